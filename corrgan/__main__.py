@@ -1,0 +1,3 @@
+from corrgan.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,54 @@
+"""Checks on the numbers that callers pass, and the limits on size."""
+
+import math
+from numbers import Integral, Real
+
+import numpy as np
+
+from corrgan.errors import InputError
+
+MAX_DIM = 20_000
+MAX_BYTES_IN_MEMORY = 16 * 2**30
+
+Seed = (
+    int | list[int] | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None
+)
+
+
+def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    if int(value) < low:
+        raise InputError(f"{name} must be at least {low:,}, not {value}")
+    if int(value) > high:
+        raise InputError(f"{name} must be at most {high:,}, not {value}")
+    return int(value)
+
+
+def finite_number(
+    name: str, value: object, low: float = -math.inf, high: float = math.inf
+) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}")
+    if not low <= float(value) <= high:
+        raise InputError(f"{name} must lie between {low:g} and {high:g}, not {float(value):g}")
+    return float(value)
+
+
+def random_stream(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"the seed must be a whole number from 0 up or a NumPy generator, not {rng!r}"
+        ) from error
+
+
+def require_room(shape: tuple[int, ...], way_out: str) -> None:
+    """Refuse a float64 array past the limit before anything is allocated."""
+    needed = 8 * math.prod(shape)
+    if needed > MAX_BYTES_IN_MEMORY:
+        raise InputError(
+            f"a result of shape {shape} needs {needed // 2**30:,} GiB, past the limit of "
+            f"{MAX_BYTES_IN_MEMORY // 2**30} GiB in memory; {way_out}"
+        )

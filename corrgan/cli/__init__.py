@@ -1,0 +1,1 @@
+"""The `corrgan` command, one module per subcommand."""

@@ -1,0 +1,51 @@
+"""Choose the subcommand, and turn failures into one message and an exit code."""
+
+import argparse
+import importlib
+import signal
+import sys
+import warnings
+
+from corrgan.errors import InputError
+
+COMMANDS = {
+    "demo": "train on the example stocks, sample and write a report",
+    "sample": "draw matrices from a classical or trained generator",
+    "train": "train a generator on your series",
+    "benchmark": "compare generators with real data in a report",
+    "corr": "estimate a correlation matrix from series",
+    "check": "say whether a matrix is valid, and if not, why",
+    "repair": "find the nearest valid matrix",
+    "steer": "move a matrix to an exact mean or std",
+    "simulate": "draw series that have a given correlation matrix",
+    "linear": "measure linear correlation in a file of any length",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    command = _parser().parse_args(argv[:1]).command
+    # As an exception, SIGTERM lets atomic writes remove their partial files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
+            # Imported late, so that each command loads only the libraries that it needs.
+            return importlib.import_module(f"corrgan.cli.{command}").run(argv[1:]) or 0
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (InputError, OSError, MemoryError) as error:
+        print(f"corrgan {command}: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="corrgan", description="Random correlation matrices with the entries you ask for."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

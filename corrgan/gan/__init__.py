@@ -1,0 +1,1 @@
+"""The learned generators: the only package that imports torch."""

@@ -1,0 +1,1 @@
+"""Algebra on correlation matrices and stacks of them."""
