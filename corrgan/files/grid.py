@@ -1,0 +1,164 @@
+"""Finding the matrix in a grid of cells: under a title, with or without names, whole or half."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from corrgan.errors import InputError
+from corrgan.files.formulas import from_text
+from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import Labels, distinct, require_shape, rows_in_column_order
+
+_BLANKS = {"", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!"}
+# Tables in papers mark significance with stars.
+_NUMBER = re.compile(r"([+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|inf))\s*(%?)\s*\**")
+
+
+class Row(NamedTuple):
+    """A row's first cell, which may be a name, and the numbers after it (None among words)."""
+
+    line: int
+    first: str
+    numbers: Array | None
+    cells: list[str]  # kept only for a row that may be a header
+
+    @property
+    def count(self) -> int:
+        rest = 0 if self.numbers is None else np.count_nonzero(~np.isnan(self.numbers))
+        return int(rest) + (self.first.lower() not in _BLANKS and _number(self.first) is not None)
+
+
+def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
+    """The `(n, dim, dim)` stack in rows of cells, with NaN for blanks, and its labels."""
+    rows = [_row(line, cells) for line, cells in enumerate(grid, 1) if any(map(str.strip, cells))]
+    header, body = _header_and_body(rows)
+    values = [row.numbers for row in body if row.numbers is not None]
+    names = [from_text(row.first) for row in body]
+    width = max(map(len, values))
+    named = any(_number(name) is None for name in names) or _lists_rows(header, names, width)
+    if not named:
+        values = [np.r_[_number(name), row] for name, row in zip(names, values, strict=True)]
+        dim = len(header) if len(header) == len(values) == width + 2 else width + 1
+        return _stacked(values, dim), _labels(header) if len(header) == dim else None
+    if header and (not header[0] or len(header) > width):
+        header = header[1:]
+    if len(header) == len(names) > 1 and header[1:] == names[:-1] and header != names:
+        # A lower triangle without its diagonal lacks the first row and the last column.
+        names, values = [header[0], *names], [np.empty(0), *values]
+    dim = len(names) if len(names) in (width, width + 1) else width
+    stack = _stacked(values, dim)
+    if names != names[:dim] * len(stack):
+        raise InputError("the rows of its matrices are named differently; give them one order")
+    return _ordered(stack, names[:dim], header if len(header) == dim else [])
+
+
+def _row(line: int, cells: list[str]) -> Row:
+    while not cells[-1].strip():
+        cells.pop()
+    numbers = _numbers(cells[1:])
+    could_name = numbers is None or all(cell.strip().isdigit() for cell in cells[1:])
+    kept = [from_text(cell.strip()) for cell in cells] if could_name else []
+    return Row(line, cells[0].strip(), numbers, kept)
+
+
+def _numbers(cells: list[str]) -> Array | None:
+    try:  # clean numbers are JSON, which orjson reads many times faster than float does
+        plain = np.array(orjson.loads(f"[{','.join(cells)}]"))
+        if plain.shape == (len(cells),) and plain.dtype.kind in "if":
+            return plain.astype(np.float64)
+    except ValueError:
+        pass
+    numbers = [_number(cell) for cell in cells]
+    return None if None in numbers else np.array(numbers)
+
+
+def _number(cell: str) -> float | None:
+    cell = cell.strip().lower().replace("−", "-")
+    if cell in _BLANKS:
+        return np.nan
+    match = _NUMBER.fullmatch(cell)
+    return float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else None
+
+
+def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    counts = [row.count if row.numbers is not None else 0 for row in rows]
+    if not any(counts):
+        raise InputError("it holds no rows of numbers; expected a square table of correlations")
+    # A title may hold a number too, so the table is known to have begun at a row with two.
+    begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
+    start = max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)
+    header = rows[start - 1].cells if start else []
+    end = max(place for place, row in enumerate(rows) if row.count or _holds_number(row)) + 1
+    body = [
+        row
+        for place, row in enumerate(rows[start:], start)
+        if (place < end and (row.numbers is None or row.count or len(row.numbers)))
+        or (row.numbers is not None and (len(row.numbers) or from_text(row.first) in header))
+    ]
+    for row in body:
+        if row.numbers is None:
+            stray = next(cell for cell in row.cells[1:] if _number(cell) is None)
+            raise InputError(
+                f"row {row.line} holds {stray[:40]!r}, which is not a number; "
+                "correct that cell, and keep one square table to a file"
+            )
+    if _names_are_numbers(body):
+        return body[0].cells, body[1:]
+    return header, body
+
+
+def _holds_number(row: Row) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row.cells) > 1
+
+
+def _names_are_numbers(rows: list[Row]) -> bool:
+    """Whether the first row is a header such as 1, 2, 3 or the tickers 7203, 6758."""
+    top, below = rows[0].cells, rows[1:]
+    if len(top) < 2 or not below or len(set(top)) < len(top):
+        return False
+    names_rows = not rows[0].count == len(top) and set(top[1:]) == {row.first for row in below}
+    return names_rows or (len(below) % len(top) == 0 and rows[0].count + 1 >= len(top))
+
+
+def _lists_rows(header: list[str], firsts: list[str], width: int) -> bool:
+    """Whether a first column of numbers holds names, as the header shows."""
+    return bool(header) and (not header[0] or set(firsts) == set(header[-width:]))
+
+
+def _stacked(rows: list[Array], dim: int) -> Array:
+    if not dim or len(rows) % dim:
+        require_shape((len(rows), dim))
+    require_shape((len(rows) // dim, dim, dim))
+    table = np.full((len(rows), dim), np.nan)
+    upper_triangle = [len(row) for row in rows] == list(range(dim, 0, -1))
+    for position, row in enumerate(rows):
+        start = position if upper_triangle else 0
+        table[position, start : start + len(row)] = row
+    stack = table.reshape(-1, dim, dim)
+    diagonals = stack.diagonal(axis1=1, axis2=2)
+    with np.errstate(invalid="ignore"):
+        symmetric = np.isclose(stack, stack.mT, atol=1e-6).mean() > 0.99
+    if len(stack) > 1 and not symmetric and (diagonals != diagonals[0, 0]).any():
+        require_shape(table.shape)  # series whose length happens to be a multiple of their width
+    return stack
+
+
+def _ordered(stack: Array, rows: list[str], columns: list[str]) -> tuple[Array, Labels]:
+    across, down = ([name.casefold() for name in names] for names in (columns, rows))
+    if sorted(across) == sorted(down):
+        exact = sorted(columns) == sorted(rows)
+        labels = _labels(columns)
+        return rows_in_column_order(stack, *((rows, columns) if exact else (down, across))), labels
+    for row, column in zip(down, across, strict=False):
+        if row != column and row in across:
+            raise InputError(f"its rows and columns name different variables, from row {row!r} on")
+    numbered_rows = all(map(str.isdigit, rows))
+    return stack, _labels(columns if columns and numbered_rows else rows)
+
+
+def _labels(names: list[str]) -> Labels:
+    # pandas numbers the variables from 0 when they have no names.
+    return None if names == [str(number) for number in range(len(names))] else distinct(names)

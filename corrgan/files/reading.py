@@ -1,0 +1,123 @@
+"""Reading a matrix, or a stack of them, from a NumPy, text, Excel or Parquet file."""
+
+import csv
+import os
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from corrgan.errors import InputError, notify
+from corrgan.files.grid import find_matrices
+from corrgan.matrix.conversion import to_correlation
+from corrgan.matrix.entries import Array
+from corrgan.matrix.faults import holds_one_triangle
+from corrgan.matrix.inputs import Labels, as_stack, distinct, require_shape
+
+MAX_TEXT_BYTES = 4 * 2**30
+MAX_SHEET_BYTES = 256 * 2**20
+
+
+def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> tuple[Array, Labels]:
+    """The matrix or stack in a file, and its labels if it has any. It need not be valid.
+
+    `key` picks the sheet of a workbook or the array of an archive, where there are several.
+    A single triangle is mirrored.
+    """
+    path = Path(path)
+    read = _READERS.get(path.suffix.lower(), _read_text)
+    try:
+        matrices, labels = read(path, key)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, EOFError, csv.Error, zipfile.BadZipFile) as error:
+        form = "UTF-8 text" if read is _read_text else f"a {path.suffix} file of numbers"
+        raise InputError(f"{path} cannot be read as {form}; save it again as that") from error
+    first = matrices if matrices.ndim == 2 else matrices[0]
+    if holds_one_triangle(first):
+        if not np.isnan(first).any():
+            notify(f"{path} has only zeros on one side of the diagonal; mirrored the other side")
+        matrices = to_correlation(matrices, "triangle")
+    return matrices, labels
+
+
+def _read_npy(path: Path, key: str | None) -> tuple[Array, Labels]:
+    # Mapped, so that the shape is judged before the entries are loaded.
+    return _numbers(np.lib.format.open_memmap(path, mode="r")), None
+
+
+def _read_npz(path: Path, key: str | None) -> tuple[Array, Labels]:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        names = [name for name in archive.files if name != "labels"]
+        name = _choose("array", names, key or ("matrices" if "matrices" in names else None))
+        if f"{name}.npy" in archive.zip.namelist():
+            with archive.zip.open(f"{name}.npy") as member:
+                np.lib.format.read_magic(member)
+                require_shape(np.lib.format.read_array_header_1_0(member)[0])
+        matrices = _numbers(archive[name])
+        if "labels" not in archive:
+            return matrices, None
+        labels = np.ravel(archive["labels"]).astype(str).tolist()
+    if len(labels) != matrices.shape[-1]:
+        raise InputError(f"it has {len(labels)} labels for {matrices.shape[-1]} variables")
+    return matrices, distinct(labels)
+
+
+def _read_text(path: Path, key: str | None) -> tuple[Array, Labels]:
+    _require_size(path, MAX_TEXT_BYTES)
+    lines = path.read_text("utf-8-sig").splitlines(keepends=True)
+    lines = [line.removeprefix("#") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
+    filled = [line for line in lines if line.strip()]
+    # Titles and notes are at the ends, so the middle shows the separator.
+    middle = filled[max(len(filled) // 2 - 1, 0) :][:3]
+    for separator in "\t;|,":
+        widths = [len(cells) for cells in csv.reader(middle, delimiter=separator)]
+        if 2 * sum(width > 1 for width in widths) >= len(widths):
+            break
+    else:
+        separator, lines = " ", [line.strip() for line in lines]
+    return _one_or_many(
+        *find_matrices(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    )
+
+
+def _read_sheet(path: Path, key: str | None) -> tuple[Array, Labels]:
+    from corrgan.files.tables import sheet_cells
+
+    _require_size(path, MAX_SHEET_BYTES)
+    return _one_or_many(*find_matrices(sheet_cells(path, key)))
+
+
+def _read_parquet(path: Path, key: str | None) -> tuple[Array, Labels]:
+    import pandas as pd
+
+    _require_size(path, MAX_TEXT_BYTES)
+    return _one_or_many(*as_stack(pd.read_parquet(path)))
+
+
+def _numbers(values: np.ndarray) -> Array:
+    return np.array(as_stack(values)[0]).reshape(np.shape(values))
+
+
+def _one_or_many(stack: Array, labels: Labels) -> tuple[Array, Labels]:
+    return stack[0] if len(stack) == 1 else stack, labels
+
+
+def _choose(what: str, names: list[str], key: str | None) -> str:
+    from corrgan.files.tables import choose
+
+    return choose(what, names, key)
+
+
+def _require_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise InputError(f"it is past the limit of {limit // 2**20:,} MiB for its format; use .npy")
+
+
+_READERS: dict[str, Callable[[Path, str | None], tuple[Array, Labels]]] = {
+    ".npy": _read_npy,
+    ".npz": _read_npz,
+    ".parquet": _read_parquet,
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_sheet),
+}

@@ -1,0 +1,160 @@
+"""Streaming matrices and series to NumPy, text and Excel files."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from corrgan.atomic import atomic_write
+from corrgan.errors import InputError
+from corrgan.files.formulas import as_text
+from corrgan.matrix.entries import Array
+
+Destination = str | os.PathLike[str] | None
+
+MAX_FILE_BYTES = 2**40
+MAX_EXCEL_ROWS, MAX_EXCEL_COLUMNS, MAX_EXCEL_CELLS = 1_048_575, 16_383, 25_000_000
+PIECE_ENTRIES = 2**16
+
+
+@dataclass(frozen=True)
+class _Content:
+    name: str
+    shape: tuple[int, ...]
+    chunks: Iterable[Array]
+    labels: list[str] | None
+
+    def pieces(self) -> Iterator[Array]:
+        """The rows of all the chunks, a few at a time."""
+        width = self.shape[-1]
+        step = max(1, PIECE_ENTRIES // width)
+        for chunk in self.chunks:
+            rows = np.ascontiguousarray(chunk, dtype="<f8").reshape(-1, width)
+            yield from (rows[start : start + step] for start in range(0, len(rows), step))
+
+    @property
+    def row_labels(self) -> list[str] | None:
+        return self.labels if self.name == "matrices" else None
+
+    @property
+    def header(self) -> list[str] | None:
+        return ["", *self.row_labels] if self.row_labels else self.labels
+
+
+def write_matrices(
+    path: Destination,
+    chunks: Iterable[Array],
+    *,
+    size: int | None,
+    dim: int,
+    labels: list[str] | None = None,
+) -> None:
+    """Write one matrix (`size=None`) or a stack, in the format that the path's suffix names.
+
+    Without a path, CSV goes to standard output. Tables hold one matrix below the other.
+    """
+    shape = (dim, dim) if size is None else (size, dim, dim)
+    _write(path, _Content("matrices", shape, chunks, labels))
+
+
+def write_series(path: Destination, series: Array, labels: list[str] | None = None) -> None:
+    """Write a time-by-variable table, in the same formats as `write_matrices`."""
+    _write(path, _Content("series", series.shape, [series], labels))
+
+
+def require_format(path: Destination) -> None:
+    """Refuse an unknown suffix; call it before any long work whose result goes to `path`."""
+    if path is not None and Path(path).suffix.lower() not in _WRITERS:
+        raise InputError(f"cannot tell a format from {path}; end it in {', '.join(_WRITERS)}")
+
+
+def _write(path: Destination, content: _Content) -> None:
+    require_format(path)
+    if 8 * np.prod(content.shape, dtype=float) > MAX_FILE_BYTES:
+        raise InputError(f"shape {content.shape} is past the limit of 1 TiB a file; ask for less")
+    if path is None:
+        sys.stdout.flush()
+        _write_text(sys.stdout.buffer, content)
+        sys.stdout.buffer.flush()
+        return
+    with atomic_write(path) as file:
+        _WRITERS[Path(path).suffix.lower()](file, content)
+
+
+def _write_npy(file: IO[bytes], content: _Content) -> None:
+    header = {"descr": "<f8", "fortran_order": False, "shape": tuple(map(int, content.shape))}
+    np.lib.format.write_array_header_1_0(file, header)
+    for piece in content.pieces():
+        file.write(piece.data)
+
+
+def _write_npz(file: IO[bytes], content: _Content) -> None:
+    import zipfile
+
+    with zipfile.ZipFile(file, "w") as archive:
+        with archive.open(f"{content.name}.npy", "w", force_zip64=True) as member:
+            _write_npy(member, content)
+        if content.labels:
+            with archive.open("labels.npy", "w") as member:
+                np.save(member, np.array(content.labels))
+
+
+def _write_text(file: IO[bytes], content: _Content, separator: bytes = b",") -> None:
+    # orjson prints the shortest digits that round-trip, many times faster than repr.
+    import orjson
+
+    if content.header:
+        file.write(separator.join(map(_quoted, content.header)) + b"\n")
+    starts = cycle([_quoted(name) + separator for name in content.row_labels or []] or [b""])
+    for piece in content.pieces():
+        rows = orjson.dumps(piece, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
+        lines = (next(starts) + row.replace(b",", separator) + b"\n" for row in rows)
+        file.write(b"".join(lines))
+
+
+def _quoted(name: str) -> bytes:
+    cell = as_text(name)
+    # Semicolons too: where they are the separator, a formula could start after one.
+    if any(mark in cell for mark in ',;"\t\r\n'):
+        cell = '"' + cell.replace('"', '""') + '"'
+    return cell.encode()
+
+
+def _write_excel(file: IO[bytes], content: _Content) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, WriteOnlyCell
+
+    height, width = int(np.prod(content.shape[:-1])), content.shape[-1]
+    if height > MAX_EXCEL_ROWS or width > MAX_EXCEL_COLUMNS or height * width > MAX_EXCEL_CELLS:
+        raise InputError(f"{height:,} rows of {width:,} are too many for Excel; use .npy or .csv")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet(content.name)
+
+    # Left to itself, openpyxl takes "=1+1" for a formula and drops a number's 17th digit.
+    def cell(text: str, kind: str) -> Cell:
+        typed = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
+        typed.data_type = kind
+        return typed
+
+    if content.header:
+        sheet.append([cell(name, "s") for name in content.header])
+    names = cycle(content.row_labels or [])
+    for piece in content.pieces():
+        for row in piece.tolist():
+            start = [cell(next(names), "s")] if content.row_labels else []
+            sheet.append(start + [cell(repr(value), "n") for value in row])
+    book.save(file)
+
+
+_WRITERS = {
+    ".npy": _write_npy,
+    ".npz": _write_npz,
+    ".csv": _write_text,
+    ".tsv": lambda file, content: _write_text(file, content, b"\t"),
+    ".xlsx": _write_excel,
+}

@@ -1,0 +1,59 @@
+"""Correlations from the other forms in which people store them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array
+from corrgan.matrix.faults import holds_one_triangle
+from corrgan.matrix.inputs import as_stack, like
+
+
+def to_correlation(matrix: Any, source: str) -> Any:
+    """Convert a matrix or stack of another kind. The result is not checked or repaired.
+
+    `source` is "covariance" (percentages too), "fisher-z", "any-diagonal" (correlations under a
+    diagonal to ignore) or "triangle" (one side of the diagonal left blank or zero).
+    """
+    if not isinstance(source, str) or source not in SOURCES:
+        raise InputError(f"source must be one of {', '.join(SOURCES)}, not {source!r}")
+    return like(matrix, SOURCES[source](as_stack(matrix)[0].copy()))
+
+
+def _from_covariance(stack: Array) -> Array:
+    variances = stack.diagonal(axis1=1, axis2=2)
+    usable = np.isfinite(variances) & (variances > 0)
+    if not usable.all():
+        position, variable = np.argwhere(~usable)[0]
+        raise InputError(
+            f"variable {variable + 1} has variance {variances[position, variable]:g}, "
+            "so its correlations are undefined; drop it"
+        )
+    scales = np.sqrt(variances)
+    return _unit_diagonal(stack / (scales[:, :, None] * scales[:, None, :]))
+
+
+def _from_triangle(stack: Array) -> Array:
+    for matrix in filter(holds_one_triangle, stack):
+        lower = np.tri(len(matrix), k=-1, dtype=bool)
+        lower_is_blank = np.isnan(matrix[lower]).all() or np.nan_to_num(matrix.T[lower]).any()
+        blank = lower if lower_is_blank else lower.T
+        matrix[blank] = matrix.T[blank]
+        if np.isnan(matrix.diagonal()).all():
+            np.fill_diagonal(matrix, 1.0)
+    return stack
+
+
+def _unit_diagonal(stack: Array) -> Array:
+    np.einsum("nii->ni", stack)[...] = 1.0
+    return stack
+
+
+SOURCES: dict[str, Callable[[Array], Array]] = {
+    "covariance": _from_covariance,
+    "fisher-z": lambda stack: _unit_diagonal(np.tanh(stack)),
+    "any-diagonal": _unit_diagonal,
+    "triangle": _from_triangle,
+}

@@ -1,0 +1,135 @@
+"""From the forms in which users hold matrices to a float64 stack, and back."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from corrgan.arguments import MAX_DIM, require_room
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array, tidy
+from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues, name_some
+
+Labels = list[str] | None
+
+
+def as_stack(matrices: Any) -> tuple[Array, Labels]:
+    """An `(n, dim, dim)` stack and its labels, from an array, a DataFrame or a list of either.
+
+    Only the shape is checked. The stack may share memory with the input.
+    """
+    if _is_frame_list(matrices):
+        parts = [as_stack(frame) for frame in matrices]
+        labels = parts[0][1]
+        return as_stack([aligned(*part, labels)[0] for part in parts])[0], labels
+    if not _is_frame(matrices):
+        return _square_numbers(matrices), None
+    stack = _square_numbers(matrices)
+    if isinstance(matrices.columns, sys.modules["pandas"].RangeIndex):
+        return stack, None
+    labels = distinct([str(name) for name in matrices.columns])
+    return rows_in_column_order(stack, [str(name) for name in matrices.index], labels), labels
+
+
+def valid_stack(matrices: Any) -> tuple[Array, Labels]:
+    """As `as_stack`, but refuses invalid matrices, and returns a copy with rounding removed."""
+    stack, labels = as_stack(matrices)
+    lowest = lowest_eigenvalues(stack)
+    for position, fault in find_faults(stack, lowest, labels):
+        subject = "the matrix" if len(stack) == 1 else f"matrix {position + 1} of {len(stack):,}"
+        raise InputError(f"{subject} is not a correlation matrix: {fault.cause}; {fault.way_out}")
+    stack = tidy(stack)
+    for position in np.flatnonzero(lowest < -TOLERANCE):  # float32 rounding of a singular matrix
+        stack[position] = tidy(stack[position] / (1 - lowest[position]))
+    return stack, labels
+
+
+def like(original: Any, stack: Array) -> Any:
+    """The stack in the form of `original`: one matrix or many, with its labels if it had any."""
+    if _is_frame_list(original):
+        return [like(original[0], matrix[None]) for matrix in stack]
+    if _is_frame(original):
+        names = original.columns
+        index = original.index if original.index.equals(names) else names
+        return sys.modules["pandas"].DataFrame(stack[0], index=index, columns=names)
+    return stack[0] if np.ndim(original) == 2 else stack
+
+
+def columns_like(original: Any, table: Array) -> Any:
+    """A table with one column per variable, labelled if the matrix `original` was."""
+    if _is_frame(original):
+        return sys.modules["pandas"].DataFrame(table, columns=original.columns)
+    return table
+
+
+def aligned(stack: Array, labels: Labels, wanted: Labels) -> Array:
+    """The stack with its variables in the order `wanted`, where both sides have labels."""
+    if labels is None or wanted is None or labels == wanted:
+        return stack
+    if unshared := sorted(set(labels) ^ set(wanted)):
+        raise InputError(
+            f"the matrices name different variables ({name_some(unshared)}); "
+            "keep only those that they share"
+        )
+    order = _positions(labels, wanted)
+    return stack[:, order][:, :, order]
+
+
+def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> Array:
+    """Undo a sort of the rows alone, as a spreadsheet or a pivot leaves it."""
+    if rows == columns or sorted(rows) != sorted(columns):
+        return stack
+    return stack[:, _positions(rows, columns)]
+
+
+def distinct(labels: list[str]) -> list[str]:
+    if repeated := [name for name, count in Counter(labels).items() if count > 1]:
+        raise InputError(f"more than one variable is named {name_some(repeated)}; rename them")
+    return labels
+
+
+def require_shape(shape: tuple[int, ...]) -> None:
+    """Refuse anything but a square matrix or a stack of them, within the limits on size."""
+    if len(shape) not in (2, 3) or shape[-1] != shape[-2]:
+        raise InputError(
+            f"expected a square matrix or an (n, dim, dim) stack, not shape {shape}; "
+            "`corrgan corr` or corrgan.correlation makes a matrix from series"
+        )
+    if 0 in shape:
+        raise InputError(f"there is no matrix to work on: the shape is {shape}")
+    if shape[-1] > MAX_DIM:
+        raise InputError(f"{shape[-1]:,} variables are past the limit of {MAX_DIM:,}")
+    require_room(shape, "work on a part of the stack at a time")
+
+
+def _square_numbers(matrices: Any) -> Array:
+    try:
+        values = np.asanyarray(matrices)
+    except ValueError as error:
+        raise InputError("the rows or matrices differ in size; give them all one size") from error
+    require_shape(values.shape)
+    if values.dtype.kind not in "biufO":
+        raise InputError(f"the entries must be real numbers, not {values.dtype.name}")
+    try:
+        numbers = values.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the entries must be real numbers: {error}") from error
+    if hasattr(numbers, "filled"):  # a masked entry is a missing one, whatever lies under it
+        numbers = numbers.filled(np.nan)
+    return np.asarray(numbers).reshape(-1, *values.shape[-2:])
+
+
+def _positions(labels: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    position = {name: index for index, name in enumerate(labels)}
+    return [position[name] for name in wanted]
+
+
+def _is_frame(value: Any) -> bool:
+    # A caller who holds a DataFrame has imported pandas; nobody else should pay for it.
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
+def _is_frame_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) > 0 and all(map(_is_frame, value))
