@@ -1,0 +1,13 @@
+from .accumulator import Accumulator as Accumulator
+from .correlation_matrix import correlation as correlation
+from .linear import linear_correlation as linear_correlation
+from .linear import linear_share as linear_share
+from .linear import linear_table as linear_table
+from .linear import noisy_line as noisy_line
+from .linear import random_ratio as random_ratio
+from .population import Population as Population
+from .reading import read_recordings as read_recordings
+from .reading import read_series as read_series
+from .split import Split as Split
+from .split import load_split as load_split
+from .yahoo import download_prices as download_prices

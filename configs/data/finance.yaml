@@ -1,0 +1,18 @@
+# Prices or returns: a table, or a folder of one file per ticker.
+path: null          # null: the example stocks
+kind: prices        # or returns
+dim: null           # null: all columns, with their labels; fewer: random subsets, anonymous
+window: null        # null: 252 days, 104 weeks or 60 months
+holdout: null       # the last share of the dates (0.2), or those from a date on (2016-01-01)
+estimator: pearson  # spearman, ledoit-wolf, oas
+sampling: null      # daily, weekly, monthly
+start: null
+end: null
+clean: true         # leave out faulty columns and values
+
+# For files that need them; the error message says when.
+key: null
+orientation: null
+date_format: null
+decimal: null
+header: null

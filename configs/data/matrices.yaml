@@ -1,0 +1,5 @@
+# Ready-made correlation matrices: a stack in .npy or .npz, or a folder or glob of files.
+path: ???
+kind: matrices
+dim: null      # null: whole matrices, with their labels; fewer: random sub-matrices, anonymous
+holdout: null  # the last share of the matrices (0.2)

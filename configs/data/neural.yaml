@@ -1,0 +1,19 @@
+# Regions, channels or neurons: a recording, or a folder or glob of subjects.
+path: null          # null: the example fMRI
+kind: signals       # or spikes, with bin_width
+dim: null           # null: all columns, with their labels; fewer: random subsets, anonymous
+window: null        # a length, or whole; null: whole from 20 recordings on, else a third of one
+holdout: null       # the last share of the subjects, or of a single recording (0.2)
+estimator: pearson  # spearman, ledoit-wolf, oas
+bin_width: null     # in the unit of the spike times
+condition: null     # the column of trial conditions, for noise correlations
+start: null
+end: null
+clean: true         # leave out faulty columns and values
+
+# For files that need them; the error message says when.
+key: null
+orientation: null
+date_format: null
+decimal: null
+header: null

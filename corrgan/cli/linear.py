@@ -1,0 +1,76 @@
+"""`corrgan linear`: the regression line and linear correlation of a file of any length."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from corrgan.errors import InputError, notify
+from corrgan.files import write_matrices
+from corrgan.series.pairs import PairScan
+
+_STATISTICS = (
+    *("count", "mean_x", "mean_y", "rms_x", "rms_y", "std_x", "std_y", "covariance"),
+    *("slope", "intercept", "residual_std", "pearson", "linear_correlation", "linear_share"),
+)
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def run(argv: list[str]) -> None:
+    args = _parser().parse_args(argv)
+    if args.plot and args.plot.suffix.lower() not in _PICTURES:
+        raise InputError(f"--plot must end in one of {', '.join(_PICTURES)}")
+    try:
+        scan = PairScan(
+            args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header
+        )
+    except InputError as error:
+        raise InputError(f"{args.file}: {error}") from error
+    if skipped := max(fit.skipped for fit in scan.fits.values()):
+        notify(f"left out rows with a missing value, {skipped:,} at most for a pair of columns")
+    if len(scan.names) == 2:
+        _show_pair(scan, args.plot)
+    elif args.plot:
+        raise InputError("--plot shows one pair; choose it with --columns X Y")
+    else:
+        _show_table(scan, f"linear_{args.measure}")
+
+
+def _show_pair(scan: PairScan, plot: Path | None) -> None:
+    fit = scan.fits[0, 1]
+    lines = dict(zip("xy", scan.names, strict=True))
+    lines |= {name: f"{getattr(fit, name):.12g}" for name in _STATISTICS}
+    if plot:
+        from corrgan.series.line_plot import save_line_plot
+
+        save_line_plot(plot, fit, scan.points, scan.names)
+    print("\n".join(f"{name:<19} {value}" for name, value in lines.items()))
+
+
+def _show_table(scan: PairScan, measure: str) -> None:
+    table = np.eye(len(scan.names))
+    for (i, j), fit in scan.fits.items():
+        try:
+            table[i, j] = table[j, i] = getattr(fit, measure)
+        except InputError as error:
+            raise InputError(
+                f"with x = {scan.names[i]} and y = {scan.names[j]}, {error}; choose other --columns"
+            ) from error
+    write_matrices(None, [table[None]], size=None, dim=len(table), labels=scan.names)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="corrgan linear",
+        description="Fit a line to two columns, or tabulate a linear measure for more, in "
+        "constant memory. Values are used as they stand: prices are not turned into returns.",
+    )
+    add = parser.add_argument
+    add("file", type=Path, help="a text, Excel or Parquet table, or /dev/stdin")
+    add("--columns", nargs="+", metavar="NAME", help="x and y, or more (default: all numeric)")
+    add("--plot", type=Path, help="draw the points, the line and its band: .png, .svg or .pdf")
+    add("--measure", choices=("correlation", "share"), default="correlation", help="for a table")
+    add("--key", help="the sheet of a workbook")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")
+    return parser

@@ -1,0 +1,223 @@
+"""Tables in text, Excel and Parquet files, as header rows and columns of cells."""
+
+import csv
+import datetime
+import gzip
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from corrgan.errors import InputError, notify
+from corrgan.files.layout import SPACES, find_layout
+from corrgan.files.numerals import NotANumberError, to_numbers
+from corrgan.matrix.entries import Array
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".gz")
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+_HEAD_LINES = 100
+_BLOCK = 2**22
+_FRENCH = re.compile(r"This file was created (by|using) .*database", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells stay text until a reader asks for numbers, so the ticker 0700 keeps its zero."""
+
+    header: list[list[str]]
+    columns: list[pa.ChunkedArray]
+    decimal: str = "."
+    french: bool = False
+    rows_before: int = 0
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The header row that tells the columns apart best: not their groups, nor their units."""
+        blank = [""] * len(self.columns)
+        return max(self.header, key=lambda row: len(set(row) - {""}), default=blank)
+
+    def text(self, position: int) -> pa.ChunkedArray:
+        return pc.utf8_trim_whitespace(self.columns[position].cast(pa.string()))
+
+    def numbers(self, position: int) -> Array | None:
+        """A column as float64, or None for one of words or dates. A mixture is refused."""
+        column = self.columns[position]
+        if pa.types.is_temporal(column.type):
+            return None
+        try:
+            return to_numbers(column, self.decimal)
+        except NotANumberError as stray:
+            if stray.alone:
+                return None
+            raise InputError(
+                f"column {self.names[position] or position + 1} holds "
+                f"{column[stray.row].as_py()[:40]!r} in data row {self.rows_before + stray.row + 1}"
+                f", which is not a number with the decimal mark {self.decimal!r}; "
+                "correct or empty that cell"
+            ) from None
+
+
+def read_table(path: Path, **options: Any) -> Table:
+    """A whole table. The options are those of `read_blocks`."""
+    blocks = list(read_blocks(path, **options))
+    parts = zip(*(block.columns for block in blocks), strict=True)
+    columns = [
+        pa.chunked_array([chunk for part in column for chunk in part.chunks], column[0].type)
+        for column in parts
+    ]
+    return replace(blocks[0], columns=columns)
+
+
+def read_blocks(
+    path: Path, *, sheet: str | None = None, decimal: str | None = None, header: bool | None = None
+) -> Iterator[Table]:
+    """A table in blocks of rows, at least one, so that its length does not matter."""
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
+    suffix = path.suffix.lower()
+    if suffix in PARQUET_SUFFIXES:
+        yield from _parquet_blocks(path)
+    elif suffix in SHEET_SUFFIXES:
+        yield from _text_blocks(_sheet_as_text(path, sheet), decimal or ".", header)
+    else:
+        opener = gzip.open if suffix == ".gz" else open
+        with readable_as("UTF-8 text"), opener(path, "rt", encoding="utf-8-sig") as file:
+            yield from _text_blocks(file, decimal, header)
+
+
+@contextmanager
+def readable_as(form: str) -> Iterator[None]:
+    """Parsers raise all manner of errors on a damaged file; the user needs one."""
+    try:
+        yield
+    except (InputError, MemoryError, FileNotFoundError, PermissionError, Warning):
+        raise
+    except Exception as error:
+        raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error
+
+
+def choose(what: str, names: Sequence[str], key: str | None) -> str:
+    """The part of a file that `key` names, or its only part."""
+    if not names:
+        raise InputError(f"holds no {what}")
+    if key is None and len(names) == 1:
+        return names[0]
+    if key is not None and str(key) in names:
+        return str(key)
+    cause = f"holds more than one {what}" if key is None else f"has no {what} named {key!r}"
+    raise InputError(f"{cause}; set the key option to one of: {', '.join(names)}")
+
+
+def _text_blocks(file: IO[str], decimal: str | None, has_header: bool | None) -> Iterator[Table]:
+    head = list(islice(file, _HEAD_LINES))
+    layout = find_layout([line.rstrip("\n") for line in head], has_header)
+    decimal = decimal or layout.decimal
+    if decimal is None:
+        raise InputError(
+            "its numbers, like 1,234 or 1.234, could have decimals or thousands; "
+            "set the decimal option to '.' or ','"
+        )
+    table = Table(layout.header, [], decimal, french=bool(_FRENCH.search(layout.title)))
+    # Each block costs a little per column, so wide tables take long blocks.
+    size = min(max(_BLOCK, 2**14 * layout.width), 2**28)
+    text = "".join(head[layout.first_line :]) + file.read(size) + file.readline()
+    if table.french:  # further tables of other weights and periods follow a blank line
+        text, *rest = re.split(r"\n[ ,;]*\n", text + file.read(), maxsplit=1)
+        if rest and re.search(r"^ *\d{4}", rest[0], re.MULTILINE):
+            notify(
+                f"read only the first table in the file: {layout.title.splitlines()[-1].strip()}"
+            )
+    while text:
+        block = _parse(text, layout.separator, layout.width)
+        yield replace(table, columns=block.columns)
+        table = replace(table, rows_before=table.rows_before + block.num_rows)
+        text = file.read(size) + file.readline()
+
+
+def _parse(text: str, separator: str, width: int) -> pa.Table:
+    data = text.encode()
+    if separator == SPACES:
+        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+    misfits = []
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        if re.search(r"\w", row.text) and not row.text.startswith("#"):
+            misfits.append(row)
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    block = pyarrow.csv.read_csv(
+        pa.BufferReader(data + b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=judge),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    if misfits:
+        raise InputError(
+            f"the line {misfits[0].text[:60]!r} has {misfits[0].actual_columns} cells where the "
+            f"others have {width}; the file is cut short, or holds a note or a second table: "
+            "remove or complete that line"
+        )
+    return block
+
+
+def _sheet_as_text(path: Path, sheet: str | None) -> IO[str]:
+    from python_calamine import CalamineWorkbook
+
+    with path.open("rb") as file, readable_as("a spreadsheet"):
+        book = CalamineWorkbook.from_filelike(file)
+        filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+        rows = book.get_sheet_by_name(choose("sheet", filled, sheet)).to_python()
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        map(_cell_as_text, row) for row in rows
+    )
+    text.seek(0)
+    return text
+
+
+def _cell_as_text(cell: object) -> str:
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else " ".join(str(cell).split())
+
+
+def _parquet_blocks(path: Path) -> Iterator[Table]:
+    import pyarrow.parquet
+
+    with readable_as("Parquet"), pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
+        if not file.metadata.num_rows:
+            raise InputError("the table has no rows")
+        rows = 0
+        for batch in file.iter_batches():
+            # pandas restores the index and the header rows that it stored.
+            frame = batch.to_pandas()
+            indexed = (batch.schema.pandas_metadata or {}).get("index_columns", [])
+            if any(isinstance(index, str) for index in indexed):
+                names = [name or "" for name in frame.index.names]
+                frame = frame.reset_index(names=names, allow_duplicates=True)
+            levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
+            header = [[str(name).strip() for name in level] for level in levels]
+            yield Table(header, [_arrow(cells) for _, cells in frame.items()], rows_before=rows)
+            rows += len(frame)
+
+
+def _arrow(cells: Any) -> pa.ChunkedArray:
+    if cells.dtype.kind in "biufM":
+        return pa.chunked_array(pa.array(cells))
+    return pa.chunked_array(pa.array(cells.astype("string"))).cast(pa.string())

@@ -1,0 +1,53 @@
+"""Which way time runs in a table that does not say."""
+
+import numpy as np
+import pandas as pd
+
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array
+
+_SEEN = 500
+# Fewer points than this along an axis say nothing about its smoothness.
+_LONG_ENOUGH = 30
+
+
+def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
+    """A time-by-variable table of an unnamed array. Variables are numbered from 1."""
+    if orientation is None:
+        require_time_down_the_rows(values, named=False)
+    values = values.T if orientation == "variable-by-time" else values
+    return pd.DataFrame(values, columns=[str(j + 1) for j in range(values.shape[1])])
+
+
+def require_time_down_the_rows(values: Array, *, named: bool) -> None:
+    """Stop at a correlation matrix, and where the rows are likely to be the variables."""
+    rows, columns = values.shape
+    if rows == columns > 2 and np.allclose(values, values.T):
+        raise InputError(
+            "holds a symmetric matrix, not series; train on ready-made matrices with data=matrices"
+        )
+    if named:
+        return
+    corner = values[:_SEEN, :_SEEN]
+    smoother_across = columns >= _LONG_ENOUGH and roughness(corner.T) < 0.6 * roughness(corner)
+    levels_by_row = columns >= _LONG_ENOUGH and 50 * _step(corner.T, 1) < _step(corner, 1)
+    if columns > rows or ((smoother_across or levels_by_row) and 10 * columns > rows):
+        sign = "is wider than it is long" if columns > rows else "is smoother along its rows"
+        raise InputError(
+            f"the table, {rows:,} rows by {columns:,} columns, {sign}, so its rows may be the "
+            "variables; set orientation to variable-by-time if they are, else to time-by-variable"
+        )
+
+
+def roughness(values: Array) -> float:
+    """Steps between neighbours on the first axis over those between distant rows: 1 for noise."""
+    if len(values) < _LONG_ENOUGH:
+        return 1.0
+    distant = _step(values, len(values) // 3)
+    return _step(values, 1) / distant if distant else 1.0
+
+
+def _step(values: Array, lag: int) -> float:
+    with np.errstate(all="ignore"):
+        squares = (values[lag:] - values[:-lag]) ** 2
+        return float(np.mean(squares[np.isfinite(squares)])) if np.isfinite(squares).any() else 0.0

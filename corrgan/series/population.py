@@ -1,0 +1,88 @@
+"""The real correlation matrices that some data can give."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corrgan.arguments import Seed, random_stream, require_room, whole_number
+from corrgan.matrix.entries import Array
+
+Blocks = NDArray[np.int64]
+
+
+class Population(ABC):
+    """Matrices to draw from, with replacement.
+
+    Attributes:
+        dim: The usual number of variables in a matrix.
+        labels: Their names, or None where they are drawn at random from more.
+        window: Observations per matrix; None for ready-made matrices.
+        max_dim: The most variables that a quarter of the windows offer.
+        max_window: The longest window that offers `dim` variables.
+        count: How many different matrices there are; None where subsets make them endless.
+        independent: About how many of them share no data.
+    """
+
+    dim: int
+    labels: list[str] | None
+    window: int | None
+    max_dim: int
+    max_window: int | None
+    count: int | None
+    independent: int
+
+    @staticmethod
+    def from_matrices(
+        stack: Array, labels: list[str] | None = None, dim: int | None = None
+    ) -> "Population":
+        """Valid matrices as they are. A smaller `dim` draws random sub-matrices."""
+        return _Matrices(stack, labels, dim)
+
+    def sample(
+        self, size: int, *, rng: Seed = None, dim: int | None = None, window: int | None = None
+    ) -> Array:
+        """A `(size, dim, dim)` stack: a random window, then random variables usable in it."""
+        return self.draw(size, rng=rng, dim=dim, window=window)[0]
+
+    def draw(
+        self, size: int, *, rng: Seed = None, dim: int | None = None, window: int | None = None
+    ) -> tuple[Array, Blocks]:
+        """As `sample`, with the subject or the period that each matrix comes from."""
+        dim = self.dim if dim is None else whole_number("dim", dim, 1)
+        require_room((whole_number("size", size, 0), dim, dim), "draw fewer at a time")
+        matrices = np.empty((size, dim, dim))
+        return matrices, self._fill(matrices, random_stream(rng), window)
+
+    @abstractmethod
+    def every(self) -> tuple[Array, Blocks]:
+        """Each of the `count` matrices once, in order, and their blocks."""
+
+    @abstractmethod
+    def _fill(self, out: Array, rng: np.random.Generator, window: int | None) -> Blocks: ...
+
+
+class _Matrices(Population):
+    window = max_window = None
+
+    def __init__(self, stack: Array, labels: list[str] | None, dim: int | None) -> None:
+        self._stack = stack
+        self.independent, self.max_dim = stack.shape[:2]
+        self.dim = self.max_dim if dim is None else whole_number("dim", dim, 2, self.max_dim)
+        whole = self.dim == self.max_dim
+        self.labels = labels if whole else None
+        self.count = len(stack) if whole else None
+
+    def every(self) -> tuple[Array, Blocks]:
+        return self._stack, np.arange(len(self._stack))
+
+    def _fill(self, out: Array, rng: np.random.Generator, window: int | None) -> Blocks:
+        dim = whole_number("dim", out.shape[-1], 1, self.max_dim)
+        chosen = rng.integers(len(self._stack), size=len(out))
+        if dim == self.max_dim:
+            self._stack.take(chosen, axis=0, out=out, mode="clip")
+            return chosen
+        for matrix, position in zip(out, chosen, strict=True):
+            subset = rng.choice(self.max_dim, dim, replace=False)
+            matrix[...] = self._stack[position][np.ix_(subset, subset)]
+        return chosen

@@ -1,0 +1,141 @@
+"""From prices to log returns, on dates that the markets share."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from corrgan.errors import InputError, notify
+from corrgan.matrix.entries import Array
+from corrgan.series.options import SAMPLINGS, report
+from corrgan.series.quality import is_corrupt
+
+# The longest closures, such as the Lunar New Year, span this many rows of a seven-day calendar.
+_LONGEST_HOLIDAY = 10
+# Aligning may cost this share of the weekdays; beyond it the gaps are not holidays.
+_ALIGNMENT_BUDGET = 0.2
+_MISSING_RETURNS = (-99.99, -999.0, -9999.0)
+
+
+def log_returns(prices: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
+    if _looks_like_returns(prices):
+        raise InputError(
+            "the values look like returns, not prices: they hover about 0 or 1 with no trend; "
+            "set the kind to returns (data.kind=returns, or --kind returns)"
+        )
+    if (impossible := prices <= 0).any(axis=None):
+        report("took prices of zero or less as missing in", prices.columns[impossible.any()])
+        prices = prices.mask(impossible)
+    prices = _on_shared_dates(prices)
+    if sampling:
+        periods = _periods(prices, sampling)
+        prices = prices.groupby(periods).last().set_axis(_last_dates(prices, periods))
+    logs = np.log(prices.to_numpy())
+    return pd.DataFrame(logs[1:] - logs[:-1], prices.index[1:], prices.columns, copy=False)
+
+
+def given_returns(returns: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
+    if _looks_like_prices(returns):
+        raise InputError(
+            "the values look like prices, not returns: they are all positive and follow a trend; "
+            "set the kind to prices"
+        )
+    if (coded := returns.isin(_MISSING_RETURNS)).any(axis=None):
+        report("took -99.99, -999 and -9999 as missing in", returns.columns[coded.any()])
+        returns = returns.mask(coded)
+    if not sampling:
+        return returns
+    if (returns < -1).any(axis=None) or returns.abs().median().median() > 0.2:
+        raise InputError(
+            "only fractions can be compounded, and these look like percent or gross returns; "
+            "convert them, or leave sampling unset"
+        )
+    periods = _periods(returns, sampling)
+    compounded = (1 + returns).groupby(periods).prod(min_count=1) - 1
+    return compounded.set_axis(_last_dates(returns, periods))
+
+
+def _on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
+    """Without the dates on which a market was closed, so that all returns span the same days."""
+    missing = np.isnan(prices.to_numpy())
+    if (empty := missing.all(axis=1)).any():
+        prices, missing = prices[~empty], missing[~empty]
+    gaps = {}
+    for j in np.flatnonzero((missing[1:] & ~missing[:-1]).any(axis=0)):
+        if not is_corrupt(np.diff(np.log(prices.to_numpy()[~missing[:, j], j]))):
+            gaps[j] = _short_gaps(missing[:, j])
+    closed, recurring = np.zeros(len(prices), np.int64), np.zeros(len(prices), bool)
+    for j, rows in gaps.items():
+        closed[rows] += 1
+        recurring[rows] |= len(rows) >= max(3, 0.01 * (~missing[:, j]).sum())
+    # A holiday closes many columns at once, or the same few year after year. A stray gap in a
+    # wide table does neither, and costs the other columns nothing.
+    closed[~recurring & (9 * closed < (~missing).sum(axis=1))] = 0
+    weekend = np.zeros(len(prices), bool)
+    if isinstance(prices.index, pd.DatetimeIndex):
+        weekend = prices.index.dayofweek >= 5
+    # The dates that most columns lack go first.
+    budget = max(int(_ALIGNMENT_BUDGET * (~weekend).sum()), _LONGEST_HOLIDAY)
+    ranked = np.sort(closed[~weekend])[::-1]
+    dropped = closed > np.where(weekend, 0, ranked[budget] if budget < len(ranked) else 0)
+    if not dropped.any():
+        return prices
+    report(
+        f"left out {dropped.sum():,} of {len(prices):,} dates before taking returns, since they "
+        "lack a price for one of",
+        (prices.columns[j] for j, rows in gaps.items() if dropped[rows].any()),
+    )
+    return prices[~dropped]
+
+
+def _short_gaps(missing: NDArray[np.bool_]) -> NDArray[np.intp]:
+    present = np.flatnonzero(~missing)
+    inside = present[0] + np.flatnonzero(missing[present[0] : present[-1]])
+    following = np.searchsorted(present, inside)
+    return inside[present[following] - present[following - 1] <= _LONGEST_HOLIDAY + 1]
+
+
+def _periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:
+    if not isinstance(frame.index, pd.DatetimeIndex):
+        raise InputError(f"{sampling} sampling needs dates, and the table has none")
+    periods = frame.index.to_period(SAMPLINGS[sampling])
+    if len(periods) > 2 and np.median(np.diff(periods.asi8)) > 1:
+        notify(f"the rows lie too far apart for {sampling} sampling, and stay as they are")
+    return periods
+
+
+def _last_dates(frame: pd.DataFrame, periods: pd.PeriodIndex) -> pd.Index:
+    return frame.index[~periods.duplicated(keep="last")]
+
+
+def _looks_like_returns(frame: pd.DataFrame) -> bool:
+    def hovers(values: Array) -> bool:
+        gross = len(values) >= 30 and abs(np.median(values) - 1) < 0.02 and _memory(values) < 0.3
+        return bool((values < 0).mean() > 0.1 or (gross and values.std() > 0.002))
+
+    return _most(list(map(hovers, _some_columns(frame))))
+
+
+def _looks_like_prices(frame: pd.DataFrame) -> bool:
+    return _most(
+        [
+            values.min() > 0
+            and (_memory(values) > 0.7 or values.min() > 5 > values.max() / values.min())
+            for values in _some_columns(frame)
+        ]
+    )
+
+
+def _some_columns(frame: pd.DataFrame) -> list[Array]:
+    columns = frame.to_numpy().T[:: frame.shape[1] // 50 + 1]
+    finite = (values[np.isfinite(values)] for values in columns)
+    return [values for values in finite if len(values) > 1 and values.min() < values.max()]
+
+
+def _memory(values: Array) -> float:
+    """Near 1 for a random walk, and near 0 for independent values."""
+    scaled = values / np.abs(values).max()
+    return float(1 - np.mean(np.diff(scaled) ** 2) / (2 * scaled.var()))
+
+
+def _most(votes: list[bool]) -> bool:
+    return 2 * sum(votes) > len(votes)

@@ -1,0 +1,170 @@
+"""From the `data` config to the matrices for training, and those held out."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.arguments import whole_number
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import aligned as aligned_matrices
+from corrgan.matrix.inputs import valid_stack
+from corrgan.resources import shipped
+from corrgan.series.dates import moment, shown
+from corrgan.series.estimators import ESTIMATORS
+from corrgan.series.options import Options, Recording, one_of
+from corrgan.series.population import Population
+from corrgan.series.preparation import prepared
+from corrgan.series.reading import Source, find_files, load_recordings
+from corrgan.series.selection import anonymous_frames, default_window, labelled_frames
+from corrgan.series.subjects import about
+from corrgan.series.windows import SHORTEST_WINDOW, Windows
+
+_EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
+
+
+@dataclass(frozen=True)
+class Split:
+    """`description` says which data each part holds, and names no file or subject."""
+
+    training: Population
+    held_out: Population | None
+    description: dict[str, Any]
+
+
+def load_split(
+    *,
+    path: Source | None = None,
+    kind: str | None = "prices",
+    dim: int | None = None,
+    window: int | str | None = None,
+    holdout: Any = None,
+    estimator: str = "pearson",
+    tickers: Any = None,
+    cache: Source | None = None,
+    **options: Any,
+) -> Split:
+    """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
+    if kind == "matrices":
+        return _matrix_split(path, dim, holdout)
+    one_of("data.estimator", estimator, ESTIMATORS)
+    recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
+    if window is None:
+        window = default_window(recordings)
+    span = None if window == "whole" else whole_number("data.window", window, SHORTEST_WINDOW)
+    width = max(part.frame.shape[1] for part in recordings)
+    if dim is not None and whole_number("data.dim", dim, 2) > width:
+        raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
+    labels = None
+    if dim is None or dim == width:
+        frames = labelled_frames(recordings, span)
+        labels = [str(label) for label in frames[0].columns]
+        dim = len(labels)
+    else:
+        frames = anonymous_frames(recordings)
+
+    description = {"kind": recordings[0].kind, "estimator": estimator, "held_out": None}
+    populations = {}
+    for role, part in _parts(frames, holdout).items():
+        with about(f"the {role.replace('_', '-')} data", notices=False):
+            values = [frame.to_numpy() for frame in part]
+            populations[role] = Windows(values, labels, dim, span, estimator)
+        first = 0 if role == "training" else len(frames) - len(part)
+        description[role] = (
+            _positions("subject", first, len(part)) if len(frames) > 1 else _period(part[0])
+        )
+    description["fingerprint"] = _fingerprint(part.frame.to_numpy() for part in recordings)
+    return Split(populations["training"], populations.get("held_out"), description)
+
+
+def _recordings(
+    path: Source | None, tickers: Any, cache: Source | None, options: Options
+) -> list[Recording]:
+    if tickers is not None:
+        from corrgan.series.yahoo import download_prices
+
+        prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)
+        return [prepared(Recording(prices, "prices"), options)]
+    if path is None:
+        if options.kind not in _EXAMPLES:
+            raise InputError("the example data are prices and signals; set data.path for your own")
+        path = shipped("data") / _EXAMPLES[options.kind]
+    return load_recordings(path, options)
+
+
+def _parts(frames: list[pd.DataFrame], holdout: Any) -> dict[str, list[pd.DataFrame]]:
+    if not holdout:
+        return {"training": frames}
+    if len(frames) > 1:
+        cut = _cut(len(frames), holdout, "recordings")
+        return {"training": frames[:cut], "held_out": frames[cut:]}
+    (frame,) = frames
+    if isinstance(holdout, float) or not isinstance(frame.index, pd.DatetimeIndex):
+        cut = _cut(len(frame), holdout, "rows")
+    else:
+        cut = int(frame.index.searchsorted(moment("data.holdout", holdout, frame.index)))
+    if cut in (0, len(frame)):
+        period = _period(frame)
+        raise InputError(f"data.holdout must lie between {period['start']} and {period['end']}")
+    return {"training": [frame.iloc[:cut]], "held_out": [frame.iloc[cut:]]}
+
+
+def _cut(count: int, share: Any, what: str) -> int:
+    if not isinstance(share, float) or not 0 < share < 1:
+        raise InputError(
+            f"data.holdout must be a share of the {what} between 0 and 1, not {share!r}"
+        )
+    cut = count - max(1, round(share * count))
+    if cut < 1:
+        raise InputError(f"data.holdout={share} leaves none of the {count:,} {what} to train on")
+    return cut
+
+
+def _matrix_split(path: Source | None, dim: int | None, holdout: Any) -> Split:
+    from corrgan.files import read_matrices
+
+    if path is None:
+        raise InputError("set data.path to a stack of matrices, or to a folder of them")
+    stacks, labels = [], None
+    for file in find_files(path):
+        matrices, own = read_matrices(file)
+        with about(str(file), notices=True):
+            labels = labels or own
+            stacks.append(aligned_matrices(valid_stack(matrices)[0], own, labels))
+            if stacks[-1].shape[1:] != stacks[0].shape[1:]:
+                raise InputError("its matrices differ in size from those of the first file")
+    stack = np.concatenate(stacks)
+    labels = labels or [str(j + 1) for j in range(stack.shape[-1])]
+    cut = _cut(len(stack), holdout, "matrices") if holdout else len(stack)
+    return Split(
+        Population.from_matrices(stack[:cut], labels, dim),
+        Population.from_matrices(stack[cut:], labels, dim) if holdout else None,
+        {
+            "kind": "matrices",
+            "training": _positions("matrix", 0, cut),
+            "held_out": _positions("matrix", cut, len(stack) - cut) if holdout else None,
+            "fingerprint": _fingerprint([stack]),
+        },
+    )
+
+
+def _period(frame: pd.DataFrame) -> dict[str, Any]:
+    dated = isinstance(frame.index, pd.DatetimeIndex)
+    start, end = (shown(time) if dated else float(time) for time in frame.index[[0, -1]])
+    return {"unit": "date" if dated else "time", "start": start, "end": end, "count": len(frame)}
+
+
+def _positions(unit: str, before: int, count: int) -> dict[str, Any]:
+    return {"unit": unit, "start": before + 1, "end": before + count, "count": count}
+
+
+def _fingerprint(arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256()
+    for values in arrays:
+        # In float32, so that another machine's last bit in a logarithm changes nothing.
+        digest.update(np.nan_to_num(values.astype(np.float32)).tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,53 @@
+"""Several recordings of the same variables."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from corrgan.errors import InputError
+from corrgan.matrix.faults import name_some
+from corrgan.series.options import Recording
+
+
+def aligned(recordings: list[Recording]) -> list[Recording]:
+    """Each recording with the first one's columns, matched by label and never by position."""
+    first = recordings[0]
+    labels = first.frame.columns
+    spelling = {str(label).casefold(): label for label in labels}
+    result = [first]
+    for part in recordings[1:]:
+        frame = part.frame
+        if len(spelling) == len(labels):
+            frame = frame.rename(columns=lambda label: spelling.get(str(label).casefold(), label))
+        lacks = [str(label) for label in labels if label not in frame.columns]
+        adds = [
+            str(label)
+            for label in frame.columns[~frame.columns.isin(labels) | frame.columns.duplicated()]
+        ]
+        if lacks or adds:
+            differences = [
+                f"{verb} {name_some(names)}"
+                for verb, names in (("lacks", lacks), ("adds", adds))
+                if names
+            ]
+            raise InputError(
+                f"{part.name} has other variables than {first.name}: it "
+                f"{' and '.join(differences)}; keep only those that all recordings share"
+            )
+        result.append(replace(part, frame=frame[labels]))
+    return result
+
+
+@contextmanager
+def about(name: str, *, notices: bool) -> Iterator[None]:
+    """Say which file or recording an error is about, and with `notices` each notice too."""
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    finally:
+        for warning in caught:
+            warnings.warn(f"{name}: " * notices + str(warning.message), warning.category, 3)

@@ -1,0 +1,60 @@
+"""Lists of tickers, which stay text even where they read as ON, NA or 0700."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from corrgan.errors import InputError
+from corrgan.files.layout import split
+from corrgan.files.tables import readable_as
+from corrgan.series.subjects import about
+
+Tickers = str | os.PathLike[str] | Iterable[str]
+
+_TICKER = re.compile(r"[A-Z0-9^][A-Z0-9.^=&_-]{0,23}")
+_HEADINGS = ("ticker", "tickers", "symbol", "symbols")
+
+
+def ticker_list(tickers: Tickers) -> list[str]:
+    """Upper-case tickers in the order given, each once."""
+    if isinstance(tickers, str | os.PathLike):
+        words = (
+            _from_file(Path(tickers).expanduser()) if _is_file(tickers) else _words(str(tickers))
+        )
+    else:
+        words = list(tickers) if isinstance(tickers, Iterable) else [tickers]
+    for word in words:
+        if not isinstance(word, str):
+            raise InputError(
+                f"the ticker {word!r} is not text: YAML reads ON as true and 0700 as a number, "
+                "so put tickers in quotes"
+            )
+        if not _TICKER.fullmatch(word.strip().upper()):
+            raise InputError(f"{word!r} is not a ticker; expected the like of AAPL or 0700.HK")
+    if not words:
+        raise InputError("there are no tickers; give a list, or a file with one to a line")
+    return list(dict.fromkeys(word.strip().upper() for word in words))
+
+
+def _is_file(name: str | os.PathLike[str]) -> bool:
+    # By its spelling, so that a mistyped path is never sent to Yahoo as a ticker.
+    return not isinstance(name, str) or bool(re.search(r"[/\\]|\.(txt|csv|tsv)$", name, re.I))
+
+
+def _from_file(path: Path) -> list[str]:
+    """The column headed ticker or symbol; without one, every word."""
+    with about(str(path), notices=False), readable_as("UTF-8 text"):
+        lines = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+    for position, line in enumerate(lines):
+        separator = max(",;\t", key=line.count)
+        for column, name in enumerate(split(line, separator)):
+            if name.lower() in _HEADINGS:
+                rows = (split(below, separator) for below in lines[position + 1 :])
+                cells = (row[column] for row in rows if len(row) > column)
+                return [cell for cell in cells if cell and not cell.startswith("#")]
+    return [word for line in lines for word in _words(line.partition("#")[0])]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s,;\[\]'\"]+", text)
