@@ -1,0 +1,3 @@
+from . import plots as plots
+from .features import Profile as Profile
+from .report import Report as Report

@@ -31,3 +31,11 @@ def quantile_gap(left: Array, right: Array) -> Array:
     levels = midpoints(min(left.shape[-1], right.shape[-1]))
     gaps = quantiles(np.sort(left), levels) - quantiles(np.sort(right), levels)
     return np.sqrt((gaps**2).mean(axis=-1)).mean()
+
+
+def pairwise(left: Array, right: Array) -> Array:
+    """Euclidean distances between rows, by one matrix product: far faster than scipy's cdist."""
+    centre = right.mean(axis=0)
+    left, right = left - centre, right - centre
+    squares = np.vecdot(left, left)[:, None] + np.vecdot(right, right) - 2 * left @ right.T
+    return np.sqrt(np.maximum(squares, 0))

@@ -13,13 +13,13 @@ from corrgan.files.grid import find_matrices
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import Labels, as_stack, distinct, require_shape
+from corrgan.matrix.inputs import Labelled, Labels, as_stack, distinct, require_shape
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
 
 
-def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> tuple[Array, Labels]:
+def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> Labelled:
     """The matrix or stack in a file, and its labels if it has any. It need not be valid.
 
     `key` picks the sheet of a workbook or the array of an archive, where there are several.
@@ -39,7 +39,7 @@ def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> tuple
         if not np.isnan(first).any():
             notify(f"{path} has only zeros on one side of the diagonal; mirrored the other side")
         matrices = to_correlation(matrices, "triangle")
-    return matrices, labels
+    return Labelled(matrices, labels)
 
 
 def _read_npy(path: Path, key: str | None) -> tuple[Array, Labels]:

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,20 @@ from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues, na
 Labels = list[str] | None
 
 
+class Labelled(NamedTuple):
+    """A matrix or stack with its labels, as a file holds them. Results come back as arrays."""
+
+    matrices: Array
+    labels: Labels
+
+
 def as_stack(matrices: Any) -> tuple[Array, Labels]:
     """An `(n, dim, dim)` stack and its labels, from an array, a DataFrame or a list of either.
 
     Only the shape is checked. The stack may share memory with the input.
     """
+    if isinstance(matrices, Labelled):
+        return _square_numbers(matrices.matrices), matrices.labels
     if _is_frame_list(matrices):
         parts = [as_stack(frame) for frame in matrices]
         labels = parts[0][1]
@@ -48,6 +57,8 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
 
 def like(original: Any, stack: Array) -> Any:
     """The stack in the form of `original`: one matrix or many, with its labels if it had any."""
+    if isinstance(original, Labelled):
+        return like(original.matrices, stack)
     if _is_frame_list(original):
         return [like(original[0], matrix[None]) for matrix in stack]
     if _is_frame(original):

@@ -1,0 +1,58 @@
+"""Compare checkpoints, stacks of matrices and every classical generator with real data."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import corrgan
+from corrgan.cli.hydra_run import run_hydra
+from corrgan.comparison import compare
+from corrgan.errors import InputError
+from corrgan.files import read_matrices
+from corrgan.series import Split, load_split
+
+
+def run(argv: list[str]) -> None:
+    run_hydra("benchmark", _benchmark, argv)
+
+
+def publish(
+    split: Split, candidates: Mapping[str, Any], folder: str | os.PathLike[str], **options: Any
+) -> Path:
+    """Print the ranking and write the report; returns its page. The options are `compare`'s."""
+    Path(folder).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
+    report = compare(split, candidates, **options)
+    page = report.save(folder)
+    print(report)
+    return page
+
+
+def _benchmark(cfg: dict[str, Any]) -> None:
+    checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
+    names = _names([*checkpoints, *stacks])
+    split = load_split(**cfg["data"])
+    shape = {"dim": split.training.dim, "window": split.training.window}
+    candidates: dict[str, Any] = {names[path]: corrgan.load(path, **shape) for path in checkpoints}
+    candidates |= {names[path]: read_matrices(path) for path in stacks}
+    options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
+    print(f"\nReport: {publish(split, candidates, str(cfg['out']), **options)}")
+
+
+def _paths(cfg: dict[str, Any], key: str) -> list[str]:
+    paths = [] if cfg[key] is None else cfg[key] if isinstance(cfg[key], list) else [cfg[key]]
+    if not all(isinstance(path, str) for path in paths):
+        raise InputError(f"{key} must be a path or a list of them, not {cfg[key]!r}")
+    return paths
+
+
+def _names(paths: list[str]) -> dict[str, str]:
+    """Short names, since a published report should not show where its files lie."""
+    names: dict[str, str] = {}
+    for path in dict.fromkeys(paths):
+        file = Path(path).absolute()
+        name = stem = file.parent.name if file.name == "model.safetensors" else file.stem
+        if stem in names.values():
+            name = f"{stem} ({len(names) + 1})"
+        names[path] = name
+    return names

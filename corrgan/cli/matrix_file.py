@@ -1,0 +1,38 @@
+"""What the commands that take a matrix file have in common."""
+
+import argparse
+
+from corrgan.files.reading import read_matrices
+from corrgan.files.writing import require_format, write_matrices
+from corrgan.matrix.conversion import SOURCES, to_correlation
+from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import Labelled, Labels
+
+
+def matrix_parser(
+    command: str, description: str | None, *, writes: bool
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"corrgan {command}", description=description)
+    parser.add_argument("file", help="CSV, Excel, Parquet or NumPy; with or without labels")
+    parser.add_argument(
+        "--from", dest="source", choices=SOURCES, help="convert the file's matrix from this first"
+    )
+    parser.add_argument("--key", help="the sheet or array to read, where there are several")
+    if writes:
+        parser.add_argument(
+            "--out", help=".csv, .tsv, .xlsx, .npy or .npz (default: CSV on stdout)"
+        )
+    return parser
+
+
+def read_input(options: argparse.Namespace) -> Labelled:
+    require_format(getattr(options, "out", None))
+    matrices, labels = read_matrices(options.file, options.key)
+    return Labelled(
+        to_correlation(matrices, options.source) if options.source else matrices, labels
+    )
+
+
+def write_output(options: argparse.Namespace, matrices: Array, labels: Labels) -> None:
+    size = None if matrices.ndim == 2 else len(matrices)
+    write_matrices(options.out, [matrices], size=size, dim=matrices.shape[-1], labels=labels)

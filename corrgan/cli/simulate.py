@@ -1,0 +1,32 @@
+"""Draw Gaussian or Student-t series that have a given correlation matrix, a row per observation."""
+
+from corrgan.cli.matrix_file import matrix_parser, read_input
+from corrgan.files.writing import write_series
+from corrgan.matrix.simulation import simulate
+
+
+def run(argv: list[str]) -> None:
+    parser = matrix_parser("simulate", __doc__, writes=True)
+    parser.add_argument("--length", type=int, required=True, help="the number of observations")
+    parser.add_argument("--seed", type=int, help="the same seed gives the same series")
+    parser.add_argument("--exact", action="store_true", help="match the sample's correlation too")
+    parser.add_argument("--df", type=float, help="Student-t degrees of freedom (default: Gaussian)")
+    parser.add_argument(
+        "--volatilities",
+        type=float,
+        nargs="+",
+        default=1.0,
+        metavar="STD",
+        help="one for all the variables, or one for each in the file's order (default: 1)",
+    )
+    options = parser.parse_args(argv)
+    given = read_input(options)
+    series = simulate(
+        given,
+        options.length,
+        rng=options.seed,
+        exact=options.exact,
+        df=options.df,
+        volatilities=options.volatilities,
+    )
+    write_series(options.out, series, given.labels)

@@ -1,0 +1,113 @@
+"""The rows of a comparison: the user's stacks and generators, and the fitted classical ones."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from corrgan.comparison.evidence import Evidence
+from corrgan.errors import InputError, notify
+from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
+from corrgan.evaluation.resampling import Sample
+from corrgan.generators import Generator, fit_generator
+from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.entries import Array
+from corrgan.matrix.faults import (
+    LARGEST_REPAIRABLE_ENTRY,
+    is_faulty,
+    lowest_eigenvalues,
+    variable_names,
+)
+from corrgan.matrix.inputs import aligned, as_stack
+
+PARTLY, POSSIBLY = "partly in-sample", "possibly in-sample"
+MOST_REGIMES, FEWEST_PER_REGIME = 8, 12
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """`known` holds scores that the sample alone cannot give."""
+
+    sample: Sample
+    source: str
+    basis: str
+    known: dict[str, float] = field(default_factory=dict)
+
+
+def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
+    real = data.split.training
+    if isinstance(candidate, Generator):
+        _require_dim(candidate.dim, real.dim)
+        stack, known = _timed([(candidate, size)], rng)
+        labels = candidate.labels
+    else:
+        (stack, labels), known = as_stack(candidate), {}
+        _require_dim(stack.shape[-1], real.dim)
+    if real.labels != variable_names(None, real.dim) or set(labels or ()) == set(real.labels or ()):
+        stack = aligned(stack, labels, real.labels)
+    known["valid"] = (
+        1 - by_blocks(lambda part: is_faulty(part, lowest_eigenvalues(part)), stack).mean()
+    )
+    scorable = (
+        by_blocks(lambda part: np.abs(part).max(axis=(1, 2)), stack) <= LARGEST_REPAIRABLE_ENTRY
+    )
+    if not scorable.any():
+        raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
+    if not scorable.all():
+        notify(f"{(~scorable).sum():,} matrices with missing or huge entries count only as invalid")
+    sample = Sample(stack[rng.permutation(np.flatnonzero(scorable))[:size]])
+    seen = getattr(candidate, "split", None)
+    return Entrant(sample, "given", basis(seen, data.split.description), known)
+
+
+def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
+    """The family fitted to each regime of the training data, from low mean entries to high.
+
+    One fit to all the data would make every matrix alike, and a straw man of the family.
+    """
+    training = data.training.at_most(max(size, FEWEST_PER_REGIME), rng).matrices
+    count = int(np.clip(min(len(training), size) // FEWEST_PER_REGIME, 1, MOST_REGIMES))
+    regimes = np.array_split(np.argsort(training.mean(axis=(1, 2))), count)
+    generators = [fit_generator(family, training[regime]) for regime in regimes]
+    shares = map(len, np.array_split(np.arange(size), count))
+    stack, known = _timed(list(zip(generators, shares, strict=True)), rng)
+    return Entrant(Sample(stack), "baseline", data.basis, known)
+
+
+def resampled(data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
+    chosen = rng.integers(len(data.training), size=size)
+    return Entrant(Sample(data.training.matrices[chosen]), "real", data.basis)
+
+
+def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
+    """Whether a model has seen what it is scored on. Held out only where the records prove it."""
+    if not trained:
+        return POSSIBLY
+    seen, tested = trained["training"], scored["held_out"] or scored["training"]
+    same_data = scored["fingerprint"] and scored["fingerprint"] == trained["fingerprint"]
+    # Dates mean the same in any file; the positions of subjects or rows, only within one.
+    if seen["unit"] != tested["unit"] or not (same_data or seen["unit"] == "date"):
+        return POSSIBLY
+    if seen["end"] < tested["start"] or tested["end"] < seen["start"]:
+        return HELD_OUT
+    if not same_data:
+        return POSSIBLY
+    return (
+        IN_SAMPLE if seen["start"] <= tested["start"] and tested["end"] <= seen["end"] else PARTLY
+    )
+
+
+def _require_dim(dim: int, real: int) -> None:
+    if dim != real:
+        raise InputError(f"it has {dim:,} variables and the real data {real:,}; make them agree")
+
+
+def _timed(
+    orders: list[tuple[Generator, int]], rng: np.random.Generator
+) -> tuple[Array, dict[str, float]]:
+    orders[0][0].sample(rng=0)  # imports and compilation are no part of the time per matrix
+    start = time.perf_counter()
+    parts = [generator.sample(size, rng=rng) for generator, size in orders]
+    seconds = time.perf_counter() - start
+    return np.concatenate(parts), {"milliseconds": 1000 * seconds / sum(map(len, parts))}

@@ -1,0 +1,120 @@
+"""The real matrices of a comparison: to fit on, to score against, and to give scores a floor."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corrgan.errors import InputError
+from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
+from corrgan.evaluation.resampling import FEWEST_BLOCKS, Sample
+from corrgan.matrix.entries import Array
+from corrgan.matrix.faults import variable_names
+from corrgan.matrix.inputs import aligned, valid_stack
+from corrgan.series import Population, Split
+
+FEWEST_REAL = 4
+# Enough windows that a copy of any other is still close to one of them.
+FEWEST_TRAINING_DRAWS = 200
+UNITS = {"date": "dates", "time": "times", "subject": "subjects", "matrix": "matrices"}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`floor` is a pair of real samples: a second draw and `real`, or else the halves of `real`."""
+
+    split: Split
+    training: Sample
+    real: Sample
+    floor: tuple[Sample, Sample]
+
+    @classmethod
+    def gather(cls, split: Split, size: int, rng: np.random.Generator) -> "Evidence":
+        scored = split.held_out or split.training
+        serial = split.description["training"]["unit"] in ("date", "time")
+        training = _sample(split.training, max(size, FEWEST_TRAINING_DRAWS), serial, rng)
+        real = _sample(scored, size, serial, rng)
+        if len(real) < FEWEST_REAL:
+            raise InputError(
+                f"a comparison needs at least {FEWEST_REAL} real matrices to score against, not "
+                f"{len(real)}; bring more, hold out more, or cut the series into shorter windows"
+            )
+        if not _taken_whole(scored, size):
+            return cls(split, training, real, (_sample(scored, size, serial, rng), real))
+        real = real.at_most(max(size, FEWEST_TRAINING_DRAWS), rng)
+        first, second = np.array_split(rng.permutation(len(real)), 2)
+        return cls(split, training, real, (real.part(first), real.part(second)))
+
+    @property
+    def basis(self) -> str:
+        """That of anything fitted to the training data."""
+        return HELD_OUT if self.split.held_out else IN_SAMPLE
+
+    def setting(self) -> list[str]:
+        """What the scores are measured against, for the reader of the report."""
+        real, description, window = self.real, self.split.description, self.split.training.window
+        variables = "variables" if self.split.training.labels else "randomly chosen variables"
+        data = f"{len(real):,} real matrices of {real.dim:,} {variables}"
+        data += f" over {window:,} observations" if window else ""
+        if self.split.held_out:
+            against = (
+                f"Scores are against held-out data ({_extent(description['held_out'])}): {data}. "
+                f"The training data are {_extent(description['training'])}. Data can drift, and "
+                "resampled training data shows how near a perfect copy of them would come."
+            )
+        else:
+            against = (
+                f"Scores are in-sample, against the training data "
+                f"({_extent(description['training'])}): {data}. They measure fit, not prediction."
+            )
+        floor = (
+            "Real against real scores a second draw from the same data: no generator can be "
+            "expected to do better."
+            if self.floor[1] is real
+            else "Real against real scores one half of those matrices against the other. Smaller "
+            "samples are noisier, so a very good generator can come in below it."
+        )
+        blocks = f"runs of the {real.block_count:,} periods" if real.serial else "whole subjects"
+        intervals = (
+            f"There are no intervals: the data hold fewer than {FEWEST_BLOCKS} separate parts."
+            if real.block_count < FEWEST_BLOCKS
+            else "Small figures are 95% bootstrap intervals."
+            if real.block_count == len(real) and not real.serial
+            else f"Small figures are 95% intervals. Windows overlap, so they resample {blocks}."
+        )
+        return [against, floor, intervals]
+
+
+def split_of(real: Any, held_out: Any, labelled: bool) -> Split:
+    """A user's stacks in the form that series give."""
+    stack, labels = valid_stack(real)
+    names = variable_names(labels, stack.shape[-1]) if labelled else None
+    description = {"fingerprint": None, "training": _whole(stack, 0), "held_out": None}
+    if held_out is None:
+        return Split(Population.from_matrices(stack, names), None, description)
+    unseen = aligned(*valid_stack(held_out), labels)
+    if unseen.shape[-1] != stack.shape[-1]:
+        raise InputError(f"held_out has {unseen.shape[-1]} variables, and real {stack.shape[-1]}")
+    training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
+    return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
+
+
+def _taken_whole(population: Population, size: int) -> bool:
+    """Drawing from a few subjects, or from a ready stack, would only repeat them."""
+    count = population.count
+    return count is not None and (count <= size or count == population.independent)
+
+
+def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Sample:
+    if not _taken_whole(population, size):
+        return Sample(*population.draw(size, rng=rng), serial)
+    matrices, blocks = population.every()
+    return Sample(matrices, blocks, serial) if population.window else Sample.in_order(matrices)
+
+
+def _whole(stack: Array, before: int) -> dict[str, Any]:
+    return {"unit": "matrix", "start": before + 1, "end": before + len(stack)}
+
+
+def _extent(part: dict[str, Any]) -> str:
+    return f"{UNITS[part['unit']]} {part['start']} to {part['end']}"

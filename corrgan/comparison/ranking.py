@@ -1,0 +1,110 @@
+"""From real data and candidates to a report."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from corrgan.arguments import Seed, random_stream, require_room, whole_number
+from corrgan.comparison.entrants import Entrant, fitted, given, resampled
+from corrgan.comparison.evidence import Evidence, split_of
+from corrgan.errors import InputError
+from corrgan.evaluation.copying import CopyingCheck
+from corrgan.evaluation.report import REAL, RESAMPLED, Report
+from corrgan.evaluation.scoring import contrast, describe
+from corrgan.generators import FAMILIES
+from corrgan.series import Split
+
+MAX_REPORT_DIM, MAX_REPORT_SIZE = 1_000, 5_000
+# The default size gives each generator about this many entries, whatever the dimension.
+ENTRY_BUDGET = 2_500_000
+# Each row keeps its matrices, and their entries in two orders.
+COPIES_PER_ROW = 2
+BASELINES_NOTE = (
+    "Rows marked (fitted) are the classical generators. Each is fitted to several regimes of the "
+    "training data, from low mean correlation to high, and draws from all of them."
+)
+
+
+def compare(
+    real: Any,
+    candidates: Mapping[str, Any] | None = None,
+    *,
+    held_out: Any = None,
+    labelled: bool = True,
+    baselines: bool = True,
+    size: int | None = None,
+    rng: Seed = 0,
+) -> Report:
+    """Rank named stacks or generators by their likeness to real matrices.
+
+    Args:
+        real: The training matrices, in time order if they have one; or a `series.Split`.
+        held_out: Real matrices to score against. Without them, scores are in-sample.
+        labelled: Whether each position holds the same variable in every matrix.
+        baselines: Whether to add every classical generator, fitted to `real`.
+        size: How many matrices of each candidate to score. By default, fewer as they grow.
+    """
+    split = real if isinstance(real, Split) else split_of(real, held_out, labelled)
+    families = {f"{family} (fitted)": family for family in FAMILIES if baselines}
+    named = _named(candidates, taken=[REAL, RESAMPLED, *families])
+    size = _size(size, split.training.dim, rows=len(named) + len(families) + 2)
+    seed = random_stream(rng).integers(2**63)
+
+    # A stream for each row, so that adding a candidate changes no other row.
+    def stream(name: str) -> np.random.Generator:
+        return np.random.default_rng([seed, zlib.crc32(name.encode())])
+
+    data = Evidence.gather(split, size, stream(REAL))
+    entrants = {
+        REAL: Entrant(data.real, "real", data.basis),
+        RESAMPLED: resampled(data, size, stream(RESAMPLED)),
+    }
+    for name, candidate in named.items():
+        try:
+            entrants[name] = given(candidate, data, size, stream(name))
+        except InputError as error:
+            raise type(error)(f"{name}: {error}") from None
+    for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
+        entrants[name] = fitted(family, data, size, stream(name))
+    return Report.ranked(
+        _scores(entrants, data),
+        samples={name: entrant.sample for name, entrant in entrants.items()},
+        setting=data.setting() + ([BASELINES_NOTE] if baselines else []),
+        labels=split.training.labels,
+        window=split.training.window,
+    )
+
+
+def _scores(entrants: dict[str, Entrant], data: Evidence) -> dict[str, dict[str, Any]]:
+    labelled = data.split.training.labels is not None
+    copying = CopyingCheck(data.training, labelled)
+    rows: dict[str, dict[str, Any]] = {}
+    for name, entrant in tqdm(entrants.items(), "scoring", leave=False, disable=None):
+        sample = entrant.sample
+        pair = data.floor if name == REAL else (sample, data.real)
+        rows[name] = {"source": entrant.source, "basis": entrant.basis, "size": len(sample)}
+        rows[name] |= describe(sample) | contrast(*pair, labelled) | entrant.known
+        if name != REAL or data.split.held_out:  # in-sample, real data is the training data
+            rows[name] |= copying.scores(sample)
+    return rows
+
+
+def _named(candidates: Any, taken: list[str]) -> dict[str, Any]:
+    if not isinstance(candidates, Mapping | None):
+        raise InputError('the candidates need names: pass them as {"name": matrices}')
+    named = {str(name): candidate for name, candidate in (candidates or {}).items()}
+    if clashes := [name for name in named if name in taken]:
+        raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
+    return named
+
+
+def _size(size: int | None, dim: int, rows: int) -> int:
+    whole_number("the number of variables in a report", dim, 2, MAX_REPORT_DIM)
+    if size is None:
+        size = int(np.clip(ENTRY_BUDGET // dim**2, 24, 1000))
+    whole_number("size", size, 10, MAX_REPORT_SIZE)
+    require_room((COPIES_PER_ROW * rows * size, dim, dim), "choose a smaller size")
+    return size

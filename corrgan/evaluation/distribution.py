@@ -1,0 +1,76 @@
+"""The distribution of the off-diagonal entries. Each statistic comes with its replicates."""
+
+import numpy as np
+
+from corrgan.evaluation.features import midpoints, quantiles, skewness
+from corrgan.evaluation.resampling import Sample
+from corrgan.matrix.entries import Array
+
+GRID_POINTS = 2048
+MATRIX_LEVELS = midpoints(10)
+
+
+def entry_statistics(sample: Sample) -> dict[str, Array]:
+    entries, weights = sample.entries, sample.weights
+    centre = entries.mean()
+    centred = entries - centre
+    squares = centred * centred
+    offsets = centred.mean(axis=1)
+    first, second = weights @ offsets, weights @ squares.mean(axis=1)
+    third = weights @ np.vecdot(squares, centred) / entries.shape[1]
+    variance = np.maximum(second - first**2, 0)
+    grid = _grid(sample)
+    low, high = np.array(
+        [np.interp([0.01, 0.99], cdf, grid) for cdf in _pooled_cdf(sample, grid)]
+    ).T
+    return {
+        "mean": centre + first,
+        "std": np.sqrt(variance),
+        "skew": (third - 3 * first * second + 2 * first**3) / np.maximum(variance, 1e-18) ** 1.5,
+        "lower_tail": low,
+        "upper_tail": high,
+        "std_of_means": np.sqrt(np.maximum(weights @ offsets**2 - first**2, 0)),
+        "matrix_std": weights @ entries.std(axis=1),
+        "matrix_skew": weights @ skewness(entries),
+    }
+
+
+def entry_distances(sample: Sample, real: Sample) -> dict[str, Array]:
+    """Wasserstein-1 and Kolmogorov-Smirnov distances, pooled and per matrix.
+
+    Pooling cannot tell calm and turbulent matrices from matrices that each mix both. So the
+    per-matrix distances take one quantile of each matrix, compare how it is distributed across
+    the two samples, and average over ten quantiles.
+    """
+    grid = _grid(sample, real)
+    wasserstein, ks = _distances(_pooled_cdf(sample, grid) - _pooled_cdf(real, grid), grid)
+    signed = np.hstack([sample.weights, -real.weights])
+    per_level = []
+    for values in np.vstack([quantiles(s.sorted_entries, MATRIX_LEVELS) for s in (sample, real)]).T:
+        order = np.argsort(values)
+        last_of_ties = np.diff(values[order], append=np.inf) > 0
+        gaps = signed[:, order].cumsum(axis=1)[:, last_of_ties]
+        per_level.append(_distances(gaps, values[order][last_of_ties]))
+    matrix_wasserstein, matrix_ks = np.mean(per_level, axis=0)
+    return {
+        "wasserstein": wasserstein,
+        "ks": ks,
+        "matrix_wasserstein": matrix_wasserstein,
+        "matrix_ks": matrix_ks,
+    }
+
+
+def _grid(*samples: Sample) -> Array:
+    low = min(sample.sorted_entries[:, 0].min() for sample in samples)
+    high = max(sample.sorted_entries[:, -1].max() for sample in samples)
+    return np.linspace(low, high, GRID_POINTS)
+
+
+def _pooled_cdf(sample: Sample, grid: Array) -> Array:
+    counts = np.array([row.searchsorted(grid, "right") for row in sample.sorted_entries], float)
+    return sample.weights @ counts / sample.entries.shape[1]
+
+
+def _distances(cdf_gaps: Array, points: Array) -> tuple[Array, Array]:
+    sizes = np.abs(cdf_gaps)
+    return sizes[:, :-1] @ np.diff(points), sizes.max(axis=1)

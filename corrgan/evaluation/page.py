@@ -1,0 +1,124 @@
+"""The report as one HTML page that needs nothing but itself."""
+
+import base64
+import io
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jinja2
+import matplotlib.style
+import numpy as np
+from matplotlib.figure import Figure
+
+from corrgan.evaluation import plots
+from corrgan.evaluation.columns import GROUPS, HEADLINE
+from corrgan.evaluation.report import REAL, RESAMPLED, Report
+from corrgan.evaluation.resampling import Sample
+
+# More lines than this in one plot cannot be followed.
+FEWEST_FEATURED, MOST_FEATURED = 3, 5
+PAIRS_LISTED = 5
+_STYLE = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#8a939c",
+    "axes.labelcolor": "#3d4650",
+    "xtick.color": "#59636e",
+    "ytick.color": "#59636e",
+    "font.size": 9,
+    "svg.hashsalt": "corrgan",
+}
+
+
+def render(report: Report) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    ranked = list(report.table.index.drop([REAL, RESAMPLED]))
+    featured = _featured(report, ranked)
+    with matplotlib.style.context(["default", _STYLE]):
+        figures = _figures(report, ranked, featured)
+    rows = report.table.to_dict("index")
+    return environment.get_template("page.html").render(
+        report=report,
+        rows=rows,
+        real_first={name: rows[name] for name in [REAL, RESAMPLED, *ranked]},
+        groups=GROUPS,
+        headline=HEADLINE,
+        legend=[("real data", plots.REFERENCE_COLOUR), *zip(featured, plots.COLOURS, strict=False)],
+        worst_pairs=_worst_pairs(report, featured[0]) if featured and report.labels else [],
+        **figures,
+    )
+
+
+def _featured(report: Report, ranked: list[str]) -> list[str]:
+    """The user's own entries, then the best baselines."""
+    own = [name for name in ranked if report.table.at[name, "source"] == "given"]
+    own = own[: MOST_FEATURED - 1]
+    others = [name for name in ranked if name not in own]
+    chosen = own + others[: max(FEWEST_FEATURED - len(own), 1)]
+    return [name for name in ranked if name in chosen]
+
+
+def _figures(report: Report, ranked: list[str], featured: list[str]) -> dict[str, Any]:
+    real = report.samples[REAL]
+    stacks = {"real data": real} | {f" {name}": report.samples[name] for name in featured}
+    spectrum = partial(plots.plot_spectrum, window=report.window)
+    facts = {
+        title: _chart(spectrum if plot is plots.plot_spectrum else plot, stacks)
+        for title, plot in plots.STYLISED_FACTS.items()
+    }
+    return {
+        "facts": facts,
+        "means": _chart(plots.plot_means, stacks),
+        "edges": _chart(plots.plot_edges, stacks) if "edge_energy" in report.table else None,
+        "histograms": {name: _small_histogram(report.samples[name], real) for name in ranked},
+        "heatmaps": [
+            ("real data" if name == REAL else name, _heatmap(report.samples[name]))
+            for name in [REAL, *ranked]
+        ],
+    }
+
+
+def _chart(plot: Callable[..., None], stacks: plots.Stacks) -> str:
+    figure = Figure(figsize=(3.7, 2.7))
+    plot(figure.add_axes((0.17, 0.17, 0.8, 0.8)), stacks)
+    return _address(figure, "svg", "svg+xml", dpi=200, metadata={"Date": None, "Creator": None})
+
+
+def _small_histogram(sample: Sample, real: Sample) -> str:
+    figure = Figure(figsize=(2.2, 1.4))
+    ax = figure.add_axes((0.06, 0.18, 0.88, 0.8))
+    plots.plot_histogram(ax, {"real": real, "generated": sample})
+    ax.set(yticks=[], xlabel="", ylabel="", xlim=(-1, 1), xticks=[-1, 0, 1])
+    ax.spines["left"].set_visible(False)
+    return _address(figure, "svg", "svg+xml", metadata={"Date": None, "Creator": None})
+
+
+def _heatmap(sample: Sample) -> str:
+    """The matrix of median mean entry, so that no row is shown at its best or worst."""
+    typical = np.argsort(sample.entries.mean(axis=1))[len(sample) // 2]
+    figure = Figure(figsize=(1, 1))
+    ax = figure.add_axes((0, 0, 1, 1))
+    plots.plot_heatmap(ax, sample.matrices[typical])
+    ax.set_axis_off()
+    return _address(figure, "png", "png", dpi=min(sample.dim, 240), metadata={"Software": None})
+
+
+def _address(figure: Figure, form: str, media: str, **options: Any) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format=form, **options)
+    return f"data:image/{media};base64,{base64.b64encode(image.getvalue()).decode()}"
+
+
+def _worst_pairs(report: Report, name: str) -> list[tuple[str, str, float, float]]:
+    real, ours = (report.samples[row].entries.mean(axis=0) for row in (REAL, name))
+    labels = report.labels or []
+    rows, columns = np.triu_indices(len(labels), 1)
+    worst = np.argsort(-np.abs(ours - real))[:PAIRS_LISTED]
+    return [(labels[rows[at]], labels[columns[at]], real[at], ours[at]) for at in worst]

@@ -1,0 +1,103 @@
+"""The result of a comparison: a ranked table, what it shows, and its page."""
+
+import os
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pandas as pd
+
+from corrgan.atomic import atomic_write
+from corrgan.evaluation.columns import COLUMNS, HEADLINE
+from corrgan.evaluation.resampling import Sample
+from corrgan.matrix.inputs import Labels
+
+REAL = "real against real"
+RESAMPLED = "resampled training data"
+IN_SAMPLE, HELD_OUT = "in-sample", "held out"
+# In a few dimensions an honest sample lands beside a training matrix now and then.
+COPYING_ALARM = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Print it for the ranking, or `save` it for the whole page.
+
+    Attributes:
+        table: A row per generator, the closest to real data first, and a column per score.
+            `NAME_low` and `NAME_high` bound a 95% interval.
+        samples: The scored matrices by row name, ready for `corrgan.evaluation.plots`.
+        setting: Sentences on what the scores were measured against.
+    """
+
+    table: pd.DataFrame
+    samples: dict[str, Sample]
+    setting: list[str] = field(default_factory=list)
+    labels: Labels = None
+    window: int | None = None
+
+    @classmethod
+    def ranked(cls, rows: dict[str, dict[str, Any]], **others: Any) -> "Report":
+        table = pd.DataFrame.from_dict(rows, orient="index").sort_values("distance", kind="stable")
+        table["rank"] = table["distance"].drop([REAL, RESAMPLED]).rank(method="min")
+        order = ["rank", "source", "basis"]
+        order += [key + suffix for key in COLUMNS for suffix in ("", "_low", "_high")]
+        return cls(table[[key for key in order if key in table]].rename_axis("name"), **others)
+
+    @property
+    def summary(self) -> str:
+        """What the table shows, in plain words."""
+        floor = f"real data against itself scores {self.table.at[REAL, 'distance']:.2f}"
+        contenders = self.table.drop([REAL, RESAMPLED])
+        sound = [name for name in contenders.index if not self.warnings(name)]
+        if not sound:
+            return f"No generator gives valid, new matrices; {floor}."
+        best = contenders.loc[sound[0]]
+        among = (
+            "" if best.name == contenders.index[0] else "Of those that give valid, new matrices, "
+        )
+        words = (
+            f"{among}{best.name} comes closest to the real data, at a distance of "
+            f"{best.distance:.2f} ({best.basis}); {floor}."
+        )
+        if pd.notna(auc := max(best.auc_trees, best.auc_linear)):
+            skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
+            words += f" A classifier can {skill} tell its matrices from real ones (AUC {auc:.2f})."
+        return words
+
+    def warnings(self, name: str) -> list[str]:
+        """What makes a generator's distance mean less than it seems to."""
+        row = self.table.loc[name]
+        alarms = {"invalid": row["valid"] < 1, "copies": row["copied"] > COPYING_ALARM}
+        return [word for word, raised in alarms.items() if raised and row["source"] != "real"]
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write `report.html` and `report.json` into the folder, and return the page's path."""
+        from corrgan.evaluation.page import render
+
+        page = Path(folder) / "report.html"
+        facts = {"summary": self.summary, "setting": self.setting, "labels": self.labels}
+        facts["scores"] = self.table.to_dict("index")
+        with atomic_write(page) as html, atomic_write(page.with_suffix(".json")) as numbers:
+            html.write(render(self).encode())
+            numbers.write(orjson.dumps(facts, option=orjson.OPT_INDENT_2))
+        return page
+
+    def __repr__(self) -> str:
+        columns = [column for column in HEADLINE if column.key in self.table]
+        lines = [["", "", *(column.title for column in columns), ""]]
+        for name, row in self.table.iterrows():
+            rank = f"{row['rank']:.0f}" if pd.notna(row["rank"]) else ""
+            remarks = ", ".join([row["basis"], *self.warnings(name)])
+            lines.append([rank, name, *(column.value(row) for column in columns), remarks])
+        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+        sides = "><" + ">" * len(columns) + "<"
+        table = [
+            "  ".join(
+                f"{c:{side}{width}}" for c, side, width in zip(line, sides, widths, strict=True)
+            )
+            for line in lines
+        ]
+        return "\n".join([*map(str.rstrip, table), "", textwrap.fill(self.summary, 100)])

@@ -1,0 +1,103 @@
+"""Whether a matrix is a correlation matrix, and what it is like."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.matrix.faults import TOLERANCE, find_faults, is_faulty, symmetric_part
+from corrgan.matrix.inputs import as_stack
+
+MOST_CAUSES = 10
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """For a stack, the rank and eigenvalues are the extremes, and the moments are pooled.
+
+    Attributes:
+        causes: Why it is not valid, a sentence each; for a stack, the first ten.
+        variables: The labels, or numbers from 1, of the variables that the causes involve.
+        advice: What to do about the causes, or about a valid matrix that is singular.
+        invalid: The positions, from 0, of the matrices that are not valid.
+        rank: How many eigenvalues are not zero. None, and the figures NaN, if entries are missing.
+    """
+
+    valid: bool
+    causes: list[str]
+    variables: list[str]
+    advice: list[str]
+    invalid: list[int]
+    count: int
+    dim: int
+    rank: int | None
+    min_eigenvalue: float
+    max_eigenvalue: float
+    mean: float
+    std: float
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def __str__(self) -> str:
+        verdict = "valid" if self.valid else "invalid"
+        if self.valid and self.rank != self.dim:
+            verdict += f", but singular (rank {self.rank} of {self.dim})"
+        if self.count > 1:
+            verdict += f": {len(self.invalid) or self.count:,} of {self.count:,} matrices"
+        facts = [("cause", cause) for cause in self.causes]
+        facts += [("advice", advice) for advice in self.advice]
+        facts.append(("variables", f"{self.dim:,}"))
+        if self.rank is not None:
+            facts.append(("rank", f"{self.rank:,}"))
+            facts.append(("eigenvalues", f"{self.min_eigenvalue:.6g} to {self.max_eigenvalue:.6g}"))
+        if not np.isnan(self.mean):
+            facts.append(("entries", f"mean {self.mean:.6g}, std {self.std:.6g}"))
+        return "\n".join([verdict, *(f"  {name:<12}{text}" for name, text in facts)])
+
+
+def check(matrix: Any) -> Diagnosis:
+    """Diagnose a matrix or a stack. Rounding errors are not faults, and neither is singularity.
+
+    >>> check([[1, 0.9, 0.9], [0.9, 1, 0.2], [0.9, 0.2, 1]]).valid
+    False
+    """
+    stack, labels = as_stack(matrix)
+    count, dim = stack.shape[:2]
+    spectra = by_blocks(lambda block: np.linalg.eigvalsh(symmetric_part(block)), stack)
+    invalid = np.flatnonzero(is_faulty(stack, spectra[:, 0])).tolist()
+    faults = list(islice(find_faults(stack, spectra[:, 0], labels), MOST_CAUSES)) if invalid else []
+    complete = bool(np.isfinite(stack).all())
+    rank = int(ranks(spectra).min()) if complete else None
+    advice = [fault.way_out for _, fault in faults]
+    if not invalid and rank != dim:
+        advice.append(
+            "Cholesky and inversion need full rank, which too few observations or duplicate "
+            "variables prevent; use shrinkage (`corrgan corr --estimator ledoit-wolf`), or raise "
+            "the zero eigenvalues (`corrgan repair --min-eigenvalue 0.01`)"
+        )
+    entries = off_diagonal(symmetric_part(stack)) if complete and dim > 1 else np.array(np.nan)
+    return Diagnosis(
+        valid=not invalid,
+        causes=[(f"matrix {place + 1}: " if count > 1 else "") + f.cause for place, f in faults],
+        variables=list(dict.fromkeys(name for _, fault in faults for name in fault.variables)),
+        advice=list(dict.fromkeys(advice)),
+        invalid=invalid,
+        count=count,
+        dim=dim,
+        rank=rank,
+        min_eigenvalue=float(spectra.min()) if complete else np.nan,
+        max_eigenvalue=float(spectra.max()) if complete else np.nan,
+        mean=float(entries.mean()),
+        std=float(entries.std()),
+    )
+
+
+def ranks(spectra: Array) -> Array:
+    """How many of each row's ascending eigenvalues stand out from rounding errors."""
+    # A slightly negative eigenvalue shows how large the rounding errors of this matrix are.
+    noise = np.where(spectra[:, :1] > -1e-5, -3 * spectra[:, :1], 0)
+    return (np.abs(spectra) > np.maximum(noise, TOLERANCE)).sum(axis=1)

@@ -1,0 +1,86 @@
+"""Series that have a given correlation matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from corrgan.arguments import Seed, finite_number, random_stream, require_room, whole_number
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array
+from corrgan.matrix.faults import TOLERANCE, name_some
+from corrgan.matrix.inputs import Labels, columns_like, valid_stack
+
+
+def simulate(
+    matrix: Any,
+    length: int,
+    *,
+    rng: Seed = None,
+    exact: bool = False,
+    df: float | None = None,
+    volatilities: Any = 1.0,
+) -> Any:
+    """A `(length, dim)` table of independent observations, from any valid matrix, singular too.
+
+    They are Gaussian, or multivariate Student-t with `df` degrees of freedom, and have mean 0.
+    `volatilities` are their standard deviations: one number, one per variable, or a mapping from
+    labels. With `exact`, the sample itself has that mean, those deviations and that matrix.
+
+    >>> series = simulate([[1, 0.6], [0.6, 1]], 100, rng=0, exact=True)
+    >>> float(np.corrcoef(series.T)[0, 1].round(12))
+    0.6
+    """
+    stack, labels = valid_stack(matrix)
+    if len(stack) > 1:
+        raise InputError(f"simulate takes one matrix, not a stack of {len(stack):,}; pick one")
+    dim = stack.shape[-1]
+    require_room((whole_number("length", length, 0), dim), "simulate it in shorter parts")
+    if exact and length <= dim:
+        raise InputError(
+            f"an exact sample needs more observations than its {dim:,} variables, not {length:,}; "
+            "raise the length, or do without exact"
+        )
+    if df is not None and finite_number("df", df) <= 2:
+        raise InputError(f"df must be above 2, or the series have no correlations; it is {df}")
+    mixing = _scales(volatilities, dim, labels)[:, None] * _factor(stack[0])
+    stream = random_stream(rng)
+    noise = stream.standard_normal((length, mixing.shape[1]))
+    if df is not None:
+        noise *= np.sqrt((df - 2) / stream.chisquare(df, (length, 1)))
+    if exact:
+        noise -= noise.mean(axis=0)
+        # Nearly square noise is ill-conditioned, and one pass leaves it short of white.
+        if length < 2 * dim + 10 or df is not None:
+            noise = noise @ _whitening(noise).T
+        mixing = mixing @ _whitening(noise)
+    return columns_like(matrix, noise @ mixing.T)
+
+
+def _factor(matrix: Array) -> Array:
+    """F with F Fᵀ = matrix, and as few columns as its rank."""
+    try:
+        return np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(matrix)
+        kept = values > TOLERANCE / 100
+        return vectors[:, kept] * np.sqrt(values[kept])
+
+
+def _whitening(noise: Array) -> Array:
+    return np.linalg.inv(np.linalg.cholesky(noise.T @ noise / (len(noise) - 1)))
+
+
+def _scales(volatilities: Any, dim: int, labels: Labels) -> Array:
+    if labels and hasattr(volatilities, "items"):
+        by_label = {str(label): value for label, value in volatilities.items()}
+        if missing := [label for label in labels if label not in by_label]:
+            raise InputError(f"volatilities has no value for {name_some(missing)}")
+        volatilities = [by_label[label] for label in labels]
+    expected = InputError(f"volatilities must be one positive number, or {dim:,} of them")
+    try:
+        scales = np.broadcast_to(np.asarray(volatilities, dtype=np.float64), dim)
+    except (TypeError, ValueError):
+        raise expected from None
+    if not ((scales > 0) & (scales < 1e100)).all():
+        raise expected
+    return scales
