@@ -1,1 +1,17 @@
 from .base import Generator as Generator
+from .beta_vine import BetaVine as BetaVine
+from .distribution import Distribution as Distribution
+from .fitting import FAMILIES as FAMILIES
+from .fitting import fit_generator as fit_generator
+from .lkj import LKJ as LKJ
+from .loadings import Factor as Factor
+from .loadings import RandomVectors as RandomVectors
+from .log_matrix import LogMatrix as LogMatrix
+from .moments import Moments as Moments
+from .noisy_template import NoisyTemplate as NoisyTemplate
+from .spectrum import Spectrum as Spectrum
+from .steering import steer as steer
+from .templates import block_template as block_template
+from .templates import hub_template as hub_template
+from .templates import nested_template as nested_template
+from .templates import toeplitz_template as toeplitz_template

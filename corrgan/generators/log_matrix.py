@@ -1,0 +1,91 @@
+"""Matrices whose logarithm has independent normal entries (Archakov, Hansen and Luo 2022)."""
+
+import math
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from corrgan.arguments import finite_number, whole_number
+from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
+from corrgan.generators.frontier import constant_eigenvalues
+from corrgan.generators.variates import normals
+from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
+from corrgan.matrix.logmap import unit_exponential
+
+MAX_LOC, MAX_SCALE = 50.0, 10.0
+MAX_FITTED_DIM = 2_000
+ROUGH = 1e-5  # the solver's tolerance while fitting
+SETTLED = 0.01
+MAX_CORRECTIONS = 4
+FIT_OPTIONS = {"diff_step": 1e-2, "ftol": 1e-2, "xtol": 1e-2, "gtol": 1e-7, "max_nfev": 30}
+
+
+class LogMatrix(Calibrated):
+    """The off-diagonal entries of `log C` are independent normals with this `loc` and `scale`.
+
+    Every draw is a valid matrix. For two variables this is Fisher's z transform.
+    """
+
+    def __init__(self, dim: int, loc: float, scale: float) -> None:
+        super().__init__(dim)
+        self.loc = finite_number("loc", loc, -MAX_LOC, MAX_LOC)
+        self.scale = finite_number("scale", scale, 0, MAX_SCALE)
+
+    @classmethod
+    def closest(cls, dim: int, mean: float, std: float) -> tuple[Self, Pair]:
+        """No formula is known, so this fits on a few fixed draws and corrects by many more."""
+        from scipy.optimize import least_squares
+
+        whole_number("dim, to fit LogMatrix,", dim, 2, MAX_FITTED_DIM)
+        count = math.ceil(40_000 / dim**1.3)
+        few, many = (_stratified_logs(size, dim) for size in (math.ceil(count / 16), count))
+
+        def member(knobs: Array) -> Self:
+            # The mean rises as loc · dim outgrows the noise's eigenvalues, about scale · sqrt(dim).
+            lead, noise = knobs[0], math.exp(knobs[1])
+            loc = np.clip(lead * (1 + noise) / dim, -MAX_LOC, MAX_LOC)
+            return cls(dim, loc, min(noise / math.sqrt(dim), MAX_SCALE))
+
+        def miss(knobs: Array, logs: Array, bias: Array | float = 0.0) -> Array:
+            return np.subtract(member(knobs)._pooled_moments(logs), (mean, std)) + bias
+
+        across, along = np.maximum(constant_eigenvalues(dim, mean), 1e-3)
+        knobs, bias = np.array([math.log(along / across) / 2, 0.1]), np.zeros(2)
+        limits = [(-20, -8), (20, math.log(MAX_SCALE * math.sqrt(dim)))]
+        fit = partial(least_squares, miss, bounds=limits, **FIT_OPTIONS)
+        rough = fit(knobs, args=(few, bias))
+        for _ in range(MAX_CORRECTIONS):
+            correction = miss(rough.x, many) - rough.fun
+            bias += correction
+            rough = fit(rough.x, args=(few, bias))
+            if np.abs(correction).max() < SETTLED:
+                break
+        return member(rough.x), (mean + rough.fun[0], std + rough.fun[1])
+
+    def _pooled_moments(self, standard_logs: Array) -> Pair:
+        logs = self.loc + self.scale * standard_logs
+        entries = by_blocks(lambda block: off_diagonal(unit_exponential(block, ROUGH)), logs)
+        return mean_and_std(entries.mean(), np.mean(entries**2))
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        entries = self.loc + self.scale * normals((len(out), math.comb(self.dim, 2)), rng)
+        out[...] = unit_exponential(from_off_diagonal(entries, self.dim))
+
+
+def _stratified_logs(count: int, dim: int) -> Array:
+    """Standard normal entries whose mean and spread, per matrix, sit at evenly spaced quantiles.
+
+    Those two explain most of how matrices differ, so this needs about 25 times fewer of them.
+    """
+    from scipy.special import chdtri, ndtri
+
+    rng, pairs = np.random.default_rng(0), math.comb(dim, 2)
+    levels = (np.arange(count)[:, None] + 0.5) / count
+    entries = ndtri(levels) / math.sqrt(pairs)
+    if pairs > 1:
+        noise = normals((count, pairs), rng)
+        lengths = np.sqrt(chdtri(pairs - 1, rng.permutation(levels)))
+        entries = entries + lengths * unit_rows(noise - noise.mean(axis=1, keepdims=True))
+    return from_off_diagonal(entries, dim)

@@ -1,0 +1,79 @@
+"""Partial correlations from plain ones, and back."""
+
+from typing import Any
+
+import numpy as np
+
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array, diagonal, from_factor, gram, tidy
+from corrgan.matrix.inputs import as_stack, like, valid_stack
+from corrgan.matrix.vines import cvine_factor, cvine_partials, dvine_factor, dvine_partials
+
+KINDS = ("cvine", "dvine", "full")
+ROUNDING = 1e-6
+
+
+def to_partial(matrices: Any, kind: str = "cvine") -> Any:
+    """A symmetric table of partial correlations, with ones on the diagonal.
+
+    For i < j, entry (i, j) is the correlation given the variables before i (`"cvine"`), those
+    between i and j (`"dvine"`) or all the others (`"full"`).
+
+    >>> to_partial([[1, 0.6, 0.6], [0.6, 1, 0.36], [0.6, 0.36, 1]]).round(9) + 0
+    array([[1. , 0.6, 0.6],
+           [0.6, 1. , 0. ],
+           [0.6, 0. , 1. ]])
+    """
+    _require_kind(kind)
+    factor = _cholesky(
+        valid_stack(matrices)[0],
+        "a singular matrix has no partial correlations; raise its smallest eigenvalue with "
+        "nearest(matrix, min_eigenvalue=...)",
+    )
+    if kind == "full":
+        return like(matrices, tidy(-_scaled_inverse(factor)))
+    lower = cvine_partials(factor) if kind == "cvine" else dvine_partials(factor)
+    return like(matrices, tidy(2 * lower))
+
+
+def from_partial(partials: Any, kind: str = "cvine") -> Any:
+    """The inverse of `to_partial`. On a vine, any values in [-1, 1] give a valid matrix.
+
+    The table may be symmetric or hold one triangle, with zeros in the other. Its diagonal is
+    ignored.
+    """
+    _require_kind(kind)
+    table, _ = as_stack(partials)
+    lower, upper = np.tril(table, -1), np.tril(table.swapaxes(1, 2), -1)
+    if not (np.abs([lower, upper]) <= 1).all():
+        raise InputError("partial correlations must be numbers between -1 and 1")
+    if not lower.any():
+        lower = upper
+    elif upper.any() and np.abs(lower - upper).max() > ROUNDING:
+        raise InputError("the two triangles of partial correlations differ; give only one")
+    if kind == "full":
+        factor = _cholesky(
+            tidy(-2 * lower), "no matrix has these partial correlations; move them towards 0"
+        )
+        return like(partials, _scaled_inverse(factor))
+    factor = cvine_factor(lower) if kind == "cvine" else dvine_factor(lower)
+    return like(partials, from_factor(factor))
+
+
+def _require_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+
+
+def _cholesky(stack: Array, refusal: str) -> Array:
+    try:
+        factor = np.linalg.cholesky(stack)
+    except np.linalg.LinAlgError:
+        raise InputError(refusal) from None
+    if diagonal(factor).min() < 1e-7:  # a pivot of this size is rounding
+        raise InputError(refusal)
+    return factor
+
+
+def _scaled_inverse(factor: Array) -> Array:
+    return gram(np.linalg.inv(factor).swapaxes(1, 2))

@@ -1,0 +1,26 @@
+"""Lists of numbers that callers pass: eigenvalues, observed entries, block correlations."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corrgan.errors import InputError
+from corrgan.matrix.entries import Array
+
+
+def finite_array(name: str, values: ArrayLike) -> Array:
+    try:
+        numbers = np.asarray(values.filled(np.nan) if hasattr(values, "filled") else values)
+        numbers = np.array(numbers.tolist()) if numbers.dtype == object else numbers
+        numbers = numbers.astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers") from error
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{name} must not hold NaN or infinite values; remove them")
+    return numbers
+
+
+def finite_vector(name: str, values: ArrayLike) -> Array:
+    numbers = finite_array(name, values)
+    if numbers.ndim != 1 or numbers.size == 0:
+        raise InputError(f"{name} must be a flat list of numbers, not of shape {numbers.shape}")
+    return numbers
