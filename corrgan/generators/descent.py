@@ -10,13 +10,13 @@ from corrgan.matrix.entries import Array
 MEMORY = 6
 MAX_HALVINGS = 20
 
+Objective = Callable[[Array], tuple[float, Array]]
 
-def descend(
-    objective: Callable[[Array], tuple[float, Array]], point: Array
-) -> Iterator[tuple[Array, float]]:
+
+def descend(objective: Objective, point: Array) -> Iterator[tuple[Array, float]]:
     """Ever better points and their values, until no step helps.
 
-    SciPy's version spends longer on its bounds than our objectives take, and holds the GIL.
+    The caller decides when to stop, and the arithmetic runs on NumPy's BLAS, outside the GIL.
     """
     value, slope = objective(point)
     history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)

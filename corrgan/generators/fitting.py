@@ -67,7 +67,7 @@ def _fit(family: type[Generator], stack: Array) -> Generator:
         eta = (1 / max(mean**2 + std**2, 1 / MAX_SHAPE) - dim + 1) / 2
         return LKJ(dim, max(eta, MIN_ETA))
     if family is Distribution:
-        return Distribution(dim, entries.clip(-INSIDE / (dim - 1) if std == 0 else -1, INSIDE), 2)
+        return Distribution(dim, INSIDE * entries, tolerance=2)
     mean = min(max(mean, -INSIDE / (dim - 1)), INSIDE)
     return Moments(dim, mean, min(std, INSIDE * widest(dim, mean).std))
 

@@ -13,6 +13,7 @@ from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.entries import Array
 
 ROUNDING = 1e-12
+DEFINITE = 1e-9  # the least eigenvalue at which a Cholesky factorisation is sure to succeed
 GRID = np.linspace(0, 1, 129)
 
 Number = TypeVar("Number", float, Array)

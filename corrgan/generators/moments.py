@@ -1,21 +1,15 @@
 """Matrices whose entries have exactly a requested mean and standard deviation."""
 
-import math
 
 import numpy as np
 
 from corrgan.arguments import finite_number
 from corrgan.errors import InfeasibleError
 from corrgan.generators.base import Generator
-from corrgan.generators.frontier import headroom, require_reachable, widest
+from corrgan.generators.frontier import DEFINITE, headroom, require_reachable, widest
 from corrgan.generators.moment_solver import solve
-from corrgan.generators.variates import normals
-from corrgan.matrix.entries import Array, seal, unit_rows
-
-DEFINITE = 1e-9  # the least eigenvalue at which a Cholesky factorisation is sure to succeed
-MIN_RANK, MAX_RANK = 4, 256
-# The share of the variance that comes from variables that are more or less correlated overall.
-LOADING_SHARE = 0.15
+from corrgan.generators.starts import FactorStart
+from corrgan.matrix.entries import Array, seal
 
 
 class Moments(Generator):
@@ -50,31 +44,3 @@ class Moments(Generator):
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         solve(self._start.rows(len(out), rng), self._mean, self._std, out)
         seal(np.multiply(out, self._scale, out=out))
-
-
-class FactorStart:
-    """Random rows whose dot products come near a mean and std: one common factor, many others."""
-
-    def __init__(self, dim: int, mean: float, std: float) -> None:
-        self.dim = dim
-        self.headroom = headroom(dim, mean, std)
-        free = 1 - max(mean, 0.0)
-        # Entries are bell-shaped from about nine factors up, which takes three stds of `free`.
-        self._floor = min(max(free - 3 * std, 0.1 * self.headroom), 0.4 * self.headroom)
-        factors = ((free - self._floor) / max(std, 1e-12)) ** 2 / (1 - LOADING_SHARE)
-        self.rank = int(max(MIN_RANK, min(factors, 2 * dim, MAX_RANK)))
-        self._loading = math.sqrt(max(mean, 0.0))
-        spread = (free - self._floor) * math.sqrt(LOADING_SHARE / 2 / self.rank)
-        self._loading_std = spread / max(self._loading, 0.5)
-
-    def rows(self, count: int, rng: np.random.Generator) -> Array:
-        # Floors differ between variables, so that no eigenvalue repeats.
-        squares = 1 - self._floor * rng.uniform(0.7, 1.3, (count, self.dim))
-        rows = normals((count, self.dim, 1 + self.rank), rng)
-        limit = np.sqrt(squares) * (1 - 1e-12)
-        common = (self._loading + self._loading_std * rows[..., 0]).clip(-limit, limit)
-        rows[..., 0] = 0.0
-        unit_rows(rows, out=rows)
-        rows *= np.sqrt(squares - common**2)[..., None]
-        rows[..., 0] = common
-        return rows

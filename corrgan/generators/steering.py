@@ -6,9 +6,14 @@ import numpy as np
 
 from corrgan.arguments import finite_number
 from corrgan.errors import InputError
-from corrgan.generators.frontier import ROUNDING, constant_eigenvalues, headroom, require_reachable
+from corrgan.generators.frontier import (
+    DEFINITE,
+    ROUNDING,
+    constant_eigenvalues,
+    headroom,
+    require_reachable,
+)
 from corrgan.generators.moment_solver import blend, safe_scale, solve
-from corrgan.generators.moments import DEFINITE
 from corrgan.matrix.blocks import blocks
 from corrgan.matrix.entries import Array, diagonal, entry_moments, unit_rows
 from corrgan.matrix.inputs import like, valid_stack
@@ -22,8 +27,8 @@ def steer(matrices: Any, *, mean: float | None = None, std: float | None = None)
     """Move each matrix to exactly this mean, std or both. A positive definite one stays so.
 
     Where it can, this only shifts and scales the entries, which keeps their pattern whole. With
-    `std` alone each matrix keeps its mean. With `mean` alone it keeps its std, unless that would
-    more than halve the smallest eigenvalue's share of the room: then the std shrinks.
+    `std` alone each matrix keeps its mean. With `mean` alone the pattern always stays whole, and
+    the std shrinks if the matrix would otherwise come near to being singular.
 
     >>> steer([[1, 0.7, 0.7], [0.7, 1, 0.1], [0.7, 0.1, 1]], mean=0.4, std=0.1).round(3)
     array([[1.   , 0.471, 0.471],

@@ -1,0 +1,6 @@
+_target_: corrgan.load
+_args_: [equities]  # a shipped model's name, or a .safetensors file
+dim: null
+window: null
+mean: null
+std: null

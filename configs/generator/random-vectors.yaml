@@ -1,0 +1,4 @@
+_target_: corrgan.RandomVectors
+dim: 100
+rank: 25
+shift: 0.0

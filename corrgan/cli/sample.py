@@ -1,0 +1,86 @@
+"""Draw correlation matrices from a classical or a trained generator."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from corrgan.arguments import whole_number
+from corrgan.atomic import atomic_write
+from corrgan.cli.sample_options import add_generators
+from corrgan.errors import InputError
+from corrgan.files.writing import require_format, write_matrices
+from corrgan.matrix.entries import Array
+
+PICTURE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+PLOTTED_ENTRIES = 2**21
+
+
+def run(argv: list[str]) -> None:
+    options = _parser().parse_args(argv)
+    count = 1 if options.size is None else whole_number("size", options.size, 1)
+    require_format(options.out)
+    if options.plot and _picture_format(options.plot) not in PICTURE_FORMATS:
+        raise InputError(f"end {options.plot} in one of .{', .'.join(PICTURE_FORMATS)}")
+    generator = options.build(options)
+    if options.plot and generator.dim < 2:
+        raise InputError("a matrix of one variable has no entries to plot")
+    chunks = generator.chunks(count, rng=options.seed)
+    plotted: list[Array] = []
+    if options.plot:
+        chunks = _keeping(chunks, plotted, max(1, PLOTTED_ENTRIES // generator.dim**2))
+    # Matrices printed to a terminal are their own progress report.
+    if count > 1 and (options.out or not sys.stdout.isatty()):
+        chunks = _with_progress(chunks, count)
+    write_matrices(
+        options.out, chunks, size=options.size, dim=generator.dim, labels=generator.labels
+    )
+    if options.plot:
+        _save_plot(options.plot, plotted)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="corrgan sample", description=__doc__)
+    common = argparse.ArgumentParser(add_help=False)
+    output = common.add_argument_group("output")
+    output.add_argument("--size", type=int, help="write a stack of this many (default: one matrix)")
+    output.add_argument("--seed", type=int, help="the same seed gives the same matrices")
+    output.add_argument("--out", help=".npy, .npz, .csv, .tsv or .xlsx (default: CSV on stdout)")
+    output.add_argument("--plot", help="also save a histogram and a heatmap: .png, .svg or .pdf")
+    add_generators(parser, common)
+    return parser
+
+
+def _with_progress(chunks: Iterable[Array], count: int) -> Iterator[Array]:
+    from tqdm import tqdm
+
+    interval = 0.1 if sys.stderr.isatty() else 2.0
+    with tqdm(total=count, unit=" matrices", delay=0.5, mininterval=interval) as bar:
+        for chunk in chunks:
+            yield chunk
+            bar.update(len(chunk))
+
+
+def _keeping(chunks: Iterable[Array], kept: list[Array], limit: int) -> Iterator[Array]:
+    for chunk in chunks:
+        kept.extend(chunk[: limit - len(kept)])
+        yield chunk
+
+
+def _picture_format(path: str) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
+
+
+def _save_plot(path: str, matrices: list[Array]) -> None:
+    from matplotlib.figure import Figure
+
+    from corrgan.evaluation.plots import plot_heatmap, plot_histogram
+
+    figure = Figure(figsize=(9, 3.8), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    plot_histogram(left, {"sample": matrices})
+    left.set_title(f"Entries of {len(matrices):,} matrices" if len(matrices) > 1 else "Entries")
+    figure.colorbar(plot_heatmap(right, matrices[0]))
+    right.set_title("The first matrix, clustered")
+    with atomic_write(path) as file:
+        figure.savefig(file, format=_picture_format(path), dpi=150)

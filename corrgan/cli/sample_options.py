@@ -1,0 +1,183 @@
+"""One subcommand of `corrgan sample` for each generator: its options, and how to build it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import corrgan
+from corrgan.cli import sample_sources
+from corrgan.errors import InputError
+from corrgan.generators.base import Generator
+
+Build = Callable[[Namespace], Generator]
+
+MEAN, STD = "mean of the entries", "standard deviation of the entries"
+FLOOR = "no eigenvalue falls below this"
+
+
+def add_generators(parser: ArgumentParser, common: ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="GENERATOR")
+    for name, (summary, add_options) in SUBCOMMANDS.items():
+        command = commands.add_parser(
+            name, parents=[common], help=summary, description=f"Draw {summary}."
+        )
+        command.set_defaults(build=add_options(command))
+
+
+def _moments(parser: ArgumentParser) -> Build:
+    _add_dim(parser)
+    parser.add_argument("--mean", type=float, required=True, help=MEAN)
+    parser.add_argument("--std", type=float, required=True, help=STD)
+    parser.add_argument("--min-eigenvalue", type=float, default=0.0, help=FLOOR)
+    return lambda o: corrgan.Moments(o.dim, o.mean, o.std, min_eigenvalue=o.min_eigenvalue)
+
+
+def _distribution(parser: ArgumentParser) -> Build:
+    _add_dim(parser)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "--target", help="a SciPy distribution, as 'beta(2, 5)' or 'uniform(loc=0.1, scale=0.5)'"
+    )
+    source.add_argument("--values", metavar="FILE", help="one column or array of observed values")
+    source.add_argument("--like", metavar="FILE", help="matrices whose entries to imitate")
+    parser.add_argument(
+        "--tolerance", type=float, default=0.01, help="Wasserstein distance allowed (default: 0.01)"
+    )
+    return lambda o: corrgan.Distribution(o.dim, sample_sources.target(o), o.tolerance)
+
+
+def _lkj(parser: ArgumentParser) -> Build:
+    _add_dim(parser)
+    parser.add_argument(
+        "--eta", type=float, default=1.0, help="larger is nearer the identity (default: 1, uniform)"
+    )
+    parser.add_argument("--method", default="onion", help="onion (default), cvine or dvine")
+    return lambda o: corrgan.LKJ(o.dim, o.eta, o.method)
+
+
+def _tunable(
+    family: str, required: dict[str, str], optional: dict[str, str], parser: ArgumentParser
+) -> Build:
+    """A family that takes its own parameters, or picks them from a mean and std."""
+    _add_dim(parser)
+    own = parser.add_argument_group("either set the parameters")
+    for name, meaning in (required | optional).items():
+        own.add_argument(f"--{name.replace('_', '-')}", type=float, help=meaning)
+    picked = parser.add_argument_group("or have them picked")
+    picked.add_argument("--mean", type=float, help=f"{MEAN}, pooled over many matrices")
+    picked.add_argument("--std", type=float, help=f"{STD}, likewise")
+
+    def build(options: Namespace) -> Generator:
+        given = _given(options, *required, *optional, "mean", "std")
+        if given.keys() == {"mean", "std"}:
+            return getattr(corrgan, family).from_moments(options.dim, **given)
+        if given.keys() & {"mean", "std"} or required.keys() - given.keys():
+            raise InputError(f"give either --{' and --'.join(required)}, or only --mean and --std")
+        return getattr(corrgan, family)(options.dim, **given)
+
+    return build
+
+
+def _noisy_template(parser: ArgumentParser) -> Build:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--template", metavar="FILE", help="any correlation matrix")
+    source.add_argument(
+        "--blocks", choices=["constant", "toeplitz", "hub", "nested"], help="a built-in template"
+    )
+    parser.add_argument(
+        "--epsilon",
+        type=float,
+        required=True,
+        help="the most that an entry moves; below the template's smallest eigenvalue",
+    )
+    parser.add_argument(
+        "--noise-dim",
+        type=int,
+        default=25,
+        help="the noise std is epsilon/sqrt(this) (default: 25)",
+    )
+    blocks = parser.add_argument_group("built-in templates")
+    blocks.add_argument(
+        "--sizes",
+        type=int,
+        nargs="+",
+        help="of the blocks; nested: branches per level, outer first",
+    )
+    blocks.add_argument(
+        "--within", type=float, nargs="+", help="correlation per block or level; hub: the strongest"
+    )
+    blocks.add_argument("--weakest", type=float, nargs="+", help="hub: the weakest, per block")
+    blocks.add_argument("--between", type=float, help="correlation between blocks (default: 0)")
+    return lambda o: corrgan.NoisyTemplate(sample_sources.template(o), o.epsilon, o.noise_dim)
+
+
+def _spectrum(parser: ArgumentParser) -> Build:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--eigenvalues", type=float, nargs="+", help="they sum to their number")
+    source.add_argument("--values", metavar="FILE", help="one column or array of eigenvalues")
+    source.add_argument("--like", metavar="FILE", help="matrices whose mean eigenvalues to take")
+    return lambda o: corrgan.Spectrum(sample_sources.eigenvalues(o))
+
+
+def _gan(parser: ArgumentParser) -> Build:
+    parser.add_argument(
+        "--checkpoint", required=True, help="a shipped model's name, or a .safetensors file"
+    )
+    parser.add_argument("--dim", type=int, help="number of variables (default: as trained)")
+    parser.add_argument("--window", type=int, help="observations per matrix (default: as trained)")
+    parser.add_argument("--mean", type=float, help=MEAN)
+    parser.add_argument("--std", type=float, help=STD)
+    return lambda o: corrgan.load(o.checkpoint, **_given(o, "dim", "window", "mean", "std"))
+
+
+def _add_dim(parser: ArgumentParser) -> None:
+    parser.add_argument("--dim", type=int, required=True, help="number of variables")
+
+
+def _given(options: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+SUBCOMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], Build]]] = {
+    "moments": ("matrices whose entries have exactly a given mean and std", _moments),
+    "distribution": ("matrices whose entries follow any distribution", _distribution),
+    "gan": ("matrices like real ones, from a trained generator", _gan),
+    "lkj": ("matrices with density det^(eta-1), uniform by default", _lkj),
+    "beta-vine": (
+        "matrices whose partial correlations follow a Beta law",
+        partial(
+            _tunable,
+            "BetaVine",
+            {"alpha": "above beta, entries lean positive", "beta": "both small: a wide spread"},
+            {"min_eigenvalue": FLOOR},
+        ),
+    ),
+    "random-vectors": (
+        "matrices of the cosines between random vectors",
+        partial(
+            _tunable,
+            "RandomVectors",
+            {"rank": "length of the vectors; the std is about 1/sqrt(rank)"},
+            {"shift": "raises the mean (default: 0)"},
+        ),
+    ),
+    "factor": (
+        "matrices of a factor model with random loadings",
+        partial(
+            _tunable,
+            "Factor",
+            {"factors": "fewer give a wider spread"},
+            {
+                "loading_mean": "raises the mean (default: 0)",
+                "noise": "largest variance of a variable's own (default: 1)",
+            },
+        ),
+    ),
+    "log-matrix": (
+        "matrices whose logarithm has normal entries",
+        partial(_tunable, "LogMatrix", {"loc": "their mean", "scale": "their std"}, {}),
+    ),
+    "noisy-template": ("matrices that add bounded noise to a template", _noisy_template),
+    "spectrum": ("matrices with given eigenvalues", _spectrum),
+}
