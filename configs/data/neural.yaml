@@ -13,6 +13,7 @@ clean: true         # leave out faulty columns and values
 
 # For files that need them; the error message says when.
 key: null
+column: null
 orientation: null
 date_format: null
 decimal: null

@@ -42,7 +42,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--condition", help="the column of trial conditions; gives noise correlations")
     add("--no-clean", dest="clean", action="store_false", help="keep faulty columns and values")
     add = parser.add_argument_group("for files that need them").add_argument
-    add("--key", help="the sheet, array, NWB series or column of values")
+    add("--key", help="the sheet, array or NWB series")
+    add("--column", help="the column of values in a long table or a ticker's file")
     add("--orientation", choices=ORIENTATIONS)
     add("--date-format", help="such as %%d/%%m/%%Y")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")

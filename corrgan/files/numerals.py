@@ -7,6 +7,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
 MISSING = frozenset(
@@ -20,7 +21,7 @@ _NUMBER = {
     r"|[-+]?(?i:inf|infinity)"
     for mark, grouping in _GROUPING.items()
 }
-_PATTERN = {mark: re.compile(number) for mark, number in _NUMBER.items()}
+_PATTERN = {mark: re.compile(number, re.ASCII) for mark, number in _NUMBER.items()}
 
 
 class NotANumberError(ValueError):
@@ -36,8 +37,8 @@ def marks_that_fit(cell: str) -> list[str]:
     return [mark for mark, pattern in _PATTERN.items() if pattern.fullmatch(bare)]
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """The mark that the cells settle on, or None where 1,234 could be either of two numbers."""
+def decimal_mark(cells: Iterable[str], separator: str) -> str:
+    """The mark that the cells settle on."""
     doubtful, whole = set(), False
     for cell in cells:
         marks = marks_that_fit(cell)
@@ -47,14 +48,18 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
             doubtful |= set(cell) & {".", ","}
             whole |= cell.isdigit() and len(cell) == 3
     # Semicolons suggest a locale in which 998 is followed by 1.002.
-    grouped = separator == ";" and "." in doubtful and whole
-    return None if "," in doubtful or grouped else "."
+    if "," in doubtful or (separator == ";" and doubtful and whole):
+        raise InputError(
+            "its numbers, like 1,234 or 1.234, could have decimals or thousands; "
+            "set the decimal option to '.' or ','"
+        )
+    return "."
 
 
 def to_numbers(column: pa.ChunkedArray, mark: str) -> Array:
     """A column as float64, with NaN for missing cells."""
     if not pa.types.is_string(column.type):
-        return column.cast(pa.float64(), safe=False).to_numpy()
+        return column.to_numpy().astype(float, copy=False)
     if mark == ".":
         with suppress(pa.ArrowInvalid):
             return column.cast(pa.float64()).to_numpy()
@@ -70,7 +75,8 @@ def _formatted_numbers(text: pa.ChunkedArray, mark: str) -> Array:
     bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, _SIGNS, ""))
     fits = pc.match_substring_regex(bare, f"^({_NUMBER[mark]})$")
     if not pc.all(fits, min_count=0).as_py():
-        numeric = pc.match_substring_regex(bare, f"^({'|'.join(_NUMBER.values())})$")
+        # Numbers with the other mark or with a unit are no column of words, to be passed over.
+        numeric = pc.match_substring_regex(bare, rf"^({'|'.join(_NUMBER.values())})( \D+)?$")
         raise NotANumberError(pc.index(fits, False).as_py(), not pc.any(numeric).as_py())
     plain = pc.replace_substring(pc.replace_substring_regex(bare, _GROUPING[mark], ""), mark, ".")
     values = pc.replace_substring(plain, "−", "-").cast(pa.float64())

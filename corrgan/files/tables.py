@@ -9,16 +9,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from corrgan.errors import InputError, notify
-from corrgan.files.layout import SPACES, find_layout
+from corrgan.files.delimited import Bytes, first_lines, parse_blocks
+from corrgan.files.layout import find_layout
 from corrgan.files.numerals import NotANumberError, to_numbers
 from corrgan.matrix.entries import Array
 
@@ -26,13 +25,12 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".gz")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _HEAD_LINES = 100
-_BLOCK = 2**22
 _FRENCH = re.compile(r"This file was created (by|using) .*database", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells stay text until a reader asks for numbers, so the ticker 0700 keeps its zero."""
+    """Whole numbers stay text until a reader asks, so that the ticker 0700 keeps its zero."""
 
     header: list[list[str]]
     columns: list[pa.ChunkedArray]
@@ -71,11 +69,7 @@ def read_table(path: Path, **options: Any) -> Table:
     """A whole table. The options are those of `read_blocks`."""
     blocks = list(read_blocks(path, **options))
     parts = zip(*(block.columns for block in blocks), strict=True)
-    columns = [
-        pa.chunked_array([chunk for part in column for chunk in part.chunks], column[0].type)
-        for column in parts
-    ]
-    return replace(blocks[0], columns=columns)
+    return replace(blocks[0], columns=[_joined(column) for column in parts])
 
 
 def read_blocks(
@@ -88,10 +82,10 @@ def read_blocks(
     if suffix in PARQUET_SUFFIXES:
         yield from _parquet_blocks(path)
     elif suffix in SHEET_SUFFIXES:
-        yield from _text_blocks(_sheet_as_text(path, sheet), decimal or ".", header)
+        yield from _text_blocks(_sheet_as_text(path, sheet), decimal, header)
     else:
         opener = gzip.open if suffix == ".gz" else open
-        with readable_as("UTF-8 text"), opener(path, "rt", encoding="utf-8-sig") as file:
+        with readable_as("UTF-8 text"), opener(path, "rb") as file:
             yield from _text_blocks(file, decimal, header)
 
 
@@ -106,7 +100,7 @@ def readable_as(form: str) -> Iterator[None]:
         raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error
 
 
-def choose(what: str, names: Sequence[str], key: str | None) -> str:
+def choose(what: str, names: Sequence[str], key: str | None, option: str = "key") -> str:
     """The part of a file that `key` names, or its only part."""
     if not names:
         raise InputError(f"holds no {what}")
@@ -115,80 +109,51 @@ def choose(what: str, names: Sequence[str], key: str | None) -> str:
     if key is not None and str(key) in names:
         return str(key)
     cause = f"holds more than one {what}" if key is None else f"has no {what} named {key!r}"
-    raise InputError(f"{cause}; set the key option to one of: {', '.join(names)}")
+    raise InputError(f"{cause}; set the {option} option to one of: {', '.join(names)}")
 
 
-def _text_blocks(file: IO[str], decimal: str | None, has_header: bool | None) -> Iterator[Table]:
-    head = list(islice(file, _HEAD_LINES))
-    layout = find_layout([line.rstrip("\n") for line in head], has_header)
-    decimal = decimal or layout.decimal
-    if decimal is None:
-        raise InputError(
-            "its numbers, like 1,234 or 1.234, could have decimals or thousands; "
-            "set the decimal option to '.' or ','"
-        )
-    table = Table(layout.header, [], decimal, french=bool(_FRENCH.search(layout.title)))
-    # Each block costs a little per column, so wide tables take long blocks.
-    size = min(max(_BLOCK, 2**14 * layout.width), 2**28)
-    text = "".join(head[layout.first_line :]) + file.read(size) + file.readline()
-    if table.french:  # further tables of other weights and periods follow a blank line
-        text, *rest = re.split(r"\n[ ,;]*\n", text + file.read(), maxsplit=1)
-        if rest and re.search(r"^ *\d{4}", rest[0], re.MULTILINE):
-            notify(
-                f"read only the first table in the file: {layout.title.splitlines()[-1].strip()}"
-            )
-    while text:
-        block = _parse(text, layout.separator, layout.width)
-        yield replace(table, columns=block.columns)
-        table = replace(table, rows_before=table.rows_before + block.num_rows)
-        text = file.read(size) + file.readline()
-
-
-def _parse(text: str, separator: str, width: int) -> pa.Table:
-    data = text.encode()
-    if separator == SPACES:
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
-    misfits = []
-
-    def judge(row: pyarrow.csv.InvalidRow) -> str:
-        if re.search(r"\w", row.text) and not row.text.startswith("#"):
-            misfits.append(row)
-        return "skip"
-
-    names = [str(position) for position in range(width)]
-    block = pyarrow.csv.read_csv(
-        pa.BufferReader(data + b"\n"),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=judge),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
-    if misfits:
-        raise InputError(
-            f"the line {misfits[0].text[:60]!r} has {misfits[0].actual_columns} cells where the "
-            f"others have {width}; the file is cut short, or holds a note or a second table: "
-            "remove or complete that line"
-        )
-    return block
-
-
-def _sheet_as_text(path: Path, sheet: str | None) -> IO[str]:
+def sheet_cells(path: Path, sheet: str | None) -> list[list[str]]:
+    """The rows of the named sheet, or of the only one that is no mere note, as text."""
     from python_calamine import CalamineWorkbook
 
     with path.open("rb") as file, readable_as("a spreadsheet"):
         book = CalamineWorkbook.from_filelike(file)
-        filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
-        rows = book.get_sheet_by_name(choose("sheet", filled, sheet)).to_python()
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
+        tables = [name for name, cells in sheets.items() if cells.width > 1] or list(sheets)
+        rows = sheets[choose("sheet", tables, sheet)].to_python()
+    return [[_cell_as_text(cell) for cell in row] for row in rows]
+
+
+def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
+    if len({part.type for part in parts}) > 1:
+        parts = tuple(part.cast(pa.string()) for part in parts)
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+
+
+def _text_blocks(file: Bytes, decimal: str | None, has_header: bool | None) -> Iterator[Table]:
+    head = list(io.StringIO(first_lines(file).decode("utf-8-sig"), newline=None))
+    layout = find_layout(head[:_HEAD_LINES], decimal, has_header)
+    table = Table(layout.header, [], layout.decimal, french=bool(_FRENCH.search(layout.title)))
+    body = "".join(head[layout.first_line :])
+    if table.french:  # further tables of other weights and periods follow a blank line
+        body, *rest = re.split(
+            r"\n[\s,;]*\n(?= *[A-Za-z,])",
+            body + file.read().decode().replace("\r\n", "\n"),
+            maxsplit=1,
+        )
+        if rest and re.search(r"^ *\d{4}", rest[0], re.MULTILINE):
+            notify(f"read only the file's first table: {layout.title.splitlines()[-1].strip()}")
+    for block in parse_blocks(body.encode(), file, layout):
+        yield replace(table, columns=block.columns)
+        table = replace(table, rows_before=table.rows_before + block.num_rows)
+
+
+def _sheet_as_text(path: Path, sheet: str | None) -> Bytes:
     text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        map(_cell_as_text, row) for row in rows
-    )
-    text.seek(0)
-    return text
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(sheet_cells(path, sheet))
+    return io.BytesIO(text.getvalue().encode())
 
 
 def _cell_as_text(cell: object) -> str:
@@ -218,6 +183,6 @@ def _parquet_blocks(path: Path) -> Iterator[Table]:
 
 
 def _arrow(cells: Any) -> pa.ChunkedArray:
-    if cells.dtype.kind in "biufM":
+    if cells.dtype.kind in "iufM":
         return pa.chunked_array(pa.array(cells))
     return pa.chunked_array(pa.array(cells.astype("string"))).cast(pa.string())

@@ -62,9 +62,7 @@ def moment(name: str, value: Any, index: pd.Index, *, closing: bool = False) -> 
             return float(value)
         if not re.match(r"\d{4}", str(value)):  # 01/02/2020 is two different days
             raise ValueError(value)
-        period = pd.Period(
-            value if isinstance(value, str | int) else pd.Timestamp(value).date().isoformat()
-        )
+        period = pd.Period(shown(value))
         return period.end_time if closing else period.start_time
     except (TypeError, ValueError) as error:
         wanted = "a date such as 2016-01-31" if dated else "a number, as these data have no dates"

@@ -24,6 +24,7 @@ class Options:
     start: Any = None
     end: Any = None
     key: str | None = None
+    column: str | None = None
     orientation: str | None = None
     bin_width: float | None = None
     condition: Any = None

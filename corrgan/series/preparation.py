@@ -12,6 +12,7 @@ from corrgan.series.estimators import ROUNDING
 from corrgan.series.options import FINANCIAL, Options, Recording, report
 from corrgan.series.quality import screened
 from corrgan.series.returns import given_returns, log_returns
+from corrgan.series.spikes import looks_like_spikes
 
 
 def prepared(recording: Recording, options: Options) -> Recording:
@@ -28,6 +29,11 @@ def prepared(recording: Recording, options: Options) -> Recording:
             "for arrays, pass the conditions to corrgan.correlation"
         )
     frame = without_infinities(frame)
+    if kind == "signals" and looks_like_spikes(frame):
+        raise InputError(
+            "the two columns look like units and spike times, not signals; "
+            "set the kind to spikes, and a bin_width"
+        )
     if kind == "prices":
         frame = log_returns(frame, options.sampling)
     elif kind == "returns":

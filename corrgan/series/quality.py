@@ -22,9 +22,9 @@ _LEAP = np.log(1.8)
 
 def screened(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
     """The table with NaN for what cannot be trusted. A faulty column is all NaN."""
-    series = np.array(frame.to_numpy().T, order="C")
-    screen = _Screen(series, frame)
-    screen.constant_columns()
+    screen = _Screen(frame)
+    # A logarithm's rounding is absolute: steady growth must not pass for movement.
+    screen.constant_columns(floor=1e-12 if kind == "prices" else 0.0)
     if kind == "prices":
         screen.leaps()
     elif kind != "spikes":
@@ -34,7 +34,7 @@ def screened(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
     screen.duplicates(stretch=64 if kind in FINANCIAL else len(frame))
     for what, names in screen.findings.items():
         report(what, names)
-    return pd.DataFrame(series.T, frame.index, frame.columns, copy=False)
+    return pd.DataFrame(screen.series.T, frame.index, frame.columns, copy=False)
 
 
 def is_corrupt(moves: Array) -> bool:
@@ -43,18 +43,21 @@ def is_corrupt(moves: Array) -> bool:
 
 
 class _Screen:
-    def __init__(self, series: Array, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        series = np.ascontiguousarray(frame.to_numpy().T)
         self.series, self.labels, self.times = series, frame.columns, frame.index
+        self.low, self.high = np.fmin.reduce(series, axis=1), np.fmax.reduce(series, axis=1)
+        self.spans = np.nan_to_num(self.high - self.low)
         self.findings: dict[str, list[str]] = {}
 
-    def constant_columns(self) -> None:
-        empty = np.isnan(self.series).all(axis=1)
-        for j in np.flatnonzero(constant(self.series)):
-            self._remove(j, slice(None), f"left out {'empty' if empty[j] else 'constant'} columns")
+    def constant_columns(self, floor: float) -> None:
+        for j in np.flatnonzero(constant(np.c_[self.low, self.high]) | (self.spans < floor)):
+            cause = "empty" if np.isnan(self.low[j]) else "constant"
+            self._remove(j, slice(None), f"left out {cause} columns")
 
     def leaps(self) -> None:
         """Bad ticks, which the next price undoes, and splits that were never adjusted."""
-        for j in np.flatnonzero(np.fmax.reduce(np.abs(self.series), axis=1) > _LEAP):
+        for j in np.flatnonzero((np.fmax(self.high, -self.low) > _LEAP) & (self.spans > 0)):
             moves = self.series[j]
             size = np.abs(moves)
             undone = _undone_leaps(moves)
@@ -77,7 +80,7 @@ class _Screen:
 
     def wild_values(self) -> None:
         """Codes such as -9999 or 1e30, far beyond their own column and all the others."""
-        spans = np.nan_to_num(np.fmax.reduce(self.series, 1) - np.fmin.reduce(self.series, 1))
+        spans = self.spans
         if not spans.any():
             return
         typical = np.quantile(spans[spans > 0], 0.5, method="lower")
@@ -88,15 +91,17 @@ class _Screen:
                 self._remove(j, wild, "left out corrupt values", self._when(wild))
 
     def stale_prices(self) -> None:
-        unmoved = np.abs(self.series) < _UNMOVED
-        for j in np.flatnonzero(unmoved.sum(axis=1) >= _FLAT_STRETCH):
-            moved = np.flatnonzero(np.abs(self.series[j]) >= _UNMOVED)
-            idle = unmoved[j, moved[0] : moved[-1]].sum() if len(moved) else unmoved[j].sum()
-            if idle > len(moved) or len(moved) < 2:
-                share = unmoved[j].sum() / (unmoved[j].sum() + len(moved))
-                detail = f"unchanged {share:.0%} of the time"
+        for j, size in enumerate(map(np.abs, self.series)):
+            unmoved = size < _UNMOVED
+            if (idle := np.count_nonzero(unmoved)) < _FLAT_STRETCH:
+                continue
+            moved = (size >= _UNMOVED).nonzero()[0]
+            # Flat ends are padding before a listing or after a delisting, not a lack of trades.
+            if len(moved) < 2 or np.count_nonzero(unmoved[moved[0] : moved[-1]]) > len(moved):
+                detail = f"unchanged {idle / (idle + len(moved)):.0%} of the time"
                 self._remove(j, slice(None), "left out stale columns", detail)
-            elif (flat := _flat_stretches(unmoved[j])).any():
+            elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():
+                flat = _flat_stretches(unmoved)
                 self._remove(j, flat, "left out stretches of stale, flat prices", self._when(flat))
 
     def duplicates(self, stretch: int) -> None:
@@ -123,6 +128,8 @@ class _Screen:
         return bool(whole and calm_day and np.abs(after).sum() < 5 * 3 * usual)
 
     def _remove(self, j: int, rows: NDArray[np.bool_] | slice, what: str, detail: str = "") -> None:
+        if not self.findings:  # copied only now, as most tables are sound
+            self.series = self.series.copy()
         self.series[j, rows] = np.nan
         self.findings.setdefault(what, []).append(f"{self.labels[j]}{detail and f' ({detail})'}")
 

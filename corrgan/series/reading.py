@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from corrgan.errors import InputError
 from corrgan.files.tables import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
@@ -16,8 +17,9 @@ from corrgan.series.arrays import read_matlab, read_numpy
 from corrgan.series.instruments import read_edf, read_nwb
 from corrgan.series.options import FINANCIAL, KINDS, Options, Recording, report
 from corrgan.series.preparation import prepared
+from corrgan.series.reshaping import once_each
 from corrgan.series.subjects import about, aligned
-from corrgan.series.tabular import read_tabular
+from corrgan.series.tabular import read_tabular, ticker_of
 
 MAX_FILE_BYTES = 4 * 2**30
 _READERS = {
@@ -42,7 +44,8 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
             It is needed unless the file says which it holds.
         sampling: "daily", "weekly" or "monthly", for prices and returns.
         start, end: The first and last date or time to keep.
-        key: The sheet, array, NWB series or column of values, in a file that has several.
+        key: The sheet, array or NWB series, in a file that has several.
+        column: The column of values in a long table or a ticker's file, if not the adjusted close.
         orientation: "time-by-variable" or "variable-by-time".
         bin_width: The width of the bins for spike times, in their unit.
         condition: The column of trial conditions. Each condition's mean is removed.
@@ -88,6 +91,7 @@ def load_recordings(path: Source, options: Options) -> list[Recording]:
     for file in files:
         with about(str(file), notices=len(files) > 1):
             recordings += _read_file(file, options)
+    pa.default_memory_pool().release_unused()  # Arrow would keep a second copy's worth
     if len({part.kind for part in recordings}) > 1:
         raise InputError(f"the files in {path} hold different kinds of values; set the kind")
     if recordings[0].kind in FINANCIAL and len(files) > 1:
@@ -154,7 +158,9 @@ def _joined(recordings: list[Recording], name: str) -> Recording:
         if not isinstance(part.frame.index, pd.DatetimeIndex):
             raise InputError(f"{part.name} has no dates by which to join it with the other files")
     columns = [column for frame in frames for column in frame.columns]
-    if len(set(columns)) < len(columns) and not (stacked := pd.concat(frames)).index.has_duplicates:
-        return Recording(stacked.sort_index(), recordings[0].kind, name)
-    distinct(columns)
-    return Recording(pd.concat(frames, axis=1, sort=True), recordings[0].kind, name)
+    if len(set(columns)) < len(columns) > len(frames):
+        return Recording(once_each(pd.concat(frames)), recordings[0].kind, name)
+    if len(columns) == len(frames) > len(set(columns)):  # each file's one column is just "value"
+        columns = [ticker_of(Path(part.name)) for part in recordings]
+    joined = pd.concat(frames, axis=1, sort=True).set_axis(distinct(columns), axis=1)
+    return Recording(joined, recordings[0].kind, name)

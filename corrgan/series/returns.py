@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
+from corrgan.matrix.faults import name_some
 from corrgan.series.options import SAMPLINGS, report
 from corrgan.series.quality import is_corrupt
 
@@ -23,14 +24,18 @@ def log_returns(prices: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
             "set the kind to returns (data.kind=returns, or --kind returns)"
         )
     if (impossible := prices <= 0).any(axis=None):
+        _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
         report("took prices of zero or less as missing in", prices.columns[impossible.any()])
         prices = prices.mask(impossible)
     prices = _on_shared_dates(prices)
     if sampling:
         periods = _periods(prices, sampling)
         prices = prices.groupby(periods).last().set_axis(_last_dates(prices, periods))
-    logs = np.log(prices.to_numpy())
-    return pd.DataFrame(logs[1:] - logs[:-1], prices.index[1:], prices.columns, copy=False)
+    returns = np.empty((prices.shape[1], max(len(prices) - 1, 0)))
+    # Column by column, since a second table of logarithms would cost more than the arithmetic.
+    for moves, logs in zip(returns, map(np.log, prices.to_numpy().T), strict=True):
+        np.subtract(logs[1:], logs[:-1], out=moves)
+    return pd.DataFrame(returns.T, prices.index[1:], prices.columns, copy=False)
 
 
 def given_returns(returns: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
@@ -39,6 +44,7 @@ def given_returns(returns: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
             "the values look like prices, not returns: they are all positive and follow a trend; "
             "set the kind to prices"
         )
+    _refuse_among("returns", returns.columns[(returns.min() > 5) & (len(returns) >= 30)])
     if (coded := returns.isin(_MISSING_RETURNS)).any(axis=None):
         report("took -99.99, -999 and -9999 as missing in", returns.columns[coded.any()])
         returns = returns.mask(coded)
@@ -52,6 +58,14 @@ def given_returns(returns: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
     periods = _periods(returns, sampling)
     compounded = (1 + returns).groupby(periods).prod(min_count=1) - 1
     return compounded.set_axis(_last_dates(returns, periods))
+
+
+def _refuse_among(kind: str, others: pd.Index) -> None:
+    if len(others):
+        raise InputError(
+            f"the values in {name_some(list(others))} cannot be {kind}, as the rest are; "
+            "remove or convert those columns"
+        )
 
 
 def _on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
@@ -72,7 +86,7 @@ def _on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
     closed[~recurring & (9 * closed < (~missing).sum(axis=1))] = 0
     weekend = np.zeros(len(prices), bool)
     if isinstance(prices.index, pd.DatetimeIndex):
-        weekend = prices.index.dayofweek >= 5
+        weekend = prices.index.day_of_week >= 5
     # The dates that most columns lack go first.
     budget = max(int(_ALIGNMENT_BUDGET * (~weekend).sum()), _LONGEST_HOLIDAY)
     ranked = np.sort(closed[~weekend])[::-1]

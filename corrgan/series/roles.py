@@ -1,169 +1,156 @@
 """Which column of a table holds the time, the names, the subjects and the values."""
 
-import re
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow.compute as pc
 
 from corrgan.errors import InputError, notify
-from corrgan.files.layout import looks_like_date
+from corrgan.files.first_row import cell_kind
 from corrgan.files.tables import Table
 from corrgan.matrix.entries import Array
 from corrgan.series.dates import calendar_dates
+from corrgan.series.fields import plain
 from corrgan.series.options import Options
 
-# What a column's name says about its values, the best choice first.
-SAYS = {
-    **dict.fromkeys(["adjclose", "adjustedclose", "adjusted", "closeadj", "adjprice"], "prices"),
-    **dict.fromkeys(["close", "closelast", "closeprice", "pxlast", "price", "prices"], "prices"),
-    **dict.fromkeys(["return", "returns", "ret", "logreturn", "logreturns"], "returns"),
-}
-FIELDS = {*SAYS, "open", "high", "low", "volume", "dividends", "stocksplits", "capitalgains"}
 _DATES = ("date", "dates", "datetime", "tradedate", "datum", "fecha", "timestamp", "day", "month")
 _TIMES = ("time", "times", "timepoint", "seconds", "frame", "sample", "trial", "year")
-_ROW_NUMBERS = ("", "unnamed0", "index", "t", "tr")  # T and TR are tickers too
-_VARIABLES = ("ticker", "symbol", "asset", "stock", "permno", "code", "variable", "region", "roi")
+_ROW_NUMBERS = ("", "unnamed0", "index")
+_TICKERS = ("ticker", "symbol")
+_VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", "variable", "region", "roi")
 _VARIABLES += ("channel", "neuron", "unit", "cell", "name", "id")
 _RECORDINGS = ("subject", "subjectid", "participant", "participantid", "session", "run")
 _CONDITIONS = ("condition", "stimulus")
 
 
-@dataclass(frozen=True)
-class Roles:
-    """Column positions. `calendar` says that numbers in the time column may spell dates."""
+def column_numbers(table: Table, options: Options) -> tuple[Array, list[Array | None]]:
+    """All columns as the rows of one array; and each by itself, or None for one of text."""
+    labelling = {*_VARIABLES, *_RECORDINGS, *_CONDITIONS, plain(options.condition)}
+    together = np.empty((len(table.columns), len(table.columns[0])))
+    columns: list[Array | None] = [None] * len(together)
+    for position, name in enumerate(table.names):
+        try:
+            if (values := table.numbers(position)) is not None:
+                together[position] = values
+                columns[position] = together[position]
+        except InputError:
+            if plain(name) not in labelling:  # only labels may mix 7203 with AAPL
+                raise
+    return together, columns
 
-    time: int | None
-    clock: int | None
-    calendar: bool
-    variable: int | None
-    recording: list[int]
-    condition: int | None
-    values: list[int]
-    text: list[int]
+
+class Roles:
+    """The position of the column in each role, or None; `values` and `text` are the rest."""
+
+    def __init__(
+        self, table: Table, numbers: list[Array | None], options: Options, financial: bool
+    ) -> None:
+        self._table, self._numbers, self._financial = table, numbers, financial
+        self._words = [plain(name) for name in table.names]
+        self._free = dict.fromkeys(range(len(numbers)))
+
+        self.condition = self._take(self._conditions(options))
+        dated = [j for j in self._text() if _holds_dates(table, j)]
+        # DAY and TIME are tickers too, so a column of real dates goes first.
+        named = sorted(self._named(*_DATES, *_TIMES), key=lambda j: j not in dated)
+        times = named if set(named) & set(dated) else dated or named
+        self.time = self._take(times or self._unnamed_time())
+        self.clock = self._take([j for j in self._named("time") if j in dated])
+        self.recording = [] if financial else self._labels(*_RECORDINGS)
+        for position in self.recording:
+            self._take([position])
+        self.variable = self._take(self._variables())
+        self.calendar = self.time is not None and (financial or self._words[self.time] in _DATES)
+        if self.variable is None and self.time is not None and self._words[self.time] == "trial":
+            self.time = None  # each condition may count its trials anew
+        self.text = self._text() if self.variable is None else []
+        self.values = [j for j in self._free if self._holds_values(j)]
+        if not self.values:
+            raise InputError("found no column of numbers beside the time and the names")
 
     @property
     def keys(self) -> list[int]:
         single = (self.time, self.clock, self.variable, self.condition)
         return [position for position in single if position is not None] + self.recording
 
-
-def plain(name: object) -> str:
-    """A name without its case, spacing and unit: 'Time (s)' and 'time_ms' give 'time'."""
-    return re.sub(r"\s*[(\[].*|_m?s$|[\W_]", "", str(name).lower())
-
-
-def column_numbers(table: Table, options: Options) -> list[Array | None]:
-    """Each column as numbers, or None for text. Only a column of labels may mix 7203 with AAPL."""
-    labelling = {*_VARIABLES, *_RECORDINGS, *_CONDITIONS, plain(options.condition)}
-    columns = []
-    for position, name in enumerate(table.names):
-        try:
-            columns.append(table.numbers(position))
-        except InputError:
-            if plain(name) not in labelling:
-                raise
-            columns.append(None)
-    return columns
-
-
-def find_roles(
-    table: Table, numbers: list[Array | None], options: Options, financial: bool
-) -> Roles:
-    words = [plain(name) for name in table.names]
-    free = list(range(len(words)))
-
-    def take(candidates: list[int]) -> int | None:
-        position = next((j for j in candidates if j in free), None)
+    def _take(self, candidates: list[int]) -> int | None:
+        position = next((j for j in candidates if j in self._free), None)
         if position is not None:
-            free.remove(position)
+            del self._free[position]
         return position
 
-    def named(*wanted: str) -> list[int]:
-        return [words.index(word) for word in wanted if word in words]
+    def _named(self, *words: str) -> list[int]:
+        return [self._words.index(word) for word in words if word in self._words]
 
-    condition = take(_condition_column(table, words, options))
-    dated = [j for j in free if numbers[j] is None and _holds_dates(table, j)]
-    # DAY and TIME are tickers too, so a column of real dates goes first.
-    time = take(
-        [j for j in named(*_DATES) if j in dated]
-        + dated
-        + [j for j in named(*_DATES, *_TIMES) if numbers[j] is not None]
-        + ([0] if _counts_time(table, numbers[0], financial) else [])
-    )
-    clock = take([j for j in named("time") if j in dated])
-    if time != 0 and table.header and words[0] in _ROW_NUMBERS[:3] and _is_row_number(numbers[0]):
-        take([0])
-    recording = [] if financial else [j for j in named(*_RECORDINGS) if _is_label(numbers[j])]
-    free = [j for j in free if j not in recording]
-    text = [j for j in free if numbers[j] is None]
-    variable = None
-    if time is not None:
-        candidates = [j for j in named(*_VARIABLES) if _is_label(numbers[j])]
-        stamps = table.columns[time]
-        repeats = len(stamps.drop_null()) > 1.1 * pc.count_distinct(stamps).as_py()
-        variable = take(
-            candidates + text[:1] * (len(text) == 1 and not recording)
-            if repeats
-            else [j for j in named("ticker", "symbol") if j in text]
-        )
-    if not financial:  # counters beside the time, such as a frame number, are no signals
-        free = [j for j in free if words[j] not in _TIMES or numbers[j] is None]
-    values = [
-        j
-        for j in free
-        if (column := numbers[j]) is not None and (table.names[j] or not np.isnan(column).all())
-    ]
-    if not values:
-        raise InputError("found no column of numbers beside the time and the names")
-    calendar = time is not None and (financial or words[time] in _DATES)
-    text = [j for j in text if j != variable] if variable is None else []
-    return Roles(time, clock, calendar, variable, recording, condition, values, text)
+    def _labels(self, *words: str) -> list[int]:
+        return [j for j in self._named(*words) if _is_label(self._numbers[j])]
 
+    def _text(self) -> list[int]:
+        return [j for j in self._free if self._numbers[j] is None]
 
-def _condition_column(table: Table, words: list[str], options: Options) -> list[int]:
-    if isinstance(options.condition, str):
-        if plain(options.condition) not in words:
-            raise InputError(f"has no column named {options.condition!r} to take conditions from")
-        return [words.index(plain(options.condition))]
-    found = [j for j, word in enumerate(words) if word in _CONDITIONS]
-    if len(found) > 1:
-        raise InputError("has both a condition and a stimulus column; set condition to one of them")
-    if found:
-        notify(f"took {table.names[found[0]]} as the trial condition, for noise correlations")
-    return found
+    def _conditions(self, options: Options) -> list[int]:
+        if options.condition is not None:
+            if not (found := self._named(plain(options.condition))):
+                raise InputError(f"has no column named {options.condition!r} for the conditions")
+            return found
+        if len(found := self._named(*_CONDITIONS)) > 1:
+            raise InputError("has a condition and a stimulus column; set condition to one of them")
+        if found:
+            name = self._table.names[found[0]]
+            notify(f"took {name} as the trial condition, which gives noise correlations")
+        return found
+
+    def _variables(self) -> list[int]:
+        """The column that names each row's variable, if the table is long."""
+        if self.time is None:
+            return []
+        stamps, text = self._table.columns[self.time], self._text()
+        if len(stamps.drop_null()) <= 1.1 * pc.count_distinct(stamps).as_py():
+            return [j for j in self._named(*_TICKERS) if j in text]
+        return self._labels(*_VARIABLES) or (text if len(text) == 1 and not self.recording else [])
+
+    def _unnamed_time(self) -> list[int]:
+        """An outer column that no name gives away, but that is a time axis all the same."""
+        if self._financial:
+            for j in (0, len(self._numbers) - 1):
+                values = self._finite(j)
+                spelled = len(values) > 2 and (_is_ordered(values) or values.min() > 1.7e7)
+                if spelled and calendar_dates(values) is not None:
+                    return [j]
+        if len(values := self._finite(0)) < 3 or not _is_ordered(values):
+            return []
+        if self._table.header and self._words[0] in (*_ROW_NUMBERS, "t", "tr"):
+            return [0]
+        # Times are often saved with few decimals, so their steps are even only roughly.
+        steps = np.diff(values)
+        even = len(values) >= 10 and np.ptp(steps) < 0.3 * abs(steps.mean())
+        if not even or (self._financial and values[0] > 1):
+            return []
+        notify(f"took column {self._table.names[0] or 1} as the time: it changes in even steps")
+        return [0]
+
+    def _finite(self, position: int) -> Array:
+        values = self._numbers[position]
+        return np.empty(0) if values is None else values[np.isfinite(values)]
+
+    def _holds_values(self, position: int) -> bool:
+        word, values, table = self._words[position], self._numbers[position], self._table
+        if values is None or (word in _TIMES and not self._financial):
+            return False
+        if table.header and position == 0 and word in _ROW_NUMBERS and _is_label(values):
+            return False
+        # Without a header, an empty column inside the table still takes up its number.
+        margin = bool(table.header) or position in (0, len(self._numbers) - 1)
+        cells = table.columns[position]
+        return not (margin and not table.names[position] and cells.null_count == len(cells))
 
 
 def _holds_dates(table: Table, position: int) -> bool:
     cells = table.text(position).drop_null()[:9].to_pylist()
-    return 2 * sum(map(looks_like_date, cells)) > len(cells)
+    return 2 * list(map(cell_kind, cells)).count("date") > len(cells)
 
 
 def _is_label(values: Array | None) -> bool:
-    return values is None or not np.nan_to_num(values % 1).any()
+    return values is None or not (values[np.isfinite(values)] % 1).any()
 
 
-def _is_row_number(values: Array | None) -> bool:
-    return values is not None and _is_label(values)
-
-
-def _counts_time(table: Table, values: Array | None, financial: bool) -> bool:
-    """Whether a first column that no name gives away is a time axis all the same."""
-    if values is None or len(values := values[np.isfinite(values)]) < 3:
-        return False
-    steps = np.diff(values)
-    ordered = (steps > 0).all() or (steps < 0).all()
-    if (
-        table.header
-        and plain(table.names[0]) in _ROW_NUMBERS
-        and (ordered or (not table.names[0] and _is_label(values)))
-    ):
-        return True
-    if financial and (ordered or values.min() > 1.7e7) and calendar_dates(values) is not None:
-        return True
-    # Times are often saved with few decimals, so their steps are even only roughly.
-    even = len(values) >= 10 and ordered and np.ptp(steps) < 0.3 * abs(steps.mean())
-    if even and (not financial or values[0] <= 1):
-        notify(f"took column {table.names[0] or 1} as the time, since it changes in even steps")
-        return True
-    return False
+def _is_ordered(values: Array) -> bool:
+    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())

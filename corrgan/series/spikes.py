@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from corrgan.arguments import require_room
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
+from corrgan.series.fields import plain
 from corrgan.series.options import Options
-from corrgan.series.roles import plain
 
 _UNIT = ("unit", "neuron", "cell", "cluster", "channel", "id")
 
@@ -26,7 +26,7 @@ def unit_and_time(rows: pd.DataFrame) -> tuple[NDArray, Array]:
     if len(times) == 1 and units:
         rows = rows[[units[-1], times[0]]]
     elif rows.shape[1] == 2:
-        rows = rows.iloc[:, np.argsort(rows.nunique().to_numpy(), kind="stable")]
+        rows = _by_variety(rows)
     else:
         raise InputError(
             f"spikes need a row per spike with its unit and time, not {rows.shape[1]} columns; "
@@ -40,6 +40,19 @@ def unit_and_time(rows: pd.DataFrame) -> tuple[NDArray, Array]:
             raise InputError("spikes need a column of units, as names or whole numbers")
         unit = unit.astype(np.int64)
     return unit.to_numpy(), time.to_numpy()
+
+
+def looks_like_spikes(frame: pd.DataFrame) -> bool:
+    """Whether two columns are whole-numbered units, and times that rise within each unit."""
+    if frame.shape[1] != 2 or len(frame) < 30:
+        return False
+    unit, time = _by_variety(frame).to_numpy().T
+    rises = pd.Series(time).groupby(unit).diff().dropna() > 0
+    return bool((unit % 1 == 0).all() and 2 * len(rises) > len(time) and rises.mean() > 0.95)
+
+
+def _by_variety(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.iloc[:, np.argsort(rows.nunique().to_numpy(), kind="stable")]
 
 
 def binned(units: NDArray, times: Array, options: Options) -> pd.DataFrame:

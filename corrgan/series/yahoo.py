@@ -88,12 +88,14 @@ def _histories(
 def _fetch(ticker: str, today: pd.Timestamp) -> pd.Series:
     """The whole history: each dividend changes every adjusted close, so parts cannot be joined."""
     import yfinance
+    from curl_cffi.requests.exceptions import HTTPError
     from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
 
     try:
         with _raising(yfinance.config.debug):
             closes = yfinance.Ticker(ticker).history(period="max", auto_adjust=True)["Close"]
-    except YFTickerMissingError as error:
+    # yfinance raises HTTPError only from its second look for a ticker that has no chart.
+    except (YFTickerMissingError, HTTPError) as error:
         raise _UnknownTickerError from error
     except YFRateLimitError as error:
         raise InputError("Yahoo's rate limit stopped the download") from error

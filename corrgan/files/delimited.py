@@ -1,0 +1,79 @@
+"""Parse the rows of a text table, a block at a time."""
+
+import io
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from corrgan.errors import InputError
+from corrgan.files.layout import SPACES, Layout
+
+BLOCK_BYTES = 2**22
+_THREADS = min(os.cpu_count() or 1, 4)
+
+
+Bytes = io.BufferedIOBase
+
+
+def first_lines(file: Bytes) -> bytes:
+    """Enough to find the layout: a few pages, or a few dozen lines of a wide table."""
+    return file.read(2**16) + b"".join(islice(file, 24))
+
+
+def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[pa.Table]:
+    """The rows in `head` and then in `file`. A column is float64 where that is sure, else text."""
+    # Each block costs a little per column, so wide tables take long blocks.
+    size = max(BLOCK_BYTES, 2**12 * layout.width)
+    parsing: deque[Future[pa.Table]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        while data := b"".join([head, file.read(size), file.readline()]):
+            parsing.append(pool.submit(_typed, data, layout))
+            head = b""
+            if len(parsing) > _THREADS:
+                yield parsing.popleft().result()
+        while parsing:
+            yield parsing.popleft().result()
+
+
+def _typed(data: bytes, layout: Layout) -> pa.Table:
+    if layout.separator == SPACES:
+        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
+    types = [pa.float64() if plain else pa.string() for plain in layout.plain_numbers]
+    try:
+        return _parse(data, layout.separator, types)
+    except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
+        return _parse(data, layout.separator, [pa.string()] * layout.width)
+
+
+def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
+    misfits = []
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        if not misfits and re.search(r"\w", row.text) and not row.text.startswith("#"):
+            misfits.append(row)
+        return "skip"
+
+    names = [str(position) for position in range(len(types))]
+    block = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=judge),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict(zip(names, types, strict=True)),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    if misfits:
+        raise InputError(
+            f"the line {misfits[0].text[:60]!r} has {misfits[0].actual_columns} cells where the "
+            f"others have {len(types)}; the file is cut short, or holds a note or a second table: "
+            "remove or complete that line"
+        )
+    return block

@@ -1,0 +1,92 @@
+"""Choose the one column or field that holds a variable's values, such as the adjusted close."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from corrgan.files.tables import Table, choose
+from corrgan.series.options import Options
+
+# What a column's name says about its values, the best choice first.
+SAYS = {
+    **dict.fromkeys(["adjclose", "adjustedclose", "adjusted", "closeadj", "adjprice"], "prices"),
+    **dict.fromkeys(["close", "closelast", "closeprice", "pxlast", "price", "prices"], "prices"),
+    **dict.fromkeys(["return", "returns", "ret", "logreturn", "logreturns"], "returns"),
+}
+_FIELDS = {*SAYS, "open", "high", "low", "volume", "dividends", "stocksplits", "capitalgains"}
+_FIELD = r"(?P<field>adj\w*[ ._]?close|adjusted|close|open|high|low|volume)"
+_FLATTENED = [
+    re.compile(rf"(?:\(')?{first}(?:', '|[ ._]){second}(?:'\))?", re.IGNORECASE)
+    for first, second in ((_FIELD, "(?P<ticker>.+?)"), ("(?P<ticker>.+?)", _FIELD))
+]
+
+
+def plain(name: object) -> str:
+    """A name without its case, spacing and unit: 'Time (s)' and 'time_ms' give 'time'."""
+    return re.sub(r"\s*[(\[].*|_m?s$|[\W_]", "", str(name).lower())
+
+
+def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
+    """From a saved yfinance frame, one column per ticker and the kind of values it holds.
+
+    The header has fields above tickers, tickers above fields, or both in one, as in AAPL_Close.
+    """
+    header = _unflattened(table.names) or table.header
+    corners = [plain(row[0]) for row in header]
+    if len(header) < 2:
+        return table, None
+    fields = next((row for row in header if _is_field_row(row[1:])), None)
+    if fields is None:
+        if "ticker" not in corners or "date" in map(plain, table.names[1:]):
+            return table, None
+        named = replace(table, header=[["Date", *header[corners.index("ticker")][1:]]])
+        return named, "prices" if "price" in corners else None
+    tickers = max((row for row in header if row is not fields), key=lambda row: len(set(row[1:])))
+    if not tickers[1]:
+        return table, None
+    fields, tickers = _unmerged(fields), _unmerged(tickers)
+    # A ticker that failed to download leaves an empty Adj Close among the others' Close.
+    filled = [j for j, cells in enumerate(table.columns) if j and cells.null_count < len(cells)]
+    field = fields[value_column(fields, filled, options)]
+    kept = [j for j in range(1, len(fields)) if fields[j] == field]
+    columns = [table.columns[j] for j in [0, *kept]]
+    table = replace(table, header=[["Date", *(tickers[j] for j in kept)]], columns=columns)
+    return table, SAYS.get(plain(field))
+
+
+def is_one_ticker(names: list[str]) -> bool:
+    """Open, High, Low and Close describe one variable. LOW and OPEN alone are tickers."""
+    words = {plain(name) for name in names}
+    return bool(words & SAYS.keys()) and (len(words) == 1 or len(words & _FIELDS) > 1)
+
+
+def value_column(names: list[str], candidates: list[int], options: Options) -> int:
+    offered = {plain(names[j]): j for j in reversed(candidates)}
+    if options.column is None:
+        telling = [word for word in SAYS if word in offered]
+        wanted = [word for word in telling if SAYS[word] == options.kind] or telling
+    else:
+        wanted = [word for word in offered if word == plain(options.column)]
+    if wanted:
+        return offered[wanted[0]]
+    spelled = [names[j] for j in sorted(offered.values())]
+    return offered[plain(choose("column of values", spelled, options.column, option="column"))]
+
+
+def _is_field_row(cells: list[str]) -> bool:
+    words = [plain(cell) for cell in cells if cell]
+    return 2 * sum(word in _FIELDS for word in words) > len(words) and bool(SAYS.keys() & words)
+
+
+def _unflattened(names: list[str]) -> list[list[str]]:
+    for pattern in _FLATTENED:
+        parts = [match for name in names[1:] if (match := pattern.fullmatch(name))]
+        if len(parts) == len(names) - 1 > 1:
+            return [["", *(match[part] for match in parts)] for part in ("field", "ticker")]
+    return []
+
+
+def _unmerged(row: list[str]) -> list[str]:
+    """A spreadsheet merges equal neighbours in a header, and keeps only the first."""
+    return list(pd.Series(row).replace("", None).ffill().fillna(""))

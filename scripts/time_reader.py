@@ -1,0 +1,88 @@
+"""Time the reader, the estimator and the accumulator beside their peers, in one run."""
+
+import argparse
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from scipy.stats import linregress
+
+import corrgan as cg
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(2))
+
+
+def compare(task: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> None:
+    own, other = best_seconds(ours), best_seconds(theirs)
+    print(f"| {task} | {own:.3f} s | `{peer}` | {other:.3f} s | {own / other:.2f} |", flush=True)
+
+
+def random_prices(days: int, stocks: int) -> pd.DataFrame:
+    """Random walks with a market factor. A third of the stocks are listed late."""
+    rng = np.random.default_rng(0)
+    returns = 0.01 * (rng.standard_normal((days, stocks)) + rng.standard_normal((days, 1)))
+    prices = 50 * np.exp(returns.cumsum(axis=0))
+    prices[np.arange(days)[:, None] < rng.integers(-days, days // 2, stocks)] = np.nan
+    dates = pd.bdate_range("2000-01-03", periods=days).strftime("%Y-%m-%d").rename("Date")
+    return pd.DataFrame(prices, dates).add_prefix("S")
+
+
+def compare_reading(task: str, table: pd.DataFrame, path: Path) -> None:
+    cells = pa.Table.from_pandas(table.reset_index())
+    pyarrow.csv.write_csv(cells, path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    compare(
+        f"Read {task}",
+        lambda: cg.read_series(path, kind="prices"),
+        "pandas.read_csv",
+        lambda: pd.read_csv(path),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--days", type=int, default=5000)
+    parser.add_argument("--stocks", type=int, default=3000)
+    args = parser.parse_args()
+    warnings.simplefilter("ignore", cg.Notice)
+    prices = random_prices(args.days, args.stocks)
+    few = prices.iloc[:, :500]
+    long = few.round(2).melt(var_name="Ticker", value_name="Close", ignore_index=False).dropna()
+    size = f"{args.days:,} × {args.stocks:,} prices"
+
+    print("| Task | corrgan | Peer | Peer's time | Ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "prices.csv"
+        compare_reading(f"{size}, 2 decimals", prices.round(2), path)
+        compare_reading(f"{size}, all digits", prices, path)
+        compare_reading(f"a long table of {len(long):,} prices", long, path)
+    returns = np.log(few).diff()
+    compare(
+        f"Correlate {args.days:,} × {few.shape[1]} returns, pairwise",
+        lambda: cg.correlation(returns, missing="pairwise"),
+        "DataFrame.corr",
+        returns.corr,
+    )
+    x, y = cg.noisy_line(10_000_000, rng=0)
+    compare(
+        f"Fit a line to {len(x):,} pairs",
+        lambda: cg.Accumulator().update(x, y),
+        "scipy.stats.linregress",
+        lambda: linregress(x, y),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.covariance import ledoit_wolf, oas
+
+import corrgan as cg
+
+pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
+
+_ = np.nan
+CONTRADICTORY = pd.DataFrame(
+    {
+        "a": [1, 2, 3, _, _, _, 1, 2, 3],
+        "b": [1, 2, 3, 1, 2, 3, _, _, _],
+        "c": [_, _, _, 1, 2, 3, 3, 2, 1],
+    }
+)
+REFERENCES = {
+    "pearson": lambda table: table.corr(),
+    "spearman": lambda table: table.corr("spearman"),
+    "ledoit-wolf": lambda table: ledoit_wolf((table - table.mean()) / table.std(ddof=0))[0],
+    "oas": lambda table: oas((table - table.mean()) / table.std(ddof=0))[0],
+}
+
+
+@pytest.mark.parametrize("estimator", REFERENCES)
+def test_estimators_match_their_references_at_any_scale(estimator, regions):
+    regions = regions.round(1)  # ties
+    result = cg.correlation(regions * [1, 1, 100, 1e-200, 1e200], estimator=estimator)
+    assert list(result.index) == list(result.columns) == list(regions.columns)
+    assert_allclose(result, REFERENCES[estimator](regions), atol=1e-12)
+
+
+def test_contradictory_pairs_are_refused_or_repaired_and_reported():
+    with pytest.raises(cg.InputError, match=r"only 0 of 9 rows.*pairwise"):
+        cg.correlation(CONTRADICTORY)
+    with pytest.warns(cg.Notice, match="repaired"):
+        result = cg.correlation(CONTRADICTORY, missing="pairwise")
+    assert_allclose(result, [[1, 0.5, -0.5], [0.5, 1, 0.5], [-0.5, 0.5, 1]], atol=1e-7)
+
+
+@pytest.mark.parametrize("estimator", ["pearson", "spearman"])
+def test_each_policy_uses_the_rows_that_it_states(estimator, regions):
+    gappy = regions.mask(np.random.default_rng(0).random(regions.shape) < 0.05)
+    pairwise = cg.correlation(gappy, estimator=estimator, missing="pairwise")
+    assert_allclose(pairwise, gappy.corr(estimator), atol=1e-12)
+    with pytest.warns(cg.Notice, match=f"left out {120 - len(gappy.dropna())} of 120 rows"):
+        complete = cg.correlation(gappy, estimator=estimator)
+    assert_allclose(complete, gappy.dropna().corr(estimator), atol=1e-12)
+
+
+def test_a_late_listing_does_not_cost_the_others_their_history(returns):
+    returns.iloc[:280, 3] = np.nan
+    with pytest.warns(cg.Notice, match="too short.*DDD"):
+        assert_allclose(cg.correlation(returns), returns.iloc[:, :3].corr(), atol=1e-12)
+
+
+def test_fewer_dates_than_assets_is_valid_and_says_its_rank(silently):
+    table = np.random.default_rng(0).standard_normal((20, 50))
+    with pytest.warns(cg.Notice, match="rank 19.*shrinkage"):
+        assert np.linalg.matrix_rank(cg.correlation(table)) == 19
+    with silently():
+        assert np.linalg.matrix_rank(cg.correlation(table, estimator="ledoit-wolf")) == 50
+
+
+def test_a_constant_column_is_named_even_under_rounding(regions):
+    regions["MT"] = np.where(np.arange(120) % 2, 0.1 + 0.2, 0.3)
+    with pytest.warns(cg.Notice, match="constant.*MT"):
+        assert "MT" not in cg.correlation(regions)
+    with pytest.raises(cg.InputError, match=r"constant.*: 2"):
+        cg.correlation(regions.to_numpy())
+
+
+def test_a_list_of_tables_follows_the_first_one_s_labels(regions):
+    stack = cg.correlation([regions, regions.iloc[:, ::-1]])
+    assert_allclose(stack, [regions.corr()] * 2, atol=1e-12)
+    with pytest.raises(cg.InputError, match=r"table 2.*lacks V1"):
+        cg.correlation([regions, regions.iloc[:, 1:]])
+
+
+@settings(max_examples=150)
+@given(
+    arrays(float, array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=5), fill=st.nothing()),
+    st.sampled_from(list(REFERENCES)),
+    st.sampled_from(["complete", "pairwise"]),
+)
+def test_any_array_gives_a_valid_matrix_or_a_clear_error(values, estimator, missing):
+    try:
+        result = cg.correlation(values, estimator=estimator, missing=missing)
+    except cg.InputError:
+        return
+    assert_array_equal(result, result.swapaxes(-1, -2))
+    assert (np.einsum("...ii->...i", result) == 1).all()
+    assert np.linalg.eigvalsh(result).min() > -1e-10
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        None,
+        "abc",
+        [],
+        {},
+        [[1, 2], [3]],
+        [["a", "b"], ["c", "d"]],
+        np.eye(3) * 1j,
+        [np.eye(3), None],
+    ],
+)
+def test_what_is_no_table_is_refused(series):
+    with pytest.raises(cg.InputError):
+        cg.correlation(series)
+
+
+def test_the_command_prints_the_matrix_and_notes_on_stderr(command, prices, returns, saved):
+
+    warnings.simplefilter("always")
+    result = command("corr", saved(prices.assign(EEE=1.0)), "--kind", "prices")
+    assert (result.code, result.err) == (0, "note: left out constant columns: EEE\n")
+    assert_allclose(pd.read_csv(io.StringIO(result.out), index_col=0), returns.corr(), atol=1e-12)
+
+
+def test_the_command_writes_one_matrix_per_subject(command, regions, saved, tmp_path):
+    saved(regions[:60], "s/1.csv")
+    folder = saved(regions[60:], "s/2.csv").parent
+    assert command("corr", folder, "--kind", "signals", "--out", tmp_path / "c.npy").code == 0
+    assert_allclose(np.load(tmp_path / "c.npy"), [regions[:60].corr(), regions[60:].corr()])
+
+
+def test_the_command_exits_2_without_a_kind(command, prices, saved):
+    result = command("corr", saved(prices))
+    assert (result.code, result.out) == (2, "")
+    assert "--kind" in result.err

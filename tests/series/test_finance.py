@@ -1,0 +1,168 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import corrgan as cg
+
+pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
+
+
+def assert_same(result, expected):
+    assert list(result.columns) == list(expected.columns)
+    assert list(result.index) == list(expected.index)
+    assert_allclose(result, expected, atol=1e-12)
+
+
+def long(prices):
+    return prices.reset_index().melt("Date", var_name="Ticker", value_name="Adj Close")
+
+
+def yfinance_frame(prices):
+    fields = {
+        "Close": prices,
+        "Open": prices[::-1].set_axis(prices.index),
+        "Volume": prices * 0 + 7,
+    }
+    return pd.concat(fields, axis=1, names=["Price", "Ticker"])
+
+
+def flattened(prices):
+    frame = yfinance_frame(prices)
+    return frame.set_axis([f"{ticker}_{field}" for field, ticker in frame.columns], axis=1)
+
+
+SHAPES = {
+    "wide": lambda prices: prices,
+    "newest first": lambda prices: prices[::-1],
+    "shuffled": lambda prices: prices.sample(frac=1, random_state=0),
+    "with a row index": lambda prices: prices.reset_index(),
+    "long": long,
+    "long with volume": lambda prices: long(prices).assign(Volume=5, Close=1.0),
+    "yfinance": yfinance_frame,
+    "yfinance by ticker": lambda prices: (
+        yfinance_frame(prices).swaplevel(axis=1).sort_index(axis=1)
+    ),
+    "yfinance flattened": flattened,
+}
+WRITERS = {"csv": "to_csv", "csv.gz": "to_csv", "xlsx": "to_excel", "parquet": "to_parquet"}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_in_every_format_gives_the_log_returns(
+    shape, suffix, prices, returns, tmp_path
+):
+    path = tmp_path / f"prices.{suffix}"
+    getattr(SHAPES[shape](prices[:40]), WRITERS[suffix])(path)
+    assert_same(cg.read_series(path, kind="prices"), returns[:39])
+
+
+def test_dates_along_the_header_turn_the_table(prices, returns, saved):
+    assert_same(cg.read_series(saved(prices.T), kind="prices"), returns)
+
+
+def test_a_folder_of_tickers_uses_the_adjusted_close_and_keeps_every_row(prices, returns, saved):
+    for start, (ticker, adjusted) in zip((0, 0, 0, 100), prices.items(), strict=True):
+        table = pd.DataFrame({"Open": 1.0, "Close": 2.0, "Adj Close": adjusted, "Volume": 3})
+        folder = saved(table[start:], f"tickers/{ticker}.csv").parent
+    returns.iloc[:100, 3] = np.nan
+    assert_same(cg.read_series(folder), returns)
+
+
+def test_a_folder_of_years_is_one_table(prices, returns, saved):
+    for year in ("2019", "2020"):
+        folder = saved(prices.loc[year], f"years/{year}.csv").parent
+    assert_same(cg.read_series(folder, kind="prices"), returns)
+
+
+def test_a_ken_french_file_gives_its_first_table_as_fractions(saved):
+    text = (
+        "This file was created by X using the 202001 CRSP database.\nMissing: -99.99.\n\n"
+        "  Value Weighted -- Monthly\n,Food ,Cars\n"
+        "196201,  1.50, -99.99\n196202, -2.00,  3.00\n196203,  0.25, -1.00\n\n"
+        "  Annual\n,Food ,Cars\n  1962, 10.00, 20.00\n\nCopyright 2020\n"
+    )
+    with pytest.warns(cg.Notice, match="first table.*Value Weighted"):
+        result = cg.read_series(saved(text))
+    expected = {"Food": [0.015, -0.02, 0.0025], "Cars": [np.nan, 0.03, -0.01]}
+    assert_same(result, pd.DataFrame(expected, pd.date_range("1962-01", periods=3, freq="MS")))
+
+
+@pytest.mark.parametrize("ticker_column", [False, True])
+def test_frames_stacked_by_mistake_are_refused(prices, saved, ticker_column):
+    frames = [yfinance_frame(prices[[ticker]]) for ticker in prices]
+    if ticker_column:
+        frames = [
+            frame.join(pd.DataFrame({("ticker", ""): ticker}, frame.index))
+            for frame, ticker in zip(frames, prices, strict=True)
+        ]
+    with pytest.raises(cg.InputError, match="stacked by mistake"):
+        cg.read_series(saved(pd.concat(frames)), kind="prices")
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "cause"),
+    [
+        (lambda p: p, None, "does not say"),
+        (lambda p: p, "returns", "look like prices"),
+        (lambda p: p.pct_change(), "prices", "look like returns"),
+        (lambda p: p.pct_change() + 1, "prices", "look like returns"),
+        (lambda p: p.assign(Change=p.AAA.diff()), "prices", "Change cannot be prices"),
+        (lambda p: p.pct_change().assign(Level=p.AAA), "returns", "Level cannot be returns"),
+        (yfinance_frame, "signals", "holds prices"),
+    ],
+)
+def test_kinds_are_never_confused(values, kind, cause, prices, saved):
+    with pytest.raises(cg.InputError, match=cause):
+        cg.read_series(saved(values(prices)), kind=kind)
+
+
+def test_two_markets_are_aligned_before_differencing(prices, saved):
+    prices.iloc[10::25, :2] = np.nan
+    prices.iloc[17::30, 2:] = np.nan
+    with pytest.warns(cg.Notice, match="left out 22 of 300 dates"):
+        result = cg.read_series(saved(prices), kind="prices")
+    assert_same(result, np.log(prices.dropna()).diff().iloc[1:])
+
+
+def test_a_stray_gap_in_a_wide_table_costs_the_others_nothing(prices, saved):
+    wide = pd.concat([prices + shift for shift in range(5)], axis=1).set_axis(range(20), axis=1)
+    wide.iloc[50, 0] = np.nan
+    result = cg.read_series(saved(wide), kind="prices", clean=False)
+    assert (len(result), result.isna().sum().sum()) == (299, 2)
+
+
+@pytest.mark.parametrize(("sampling", "rule"), [("weekly", "W"), ("monthly", "ME")])
+def test_sampling_takes_each_period_s_last_price(sampling, rule, prices, saved):
+    coarse = prices.resample(rule).last()
+    result = cg.read_series(saved(prices), kind="prices", sampling=sampling)
+    assert_allclose(result, np.log(coarse).diff()[1:], atol=1e-12)
+    compounded = cg.read_series(saved(prices.pct_change()), kind="returns", sampling=sampling)
+    assert_allclose(compounded[1:], coarse.pct_change()[1:], atol=1e-12)
+
+
+def test_start_and_end_are_inclusive(prices, returns, saved):
+    result = cg.read_series(saved(prices), kind="prices", start="2019-03-01", end=2019)
+    assert_same(result, returns["2019-03-02":"2019-12-31"])
+
+
+@pytest.mark.parametrize(
+    "tickers",
+    [
+        ["ON", "NO", "NA", "0700.HK"],
+        ["7203", "0700", "^GSPC", "NULL"],
+        ["7203", "0700", "6758", "9984"],
+    ],
+)
+@pytest.mark.parametrize("shape", ["wide", "long", "yfinance"])
+def test_tickers_stay_text(tickers, shape, prices, saved):
+    table = SHAPES[shape](prices.set_axis(tickers, axis=1))
+    assert list(cg.read_series(saved(table), kind="prices").columns) == tickers
+
+
+def test_local_dates_survive_time_zones(prices, returns, saved):
+    zones = ("America/New_York", "Asia/Tokyo", "Europe/London", "Australia/Sydney")
+    for zone, ticker in zip(zones, prices, strict=True):
+        folder = saved(prices[ticker].tz_localize(zone).rename("Close"), f"t/{ticker}.csv").parent
+    assert_same(cg.read_series(folder), returns)

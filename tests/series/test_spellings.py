@@ -1,0 +1,206 @@
+"""Tables as people save them give the clean result, or a message that names the cause."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import corrgan as cg
+from corrgan.files import delimited, tables
+from corrgan.series import reading
+
+pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
+
+
+def header(change):
+    return lambda text: re.sub(r"^.*", lambda line: change(line[0]), text, count=1)
+
+
+def below_header(line):
+    return lambda text: text.replace("\n", f"\n{line}\n", 1)
+
+
+def grouped(text):
+    text = text.replace(",", ";").replace(".", ",")
+    return re.sub(r"\b(\d)(\d{3}),", r"\1.\2,", text)
+
+
+SAVED_AS = {
+    "tabs": lambda text: text.replace(",", "\t"),
+    "spaces": lambda text: text.replace(",", "   "),
+    "semicolons": lambda text: text.replace(",", ";"),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "thousands": grouped,
+    "quoted": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
+    "padded": lambda text: text.replace(",", " , "),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "trailing separator": lambda text: text.replace("\n", ",\n"),
+    "lower case": header(str.lower),
+    "upper case": header(str.upper),
+    "empty rows": lambda text: below_header("\n,,\n  ")(text) + "\n,,,,\n",
+    "title": lambda text: "Export, 3 March 2024\nby the desk\n\n" + text,
+    "padded title": lambda text: "Export" + "," * text.partition("\n")[0].count(",") + "\n" + text,
+    "separator line": lambda text: "sep=,\n" + text,
+}
+
+
+@pytest.fixture(params=["wide", "long", "regions"])
+def sample(request, prices, returns, regions):
+    if request.param == "regions":
+        return regions.to_csv(index=False), "signals", regions
+    table = prices.reset_index()
+    if request.param == "long":
+        table = table.melt("Date", var_name="Ticker", value_name="Close")
+    return table.to_csv(index=False), "prices", returns
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_another_way_of_saving_gives_the_same_series(way, sample, saved):
+    text, kind, expected = sample
+    result = cg.read_series(saved(SAVED_AS[way](text)), kind=kind)
+    assert list(result.columns.str.upper()) == list(expected.columns)
+    assert_allclose(result, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%y",
+        "%m/%d/%y",
+        "%y-%m-%d",
+        "%Y/%m/%d",
+        "%Y%m%d",
+        "%d %b %Y",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%m/%d/%Y %I:%M %p",
+        "%Y-%m-%dT16:00:00Z",
+    ],
+)
+def test_date_spellings(spelling, prices, returns, saved):
+    result = cg.read_series(saved(prices[::-1], date_format=spelling), kind="prices")
+    assert list(result.index) == list(returns.index)
+
+
+@pytest.mark.parametrize(("unit", "epoch"), [("1D", "1899-12-30"), ("1s", "1970"), ("1ms", "1970")])
+def test_dates_as_numbers(unit, epoch, prices, returns, saved):
+    prices.index = (prices.index - pd.Timestamp(epoch)) // pd.Timedelta(unit)
+    assert list(cg.read_series(saved(prices), kind="prices").index) == list(returns.index)
+
+
+def test_ambiguous_dates_need_their_format(prices, returns, saved):
+    path = saved(prices[:7], date_format="%d/%m/%Y")
+    with pytest.raises(cg.InputError, match="day and the month"):
+        cg.read_series(path, kind="prices")
+    result = cg.read_series(path, kind="prices", date_format="%d/%m/%Y")
+    assert list(result.index) == list(returns.index[:6])
+
+
+def test_ambiguous_numbers_need_their_mark(saved):
+    path = saved("a;b\n1,234;998\n1,100;1,002\n1,300;950\n")
+    with pytest.raises(cg.InputError, match="decimals or thousands"):
+        cg.read_series(path, kind="signals")
+    assert list(cg.read_series(path, kind="signals", decimal=".").b) == [998, 1002, 950]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: re.sub(r"(?<=02,)", "about ", text, count=1), "AAA holds 'about"),
+        (lambda text: text + "Total,1,2,3,4\n", "'Total' is not a date"),
+        (lambda text: text[:-20], "cut short"),
+        (lambda text: text.replace(".", ","), "has 5 cells"),
+        (lambda text: text.replace("BBB", "AAA"), "named AAA"),
+        (lambda text: text + "2019-01-02,1,2,3,4\n", "2019-01-02 stands in 2 rows"),
+        (lambda text: text.partition("\n")[0], "no rows of numbers"),
+        (lambda text: "", "empty"),
+    ],
+)
+def test_damage_is_named(damage, cause, prices, saved):
+    with pytest.raises(cg.InputError, match=cause):
+        cg.read_series(saved(damage(prices.to_csv())), kind="prices")
+
+
+def test_blocks_of_a_long_file_join_up(monkeypatch, regions, saved):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
+    long = pd.concat([regions] * 40, ignore_index=True)
+    long.iloc[-1, 0] = np.nan
+    path = saved(long, index=False, na_rep="n/a")
+    assert len(list(tables.read_blocks(path))) > 1
+    assert_allclose(cg.read_series(path, kind="signals"), long, rtol=0, atol=0)
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(reading.MAX_FILE_BYTES + 1)
+    with pytest.raises(cg.InputError, match="past the limit"):
+        cg.read_series(tmp_path / "huge.csv", kind="prices")
+
+
+CELLS = [
+    "",
+    "0",
+    "1",
+    "2",
+    "-1.5",
+    "2.25",
+    "1,5",
+    "1e308",
+    "inf",
+    "nan",
+    "x",
+    '"',
+    "#",
+    "2020-01-02",
+    "2020-01-03",
+    "202001",
+    "3/4/21",
+    "12:00:00",
+    "Date",
+    "time",
+    "Ticker",
+    "Close",
+    "subject",
+    "condition",
+]
+
+
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    rows=st.integers(1, 4).flatmap(
+        lambda width: st.lists(
+            st.lists(st.sampled_from(CELLS), min_size=width, max_size=width), max_size=6
+        )
+    ),
+    options=st.sampled_from(
+        [{"kind": kind} for kind in (None, "prices", "returns", "signals")]
+        + [
+            {"kind": "spikes", "bin_width": 1},
+            {"kind": "signals", "orientation": "variable-by-time"},
+        ]
+    ),
+)
+def test_any_table_gives_a_valid_matrix_or_a_clear_error(rows, options, saved):
+    path = saved("\n".join(";".join(row) for row in rows))
+    try:
+        matrices = cg.correlation(cg.read_recordings(path, **options))
+    except cg.InputError as error:
+        assert "cannot be read as" not in str(error)
+    else:
+        assert np.linalg.eigvalsh(matrices).min() > -1e-10
+
+
+@pytest.mark.parametrize("suffix", ["csv.gz", "xlsx", "parquet", "npy", "npz", "mat", "nwb", "edf"])
+@pytest.mark.parametrize("content", [b"", b"PK\x03\x04\xff\x00 not what the suffix says" * 20])
+def test_a_damaged_file_is_refused_by_name(suffix, content, tmp_path):
+    (path := tmp_path / f"broken.{suffix}").write_bytes(content)
+    with pytest.raises(cg.InputError, match="broken"):
+        cg.read_series(path, kind="signals")
