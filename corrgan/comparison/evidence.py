@@ -14,8 +14,8 @@ from corrgan.matrix.inputs import aligned, valid_stack
 from corrgan.series import Population, Split
 
 FEWEST_REAL = 4
-# Enough windows that a copy of any other is still close to one of them.
-FEWEST_TRAINING_DRAWS = 200
+# Enough windows for a steady reference, and for a copy of any other to be close to one of them.
+FEWEST_DRAWS = 128
 UNITS = {"date": "dates", "time": "times", "subject": "subjects", "matrix": "matrices"}
 
 
@@ -31,17 +31,18 @@ class Evidence:
     @classmethod
     def gather(cls, split: Split, size: int, rng: np.random.Generator) -> "Evidence":
         scored = split.held_out or split.training
+        draws = max(size, FEWEST_DRAWS)
         serial = split.description["training"]["unit"] in ("date", "time")
-        training = _sample(split.training, max(size, FEWEST_TRAINING_DRAWS), serial, rng)
-        real = _sample(scored, size, serial, rng)
+        training = _sample(split.training, draws, serial, rng)
+        real = _sample(scored, draws, serial, rng)
         if len(real) < FEWEST_REAL:
             raise InputError(
                 f"a comparison needs at least {FEWEST_REAL} real matrices to score against, not "
                 f"{len(real)}; bring more, hold out more, or cut the series into shorter windows"
             )
-        if not _taken_whole(scored, size):
+        if not _taken_whole(scored, draws):
             return cls(split, training, real, (_sample(scored, size, serial, rng), real))
-        real = real.at_most(max(size, FEWEST_TRAINING_DRAWS), rng)
+        real = real.at_most(draws, rng)
         first, second = np.array_split(rng.permutation(len(real)), 2)
         return cls(split, training, real, (real.part(first), real.part(second)))
 
@@ -80,7 +81,8 @@ class Evidence:
             if real.block_count < FEWEST_BLOCKS
             else "Small figures are 95% bootstrap intervals."
             if real.block_count == len(real) and not real.serial
-            else f"Small figures are 95% intervals. Windows overlap, so they resample {blocks}."
+            else "Small figures are 95% intervals: how far a score could move on other data of the "
+            f"same extent. Windows overlap, so they come from resampling {blocks}."
         )
         return [against, floor, intervals]
 

@@ -23,8 +23,8 @@ ENTRY_BUDGET = 2_500_000
 # Each row keeps its matrices, and their entries in two orders.
 COPIES_PER_ROW = 2
 BASELINES_NOTE = (
-    "Rows marked (fitted) are the classical generators. Each is fitted to several regimes of the "
-    "training data, from low mean correlation to high, and draws from all of them."
+    "Each classical generator is fitted to up to eight regimes of the training data, from low "
+    "mean correlation to high, and draws from all of them."
 )
 
 
@@ -47,9 +47,15 @@ def compare(
         baselines: Whether to add every classical generator, fitted to `real`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
     """
+    if not isinstance(labelled, bool) or not isinstance(baselines, bool):
+        raise InputError("labelled and baselines must each be true or false")
     split = real if isinstance(real, Split) else split_of(real, held_out, labelled)
-    families = {f"{family} (fitted)": family for family in FAMILIES if baselines}
-    named = _named(candidates, taken=[REAL, RESAMPLED, *families])
+    named = _named(candidates)
+    families = {
+        kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
+        for family, kind in FAMILIES.items()
+        if baselines
+    }
     size = _size(size, split.training.dim, rows=len(named) + len(families) + 2)
     seed = random_stream(rng).integers(2**63)
 
@@ -92,11 +98,11 @@ def _scores(entrants: dict[str, Entrant], data: Evidence) -> dict[str, dict[str,
     return rows
 
 
-def _named(candidates: Any, taken: list[str]) -> dict[str, Any]:
+def _named(candidates: Any) -> dict[str, Any]:
     if not isinstance(candidates, Mapping | None):
         raise InputError('the candidates need names: pass them as {"name": matrices}')
     named = {str(name): candidate for name, candidate in (candidates or {}).items()}
-    if clashes := [name for name in named if name in taken]:
+    if clashes := [name for name in named if name in (REAL, RESAMPLED)]:
         raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
     return named
 
@@ -104,7 +110,7 @@ def _named(candidates: Any, taken: list[str]) -> dict[str, Any]:
 def _size(size: int | None, dim: int, rows: int) -> int:
     whole_number("the number of variables in a report", dim, 2, MAX_REPORT_DIM)
     if size is None:
-        size = int(np.clip(ENTRY_BUDGET // dim**2, 24, 1000))
+        size = int(np.clip(ENTRY_BUDGET // dim**2, 32, 1000))
     whole_number("size", size, 10, MAX_REPORT_SIZE)
     require_room((COPIES_PER_ROW * rows * size, dim, dim), "choose a smaller size")
     return size

@@ -66,8 +66,8 @@ def _featured(report: Report, ranked: list[str]) -> list[str]:
 
 
 def _figures(report: Report, ranked: list[str], featured: list[str]) -> dict[str, Any]:
-    real = report.samples[REAL]
-    stacks = {"real data": real} | {f" {name}": report.samples[name] for name in featured}
+    stacks = {"real data": report.samples[REAL]}
+    stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(featured)}
     spectrum = partial(plots.plot_spectrum, window=report.window)
     facts = {
         title: _chart(spectrum if plot is plots.plot_spectrum else plot, stacks)
@@ -75,14 +75,18 @@ def _figures(report: Report, ranked: list[str], featured: list[str]) -> dict[str
     }
     return {
         "facts": facts,
-        "means": _chart(plots.plot_means, stacks),
+        "means": {name: _chart(plots.plot_means, _beside_real(report, name)) for name in featured},
         "edges": _chart(plots.plot_edges, stacks) if "edge_energy" in report.table else None,
-        "histograms": {name: _small_histogram(report.samples[name], real) for name in ranked},
+        "histograms": {name: _small_histogram(_beside_real(report, name)) for name in ranked},
         "heatmaps": [
             ("real data" if name == REAL else name, _heatmap(report.samples[name]))
             for name in [REAL, *ranked]
         ],
     }
+
+
+def _beside_real(report: Report, name: str) -> plots.Stacks:
+    return {"real": report.samples[REAL], "generated": report.samples[name]}
 
 
 def _chart(plot: Callable[..., None], stacks: plots.Stacks) -> str:
@@ -91,10 +95,10 @@ def _chart(plot: Callable[..., None], stacks: plots.Stacks) -> str:
     return _address(figure, "svg", "svg+xml", dpi=200, metadata={"Date": None, "Creator": None})
 
 
-def _small_histogram(sample: Sample, real: Sample) -> str:
+def _small_histogram(stacks: plots.Stacks) -> str:
     figure = Figure(figsize=(2.2, 1.4))
     ax = figure.add_axes((0.06, 0.18, 0.88, 0.8))
-    plots.plot_histogram(ax, {"real": real, "generated": sample})
+    plots.plot_histogram(ax, stacks)
     ax.set(yticks=[], xlabel="", ylabel="", xlim=(-1, 1), xticks=[-1, 0, 1])
     ax.spines["left"].set_visible(False)
     return _address(figure, "svg", "svg+xml", metadata={"Date": None, "Creator": None})

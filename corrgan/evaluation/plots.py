@@ -25,6 +25,7 @@ REFERENCE_COLOUR = "#9aa3ad"
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 BINS = 50
 LEADING_EIGENVALUES = 10
+MOST_PAIRS = 2_000
 
 
 def plot_histogram(ax: "Axes", stacks: Stacks) -> None:
@@ -56,12 +57,13 @@ def plot_spectrum(ax: "Axes", stacks: Stacks, window: int | None = None) -> None
 
 
 def plot_leading_eigenvalues(ax: "Axes", stacks: Stacks) -> None:
-    """Fact 3, a few more large eigenvalues: their medians, in a band from 10% to 90%."""
+    """Fact 3, a few more large eigenvalues: their medians, and the reference's middle 80%."""
     for name, profile, colour in _coloured(stacks):
         leading = np.maximum(profile.spectra[:, ::-1][:, :LEADING_EIGENVALUES], 1e-3)
         low, median, high = np.quantile(leading, [0.1, 0.5, 0.9], axis=0)
         ranks = np.arange(1, len(median) + 1)
-        ax.fill_between(ranks, low, high, color=colour, alpha=0.2, linewidth=0)
+        if colour == REFERENCE_COLOUR:
+            ax.fill_between(ranks, low, high, color=colour, alpha=0.4, linewidth=0)
         ax.plot(ranks, median, "o-", color=colour, markersize=3, linewidth=1.4, label=name)
     ax.set(xlabel="rank", ylabel="eigenvalue", yscale="log", xticks=ranks)
     _plain_log_ticks(ax.yaxis)
@@ -93,18 +95,23 @@ def plot_means(ax: "Axes", stacks: Stacks) -> None:
     """Each matrix as a point: the mean and the std of its entries."""
     for name, profile, colour in _coloured(stacks):
         means, stds = profile.entries.mean(axis=1), profile.entries.std(axis=1)
-        ax.plot(means, stds, ".", color=colour, markersize=4, alpha=0.6, label=name)
+        ax.plot(
+            means, stds, ".", color=colour, markersize=4, alpha=0.6, label=name, rasterized=True
+        )
     ax.set(xlabel="mean of a matrix", ylabel="std of a matrix")
 
 
 def plot_edges(ax: "Axes", stacks: Stacks) -> None:
-    """Each pair of variables as a point: its mean correlation, against that in the reference."""
+    """Up to 2,000 pairs of variables as points: mean correlation, against the reference's."""
     (reference_name, reference, grey), *others = _coloured(stacks)
-    real = reference.entries.mean(axis=0)
+    pairs = np.random.default_rng(0).permutation(reference.entries.shape[1])[:MOST_PAIRS]
+    real = reference.entries[:, pairs].mean(axis=0)
     ax.axline((real.mean(), real.mean()), slope=1, color=grey, linewidth=1)
     for name, profile, colour in others:
-        means = profile.entries.mean(axis=0)
-        ax.plot(real, means, ".", color=colour, markersize=2, alpha=0.5, label=name)
+        means = profile.entries[:, pairs].mean(axis=0)
+        ax.plot(
+            real, means, ".", color=colour, markersize=3, alpha=0.5, label=name, rasterized=True
+        )
     ax.set(xlabel=f"mean of a pair, {reference_name}", ylabel="mean of the pair")
 
 

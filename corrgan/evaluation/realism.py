@@ -39,7 +39,7 @@ def _classifier_scores(ours: Array, theirs: Array) -> dict[str, float]:
     with threadpool_limits(1):
         for fold in range(FOLDS if min(len(ours), len(theirs)) >= FEWEST_TO_CLASSIFY else 0):
             test = folds == fold
-            if np.ptp(is_real[test] * 1) == 0 or np.ptp(is_real[~test] * 1) == 0:
+            if min(len(np.unique(is_real[side])) for side in (test, ~test)) < 2:
                 continue
             for name, classifier in classifiers.items():
                 # Squashed, so that a far-off generator cannot stall the linear solver.

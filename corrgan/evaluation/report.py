@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ RESAMPLED = "resampled training data"
 IN_SAMPLE, HELD_OUT = "in-sample", "held out"
 # In a few dimensions an honest sample lands beside a training matrix now and then.
 COPYING_ALARM = 0.05
+EDGE_MARGIN = 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,9 +35,9 @@ class Report:
 
     table: pd.DataFrame
     samples: dict[str, Sample]
-    setting: list[str] = field(default_factory=list)
-    labels: Labels = None
-    window: int | None = None
+    setting: list[str]
+    labels: Labels
+    window: int | None
 
     @classmethod
     def ranked(cls, rows: dict[str, dict[str, Any]], **others: Any) -> "Report":
@@ -55,17 +56,24 @@ class Report:
         if not sound:
             return f"No generator gives valid, new matrices; {floor}."
         best = contenders.loc[sound[0]]
-        among = (
-            "" if best.name == contenders.index[0] else "Of those that give valid, new matrices, "
-        )
-        words = (
-            f"{among}{best.name} comes closest to the real data, at a distance of "
+        kind = "generator" if sound[0] == contenders.index[0] else "source of valid, new matrices"
+        sentences = [
+            f"The {kind} closest to the real data is {sound[0]}, at a distance of "
             f"{best.distance:.2f} ({best.basis}); {floor}."
-        )
-        if pd.notna(auc := max(best.auc_trees, best.auc_linear)):
+        ]
+        # The ranked table shows the trees, so the linear model speaks only if it does better.
+        linear = best.auc_linear > best.auc_trees + 0.05
+        judge, auc = ("A linear", best.auc_linear) if linear else ("A", best.auc_trees)
+        if pd.notna(auc):
             skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
-            words += f" A classifier can {skill} tell its matrices from real ones (AUC {auc:.2f})."
-        return words
+            sentences.append(f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}).")
+        if "edge_energy" in best and pd.notna(best.edge_energy):
+            by_edges = contenders.loc[sound, "edge_energy"]
+            if by_edges.min() < best.edge_energy - EDGE_MARGIN:
+                sentences.append(
+                    f"If it matters which variable is which, {by_edges.idxmin()} is closer."
+                )
+        return " ".join(sentences)
 
     def warnings(self, name: str) -> list[str]:
         """What makes a generator's distance mean less than it seems to."""

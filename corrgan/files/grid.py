@@ -1,7 +1,8 @@
 """Finding the matrix in a grid of cells: under a title, with or without names, whole or half."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +34,7 @@ class Row(NamedTuple):
 
 def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
     """The `(n, dim, dim)` stack in rows of cells, with NaN for blanks, and its labels."""
-    rows = [_row(line, cells) for line, cells in enumerate(grid, 1) if any(map(str.strip, cells))]
-    header, body = _header_and_body(rows)
+    header, body = _header_and_body(_rows(iter(grid)))
     values = [row.numbers for row in body if row.numbers is not None]
     names = [from_text(row.first) for row in body]
     width = max(map(len, values))
@@ -53,6 +53,15 @@ def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
     if names != names[:dim] * len(stack):
         raise InputError("the rows of its matrices are named differently; give them one order")
     return _ordered(stack, names[:dim], header if len(header) == dim else [])
+
+
+def _rows(grid: Iterator[list[str]]) -> list[Row]:
+    """The rows that hold anything, without the empty columns to the table's left."""
+    head = list(islice(grid, 50))
+    filled = [np.flatnonzero([bool(cell.strip()) for cell in cells]) for cells in head]
+    margin = min((places[0] for places in filled if len(places) > 1), default=0)
+    trimmed = enumerate((cells[margin:] for cells in chain(head, grid)), 1)
+    return [_row(line, cells) for line, cells in trimmed if any(map(str.strip, cells))]
 
 
 def _row(line: int, cells: list[str]) -> Row:
@@ -119,8 +128,10 @@ def _names_are_numbers(rows: list[Row]) -> bool:
     top, below = rows[0].cells, rows[1:]
     if len(top) < 2 or not below or len(set(top)) < len(top):
         return False
-    names_rows = not rows[0].count == len(top) and set(top[1:]) == {row.first for row in below}
-    return names_rows or (len(below) % len(top) == 0 and rows[0].count + 1 >= len(top))
+    if any(row.numbers is not None and len(row.numbers) >= len(top) for row in below):
+        return False
+    over_row_names = rows[0].count < len(top) and len(below) % (len(top) - 1) == 0
+    return over_row_names or len(below) % len(top) == 0
 
 
 def _lists_rows(header: list[str], firsts: list[str], width: int) -> bool:

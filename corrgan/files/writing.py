@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -141,13 +142,14 @@ def _write_excel(file: IO[bytes], content: _Content) -> None:
         typed.data_type = kind
         return typed
 
-    if content.header:
-        sheet.append([cell(name, "s") for name in content.header])
-    names = cycle(content.row_labels or [])
-    for piece in content.pieces():
-        for row in piece.tolist():
-            start = [cell(next(names), "s")] if content.row_labels else []
-            sheet.append(start + [cell(repr(value), "n") for value in row])
+    with closing(sheet):
+        if content.header:
+            sheet.append([cell(name, "s") for name in content.header])
+        names = cycle(content.row_labels or [])
+        for piece in content.pieces():
+            for row in piece.tolist():
+                start = [cell(next(names), "s")] if content.row_labels else []
+                sheet.append(start + [cell(repr(value), "n") for value in row])
     book.save(file)
 
 

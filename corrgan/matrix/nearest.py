@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from corrgan.arguments import finite_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.constraints import Diagonal, Pattern
 from corrgan.matrix.entries import Array, gram, tidy
 from corrgan.matrix.faults import (
     SINGLE_PRECISION_TOLERANCE,
@@ -19,7 +20,7 @@ from corrgan.matrix.faults import (
     variable_names,
 )
 from corrgan.matrix.inputs import Labels, aligned, as_stack, like
-from corrgan.matrix.newton import Diagonal, Pattern, nearest_factors
+from corrgan.matrix.newton import nearest_factors
 
 MAX_REPAIR_DIM = 10_000
 
@@ -63,10 +64,16 @@ def _repair(stack: Array, floor: float, held: NDArray[np.bool_]) -> Array:
     targets = np.where(identity, 1.0, symmetric / (1 - floor))
     invalid = lowest_eigenvalues(targets, slack=0.0) < 0
     if invalid.any():
-        kept = Pattern(held | (identity == 1)) if held.any() else Diagonal()
-        solved = (1 - floor) * gram(nearest_factors(targets[invalid], kept))
+        solved = (1 - floor) * _solve(targets[invalid], held)
         symmetric[invalid] = np.where(held, symmetric[invalid], solved)
     return tidy(symmetric)
+
+
+def _solve(targets: Array, held: NDArray[np.bool_]) -> Array:
+    if not held.any():
+        return gram(nearest_factors(targets, Diagonal()))
+    mask = held | np.eye(len(held), dtype=bool)
+    return np.concatenate([gram(nearest_factors(one[None], Pattern(mask, one))) for one in targets])
 
 
 def _refuse_other_kinds(stack: Array, names: list[str]) -> None:

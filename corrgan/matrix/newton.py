@@ -13,53 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import ConvergenceError, InfeasibleError
+from corrgan.matrix.constraints import Kept, Pattern
 from corrgan.matrix.entries import Array
 
 ACCURACY = 2e-11
 MAX_STEPS = 200
 MAX_HALVINGS = 40
 MAX_INNER_STEPS = 200
-
-
-class Diagonal:
-    """Kept entries on the diagonal alone, where multipliers are vectors and products cheap."""
-
-    def of(self, matrices: Array) -> Array:
-        return matrices.diagonal(axis1=1, axis2=2)
-
-    def of_product(self, left: Array, right: Array) -> Array:
-        return np.vecdot(left, right)
-
-    def spread(self, multipliers: Array) -> Array:
-        return multipliers[:, :, None] * np.eye(multipliers.shape[1])
-
-    def times(self, multipliers: Array, columns: Array) -> Array:
-        return multipliers[:, :, None] * columns
-
-
-class Pattern:
-    """Kept entries anywhere in a symmetric mask that covers the diagonal."""
-
-    def __init__(self, mask: NDArray[np.bool_]) -> None:
-        self.mask = mask
-
-    def of(self, matrices: Array) -> Array:
-        return matrices[:, self.mask]
-
-    def of_product(self, left: Array, right: Array) -> Array:
-        product = left @ right.mT
-        return (self.of(product) + self.of(product.mT)) / 2
-
-    def spread(self, multipliers: Array) -> Array:
-        matrices = np.zeros((len(multipliers), *self.mask.shape))
-        matrices[:, self.mask] = multipliers
-        return matrices
-
-    def times(self, multipliers: Array, columns: Array) -> Array:
-        return self.spread(multipliers) @ columns
-
-
-Kept = Diagonal | Pattern
 
 
 class Point(NamedTuple):
@@ -75,8 +35,8 @@ class Point(NamedTuple):
 
 def nearest_factors(targets: Array, kept: Kept) -> Array:
     """F such that F Fᵀ is nearest to each symmetric target and shares its kept entries."""
-    factors, unsolved = np.empty_like(targets), np.arange(len(targets))
     point = _evaluate(targets, np.zeros_like(kept.of(targets)), kept)
+    factors, unsolved = np.empty_like(point.vectors), np.arange(len(targets))
     for _ in range(MAX_STEPS):
         error = np.linalg.norm(point.gradient, axis=1)
         if (done := error <= ACCURACY).any():
@@ -94,10 +54,10 @@ def nearest_factors(targets: Array, kept: Kept) -> Array:
 
 def _evaluate(targets: Array, multipliers: Array, kept: Kept) -> Point:
     dim = targets.shape[-1]
-    values, vectors = np.linalg.eigh(targets + kept.spread(multipliers))
+    values, vectors = kept.decompose(targets + kept.spread(multipliers))
     # Moving along the identity keeps the eigenvectors, so the best such move comes for free.
     excess = values[:, ::-1].cumsum(axis=1) - np.trace(targets, axis1=1, axis2=2)[:, None]
-    shift = (excess / np.arange(1, dim + 1)).max(axis=1, keepdims=True)
+    shift = (excess / np.arange(1, values.shape[1] + 1)).max(axis=1, keepdims=True)
     values -= shift
     multipliers = multipliers - shift * kept.of(np.eye(dim)[None])
     positive, wanted = np.maximum(values, 0), kept.of(targets)
@@ -134,7 +94,7 @@ def _hessian(point: Point, kept: Kept) -> tuple[Callable[[Array], Array], Array]
     """The product with the Hessian, and an estimate of the Hessian's diagonal."""
     values, vectors = point.values, point.vectors
     # X₊ = X + (-X)₊, so the side of the spectrum with fewer eigenvalues does all the work.
-    flip = (values > 0).mean() > 0.5
+    flip = (values > 0).mean() > 0.5 and vectors.shape[1] == vectors.shape[2]
     if flip:
         values, vectors = -values[:, ::-1], np.ascontiguousarray(vectors[:, :, ::-1])
     rest = values.shape[1] - max(1, (values > 0).sum(axis=1).max())
@@ -171,7 +131,7 @@ def _line_search(targets: Array, start: Point, step: Array, kept: Kept) -> Point
 
 def _refuse_contradiction(targets: Array, multipliers: Array, kept: Pattern) -> None:
     """Any solution X has ⟨G, Y⟩ = ⟨X, Y⟩ ≤ trace(X) λmax(Y), so a Y beyond that proves none."""
-    largest = np.linalg.eigvalsh(kept.spread(multipliers))[:, -1]
+    largest = kept.decompose(kept.spread(multipliers))[0][:, -1]
     excess = np.vecdot(kept.of(targets), multipliers) - np.einsum("nii->n", targets) * largest
     if (excess > 1e-12 * np.linalg.norm(multipliers, axis=1)).any():
         raise InfeasibleError("the held entries contradict each other")
