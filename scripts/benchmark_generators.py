@@ -1,7 +1,7 @@
 """Time the generators against their peers in one run, and print a Markdown table.
 
-Everything is float64 and whole matrices, on all cores. A time is the best of a few runs after a
-warm-up, so NumPyro's compilation is not counted. Needs `pip install numpyro`.
+Everything is float64 and whole matrices, on all cores. A time is the best of the runs that fit in
+1.5 s; NumPyro is compiled beforehand. Needs `pip install numpyro`.
 """
 
 import argparse
@@ -17,13 +17,12 @@ from scipy import stats
 import corrgan as cg
 
 SHAPES = [(10, 100_000), (100, 1_000), (1_000, 10)]
-SECONDS_EACH = 1.0
+SECONDS_EACH = 1.5
 
 
 def seconds(work) -> float:
-    work()
     times = []
-    while len(times) < 2 or sum(times) < SECONDS_EACH:
+    while sum(times) < SECONDS_EACH:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -42,7 +41,9 @@ def numpyro_lkj(dim: int, count: int, method: str) -> float:
 
     jax.config.update("jax_enable_x64", True)
     draw = jax.jit(lambda key: LKJ(dim, 1.0, sample_method=method).sample(key, (count,)))
-    return seconds(lambda: draw(jax.random.key(0)).block_until_ready())
+    key = jax.random.key(0)
+    compiled = draw.lower(key).compile()
+    return seconds(lambda: compiled(key).block_until_ready())
 
 
 def torch_lkj(dim: int, count: int) -> float:

@@ -1,7 +1,7 @@
 """A C-vine whose partial correlations all follow one Beta law."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -56,14 +56,14 @@ class BetaVine(Calibrated):
         pp = 1 - zz
         # Two more blocks sum the levels twice, which weights each by its number of entries.
         step = np.eye(9) + np.eye(9, k=3)
-        step[:3, :3] = [[1, 0, 0], [p**2, z**2, 0], [pp**2, 2 * pz**2, zz**2]]
+        step[:3, :3] = np.array([[1, 0, 0], [p**2, z**2, 0], [pp**2, 2 * pz**2, zz**2]])
         count, *sums = np.linalg.matrix_power(step, max(2, self.dim))[:3, 6:] @ [1, p, pp]
         mean, std = mean_and_std(sums[0] / count, sums[1] / count)
         return (1 - self.min_eigenvalue) * mean, (1 - self.min_eigenvalue) * std
 
     @classmethod
     def closest(cls, dim: int, mean: float, std: float) -> tuple[Self, Pair]:
-        def member(lean: float, log_concentration: float) -> Self:
+        def member(lean: float, log_concentration: float) -> Any:
             # The partials' mean is about 1/sqrt(dim) where the entries' mean is moderate.
             log_odds = math.asinh(math.sinh(lean) / math.sqrt(dim))
             shapes = np.exp(log_concentration + np.array([log_odds, -log_odds]))

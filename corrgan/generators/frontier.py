@@ -89,7 +89,7 @@ def headroom(dim: int, mean: float, std: float) -> float:
     return max(0.0, 1 - used) * max(0.0, min(constant_eigenvalues(dim, mean)))
 
 
-def _angle(first: Array, second: Array, total: Array) -> Array:
+def _angle(first: np.ndarray, second: np.ndarray, total: Array) -> Array:
     """The angle between vectors of two lengths whose sum has a third."""
     cosine = (total**2 - first**2 - second**2) / np.maximum(2 * first * second, ROUNDING)
     return np.arccos(cosine.clip(-1, 1))

@@ -29,7 +29,7 @@ class LKJ(Generator):
     def __init__(self, dim: int, eta: float = 1.0, method: str = "onion") -> None:
         super().__init__(dim)
         self.eta = finite_number("eta", eta, MIN_SHAPE, MAX_SHAPE)
-        if method not in METHODS:
+        if str(method) not in METHODS:
             raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
         self.method = method
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class _ShiftedNormals(Calibrated):
             return
         raised = rng.random(len(out)) < self._rank - lower
         for rank, chosen in ((lower, ~raised), (lower + 1, raised)):
-            out[chosen] = from_factor(self._rows(np.count_nonzero(chosen), rank, rng))
+            out[chosen] = from_factor(self._rows(int(chosen.sum()), rank, rng))
 
     def _rows(self, count: int, rank: int, rng: np.random.Generator) -> Array:
         shifted = normals((count, self.dim, 1), rng) + self._shift(rank)
@@ -75,7 +75,7 @@ class RandomVectors(_ShiftedNormals):
 
     @classmethod
     def closest(cls, dim: int, mean: float, std: float) -> tuple[Self, Pair]:
-        def member(tilt: float, log_rank: float) -> Self:
+        def member(tilt: float, log_rank: float) -> Any:
             return cls(dim, math.exp(log_rank), math.sinh(tilt) * math.exp(log_rank / 2))
 
         return search(member, (mean, std), [(TILT_LIMITS, (0.0, MAX_LOG_RANK))])
@@ -102,7 +102,7 @@ class Factor(_ShiftedNormals):
 
     @classmethod
     def closest(cls, dim: int, mean: float, std: float) -> tuple[Self, Pair]:
-        def member(tilt: float, narrowness: float) -> Self:
+        def member(tilt: float, narrowness: float) -> Any:
             # Noise grows with the factors, to keep the small eigenvalues up, but more slowly, so
             # that narrow spreads stay in reach. The widest need one factor and less noise.
             noise = math.exp(narrowness / 2 if narrowness > 0 else 4 * narrowness)

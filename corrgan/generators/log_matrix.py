@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_
 from corrgan.matrix.logmap import unit_exponential
 
 MAX_LOC, MAX_SCALE = 50.0, 10.0
-MAX_FITTED_DIM = 2_000
+MAX_FITTED_DIM = 1_000
 ROUGH = 1e-5  # the solver's tolerance while fitting
 SETTLED = 0.01
 MAX_CORRECTIONS = 4
@@ -42,7 +42,7 @@ class LogMatrix(Calibrated):
         count = math.ceil(40_000 / dim**1.3)
         few, many = (_stratified_logs(size, dim) for size in (math.ceil(count / 16), count))
 
-        def member(knobs: Array) -> Self:
+        def member(knobs: Array) -> Any:
             # The mean rises as loc · dim outgrows the noise's eigenvalues, about scale · sqrt(dim).
             lead, noise = knobs[0], math.exp(knobs[1])
             loc = np.clip(lead * (1 + noise) / dim, -MAX_LOC, MAX_LOC)
@@ -67,7 +67,7 @@ class LogMatrix(Calibrated):
     def _pooled_moments(self, standard_logs: Array) -> Pair:
         logs = self.loc + self.scale * standard_logs
         entries = by_blocks(lambda block: off_diagonal(unit_exponential(block, ROUGH)), logs)
-        return mean_and_std(entries.mean(), np.mean(entries**2))
+        return mean_and_std(entries.mean(), (entries**2).mean())
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         entries = self.loc + self.scale * normals((len(out), math.comb(self.dim, 2)), rng)

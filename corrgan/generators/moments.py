@@ -1,6 +1,5 @@
 """Matrices whose entries have exactly a requested mean and standard deviation."""
 
-
 import numpy as np
 
 from corrgan.arguments import finite_number

@@ -56,7 +56,7 @@ class QuantileSolver:
 
     def _squared(self, entries: Array) -> tuple[float, Array]:
         gaps = entries - self.quantiles
-        return gaps @ gaps / 2, gaps
+        return float(gaps @ gaps) / 2, gaps
 
     def _absolute(self, knee: float, weight: float, entries: Array) -> tuple[float, Array]:
         """The Wasserstein distance, rounded off below the knee, plus a wall round the support."""

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corrgan.errors import InfeasibleError
+from corrgan.errors import InfeasibleError, notify
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, from_factor, row_dots
 from corrgan.matrix.vectors import finite_vector
 
 SUM_TOLERANCE = 5e-3  # per eigenvalue: the most that rounding to two decimals can lose
+UNSEEN = 1e-5
 UNIT_TOLERANCE = 1e-14
 
 
@@ -36,6 +37,8 @@ class Spectrum(Generator):
                 f"{self.dim} eigenvalues of a correlation matrix sum to {self.dim}, but these sum "
                 f"to {values.sum():.8g}; scale them to that total"
             )
+        if abs(values.mean() - 1) > UNSEEN:
+            notify(f"scaled the eigenvalues from a sum of {values.sum():.8g} to {self.dim}")
         self.eigenvalues = values / values.mean()
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
@@ -53,7 +56,7 @@ def _rounding(values: Array) -> float:
     for decimals in (2, 3, 4):
         if np.allclose(values, values.round(decimals), rtol=0, atol=1e-12):
             return SUM_TOLERANCE / 10 ** (decimals - 2)
-    return 1e-5
+    return UNSEEN
 
 
 def _equalise(rows: Array, square: float) -> None:

@@ -13,11 +13,10 @@ from corrgan.generators.frontier import (
     headroom,
     require_reachable,
 )
-from corrgan.generators.moment_solver import blend, safe_scale, solve
-from corrgan.matrix.blocks import blocks
+from corrgan.generators.moment_solver import TINY, blend, safe_scale, solve
+from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, diagonal, entry_moments, unit_rows
 from corrgan.matrix.inputs import like, valid_stack
-from corrgan.matrix.threads import map_on_threads
 
 FLAT = 1e-9  # a std below this is rounding, not a pattern
 JITTER = 1e-3
@@ -42,11 +41,10 @@ def steer(matrices: Any, *, mean: float | None = None, std: float | None = None)
     stack, _ = valid_stack(matrices)
     dim = stack.shape[-1]
     require_reachable(dim, mean or 0.0, 0.0 if mean is None else std or 0.0)
-    map_on_threads(lambda block: _steer_block(block, mean, std), blocks(stack))
-    return like(matrices, stack)
+    return like(matrices, by_blocks(lambda block: _steer_block(block, mean, std), stack))
 
 
-def _steer_block(block: Array, mean: float | None, std: float | None) -> None:
+def _steer_block(block: Array, mean: float | None, std: float | None) -> Array:
     dim = block.shape[-1]
     means, stds = entry_moments(block)
     goals = means if mean is None else np.full(len(block), mean)
@@ -54,18 +52,22 @@ def _steer_block(block: Array, mean: float | None, std: float | None) -> None:
     safe = safe_scale(dim, means, goals).clip(max=1)
     floors = lowest * safe / 2
     if std is None:
-        blend(block, means, goals, _largest_scale(block, means, goals, floors).clip(safe, 1))
-        return
-    scales = std / stds.clip(min=FLAT)
+        return blend(block, means, goals, _largest_scale(block, means, goals, floors).clip(safe, 1))
     largest = _largest_scale(block, means, goals, floors.clip(max=DEFINITE))
-    easy = (scales <= np.maximum(safe, largest)) & ((stds > FLAT) | (std == 0))
-    block[easy] = blend(block[easy], means[easy], goals[easy], scales[easy])
-    hard = np.flatnonzero(~easy)
-    for goal in np.unique(goals[hard]).tolist():
-        require_reachable(dim, goal, std)
-        chosen = hard[goals[hard] == goal]
-        rows = _rows(block[chosen], headroom(dim, goal, std))
-        block[chosen] = solve(rows, goal, std, block[chosen])
+    easy = std <= np.where(stds > FLAT, stds * np.maximum(safe, largest), 0.0)
+    blended = block[easy]
+    for _ in range(2):  # a large scale magnifies the rounding of the first pass
+        means, stds = entry_moments(blended)
+        blend(blended, means, goals[easy], std / stds.clip(min=min(std, FLAT) + TINY))
+    block[easy] = blended
+    if not easy.all():
+        hard, goals = block[~easy], goals[~easy]
+        distinct, which = np.unique(goals, return_inverse=True)
+        rooms = np.array([headroom(dim, goal, std) for goal in distinct])
+        for goal in distinct[rooms == 0]:
+            require_reachable(dim, goal, std)
+        block[~easy] = solve(_rows(hard, rooms[which, None]), goals, std, hard)
+    return block
 
 
 def _largest_scale(block: Array, means: Array, goals: Array, floors: Array) -> Array:
@@ -86,10 +88,10 @@ def _largest_scale(block: Array, means: Array, goals: Array, floors: Array) -> A
     return across[:, 0, 0] / (-np.linalg.eigvalsh(pattern)[:, 0]).clip(min=ROUNDING)
 
 
-def _rows(matrices: Array, room: float) -> Array:
+def _rows(matrices: Array, rooms: Array) -> Array:
     """Rows that give these matrices, but for a small floor under the eigenvalues."""
     values, vectors = np.linalg.eigh(matrices)
-    floors = values[:, :1].clip(min(1e-6, room / 4), room / 4)
+    floors = values[:, :1].clip(np.minimum(1e-6, rooms / 4), rooms / 4)
     root = (vectors * np.sqrt((values - floors).clip(min=0))[:, None]) @ vectors.swapaxes(1, 2)
     # A constant or block-constant matrix sits on a saddle, which a fixed jitter tips it off.
     dim = matrices.shape[-1]

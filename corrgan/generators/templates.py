@@ -67,7 +67,7 @@ def _blocks(
     per_block = [_each(name, values, counts) for name, values in settings.items()]
     matrix = np.full((dim, dim), finite_number("between", between, -1, 1))
     for stop, size, *values in zip(np.cumsum(counts), counts, *per_block, strict=True):
-        places = np.arange(size)
+        places = np.arange(int(size))
         first_row = np.append(1.0, by_lag(places[1:], *values))
         matrix[stop - size : stop, stop - size : stop] = first_row[abs(places[:, None] - places)]
     return _checked(matrix)

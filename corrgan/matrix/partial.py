@@ -61,13 +61,13 @@ def from_partial(partials: Any, kind: str = "cvine") -> Any:
 
 
 def _require_kind(kind: str) -> None:
-    if kind not in KINDS:
+    if str(kind) not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
 
 
 def _cholesky(stack: Array, refusal: str) -> Array:
     try:
-        factor = np.linalg.cholesky(stack)
+        factor = np.linalg.cholesky(stack).astype(np.float64, copy=False)
     except np.linalg.LinAlgError:
         raise InputError(refusal) from None
     if diagonal(factor).min() < 1e-7:  # a pivot of this size is rounding
@@ -76,4 +76,4 @@ def _cholesky(stack: Array, refusal: str) -> Array:
 
 
 def _scaled_inverse(factor: Array) -> Array:
-    return gram(np.linalg.inv(factor).swapaxes(1, 2))
+    return gram(np.asarray(np.linalg.inv(factor), np.float64).mT)

@@ -1,0 +1,130 @@
+import io
+import shlex
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import stats
+from threadpoolctl import threadpool_limits
+
+import corrgan as cg
+from corrgan.cli.sample_options import SUBCOMMANDS
+from corrgan.generators import FAMILIES
+
+TEMPLATE = cg.block_template([3], 0.25)
+NOISE = "noisy-template --epsilon 0.1"
+
+
+def noisy(template):
+    return cg.NoisyTemplate(template, 0.1)
+
+
+@pytest.fixture
+def sample(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.csv").write_text(",a,b,c\na,1,.25,.25\nb,.25,1,.25\nc,.25,.25,1\n")
+    (tmp_path / "values.csv").write_text("r\n0.1\n0.3\n")
+    (tmp_path / "empty.npy").touch()
+    np.save("spectrum.npy", [0.5, 1.5])
+    return lambda line: command("sample", *shlex.split(line))
+
+
+@pytest.mark.parametrize(
+    ("line", "generator"),
+    [
+        (
+            "moments --dim 6 --mean 0.3 --std 0.1 --min-eigenvalue 0.4",
+            cg.Moments(6, 0.3, 0.1, min_eigenvalue=0.4),
+        ),
+        ("distribution --dim 6 --target 'beta(2, b=5)'", cg.Distribution(6, stats.beta(2, 5))),
+        ("distribution --dim 6 --values values.csv", cg.Distribution(6, [0.1, 0.3])),
+        ("distribution --dim 6 --like m.csv", cg.Distribution(6, [0.25])),
+        ("lkj --dim 6 --eta 2 --method dvine", cg.LKJ(6, 2, "dvine")),
+        ("beta-vine --dim 6 --alpha 3 --beta 2", cg.BetaVine(6, 3, 2)),
+        ("random-vectors --dim 6 --rank 3 --shift 1", cg.RandomVectors(6, 3, 1)),
+        ("factor --dim 6 --factors 2 --loading-mean 1 --noise 3", cg.Factor(6, 2, 1, 3)),
+        ("factor --dim 6 --mean 0.3 --std 0.2", cg.Factor.from_moments(6, 0.3, 0.2)),
+        ("log-matrix --dim 6 --loc -0.1 --scale 0.2", cg.LogMatrix(6, -0.1, 0.2)),
+        (f"{NOISE} --template m.csv", noisy(TEMPLATE)),
+        (f"{NOISE} --blocks constant --sizes 3 --within 0.25", noisy(TEMPLATE)),
+        (
+            f"{NOISE} --blocks toeplitz --sizes 3 2 --within 0.5 --between 0.1",
+            noisy(cg.toeplitz_template([3, 2], 0.5, 0.1)),
+        ),
+        (
+            f"{NOISE} --blocks hub --sizes 4 --within 0.5 --weakest 0.2",
+            noisy(cg.hub_template([4], 0.5, 0.2)),
+        ),
+        (
+            f"{NOISE} --blocks nested --sizes 2 3 --within 0.1 0.5",
+            noisy(cg.nested_template([2, 3], [0.1, 0.5])),
+        ),
+        ("spectrum --eigenvalues 0.5 0.5 2", cg.Spectrum([0.5, 0.5, 2])),
+        ("spectrum --values spectrum.npy", cg.Spectrum([0.5, 1.5])),
+        ("spectrum --like m.csv", cg.fit_generator("spectrum", TEMPLATE)),
+    ],
+)
+def test_the_command_gives_what_python_gives(sample, line, generator):
+    result = sample(f"{line} --size 3 --seed 5 --out out.npy")
+    assert (result.code, result.out) == (0, "")
+    np.testing.assert_array_equal(np.load("out.npy"), generator.sample(3, rng=5))
+
+
+@pytest.mark.parametrize("name", [*FAMILIES, "gan"])
+def test_every_generator_has_help(sample, name):
+    result = sample(f"{name} --help")
+    assert result.code == 0
+    assert SUBCOMMANDS[name][0] in " ".join(result.out.split())
+
+
+def test_one_matrix_goes_to_stdout(sample):
+    printed = np.loadtxt(io.StringIO(sample("lkj --dim 4 --seed 0").out), delimiter=",")
+    np.testing.assert_array_equal(printed, cg.LKJ(4).sample(rng=0))
+    assert sample(f"{NOISE} --template m.csv").out.startswith(",a,b,c\na,1.0,")
+
+
+def test_a_large_request_streams(sample):
+    tracemalloc.start()
+    with threadpool_limits(1):
+        sample("lkj --dim 20 --size 30000 --seed 0 --out big.npy")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    written = np.load("big.npy")
+    assert peak < written.nbytes / 3
+    np.testing.assert_array_equal(written, cg.LKJ(20).sample(30_000, rng=0))
+
+
+def test_plot(sample, tmp_path):
+    assert sample("lkj --dim 9 --size 4 --out out.npy --plot look.PNG").code == 0
+    assert (tmp_path / "look.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("moments --dim 5 --mean -0.5 --std 0.1", "at least -0.25"),
+        ("moments --dim 5 --mean nan --std 0.1", "finite"),
+        ("lkj --dim 0", "at least 1"),
+        ("lkj --dim 3 --size -1", "at least 1"),
+        ("lkj --dim 3 --seed -1", "seed"),
+        ("lkj --dim 20000 --size 1000", "limit"),
+        ("lkj --dim 3 --plot look.doc", ".png"),
+        ("factor --dim 3", "either --factors, or only --mean and --std"),
+        ("factor --dim 3 --factors 2 --mean 0.1 --std 0.1", "either"),
+        ("distribution --dim 9 --target 'print(1)'", "not a continuous distribution"),
+        ("distribution --dim 9 --target 'beta(2)'", "not a continuous distribution"),
+        ("distribution --dim 9 --target 'beta(2, 5)' --tolerance -1", "tolerance"),
+        ("distribution --dim 60 --target 'norm(0, 0.4)' --tolerance 0", "distance"),
+        ("distribution --dim 9 --values m.csv", "--like"),
+        ("spectrum --values empty.npy", "cannot be read"),
+        ("spectrum --like missing.csv", "missing.csv"),
+        (f"{NOISE} --blocks hub --sizes 3 --within 0.5", "needs --weakest"),
+        (f"{NOISE} --template m.csv --between 0.2", "takes no --between"),
+    ],
+)
+def test_bad_requests_get_one_message_and_no_file(sample, tmp_path, line, message):
+    result = sample(f"{line} --out out.npy")
+    assert result.code == 2
+    assert message in result.err
+    assert result.err.count("\n") == 1
+    assert not list(tmp_path.glob("*out.npy*"))
