@@ -75,11 +75,11 @@ def main():
         write = partial(write_matrices, path, [valid], size=None, dim=1000)
         to_csv = partial(pd.DataFrame(valid).to_csv, path, header=False, index=False)
         row("Write CSV, d = 1,000", write, "pandas `to_csv`", to_csv)
-        read_csv = partial(pd.read_csv, path, header=None, float_precision="round_trip")
+        read_csv = partial(pd.read_csv, path, header=None)
         row(
             "Read CSV, d = 1,000",
             partial(read_matrices, path),
-            "pandas `read_csv`, exact",
+            "pandas `read_csv`",
             read_csv,
         )
 

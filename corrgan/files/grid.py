@@ -1,21 +1,16 @@
 """Finding the matrix in a grid of cells: under a title, with or without names, whole or half."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
-import orjson
 
 from corrgan.errors import InputError
+from corrgan.files.figures import is_fraction, is_number, to_number, to_numbers
 from corrgan.files.formulas import from_text
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Labels, distinct, require_shape, rows_in_column_order
-
-_BLANKS = {"", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!"}
-# Tables in papers mark significance with stars.
-_NUMBER = re.compile(r"([+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|inf))\s*(%?)\s*\**")
 
 
 class Row(NamedTuple):
@@ -28,8 +23,10 @@ class Row(NamedTuple):
 
     @property
     def count(self) -> int:
-        rest = 0 if self.numbers is None else np.count_nonzero(~np.isnan(self.numbers))
-        return int(rest) + (self.first.lower() not in _BLANKS and _number(self.first) is not None)
+        """How many numbers it holds. Among words they may be names, unless one is a fraction."""
+        if self.numbers is None:
+            return sum(map(is_number, self.cells)) if any(map(is_fraction, self.cells)) else 0
+        return int(np.count_nonzero(~np.isnan(self.numbers))) + is_number(self.first)
 
 
 def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
@@ -38,9 +35,11 @@ def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
     values = [row.numbers for row in body if row.numbers is not None]
     names = [from_text(row.first) for row in body]
     width = max(map(len, values))
-    named = any(_number(name) is None for name in names) or _lists_rows(header, names, width)
-    if not named:
-        values = [np.r_[_number(name), row] for name, row in zip(names, values, strict=True)]
+    words = [row for row in body if to_number(row.first) is None]
+    if not (_lists_rows(header, names, width) or (words and not any(map(is_fraction, names)))):
+        if words:
+            _refuse(words[0].line, words[0].first)
+        values = [np.r_[to_number(name), row] for name, row in zip(names, values, strict=True)]
         dim = len(header) if len(header) == len(values) == width + 2 else width + 1
         return _stacked(values, dim), _labels(header) if len(header) == dim else None
     if header and (not header[0] or len(header) > width):
@@ -67,60 +66,38 @@ def _rows(grid: Iterator[list[str]]) -> list[Row]:
 def _row(line: int, cells: list[str]) -> Row:
     while not cells[-1].strip():
         cells.pop()
-    numbers = _numbers(cells[1:])
+    numbers = to_numbers(cells[1:])
     could_name = numbers is None or all(cell.strip().isdigit() for cell in cells[1:])
     kept = [from_text(cell.strip()) for cell in cells] if could_name else []
     return Row(line, cells[0].strip(), numbers, kept)
 
 
-def _numbers(cells: list[str]) -> Array | None:
-    try:  # clean numbers are JSON, which orjson reads many times faster than float does
-        plain = np.array(orjson.loads(f"[{','.join(cells)}]"))
-        if plain.shape == (len(cells),) and plain.dtype.kind in "if":
-            return plain.astype(np.float64)
-    except ValueError:
-        pass
-    numbers = [_number(cell) for cell in cells]
-    return None if None in numbers else np.array(numbers)
-
-
-def _number(cell: str) -> float | None:
-    cell = cell.strip().lower().replace("−", "-")
-    if cell in _BLANKS:
-        return np.nan
-    match = _NUMBER.fullmatch(cell)
-    return float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else None
-
-
 def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
-    counts = [row.count if row.numbers is not None else 0 for row in rows]
+    counts = [row.count for row in rows]
     if not any(counts):
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
     begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
     start = max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)
     header = rows[start - 1].cells if start else []
-    end = max(place for place, row in enumerate(rows) if row.count or _holds_number(row)) + 1
-    body = [
-        row
-        for place, row in enumerate(rows[start:], start)
-        if (place < end and (row.numbers is None or row.count or len(row.numbers)))
-        or (row.numbers is not None and (len(row.numbers) or from_text(row.first) in header))
-    ]
-    for row in body:
+    end = max(place for place, count in enumerate(counts) if count) + 1
+    body = []
+    for place, row in enumerate(rows[start:], start):
         if row.numbers is None:
-            stray = next(cell for cell in row.cells[1:] if _number(cell) is None)
-            raise InputError(
-                f"row {row.line} holds {stray[:40]!r}, which is not a number; "
-                "correct that cell, and keep one square table to a file"
-            )
+            if place < end:  # further down, words are a footnote
+                _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
+        elif row.count or len(row.numbers) or from_text(row.first) in header:
+            body.append(row)
     if _names_are_numbers(body):
         return body[0].cells, body[1:]
     return header, body
 
 
-def _holds_number(row: Row) -> bool:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row.cells) > 1
+def _refuse(line: int, cell: str) -> NoReturn:
+    raise InputError(
+        f"row {line} holds {cell[:40]!r}, which is not a number; correct that cell, and keep one "
+        "square table to a file, with any names in its first row and column"
+    )
 
 
 def _names_are_numbers(rows: list[Row]) -> bool:

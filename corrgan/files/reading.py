@@ -67,7 +67,7 @@ def _read_npz(path: Path, key: str | None) -> tuple[Array, Labels]:
 def _read_text(path: Path, key: str | None) -> tuple[Array, Labels]:
     _require_size(path, MAX_TEXT_BYTES)
     lines = path.read_text("utf-8-sig").splitlines(keepends=True)
-    lines = [line.removeprefix("#") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
+    lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
     filled = [line for line in lines if line.strip()]
     # Titles and notes are at the ends, so the middle shows the separator.
     middle = filled[max(len(filled) // 2 - 1, 0) :][:3]

@@ -6,9 +6,14 @@ import numpy as np
 
 from corrgan.arguments import Seed, finite_number, random_stream, require_room, whole_number
 from corrgan.errors import InputError
+from corrgan.matrix.blocks import BLOCK_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE, name_some
 from corrgan.matrix.inputs import Labels, columns_like, valid_stack
+from corrgan.matrix.threads import map_on_threads
+
+# Matrix products need blocks this tall to run at full speed.
+FEWEST_ROWS = 256
 
 
 def simulate(
@@ -43,17 +48,32 @@ def simulate(
     if df is not None and finite_number("df", df) <= 2:
         raise InputError(f"df must be above 2, or the series have no correlations; it is {df}")
     mixing = _scales(volatilities, dim, labels)[:, None] * _factor(stack[0])
-    stream = random_stream(rng)
-    noise = stream.standard_normal((length, mixing.shape[1]))
-    if df is not None:
-        noise *= np.sqrt((df - 2) / stream.chisquare(df, (length, 1)))
-    if exact:
-        noise -= noise.mean(axis=0)
-        # Nearly square noise is ill-conditioned, and one pass leaves it short of white.
-        if length < 2 * dim + 10 or df is not None:
-            noise = noise @ _whitening(noise).T
-        mixing = mixing @ _whitening(noise)
-    return columns_like(matrix, noise @ mixing.T)
+    if not exact:
+        return columns_like(matrix, _draw(mixing, length, df, random_stream(rng)))
+    noise = _draw(np.eye(mixing.shape[1]), length, df, random_stream(rng))
+    noise -= noise.mean(axis=0)
+    # Nearly square or heavy-tailed noise is ill-conditioned: one pass leaves it short of white.
+    if length < 2 * dim + 10 or df is not None:
+        noise = noise @ _whitening(noise).T
+    return columns_like(matrix, noise @ (mixing @ _whitening(noise)).T)
+
+
+def _draw(mixing: Array, length: int, df: float | None, rng: np.random.Generator) -> Array:
+    """Unit-variance noise through `mixing`, in blocks that each have their own random stream."""
+    series = np.empty((length, len(mixing)))
+    step = max(FEWEST_ROWS, BLOCK_ENTRIES // len(mixing))
+
+    def fill(start: int, seed: int) -> None:
+        block, stream = series[start : start + step], np.random.Generator(np.random.SFC64(seed))
+        noise = stream.standard_normal((len(block), mixing.shape[1]))
+        if df is not None:
+            noise *= np.sqrt((df - 2) / stream.chisquare(df, (len(block), 1)))
+        np.matmul(noise, mixing.T, out=block)
+
+    starts = range(0, length, step)
+    run = map_on_threads if len(starts) > 1 else map
+    list(run(fill, starts, rng.integers(2**63, size=len(starts))))
+    return series
 
 
 def _factor(matrix: Array) -> Array:

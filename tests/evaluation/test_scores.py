@@ -13,30 +13,40 @@ from corrgan.evaluation.resampling import Sample, with_intervals
 from corrgan.evaluation.scoring import describe
 from corrgan.matrix.entries import gram
 
-# Each has a test of its own below, as realism is not what it measures.
-NOT_LIKENESS = {"valid", "min_eigenvalue", "matrix_rank", "copied", "milliseconds", "size"}
-LIKENESS = [c.key for group in GROUPS.values() for c in group if c.key not in NOT_LIKENESS]
+IDEALS = {
+    **dict.fromkeys(["distance", "wasserstein", "ks", "matrix_wasserstein", "matrix_ks"], 0),
+    **dict.fromkeys(["coverage", "novelty", "edge_correlation", "edge_spread"], 1),
+    **dict.fromkeys(["auc_trees", "auc_linear"], 0.5),
+    "edge_energy": 0,
+}
+# These describe one stack and compare nothing, so two wrong stacks can come in either order.
+TRAITS = [
+    column.key
+    for group in ("pooled", "per_matrix", "facts", "portfolio")
+    for column in GROUPS[group]
+    if column.key not in IDEALS
+]
 
 
 @pytest.fixture(scope="module")
 def graded(market):
     """Fresh real matrices, real ones with some noise mixed in, and noise."""
-    noise = gram(np.random.default_rng(0).standard_normal((600, 12, 4)))
+    noise = gram(np.random.default_rng(0).standard_normal((600, 12, 7)))
     perturbed = 0.8 * market(600, 3) + 0.2 * noise
     candidates = {"fresh": market(600, 2), "perturbed": perturbed, "unrelated": noise}
     return cg.compare(market(600, 1), candidates, baselines=False).table
 
 
-@pytest.mark.parametrize("score", LIKENESS)
+@pytest.mark.parametrize("score", IDEALS)
 def test_each_score_ranks_real_above_perturbed_above_unrelated(graded, score):
-    ideals = {"novelty": 1, "edge_spread": 1, "edge_correlation": 1, "coverage": 1}
-    ideal = ideals.get(score, 0.5 if score.startswith("auc") else graded.at[REAL, score])
-    if f"{score}_low" in graded and score.endswith(("distance", "wasserstein", "ks")):
-        ideal = 0
-    fresh, perturbed, unrelated = abs(
-        graded.loc[["fresh", "perturbed", "unrelated"], score] - ideal
-    )
-    assert fresh < perturbed < unrelated
+    misses = abs(graded[score] - IDEALS[score])
+    assert misses["fresh"] < misses["perturbed"] < misses["unrelated"]
+
+
+@pytest.mark.parametrize("trait", TRAITS)
+def test_each_trait_ranks_real_above_perturbed_and_unrelated(graded, trait):
+    misses = abs(graded[trait] - graded.at[REAL, trait])
+    assert misses["fresh"] < min(misses["perturbed"], misses["unrelated"])
 
 
 def test_real_data_is_at_chance_and_covered(graded):

@@ -105,6 +105,7 @@ def test_plain_files_need_no_heavy_library(tmp_path):
     [
         ("1,.5,-.25\n.5,1,.125\n-.25,.125,1", None),
         ("  1   0.5 -0.25\n0.5  1 0.125\n-0.25 0.125 1\n", None),
+        ("1,.5,(.25)\n.5,1,.125\n(.25),.125,1", None),
         ("1\n.5,1\n-.25,.125,1\n", None),
         ("1,.5,-.25\n1,.125\n1\n", None),
         ("1,.5,-.25\n,1,.125\n,,1\n", None),
@@ -157,6 +158,8 @@ def test_a_workbook_of_several_sheets_needs_a_key(folder):
         (",a,b,c\na,1,.5,.2\nb,.5,1,.1\n", "square"),
         ("a,b\n.1,.2\n.3,.5\n.7,.1\n.4,.9\n", "corrgan corr"),
         ("1,.5,.2\n.5,1,oops\n.2,.1,1\n", "row 2 holds 'oops'"),
+        ("1,.5x,.2\n.5,1,.1\n.2,.1,1\n", "row 1 holds '.5x'"),
+        ("1,.5,.2\n.5,1,.1\n.2-,.1,1\n", "row 3 holds '.2-'"),
         (",a,a\na,1,.5\na,.5,1\n", "more than one variable is named a"),
         (",a,b,c\nb,1,.5,.2\nx,.5,1,.1\ny,.2,.1,1\n", "different variables"),
     ],
