@@ -14,7 +14,7 @@ from corrgan.series import random_ratio
 CHART = Path(__file__).resolve().parents[1] / "docs" / "images" / "linear_comparison.png"
 SETS, POINTS = 10_000, 100
 MEASURES = {
-    "pearson": ("Pearson", "1.054, 8.7%, 31.2%"),
+    "pearson": ("Pearson, unsigned", "1.054, 8.7%, 31.2%"),
     "linear_correlation": ("Linear correlation", "1.029, 1.7%, 16.9%"),
     "linear_share": ("Linear share", ""),
 }
@@ -22,7 +22,7 @@ MEASURES = {
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    amplitudes = rng.random((SETS, 2))
+    amplitudes = [(line, 1 - line) for line in np.linspace(0, 1, SETS)]
     shares = np.array([1 - random_ratio(*pair) for pair in amplitudes])
     fits = [cg.Accumulator().update(*cg.noisy_line(POINTS, *pair, rng=rng)) for pair in amplitudes]
 
@@ -31,7 +31,7 @@ def main() -> None:
     axes[0].set_ylabel("Measure")
     print("| Measure | Gain | Bias | Error diameter | Published |\n|---|---|---|---|---|")
     for axis, (measure, (title, published)) in zip(axes, MEASURES.items(), strict=True):
-        values = [getattr(fit, measure) for fit in fits]
+        values = [abs(getattr(fit, measure)) for fit in fits]
         line = cg.Accumulator().update(shares, values)
         diameter = 4 * line.residual_std
         print(
@@ -40,7 +40,7 @@ def main() -> None:
 
         ends = np.array([0.0, 1.0])
         fitted = line.intercept + line.slope * ends
-        axis.plot(shares[:2000], values[:2000], ".", markersize=2, alpha=0.5)
+        axis.plot(shares[::5], values[::5], ".", markersize=2, alpha=0.5)
         axis.fill_between(
             ends, fitted - diameter / 2, fitted + diameter / 2, color="C1", alpha=0.15
         )

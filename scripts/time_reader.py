@@ -22,7 +22,7 @@ def best_seconds(work: Callable[[], object]) -> float:
         work()
         return time.perf_counter() - start
 
-    return min(once() for _ in range(2))
+    return min(once() for _ in range(3))
 
 
 def compare(task: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> None:
@@ -43,12 +43,14 @@ def random_prices(days: int, stocks: int) -> pd.DataFrame:
 def compare_reading(task: str, table: pd.DataFrame, path: Path) -> None:
     cells = pa.Table.from_pandas(table.reset_index())
     pyarrow.csv.write_csv(cells, path, pyarrow.csv.WriteOptions(quoting_style="none"))
-    compare(
-        f"Read {task}",
-        lambda: cg.read_series(path, kind="prices"),
-        "pandas.read_csv",
-        lambda: pd.read_csv(path),
-    )
+    long = "Ticker" in table
+
+    def with_pandas() -> pd.DataFrame:
+        frame = pd.read_csv(path)
+        return frame.pivot(index="Date", columns="Ticker") if long else frame
+
+    peer = "pandas.read_csv" + "().pivot" * long
+    compare(f"Read {task}", lambda: cg.read_series(path, kind="prices"), peer, with_pandas)
 
 
 def main() -> None:

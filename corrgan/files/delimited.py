@@ -52,7 +52,7 @@ def _typed(data: bytes, layout: Layout) -> pa.Table:
 
 
 def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
-    misfits = []
+    misfits: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
         if not misfits and re.search(r"\w", row.text) and not row.text.startswith("#"):

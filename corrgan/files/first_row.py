@@ -97,6 +97,6 @@ def _names_are_numbers(row: list[str], below: list[list[str]], usual: Kinds, mar
 def _values(row: list[str], mark: str) -> Array:
     cells = [cell for cell in row if mark in marks_that_fit(cell)]
     try:
-        return np.nan_to_num(to_numbers(pa.chunked_array([cells], pa.string()), mark))
+        return to_numbers(pa.chunked_array([cells], pa.string()), mark).clip(-1e300, 1e300)
     except NotANumberError:
         return np.empty(0)

@@ -60,6 +60,8 @@ def to_numbers(column: pa.ChunkedArray, mark: str) -> Array:
     """A column as float64, with NaN for missing cells."""
     if not pa.types.is_string(column.type):
         return column.to_numpy().astype(float, copy=False)
+    if _is_words(column):
+        raise NotANumberError(0, alone=True)
     if mark == ".":
         with suppress(pa.ArrowInvalid):
             return column.cast(pa.float64()).to_numpy()
@@ -69,6 +71,20 @@ def to_numbers(column: pa.ChunkedArray, mark: str) -> Array:
         with suppress(pa.ArrowInvalid):
             return pc.replace_substring(text, mark, ".").cast(pa.float64()).to_numpy()
     return _formatted_numbers(text, mark)
+
+
+def _is_words(column: pa.ChunkedArray) -> bool:
+    """A shortcut past the tickers and dates of a long table, which repeat a few spellings."""
+    if any(marks_that_fit(cell) for cell in column[:3].drop_null().to_pylist()):
+        return False
+    spellings = column.unique().drop_null()
+    if not 0 < len(spellings) < len(column) / 10:
+        return False
+    try:
+        to_numbers(pa.chunked_array([spellings]), ".")
+    except NotANumberError as stray:
+        return stray.alone
+    return False
 
 
 def _formatted_numbers(text: pa.ChunkedArray, mark: str) -> Array:

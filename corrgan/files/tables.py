@@ -45,7 +45,10 @@ class Table:
         return max(self.header, key=lambda row: len(set(row) - {""}), default=blank)
 
     def text(self, position: int) -> pa.ChunkedArray:
-        return pc.utf8_trim_whitespace(self.columns[position].cast(pa.string()))
+        """A column as text, with null for blank cells."""
+        text = pc.utf8_trim_whitespace(self.columns[position].cast(pa.string()))
+        blank = pc.equal(text, "")
+        return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
 
     def numbers(self, position: int) -> Array | None:
         """A column as float64, or None for one of words or dates. A mixture is refused."""

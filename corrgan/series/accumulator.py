@@ -9,7 +9,7 @@ from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
 # Small enough to stay in cache through the passes of one update.
-_CHUNK = 2**14
+_CHUNK = 2**15
 
 
 class Accumulator:
@@ -156,13 +156,18 @@ def _of_chunk(x: Array, y: Array) -> Accumulator:
         chunk._mean_x, chunk._mean_y = float(x.sum()) / len(x), float(y.sum()) / len(x)
         x -= chunk._mean_x
         y -= chunk._mean_y
-        chunk._xx, chunk._xy = float(x @ x), float(x @ y)
+        chunk._xx, chunk._xy = _dot(x, x), _dot(x, y)
         x *= chunk._slope
         y -= x
-        chunk._residual = float(y @ y)
+        chunk._residual = _dot(y, y)
     if not math.isfinite(chunk._xx + chunk._residual + chunk._slope * chunk._xy):
         raise _too_large()
     return chunk
+
+
+def _dot(a: Array, b: Array) -> float:
+    # Not BLAS, whose threads cost more to wake than a chunk takes.
+    return float(np.einsum("i,i", a, b))
 
 
 def _pairs(x: Any, y: Any) -> tuple[Array, Array]:

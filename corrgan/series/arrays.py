@@ -40,7 +40,7 @@ def read_matlab(path: Path, options: Options) -> list[Recording]:
 
 
 def _fields(struct: dict, prefix: str = "") -> dict[str, NDArray]:
-    arrays = {}
+    arrays: dict[str, NDArray] = {}
     for name, value in struct.items():
         if isinstance(value, dict):
             arrays |= _fields(value, f"{prefix}{name}.")

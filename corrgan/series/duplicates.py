@@ -25,8 +25,8 @@ def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], NDArr
         with np.errstate(all="ignore"):
             suspects = _suspects(block, weights[: block.shape[1]])
             # The longer series counts as the original, and among equals the first.
-            suspects = sorted(suspects, key=lambda j: np.count_nonzero(np.isnan(series[j])))
-            for pair in _equal_pairs(block, np.array(suspects, int)):
+            ranked = sorted(suspects, key=lambda j: np.count_nonzero(np.isnan(series[j])))
+            for pair in _equal_pairs(block, np.array(ranked, int)):
                 copied.setdefault(pair, np.zeros(length, bool))[start : start + stretch] = True
     return copied
 

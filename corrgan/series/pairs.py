@@ -24,7 +24,8 @@ class PairScan:
     def __init__(self, path: Path, columns: list[str] | None = None, **options: Any) -> None:
         self.names: list[str] = []
         self.fits: dict[tuple[int, int], Accumulator] = {}
-        lottery, sample = np.random.default_rng(0), np.empty((3, 0))
+        # Not a small seed: data simulated from the same one would be picked by their own noise.
+        lottery, sample = np.random.default_rng(0x5EED_F00D), np.empty((3, 0))
         for values in self._blocks(path, columns, options):
             for i, j in combinations(range(len(values)), 2):
                 self.fits.setdefault((i, j), Accumulator()).update(values[i], values[j])

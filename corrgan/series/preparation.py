@@ -37,7 +37,7 @@ def prepared(recording: Recording, options: Options) -> Recording:
     if kind == "prices":
         frame = log_returns(frame, options.sampling)
     elif kind == "returns":
-        frame = given_returns(frame, options.sampling)
+        frame = given_returns(frame.dropna(how="all"), options.sampling)
     if len(frame) < 2:
         raise InputError("has too few rows for a correlation; check start, end and sampling")
     if recording.conditions is not None:
@@ -61,7 +61,7 @@ def without_condition_means(frame: pd.DataFrame, conditions: np.ndarray) -> pd.D
             f"{groups.ngroups:,} conditions in {len(frame):,} rows leave too few repeats of each "
             "for noise correlations; check the column of conditions"
         )
-    residuals = frame - groups.transform("mean")
+    residuals = without_infinities(frame - groups.transform("mean"))
     # A response that the condition fixes leaves only rounding, which must not count as noise.
     return residuals.mask(residuals.abs() <= ROUNDING * frame.abs(), 0.0)
 

@@ -19,6 +19,8 @@ _UNMOVED = 1e-6
 _FLAT_STRETCH = 20
 _LEAP = np.log(1.8)
 
+Position = int | np.intp
+
 
 def screened(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
     """The table with NaN for what cannot be trusted. A faulty column is all NaN."""
@@ -115,7 +117,7 @@ class _Screen:
             else:
                 self._remove(j, rows, "left out duplicate stretches", detail)
 
-    def _is_split(self, j: int, row: int, usual: float) -> bool:
+    def _is_split(self, j: Position, row: Position, usual: float) -> bool:
         """A whole ratio, on a calm day, with calm days after it: a crash has none of these."""
         size = abs(self.series[j, row])
         ratio = round(np.exp(size))
@@ -127,7 +129,9 @@ class _Screen:
         after = np.nan_to_num(self.series[j, row + 1 : row + 6])
         return bool(whole and calm_day and np.abs(after).sum() < 5 * 3 * usual)
 
-    def _remove(self, j: int, rows: NDArray[np.bool_] | slice, what: str, detail: str = "") -> None:
+    def _remove(
+        self, j: Position, rows: NDArray[np.bool_] | slice, what: str, detail: str = ""
+    ) -> None:
         if not self.findings:  # copied only now, as most tables are sound
             self.series = self.series.copy()
         self.series[j, rows] = np.nan

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -59,6 +60,7 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         raise InputError(
             f"{path} holds {len(recordings)} separate recordings; read them with read_recordings"
         )
+    recordings[0].attrs.clear()
     return recordings[0]
 
 
@@ -84,6 +86,7 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     return frames
 
 
+@np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
 def load_recordings(path: Source, options: Options) -> list[Recording]:
     """The recordings, each with its own columns. A faulty column is there, but all NaN."""
     files = find_files(path)

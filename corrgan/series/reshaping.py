@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.files.first_row import cell_kind
 from corrgan.files.tables import Table
@@ -16,23 +17,21 @@ from corrgan.series.options import Options, report
 from corrgan.series.orientation import oriented
 
 
-def text_column(table: Table, position: int) -> pd.Series:
-    return table.text(position).to_pandas().replace("", None)
-
-
 def pivoted(values: pd.Series, variables: pd.Series) -> pd.DataFrame:
     """A wide table from a long one. AAPL and aapl are one variable, spelled as it came first."""
     codes, spellings = pd.factorize(variables)
     merged, _ = pd.factorize(spellings.map(lambda s: unicodedata.normalize("NFKC", s).casefold()))
     labels = spellings[~pd.Index(merged).duplicated()]
-    long = pd.DataFrame({"time": values.index, "variable": merged[codes], "value": values.array})
-    if long.duplicated(["time", "variable"]).any():
-        long = long.drop_duplicates()
-        if len(twice := long[long.duplicated(["time", "variable"])]):
-            label, time = labels[twice["variable"].iloc[0]], shown(twice["time"].iloc[0])
-            raise InputError(f"{label} has two different values at {time}; keep one")
-    wide = long.pivot(index="time", columns="variable", values="value")
-    return wide.set_axis(labels, axis=1).rename_axis(index=values.index.name, columns=None)
+    rows, times = pd.factorize(values.index)
+    require_room((len(labels), len(times)), "give the variables times that they share")
+    wide = np.full((len(labels), len(times)), np.nan)
+    given = values.notna().to_numpy()
+    columns, rows, numbers = merged[codes][given], rows[given], values.to_numpy()[given]
+    wide[columns, rows] = numbers
+    if len(lost := np.flatnonzero(wide[columns, rows] != numbers)):
+        label, time = labels[columns[lost[0]]], shown(times[rows[lost[0]]])
+        raise InputError(f"{label} has two different values at {time}; keep one")
+    return pd.DataFrame(wide.T, times.rename(values.index.name), labels, copy=False)
 
 
 def once_each(frame: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +66,7 @@ def transposed(table: Table, numbers: list[Array | None], options: Options) -> p
     report("left out columns of text", (table.names[j] or j + 1 for j in text))
     frame = oriented(np.stack(list(columns.values())), "time-by-variable").set_axis(list(columns))
     if named:
-        frame.columns = distinct(list(text_column(table, 0).fillna("")))
+        frame.columns = distinct(list(table.text(0).to_pandas().fillna("")))
     frame = frame.dropna(how="all")
     if not dates_run_across(table) or frame.empty:
         return frame.reset_index(drop=True)

@@ -15,8 +15,8 @@ _DATES = ("date", "dates", "datetime", "tradedate", "datum", "fecha", "timestamp
 _TIMES = ("time", "times", "timepoint", "seconds", "frame", "sample", "trial", "year")
 _ROW_NUMBERS = ("", "unnamed0", "index")
 _TICKERS = ("ticker", "symbol")
-_VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", "variable", "region", "roi")
-_VARIABLES += ("channel", "neuron", "unit", "cell", "name", "id")
+_SITES = ("region", "roi", "channel", "neuron", "unit", "cell")
+_VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SITES, "variable", "name", "id")
 _RECORDINGS = ("subject", "subjectid", "participant", "participantid", "session", "run")
 _CONDITIONS = ("condition", "stimulus")
 
@@ -144,7 +144,7 @@ class Roles:
 
 
 def _holds_dates(table: Table, position: int) -> bool:
-    cells = table.text(position).drop_null()[:9].to_pylist()
+    cells = [str(cell).strip() for cell in table.columns[position].drop_null()[:9].to_pylist()]
     return 2 * list(map(cell_kind, cells)).count("date") > len(cells)
 
 

@@ -49,8 +49,8 @@ def anonymous_frames(recordings: list[Recording]) -> list[pd.DataFrame]:
     """Tables of one width. Their labels need not agree, as with each session's own neurons."""
     width = max(part.frame.shape[1] for part in recordings)
     return [
-        part.frame.set_axis(range(part.frame.shape[1]), axis=1).reindex(columns=range(width))
-        for part in recordings
+        pd.DataFrame(frame.to_numpy(), frame.index).reindex(columns=range(width))
+        for frame in (part.frame.dropna(how="all") for part in recordings)
     ]
 
 

@@ -67,7 +67,11 @@ def load_split(
     else:
         frames = anonymous_frames(recordings)
 
-    description = {"kind": recordings[0].kind, "estimator": estimator, "held_out": None}
+    description: dict[str, Any] = {
+        "kind": recordings[0].kind,
+        "estimator": estimator,
+        "held_out": None,
+    }
     populations = {}
     for role, part in _parts(frames, holdout).items():
         with about(f"the {role.replace('_', '-')} data", notices=False):
@@ -166,5 +170,5 @@ def _fingerprint(arrays: Iterable[Array]) -> str:
     digest = hashlib.sha256()
     for values in arrays:
         # In float32, so that another machine's last bit in a logarithm changes nothing.
-        digest.update(np.nan_to_num(values.astype(np.float32)).tobytes())
+        digest.update(np.nan_to_num(values.clip(-1e38, 1e38).astype(np.float32)).tobytes())
     return digest.hexdigest()[:16]

@@ -15,7 +15,7 @@ from corrgan.series.dates import calendar_dates, parse_dates
 from corrgan.series.fields import SAYS, is_one_ticker, one_field, plain, value_column
 from corrgan.series.options import FINANCIAL, Options, Recording, report
 from corrgan.series.orientation import require_time_down_the_rows
-from corrgan.series.reshaping import dates_run_across, once_each, pivoted, text_column, transposed
+from corrgan.series.reshaping import dates_run_across, once_each, pivoted, transposed
 from corrgan.series.roles import Roles, column_numbers
 from corrgan.series.spikes import binned, unit_and_time
 
@@ -60,7 +60,7 @@ def ticker_of(path: Path) -> str:
 def _cells(table: Table, numbers: list[Array | None]) -> pd.DataFrame:
     names = distinct([name or str(j + 1) for j, name in enumerate(table.names)])
     cells = [
-        text_column(table, j) if values is None else values for j, values in enumerate(numbers)
+        table.text(j).to_pandas() if values is None else values for j, values in enumerate(numbers)
     ]
     return pd.DataFrame(dict(zip(names, cells, strict=True)))
 
@@ -69,7 +69,7 @@ def _filled_rows(
     frame: pd.DataFrame, table: Table, roles: Roles
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that are not empty, and for each its time, variable, subject and condition."""
-    keys = pd.DataFrame({j: text_column(table, j) for j in roles.keys}, index=frame.index)
+    keys = pd.DataFrame({j: table.text(j).to_pandas() for j in roles.keys}, index=frame.index)
     rows = keys.notna().any(axis=1)
     rows[~rows] = frame[~rows].notna().any(axis=1)
     if not rows.any():

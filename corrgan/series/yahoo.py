@@ -53,7 +53,8 @@ def download_prices(
 def _histories(
     tickers: list[str], folder: Path, until: pd.Timestamp, today: pd.Timestamp
 ) -> dict[str, pd.Series]:
-    histories, unknown, dated = {}, [], []
+    histories: dict[str, pd.Series] = {}
+    unknown, dated = [], []
     stop: InputError | None = None
     for ticker in tqdm(tickers, desc="Yahoo", unit="ticker", leave=False):
         file = folder / f"{quote(ticker, safe='')}.json"

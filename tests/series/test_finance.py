@@ -58,6 +58,14 @@ def test_every_shape_in_every_format_gives_the_log_returns(
     assert_same(cg.read_series(path, kind="prices"), returns[:39])
 
 
+def test_a_long_table_merges_spellings_and_refuses_contradictions(prices, returns, saved):
+    table = long(prices)
+    table.loc[7, "Ticker"] = "aaa "
+    assert_same(cg.read_series(saved(pd.concat([table, table[:3]]))), returns)
+    with pytest.raises(cg.InputError, match="AAA has two different values at 2019-01-02"):
+        cg.read_series(saved(pd.concat([table, table[:1].assign(**{"Adj Close": 1.0})])))
+
+
 def test_dates_along_the_header_turn_the_table(prices, returns, saved):
     assert_same(cg.read_series(saved(prices.T), kind="prices"), returns)
 
