@@ -64,9 +64,10 @@ def _changes(before: Array, after: Array, names: list[str]) -> Iterator[str]:
     # Of a mirrored pair, the entry that moved further speaks for both.
     mirror, upper = sizes.mT, ~np.tri(len(names), k=-1, dtype=bool)
     flat = np.where((sizes > mirror) | ((sizes == mirror) & upper), sizes, 0).ravel()
-    count = min(CHANGES_LISTED, np.count_nonzero(flat > TOLERANCE))
+    count = min(CHANGES_LISTED, int((flat > TOLERANCE).sum()))
     for place in sorted(np.argpartition(flat, -count)[-count:], key=lambda at: (-flat[at], at)):
         *matrix, row, column = index = np.unravel_index(place, sizes.shape)
         where = f"matrix {matrix[0] + 1}, " if matrix else ""
         old, new = before[index], after[index]
-        yield f"  {old:9.6f} -> {new:9.6f}  ({new - old:+.2g})  {where}r({names[row]}, {names[column]})"
+        entry = f"{where}r({names[row]}, {names[column]})"
+        yield f"  {old:9.6f} -> {new:9.6f}  ({new - old:+.2g})  {entry}"

@@ -57,7 +57,7 @@ def compare(
         if baselines
     }
     size = _size(size, split.training.dim, rows=len(named) + len(families) + 2)
-    seed = random_stream(rng).integers(2**63)
+    seed = int(random_stream(rng).integers(2**63))
 
     # A stream for each row, so that adding a candidate changes no other row.
     def stream(name: str) -> np.random.Generator:
@@ -90,9 +90,9 @@ def _scores(entrants: dict[str, Entrant], data: Evidence) -> dict[str, dict[str,
     rows: dict[str, dict[str, Any]] = {}
     for name, entrant in tqdm(entrants.items(), "scoring", leave=False, disable=None):
         sample = entrant.sample
-        pair = data.floor if name == REAL else (sample, data.real)
+        ours, real = data.floor if name == REAL else (sample, data.real)
         rows[name] = {"source": entrant.source, "basis": entrant.basis, "size": len(sample)}
-        rows[name] |= describe(sample) | contrast(*pair, labelled) | entrant.known
+        rows[name] |= describe(sample) | contrast(ours, real, labelled) | entrant.known
         if name != REAL or data.split.held_out:  # in-sample, real data is the training data
             rows[name] |= copying.scores(sample)
     return rows

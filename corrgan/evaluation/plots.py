@@ -149,7 +149,7 @@ def _densities(
     for name, sample, colour in samples:
         density = np.histogram(sample, len(edges) - 1, (edges[0], edges[-1]), density=True)[0]
         filled = colour == REFERENCE_COLOUR
-        look = {"alpha": 0.55, "linewidth": 0} if filled else {"linewidth": 1.4}
+        look: dict[str, Any] = {"alpha": 0.55, "linewidth": 0} if filled else {"linewidth": 1.4}
         ax.stairs(density, edges, fill=filled, color=colour, label=name, **look)
     ax.set(xlabel=quantity, ylabel="density")
     return edges

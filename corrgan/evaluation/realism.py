@@ -1,6 +1,7 @@
 """Whether samples can be told from real matrices, and whether they reach all kinds of them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.evaluation.distances import pairwise, standardise
 from corrgan.evaluation.features import Profile
@@ -51,7 +52,7 @@ def _classifier_scores(ours: Array, theirs: Array) -> dict[str, float]:
     return {name: float(np.mean(aucs)) if aucs else np.nan for name, aucs in scores.items()}
 
 
-def _folds(rows: Array, is_real: Array) -> Array:
+def _folds(rows: Array, is_real: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Balanced folds. Repeats of a matrix share one, or the classifier would just recall them."""
     _, first, repeats = np.unique(rows.round(6), axis=0, return_index=True, return_inverse=True)
     shuffled = np.random.default_rng(0).random(len(first)) + is_real[first]
@@ -59,9 +60,9 @@ def _folds(rows: Array, is_real: Array) -> Array:
 
 
 def _coverage(ours: Array, theirs: Array) -> float:
-    """The share of real matrices with a sample among their nearest neighbours (Naeem et al. 2020)."""
+    """The share of real matrices with a sample in their neighbourhood (Naeem et al. 2020)."""
     rivals = np.arange(len(theirs) - 1, 0, -1)
     missed = np.cumprod(rivals / (rivals + len(ours)))
-    neighbours = min(np.count_nonzero(missed > 1 - PERFECT_COVERAGE) + 1, len(theirs) - 1)
+    neighbours = min(int((missed > 1 - PERFECT_COVERAGE).sum()) + 1, len(theirs) - 1)
     radii = np.partition(pairwise(theirs, theirs), neighbours, axis=1)[:, neighbours]
     return float((pairwise(theirs, ours).min(axis=1) <= radii).mean())

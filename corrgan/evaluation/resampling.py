@@ -11,6 +11,11 @@ from corrgan.matrix.entries import Array
 
 REPLICATES = 200
 FEWEST_BLOCKS = 4
+_RANGES = {
+    **dict.fromkeys(["mean", "lower_tail", "upper_tail"], (-1.0, 1.0)),
+    "skew": (-np.inf, np.inf),
+    "ks": (0.0, 1.0),
+}
 
 
 class Sample(Profile):
@@ -25,7 +30,8 @@ class Sample(Profile):
         self.serial = serial
         self.block_count = len(np.unique(self.blocks))
         # The usual rate for the moving-block bootstrap (Hall, Horowitz and Jing 1995).
-        self._run = round(self.block_count ** (1 / 3)) if serial else 1
+        usual = round(self.block_count ** (1 / 3)) if serial else 1
+        self._run = max(1, min(usual, self.block_count // FEWEST_BLOCKS))
 
     @classmethod
     def in_order(cls, matrices: Array) -> "Sample":
@@ -65,17 +71,16 @@ class Sample(Profile):
         return stdtrit(runs - 1, 0.975) / 1.96 * (runs / (runs - 1)) ** 0.5
 
 
-def with_intervals(
-    replicates: dict[str, Array], widening: float, lowest: float
-) -> dict[str, float]:
+def with_intervals(replicates: dict[str, Array], widening: float) -> dict[str, float]:
     """Each statistic's value, which is its first replicate, and a 95% interval around it.
 
     Resampling inflates a distance, so plain percentiles could lie wholly above the value.
     """
     scores = {}
-    for name, values in replicates.items():
-        reach = widening * np.quantile(np.abs(values[1:] - values[0]), 0.95)
-        scores[name] = values[0]
-        scores[f"{name}_low"] = np.maximum(values[0] - reach, lowest)
-        scores[f"{name}_high"] = values[0] + reach
+    for name, (value, *others) in replicates.items():
+        reach = widening * np.quantile(np.abs(others - value), 0.95)
+        lowest, highest = _RANGES.get(name.removeprefix("matrix_"), (0, np.inf))
+        scores[name] = value
+        scores[f"{name}_low"] = np.maximum(value - reach, min(lowest, value))
+        scores[f"{name}_high"] = np.minimum(value + reach, max(highest, value))
     return scores

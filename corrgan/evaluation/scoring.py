@@ -1,6 +1,7 @@
 """All the scores of one stack: what it is like, and how it differs from real data."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.evaluation.distances import pairwise, quantile_gap, sliced_distance, slices
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
@@ -21,7 +22,7 @@ def describe(sample: Sample) -> dict[str, float]:
     """The scores that need no real data."""
     valid = ~is_faulty(sample.matrices, sample.spectra[:, 0])
     return {
-        **with_intervals(entry_statistics(sample), sample.widening, lowest=-np.inf),
+        **with_intervals(entry_statistics(sample), sample.widening),
         **_stylised_facts(sample),
         "valid": valid.mean(),
         "min_eigenvalue": sample.spectra[:, 0].min(),
@@ -35,7 +36,7 @@ def contrast(sample: Sample, real: Sample, labelled: bool) -> dict[str, float]:
     distances = {"distance": _sliced_replicates(sample, real), **entry_distances(sample, real)}
     widening = np.maximum(sample.widening, real.widening)
     return {
-        **with_intervals(distances, widening, lowest=0.0),
+        **with_intervals(distances, widening),
         **realism(sample, real),
         **(_edge_agreement(sample, real) if labelled and len(sample) > 1 else {}),
     }
@@ -82,7 +83,7 @@ def _sliced_replicates(sample: Sample, real: Sample) -> Array:
     return gaps * distance / gaps[0] if gaps[0] > 0 else gaps
 
 
-def _members(weights: Array) -> Array:
+def _members(weights: Array) -> NDArray[np.intp]:
     """Positions repeated in proportion to their weights."""
     return weights.cumsum().searchsorted((np.arange(len(weights)) + 0.5) / len(weights))
 

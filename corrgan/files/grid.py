@@ -22,7 +22,7 @@ class Row(NamedTuple):
     cells: list[str]  # kept only for a row that may be a header
 
     @property
-    def count(self) -> int:
+    def tally(self) -> int:
         """How many numbers it holds. Among words they may be names, unless one is a fraction."""
         if self.numbers is None:
             return sum(map(is_number, self.cells)) if any(map(is_fraction, self.cells)) else 0
@@ -73,7 +73,7 @@ def _row(line: int, cells: list[str]) -> Row:
 
 
 def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
-    counts = [row.count for row in rows]
+    counts = [row.tally for row in rows]
     if not any(counts):
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
@@ -86,7 +86,7 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
         if row.numbers is None:
             if place < end:  # further down, words are a footnote
                 _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
-        elif row.count or len(row.numbers) or from_text(row.first) in header:
+        elif row.tally or len(row.numbers) or from_text(row.first) in header:
             body.append(row)
     if _names_are_numbers(body):
         return body[0].cells, body[1:]
@@ -107,7 +107,7 @@ def _names_are_numbers(rows: list[Row]) -> bool:
         return False
     if any(row.numbers is not None and len(row.numbers) >= len(top) for row in below):
         return False
-    over_row_names = rows[0].count < len(top) and len(below) % (len(top) - 1) == 0
+    over_row_names = rows[0].tally < len(top) and len(below) % (len(top) - 1) == 0
     return over_row_names or len(below) % len(top) == 0
 
 

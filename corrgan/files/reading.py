@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.files.grid import find_matrices
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import Labelled, Labels, as_stack, distinct, require_shape
+from corrgan.matrix.inputs import Labelled, Labels, as_stack, distinct
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
@@ -31,7 +32,9 @@ def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> Label
         matrices, labels = read(path, key)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (ValueError, EOFError, csv.Error, zipfile.BadZipFile) as error:
+    except (FileNotFoundError, PermissionError, IsADirectoryError, MemoryError, Warning):
+        raise
+    except Exception as error:  # parsers raise all manner of errors on a damaged file
         form = "UTF-8 text" if read is _read_text else f"a {path.suffix} file of numbers"
         raise InputError(f"{path} cannot be read as {form}; save it again as that") from error
     first = matrices if matrices.ndim == 2 else matrices[0]
@@ -48,17 +51,24 @@ def _read_npy(path: Path, key: str | None) -> tuple[Array, Labels]:
 
 
 def _read_npz(path: Path, key: str | None) -> tuple[Array, Labels]:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-        names = [name for name in archive.files if name != "labels"]
-        name = _choose("array", names, key or ("matrices" if "matrices" in names else None))
-        if f"{name}.npy" in archive.zip.namelist():
-            with archive.zip.open(f"{name}.npy") as member:
-                np.lib.format.read_magic(member)
-                require_shape(np.lib.format.read_array_header_1_0(member)[0])
-        matrices = _numbers(archive[name])
-        if "labels" not in archive:
+    with zipfile.ZipFile(path) as archive:
+        members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        names = [name for name in members if name != "labels"]
+        name = key or ("matrices" if "matrices" in names else None)
+        if name not in names:
+            from corrgan.files.tables import choose
+
+            name = choose("array", names, name)
+
+        def load(member: zipfile.ZipInfo) -> np.ndarray:
+            require_room((member.file_size // 8,), "save a part of the stack at a time")
+            with archive.open(member) as file:
+                return np.lib.format.read_array(file)
+
+        matrices = _numbers(load(members[str(name)]))
+        if "labels" not in members:
             return matrices, None
-        labels = np.ravel(archive["labels"]).astype(str).tolist()
+        labels = load(members["labels"]).ravel().astype(str).tolist()
     if len(labels) != matrices.shape[-1]:
         raise InputError(f"it has {len(labels)} labels for {matrices.shape[-1]} variables")
     return matrices, distinct(labels)
@@ -102,12 +112,6 @@ def _numbers(values: np.ndarray) -> Array:
 
 def _one_or_many(stack: Array, labels: Labels) -> tuple[Array, Labels]:
     return stack[0] if len(stack) == 1 else stack, labels
-
-
-def _choose(what: str, names: list[str], key: str | None) -> str:
-    from corrgan.files.tables import choose
-
-    return choose(what, names, key)
 
 
 def _require_size(path: Path, limit: int) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import map_on_threads
@@ -15,7 +16,7 @@ def blocks(stack: Array) -> list[Array]:
     return [stack[start : start + size] for start in range(0, len(stack), size)]
 
 
-def by_blocks(function: Callable[[Array], Array], stack: Array) -> Array:
+def by_blocks(function: Callable[[Array], NDArray], stack: Array) -> NDArray:
     """`function(stack)`, for a function of each matrix, with small temporaries on every core."""
     parts = blocks(stack)
     return np.concatenate(map_on_threads(function, parts)) if len(parts) > 1 else function(stack)

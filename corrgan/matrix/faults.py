@@ -65,7 +65,7 @@ def lowest_eigenvalues(stack: Array, slack: float = TOLERANCE / 2) -> Array:
     try:  # several times faster than the eigenvalues, and nearly always enough
         np.linalg.cholesky(matrices + slack * np.eye(stack.shape[-1]))
     except np.linalg.LinAlgError:
-        return np.linalg.eigvalsh(matrices)[:, 0]
+        return np.linalg.eigvalsh(matrices)[:, 0].astype(np.float64)
     return np.zeros(len(stack))
 
 

@@ -50,8 +50,8 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
         subject = "the matrix" if len(stack) == 1 else f"matrix {position + 1} of {len(stack):,}"
         raise InputError(f"{subject} is not a correlation matrix: {fault.cause}; {fault.way_out}")
     stack = tidy(stack)
-    for position in np.flatnonzero(lowest < -TOLERANCE):  # float32 rounding of a singular matrix
-        stack[position] = tidy(stack[position] / (1 - lowest[position]))
+    rounded = lowest < -TOLERANCE  # singular matrices that were once float32
+    stack[rounded] = tidy(stack[rounded] / (1 - lowest[rounded, None, None]))
     return stack, labels
 
 

@@ -79,7 +79,7 @@ def _draw(mixing: Array, length: int, df: float | None, rng: np.random.Generator
 def _factor(matrix: Array) -> Array:
     """F with F Fᵀ = matrix, and as few columns as its rank."""
     try:
-        return np.linalg.cholesky(matrix)
+        return np.linalg.cholesky(matrix).astype(np.float64)
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(matrix)
         kept = values > TOLERANCE / 100

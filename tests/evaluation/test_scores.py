@@ -153,7 +153,7 @@ def test_the_sliced_distance_of_a_shift_is_its_length_in_real_deviations(market)
 
 def test_intervals_of_overlapping_windows_cover_the_truth():
     def covers(sample):
-        found = with_intervals(entry_statistics(sample), sample.widening, -1)
+        found = with_intervals(entry_statistics(sample), sample.widening)
         return found["mean_low"] < 0 < found["mean_high"]
 
     hits = []
