@@ -5,8 +5,7 @@ import datetime
 import gzip
 import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +18,7 @@ from corrgan.errors import InputError, notify
 from corrgan.files.delimited import Bytes, first_lines, parse_blocks
 from corrgan.files.layout import find_layout
 from corrgan.files.numerals import NotANumberError, to_numbers
+from corrgan.files.opening import choose, readable_as
 from corrgan.matrix.entries import Array
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".gz")
@@ -90,29 +90,6 @@ def read_blocks(
         opener = gzip.open if suffix == ".gz" else open
         with readable_as("UTF-8 text"), opener(path, "rb") as file:
             yield from _text_blocks(file, decimal, header)
-
-
-@contextmanager
-def readable_as(form: str) -> Iterator[None]:
-    """Parsers raise all manner of errors on a damaged file; the user needs one."""
-    try:
-        yield
-    except (InputError, MemoryError, FileNotFoundError, PermissionError, Warning):
-        raise
-    except Exception as error:
-        raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error
-
-
-def choose(what: str, names: Sequence[str], key: str | None, option: str = "key") -> str:
-    """The part of a file that `key` names, or its only part."""
-    if not names:
-        raise InputError(f"holds no {what}")
-    if key is None and len(names) == 1:
-        return names[0]
-    if key is not None and str(key) in names:
-        return str(key)
-    cause = f"holds more than one {what}" if key is None else f"has no {what} named {key!r}"
-    raise InputError(f"{cause}; set the {option} option to one of: {', '.join(names)}")
 
 
 def sheet_cells(path: Path, sheet: str | None) -> list[list[str]]:

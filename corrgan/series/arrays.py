@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
 from corrgan.errors import InputError
-from corrgan.files.tables import choose, readable_as
+from corrgan.files.opening import choose, readable_as
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import distinct
 from corrgan.series.options import Options, Recording

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from corrgan.files.tables import Table, choose
+from corrgan.files.opening import choose
+from corrgan.files.tables import Table
 from corrgan.series.options import Options
 
 # What a column's name says about its values, the best choice first.

@@ -9,9 +9,11 @@ from corrgan.arguments import MAX_DIM
 from corrgan.errors import InputError
 from corrgan.series.dates import moment
 from corrgan.series.estimators import ROUNDING
+from corrgan.series.leaps import without_corrupt_returns, without_leaps
 from corrgan.series.options import FINANCIAL, Options, Recording, report
 from corrgan.series.quality import screened
-from corrgan.series.returns import given_returns, log_returns
+from corrgan.series.returns import checked_prices, checked_returns, log_returns
+from corrgan.series.sampling import compounded, in_any_row, last_prices
 from corrgan.series.spikes import looks_like_spikes
 
 
@@ -35,14 +37,37 @@ def prepared(recording: Recording, options: Options) -> Recording:
             "set the kind to spikes, and a bin_width"
         )
     if kind == "prices":
-        frame = log_returns(frame, options.sampling)
+        frame = _price_returns(checked_prices(frame), options)
     elif kind == "returns":
-        frame = given_returns(frame.dropna(how="all"), options.sampling)
-    if len(frame) < 2:
-        raise InputError("has too few rows for a correlation; check start, end and sampling")
+        frame = _given_returns(checked_returns(frame), options)
+    _usable(frame)
     if recording.conditions is not None:
         frame = without_condition_means(frame, recording.conditions[frame.index].to_numpy())
     return replace(recording, frame=screened(frame, kind) if options.clean else frame)
+
+
+def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
+    fine = _usable(log_returns(prices))
+    sound = without_leaps(fine) if options.clean else fine
+    if not options.sampling:
+        return sound
+    prices = last_prices(prices, options.sampling)
+    # A leap shows at the finest step; it spoils the period that holds it.
+    spoiled = in_any_row(sound.isna() & fine[sound.columns].notna(), prices.index)
+    return log_returns(prices[sound.columns]).mask(spoiled)
+
+
+def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:
+    returns = without_corrupt_returns(_usable(returns)) if options.clean else returns
+    return compounded(_usable(returns), options.sampling) if options.sampling else returns
+
+
+def _usable(frame: pd.DataFrame) -> pd.DataFrame:
+    if not frame.shape[1]:
+        raise InputError("every column is corrupt; check the kind, or set clean to False")
+    if len(frame) < 2:
+        raise InputError("has too few rows for a correlation; check start, end and sampling")
+    return frame
 
 
 def without_infinities(frame: pd.DataFrame) -> pd.DataFrame:

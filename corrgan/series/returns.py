@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import name_some
-from corrgan.series.options import SAMPLINGS, report
-from corrgan.series.quality import is_corrupt
+from corrgan.series.leaps import is_corrupt
+from corrgan.series.options import report
 
 # The longest closures, such as the Lunar New Year, span this many rows of a seven-day calendar.
 _LONGEST_HOLIDAY = 10
@@ -17,7 +17,8 @@ _ALIGNMENT_BUDGET = 0.2
 _MISSING_RETURNS = (-99.99, -999.0, -9999.0)
 
 
-def log_returns(prices: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
+def checked_prices(prices: pd.DataFrame) -> pd.DataFrame:
+    """Positive prices, on the dates that the markets share."""
     if _looks_like_returns(prices):
         raise InputError(
             "the values look like returns, not prices: they hover about 0 or 1 with no trend; "
@@ -27,10 +28,10 @@ def log_returns(prices: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
         _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
         report("took prices of zero or less as missing in", prices.columns[impossible.any()])
         prices = prices.mask(impossible)
-    prices = _on_shared_dates(prices)
-    if sampling:
-        periods = _periods(prices, sampling)
-        prices = prices.groupby(periods).last().set_axis(_last_dates(prices, periods))
+    return _on_shared_dates(prices)
+
+
+def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
     returns = np.empty((prices.shape[1], max(len(prices) - 1, 0)))
     # Column by column, since a second table of logarithms would cost more than the arithmetic.
     for moves, logs in zip(returns, map(np.log, prices.to_numpy().T), strict=True):
@@ -38,7 +39,7 @@ def log_returns(prices: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
     return pd.DataFrame(returns.T, prices.index[1:], prices.columns, copy=False)
 
 
-def given_returns(returns: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
+def checked_returns(returns: pd.DataFrame) -> pd.DataFrame:
     if _looks_like_prices(returns):
         raise InputError(
             "the values look like prices, not returns: they are all positive and follow a trend; "
@@ -48,16 +49,7 @@ def given_returns(returns: pd.DataFrame, sampling: str | None) -> pd.DataFrame:
     if (coded := returns.isin(_MISSING_RETURNS)).any(axis=None):
         report("took -99.99, -999 and -9999 as missing in", returns.columns[coded.any()])
         returns = returns.mask(coded)
-    if not sampling:
-        return returns
-    if (returns < -1).any(axis=None) or returns.abs().median().median() > 0.2:
-        raise InputError(
-            "only fractions can be compounded, and these look like percent or gross returns; "
-            "convert them, or leave sampling unset"
-        )
-    periods = _periods(returns, sampling)
-    compounded = (1 + returns).groupby(periods).prod(min_count=1) - 1
-    return compounded.set_axis(_last_dates(returns, periods))
+    return returns.dropna(how="all")
 
 
 def _refuse_among(kind: str, others: pd.Index) -> None:
@@ -106,19 +98,6 @@ def _short_gaps(missing: NDArray[np.bool_]) -> NDArray[np.intp]:
     inside = present[0] + np.flatnonzero(missing[present[0] : present[-1]])
     following = np.searchsorted(present, inside)
     return inside[present[following] - present[following - 1] <= _LONGEST_HOLIDAY + 1]
-
-
-def _periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:
-    if not isinstance(frame.index, pd.DatetimeIndex):
-        raise InputError(f"{sampling} sampling needs dates, and the table has none")
-    periods = frame.index.to_period(SAMPLINGS[sampling])
-    if len(periods) > 2 and np.median(np.diff(periods.asi8)) > 1:
-        notify(f"the rows lie too far apart for {sampling} sampling, and stay as they are")
-    return periods
-
-
-def _last_dates(frame: pd.DataFrame, periods: pd.PeriodIndex) -> pd.Index:
-    return frame.index[~periods.duplicated(keep="last")]
 
 
 def _looks_like_returns(frame: pd.DataFrame) -> bool:

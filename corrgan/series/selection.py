@@ -6,6 +6,7 @@ import pandas as pd
 from corrgan.errors import InputError, notify
 from corrgan.series.missing import complete_rows, long_columns
 from corrgan.series.options import FINANCIAL, Recording, report
+from corrgan.series.sampling import days_apart
 from corrgan.series.subjects import about, aligned
 from corrgan.series.windows import Timeline
 
@@ -14,10 +15,8 @@ _ENOUGH_SUBJECTS = 20
 
 def default_window(recordings: list[Recording]) -> int | str:
     """A year of days, two of weeks or five of months; else whole recordings, if there are many."""
-    index = recordings[0].frame.index
     if recordings[0].kind in FINANCIAL:
-        dated = isinstance(index, pd.DatetimeIndex)
-        days = index.diff().median() / pd.Timedelta(days=1) if dated else 1
+        days = days_apart(recordings[0].frame.index)
         return 252 if days < 5 else 104 if days < 20 else 60
     if len(recordings) >= _ENOUGH_SUBJECTS:
         return "whole"

@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,11 @@ from corrgan.resources import shipped
 from corrgan.series.dates import moment, shown
 from corrgan.series.estimators import ESTIMATORS
 from corrgan.series.options import Options, Recording, one_of
-from corrgan.series.population import Population
+from corrgan.series.population import Blocks, Population
 from corrgan.series.preparation import prepared
 from corrgan.series.reading import Source, find_files, load_recordings
 from corrgan.series.selection import anonymous_frames, default_window, labelled_frames
-from corrgan.series.subjects import about
+from corrgan.series.subjects import about, subject_numbers
 from corrgan.series.windows import SHORTEST_WINDOW, Windows
 
 _EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
@@ -34,6 +35,12 @@ class Split:
     training: Population
     held_out: Population | None
     description: dict[str, Any]
+
+
+class _Part(NamedTuple):
+    frames: list[pd.DataFrame]
+    subjects: Blocks
+    extent: dict[str, Any]
 
 
 def load_split(
@@ -50,7 +57,7 @@ def load_split(
 ) -> Split:
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
     if kind == "matrices":
-        return _matrix_split(path, dim, holdout)
+        return _matrix_split(path, dim, holdout, options.get("key"))
     one_of("data.estimator", estimator, ESTIMATORS)
     recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
     if window is None:
@@ -67,21 +74,15 @@ def load_split(
     else:
         frames = anonymous_frames(recordings)
 
-    description: dict[str, Any] = {
-        "kind": recordings[0].kind,
-        "estimator": estimator,
-        "held_out": None,
-    }
-    populations = {}
-    for role, part in _parts(frames, holdout).items():
-        with about(f"the {role.replace('_', '-')} data", notices=False):
-            values = [frame.to_numpy() for frame in part]
-            populations[role] = Windows(values, labels, dim, span, estimator)
-        first = 0 if role == "training" else len(frames) - len(part)
-        description[role] = (
-            _positions("subject", first, len(part)) if len(frames) > 1 else _period(part[0])
-        )
+    description: dict[str, Any] = {"kind": recordings[0].kind, "estimator": estimator}
     description["fingerprint"] = _fingerprint(part.frame.to_numpy() for part in recordings)
+    populations = {}
+    for role, part in _parts(frames, subject_numbers(recordings), holdout).items():
+        with about(f"the {role.replace('_', '-')} data", notices=False):
+            values = [frame.to_numpy() for frame in part.frames]
+            populations[role] = Windows(values, part.subjects, labels, dim, span, estimator)
+        description[role] = part.extent
+    description.setdefault("held_out", None)
     return Split(populations["training"], populations.get("held_out"), description)
 
 
@@ -100,21 +101,31 @@ def _recordings(
     return load_recordings(path, options)
 
 
-def _parts(frames: list[pd.DataFrame], holdout: Any) -> dict[str, list[pd.DataFrame]]:
-    if not holdout:
-        return {"training": frames}
-    if len(frames) > 1:
-        cut = _cut(len(frames), holdout, "recordings")
-        return {"training": frames[:cut], "held_out": frames[cut:]}
-    (frame,) = frames
-    if isinstance(holdout, float) or not isinstance(frame.index, pd.DatetimeIndex):
-        cut = _cut(len(frame), holdout, "rows")
+def _parts(frames: list[pd.DataFrame], subjects: Blocks, holdout: Any) -> dict[str, _Part]:
+    if len(frames) == 1:
+        (frame,) = frames
+        bounds = [0, _row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
+        periods = (frame.iloc[first:stop] for first, stop in pairwise(bounds))
+        parts = [_Part([period], subjects, _period(period)) for period in periods]
     else:
-        cut = int(frame.index.searchsorted(moment("data.holdout", holdout, frame.index)))
+        count = int(subjects.max()) + 1
+        bounds = [0, _cut(count, holdout, "subjects"), count] if holdout else [0, count]
+        parts = []
+        for first, stop in pairwise(bounds):
+            chosen = np.flatnonzero((first <= subjects) & (subjects < stop))
+            extent = _positions("subject", first, stop - first)
+            parts.append(_Part([frames[n] for n in chosen], subjects[chosen], extent))
+    return dict(zip(("training", "held_out"), parts, strict=False))
+
+
+def _row_cut(frame: pd.DataFrame, holdout: Any) -> int:
+    if isinstance(holdout, float) or not isinstance(frame.index, pd.DatetimeIndex):
+        return _cut(len(frame), holdout, "rows")
+    cut = int(frame.index.searchsorted(moment("data.holdout", holdout, frame.index)))
     if cut in (0, len(frame)):
         period = _period(frame)
         raise InputError(f"data.holdout must lie between {period['start']} and {period['end']}")
-    return {"training": [frame.iloc[:cut]], "held_out": [frame.iloc[cut:]]}
+    return cut
 
 
 def _cut(count: int, share: Any, what: str) -> int:
@@ -128,14 +139,14 @@ def _cut(count: int, share: Any, what: str) -> int:
     return cut
 
 
-def _matrix_split(path: Source | None, dim: int | None, holdout: Any) -> Split:
+def _matrix_split(path: Source | None, dim: int | None, holdout: Any, key: str | None) -> Split:
     from corrgan.files import read_matrices
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels = [], None
     for file in find_files(path):
-        matrices, own = read_matrices(file)
+        matrices, own = read_matrices(file, key)
         with about(str(file), notices=True):
             labels = labels or own
             stacks.append(aligned_matrices(valid_stack(matrices)[0], own, labels))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corrgan.errors import InputError
 from corrgan.files.layout import split
-from corrgan.files.tables import readable_as
+from corrgan.files.opening import readable_as
 from corrgan.series.subjects import about
 
 Tickers = str | os.PathLike[str] | Iterable[str]

@@ -54,12 +54,13 @@ class Windows(Population):
     def __init__(
         self,
         recordings: list[Array],
+        subjects: Blocks,
         labels: list[str] | None,
         dim: int,
         window: int | None,
         estimator: str,
     ) -> None:
-        self._timeline = Timeline(recordings)
+        self._timeline, self._subjects = Timeline(recordings), subjects
         self._estimator, self._span = estimator, window
         self.dim, self.labels = dim, labels
         self.window = window or int(np.median(self._timeline.lengths))
@@ -113,7 +114,7 @@ class Windows(Population):
                 variables = self._variables(first[batch], lengths[batch], dim, rng)
                 out[batch] = estimate(views[variables, first[batch, None]], self._estimator)
         if len(timeline.starts) > 1:
-            return np.searchsorted(timeline.starts, first, side="right") - 1
+            return self._subjects[np.searchsorted(timeline.starts, first, side="right") - 1]
         return (first - self._usual[0][0]).clip(0) // lengths
 
     def _variables(self, first: Rows, lengths: Rows, dim: int, rng: np.random.Generator) -> Rows:

@@ -53,6 +53,24 @@ def test_a_faulty_stretch_goes_and_the_rest_stays(fault, notice, rows, prices, s
     assert list(np.flatnonzero(result.isna().any(axis=1))) == list(rows)
 
 
+def test_weekly_sampling_loses_the_week_of_a_split_but_not_a_crash_and_rebound(prices, saved):
+    crash = np.interp(ROW, [147, 152, 157], [0, -1, 0])
+    table = prices.assign(
+        CCC=prices.CCC * np.exp(crash), DDD=prices.DDD / np.where(ROW >= 100, 4, 1)
+    )
+    result = cg.read_series(saved(table), kind="prices", sampling="weekly")
+    assert result.CCC.min() < -0.9
+    assert result.isna().sum().tolist() == [0, 0, 0, 1]
+    assert np.isnan(result.loc["2019-05-24", "DDD"])
+
+
+def test_a_corrupt_column_is_found_among_returns_but_percent_is_not_corrupt(prices, saved):
+    returns = prices.assign(DDD=prices.DDD * np.where(ROW % 9 == 4, 100, 1)).pct_change()
+    with pytest.warns(cg.Notice, match="corrupt columns: DDD"):
+        assert "DDD" not in cg.read_series(saved(returns), kind="returns")
+    assert cg.read_series(saved(prices.pct_change() * 100), kind="returns").shape == (299, 4)
+
+
 def test_a_corrupt_column_s_gaps_cost_the_others_no_dates(prices, saved):
     corrupt = (prices.DDD * np.where(ROW % 9 == 4, 100, 1)).mask(ROW % 10 == 7)
     assert len(cg.read_series(saved(prices.assign(DDD=corrupt)), kind="prices")) == 299

@@ -88,6 +88,18 @@ def test_subjects_are_held_out_whole_and_never_named(regions, saved):
     assert_allclose(whole.every()[0], expected, atol=1e-12)
 
 
+def test_a_subject_s_runs_stay_on_one_side(regions, saved):
+    subject, run = np.repeat([1, 2, 3, 1, 2, 3], 20), np.repeat([1, 2], 60)
+    table = saved(regions.assign(subject=subject, run=run), index=False)
+    for (s, r), scan in regions.groupby([subject, run]):
+        folder = saved(scan, f"bids/sub-{s}_run-{r}.csv", index=False).parent
+    for path in (table, folder):
+        held_out = load_split(path=path, kind="signals", window="whole", holdout=0.2).held_out
+        matrices, blocks = held_out.every()
+        assert_allclose(matrices, [regions[40:60].corr(), regions[100:].corr()], atol=1e-12)
+        assert list(blocks) == [2, 2]
+
+
 def test_one_subject_s_silent_region_costs_that_subject_not_the_region(regions, saved):
     for number in range(4):
         scan = regions[30 * number :][:30]

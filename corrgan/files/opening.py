@@ -1,0 +1,29 @@
+"""What every reader of files needs: one error for damage, and a choice among parts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from corrgan.errors import InputError
+
+
+@contextmanager
+def readable_as(form: str) -> Iterator[None]:
+    """Parsers raise all manner of errors on a damaged file; the user needs one."""
+    try:
+        yield
+    except (InputError, MemoryError, FileNotFoundError, PermissionError, Warning):
+        raise
+    except Exception as error:
+        raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error
+
+
+def choose(what: str, names: Sequence[str], key: str | None, option: str = "key") -> str:
+    """The part of a file that `key` names, or its only part."""
+    if not names:
+        raise InputError(f"holds no {what}")
+    if key is None and len(names) == 1:
+        return names[0]
+    if key is not None and str(key) in names:
+        return str(key)
+    cause = f"holds more than one {what}" if key is None else f"has no {what} named {key!r}"
+    raise InputError(f"{cause}; set the {option} option to one of: {', '.join(names)}")
