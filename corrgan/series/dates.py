@@ -21,7 +21,7 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
     if re.fullmatch(r"\d\d?:\d\d:\d\d(\.\d+)?", spellings[0]):
         times = pd.to_timedelta(spellings, errors="coerce").total_seconds()
     else:
-        local = pd.Index([re.sub(_OFFSET, r"\1", spelling) for spelling in spellings])
+        local = pd.Index([re.sub(_OFFSET, r"\1", spelling) for spelling in spellings.tolist()])
         times = _dates(local, date_format or _format_of(local))
         if times.normalize().nunique() == times.nunique():
             times = times.normalize()

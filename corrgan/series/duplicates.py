@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array
+from corrgan.matrix.threads import one_blas_thread
 
 # Two funds on one index stay above 1e-4 in 1 - |r|; a copy rounded to float32 is below 1e-10.
 _SAME = 1e-8
@@ -15,6 +16,8 @@ _NEIGHBOURS = 6
 _FEWEST_CHANGES = 16
 
 
+@one_blas_thread()  # the products are small, and idle BLAS threads spin
+@np.errstate(all="ignore")
 def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], NDArray[np.bool_]]:
     """For each (original, copy) among the rows of `series`, the times at which they agree."""
     length = series.shape[1]
@@ -22,12 +25,11 @@ def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], NDArr
     copied: dict[tuple[int, int], NDArray[np.bool_]] = {}
     for start in range(0, length, stretch):
         block = series[:, start : start + stretch]
-        with np.errstate(all="ignore"):
-            suspects = _suspects(block, weights[: block.shape[1]])
-            # The longer series counts as the original, and among equals the first.
-            ranked = sorted(suspects, key=lambda j: np.count_nonzero(np.isnan(series[j])))
-            for pair in _equal_pairs(block, np.array(ranked, int)):
-                copied.setdefault(pair, np.zeros(length, bool))[start : start + stretch] = True
+        suspects = _suspects(block, weights[: block.shape[1]])
+        # The longer series counts as the original, and among equals the first.
+        ranked = sorted(suspects, key=lambda j: np.count_nonzero(np.isnan(series[j])))
+        for pair in _equal_pairs(block, np.array(ranked, int)):
+            copied.setdefault(pair, np.zeros(length, bool))[start : start + stretch] = True
     return copied
 
 

@@ -52,14 +52,17 @@ def _stale_prices(screen: Screen) -> None:
         unmoved = size < _UNMOVED
         if (idle := np.count_nonzero(unmoved)) < _FLAT_STRETCH:
             continue
-        moved = (size >= _UNMOVED).nonzero()[0]
-        # Flat ends are padding before a listing or after a delisting, not a lack of trades.
-        if len(moved) < 2 or np.count_nonzero(unmoved[moved[0] : moved[-1]]) > len(moved):
-            screen.drop_column(
-                j, "stale", f"unchanged {idle / (idle + len(moved)):.0%} of the time"
-            )
+        moved = size >= _UNMOVED
+        if idle > (moves := np.count_nonzero(moved)) and _mostly_idle(unmoved, moved):
+            screen.drop_column(j, "stale", f"unchanged {idle / (idle + moves):.0%} of the time")
         elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():
             screen.drop_rows(j, _flat_stretches(unmoved), "stretches of stale, flat prices")
+
+
+def _mostly_idle(unmoved: Mask, moved: Mask) -> bool:
+    """Flat ends are padding before a listing or after a delisting, not a lack of trades."""
+    rows = np.flatnonzero(moved)
+    return len(rows) < 2 or bool(unmoved[rows[0] : rows[-1]].sum() > len(rows))
 
 
 def _flat_stretches(unmoved: Mask) -> Mask:

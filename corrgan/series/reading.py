@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from corrgan.errors import InputError
 from corrgan.files.tables import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
@@ -94,7 +93,6 @@ def load_recordings(path: Source, options: Options) -> list[Recording]:
     for file in files:
         with about(str(file), notices=len(files) > 1):
             recordings += _read_file(file, options)
-    pa.default_memory_pool().release_unused()  # Arrow would keep a second copy's worth
     if len({part.kind for part in recordings}) > 1:
         raise InputError(f"the files in {path} hold different kinds of values; set the kind")
     if recordings[0].kind in FINANCIAL and len(files) > 1:

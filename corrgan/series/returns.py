@@ -24,7 +24,8 @@ def checked_prices(prices: pd.DataFrame) -> pd.DataFrame:
             "the values look like returns, not prices: they hover about 0 or 1 with no trend; "
             "set the kind to returns (data.kind=returns, or --kind returns)"
         )
-    if (impossible := prices <= 0).any(axis=None):
+    if np.fmin.reduce(prices.to_numpy(), axis=None) <= 0:
+        impossible = prices <= 0
         _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
         report("took prices of zero or less as missing in", prices.columns[impossible.any()])
         prices = prices.mask(impossible)
@@ -66,9 +67,11 @@ def _on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
     if (empty := missing.all(axis=1)).any():
         prices, missing = prices[~empty], missing[~empty]
     gaps = {}
-    for j in np.flatnonzero((missing[1:] & ~missing[:-1]).any(axis=0)):
+    for j in np.flatnonzero((missing[1:] > missing[:-1]).any(axis=0)):
         if not is_corrupt(np.diff(np.log(prices.to_numpy()[~missing[:, j], j]))):
             gaps[j] = _short_gaps(missing[:, j])
+    if not gaps:
+        return prices
     closed, recurring = np.zeros(len(prices), np.int64), np.zeros(len(prices), bool)
     for j, rows in gaps.items():
         closed[rows] += 1

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from corrgan.arguments import require_room, whole_number
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
+from corrgan.matrix.threads import one_blas_thread
 from corrgan.series.estimators import ROUNDING, estimate
 from corrgan.series.population import Blocks, Population
 
@@ -104,6 +105,7 @@ class Windows(Population):
             )
         return first[enough], lengths[enough], offered[enough]
 
+    @one_blas_thread()
     def _estimate(self, out: Array, first: Rows, lengths: Rows, rng: np.random.Generator) -> Blocks:
         timeline, dim = self._timeline, out.shape[-1]
         for length in np.unique(lengths):
