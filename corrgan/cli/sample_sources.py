@@ -9,7 +9,7 @@ import numpy as np
 
 import corrgan
 from corrgan import files
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import valid_stack
 
@@ -89,10 +89,14 @@ def _values(name: str) -> Array:
             return np.lib.format.read_array(file)
     table = read_table(path)
     columns = [table.numbers(position) for position in range(len(table.columns))]
-    numeric = [column for column in columns if column is not None]
+    numeric = [column for column in columns if column is not None and not np.isnan(column).all()]
     if len(numeric) != 1:
         raise InputError(
             f"{path} has {len(numeric)} columns of numbers, where one is needed; "
             "for a matrix, use --like"
         )
-    return numeric[0]
+    if len(table.header) > 1:
+        notify(f"took the first {len(table.header)} rows of {path} for its header")
+    if gaps := np.isnan(numeric[0]).sum():
+        notify(f"left out {gaps:,} empty cells of {path}")
+    return numeric[0][~np.isnan(numeric[0])]

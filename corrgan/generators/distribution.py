@@ -20,7 +20,7 @@ from corrgan.matrix.vectors import finite_vector
 MAX_DIM = 5_000
 MIN_RANK = 64
 BIMODAL = 0.78  # just past the separation of a uniform law
-GOOD_ENOUGH = 5e-4  # further starts are tried above this distance, whatever the tolerance
+GOOD_ENOUGH = (5e-5, 5e-4)  # for large and small matrices; above it, further starts are tried
 ROUNDED_ONE = 1 + 1e-6
 
 
@@ -76,7 +76,7 @@ class Distribution(Generator):
                 and self._support[0] <= entries[0] <= entries[-1] <= self._support[1]
             ):
                 out[0], best = matrix, distance
-            if best <= min(GOOD_ENOUGH, self.tolerance):
+            if best <= min(np.clip(0.25 / len(entries), *GOOD_ENOUGH), self.tolerance):
                 break
         if best <= self.tolerance:
             return

@@ -17,7 +17,8 @@ from corrgan.matrix.logmap import unit_exponential
 MAX_LOC, MAX_SCALE = 50.0, 10.0
 MAX_FITTED_DIM = 1_000
 ROUGH = 1e-5  # the solver's tolerance while fitting
-SETTLED = 0.01
+STANDARD_ERROR = 0.0018
+WITHIN_REACH, SETTLED = 0.05, 0.005
 MAX_CORRECTIONS = 4
 FIT_OPTIONS = {"diff_step": 1e-2, "ftol": 1e-2, "xtol": 1e-2, "gtol": 1e-7, "max_nfev": 30}
 
@@ -39,8 +40,8 @@ class LogMatrix(Calibrated):
         from scipy.optimize import least_squares
 
         whole_number("dim, to fit LogMatrix,", dim, 2, MAX_FITTED_DIM)
-        count = math.ceil(40_000 / dim**1.3)
-        few, many = (_stratified_logs(size, dim) for size in (math.ceil(count / 16), count))
+        count = max(4, math.ceil(20_000 / dim**1.3))
+        few, many = _stratified_logs(math.ceil(count / 8), dim), _stratified_logs(count, dim)
 
         def member(knobs: Array) -> Any:
             # The mean rises as loc · dim outgrows the noise's eigenvalues, about scale · sqrt(dim).
@@ -49,13 +50,17 @@ class LogMatrix(Calibrated):
             return cls(dim, loc, min(noise / math.sqrt(dim), MAX_SCALE))
 
         def miss(knobs: Array, logs: Array, bias: Array | float = 0.0) -> Array:
-            return np.subtract(member(knobs)._pooled_moments(logs), (mean, std)) + bias
+            pooled = mean_and_std(*member(knobs)._raw_moments(logs).mean(axis=0))
+            return np.subtract(pooled, (mean, std)) + bias
 
         across, along = np.maximum(constant_eigenvalues(dim, mean), 1e-3)
         knobs, bias = np.array([math.log(along / across) / 2, 0.1]), np.zeros(2)
         limits = [(-20, -8), (20, math.log(MAX_SCALE * math.sqrt(dim)))]
         fit = partial(least_squares, miss, bounds=limits, **FIT_OPTIONS)
         rough = fit(knobs, args=(few, bias))
+        if np.abs(rough.fun).max() < WITHIN_REACH:
+            needed = _draws_needed(member(rough.x)._raw_moments(many))
+            many = _stratified_logs(min(max(count, needed), 32 * count), dim)
         for _ in range(MAX_CORRECTIONS):
             correction = miss(rough.x, many) - rough.fun
             bias += correction
@@ -64,10 +69,14 @@ class LogMatrix(Calibrated):
                 break
         return member(rough.x), (mean + rough.fun[0], std + rough.fun[1])
 
-    def _pooled_moments(self, standard_logs: Array) -> Pair:
-        logs = self.loc + self.scale * standard_logs
-        entries = by_blocks(lambda block: off_diagonal(unit_exponential(block, ROUGH)), logs)
-        return mean_and_std(entries.mean(), (entries**2).mean())
+    def _raw_moments(self, standard_logs: Array) -> Array:
+        """The mean and mean square of each matrix's entries."""
+
+        def moments(block: Array) -> Array:
+            entries = off_diagonal(unit_exponential(self.loc + self.scale * block, ROUGH))
+            return np.stack([entries.mean(axis=1), (entries**2).mean(axis=1)], axis=1)
+
+        return by_blocks(moments, standard_logs)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         entries = self.loc + self.scale * normals((len(out), math.comb(self.dim, 2)), rng)
@@ -77,7 +86,7 @@ class LogMatrix(Calibrated):
 def _stratified_logs(count: int, dim: int) -> Array:
     """Standard normal entries whose mean and spread, per matrix, sit at evenly spaced quantiles.
 
-    Those two explain most of how matrices differ, so this needs about 25 times fewer of them.
+    Those two explain most of how matrices differ, so far fewer of them are needed.
     """
     from scipy.special import chdtri, ndtri
 
@@ -89,3 +98,11 @@ def _stratified_logs(count: int, dim: int) -> Array:
         lengths = np.sqrt(chdtri(pairs - 1, rng.permutation(levels)))
         entries = entries + lengths * unit_rows(noise - noise.mean(axis=1, keepdims=True))
     return from_off_diagonal(entries, dim)
+
+
+def _draws_needed(raw_moments: Array) -> int:
+    """How many stratified draws give both moments to the precision, judged by neighbours."""
+    mean, std = mean_and_std(*raw_moments.mean(axis=0))
+    means, squares = np.diff(raw_moments, axis=0).T
+    stds = (squares - 2 * mean * means) / (2 * max(std, 0.01))
+    return math.ceil(max(means.var(), stds.var()) / 2 / STANDARD_ERROR**2)

@@ -18,7 +18,7 @@ FLOOR_SHARES = (0.2, 0.02, 0.001, 0.0)  # of the headroom, tried in turn
 LEAST_FLOOR = 1e-7
 MAX_STEPS = 1_000
 CHECK_EVERY = 10
-CLOSE_ENOUGH = 1e-6
+CLOSE_ENOUGH = 1e-5
 OUTSIDE_WEIGHTS = (10.0, 1e3)
 
 
@@ -42,6 +42,10 @@ class QuantileSolver:
             for rows, error in stage:
                 if error < floor and _clears(exact := self._snapped(rows), floor / 2):
                     return exact
+            if error <= CLOSE_ENOUGH:
+                near = seal((gram(rows) * (1 - floor)).clip(*self.support))
+                if _clears(near, floor / 2):
+                    return near
         if _clears(exact := self._snapped(rows), DEFINITE):
             return exact
         for weight in OUTSIDE_WEIGHTS:

@@ -128,3 +128,10 @@ def test_bad_requests_get_one_message_and_no_file(sample, tmp_path, line, messag
     assert message in result.err
     assert result.err.count("\n") == 1
     assert not list(tmp_path.glob("*out.npy*"))
+
+
+def test_gaps_in_a_list_of_values_are_left_out_and_reported(sample, tmp_path):
+    (tmp_path / "gaps.csv").write_text("pair;r;\na;0,1;\nb;;\nc;0,3;\n")
+    result = sample("distribution --dim 4 --seed 0 --values gaps.csv")
+    assert result.out == sample("distribution --dim 4 --seed 0 --values values.csv").out != ""
+    assert "left out 1 empty" in result.err
