@@ -8,18 +8,20 @@ import numpy as np
 
 from corrgan.comparison.evidence import Evidence
 from corrgan.errors import InputError, notify
+from corrgan.evaluation.features import midpoints
 from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
 from corrgan.evaluation.resampling import Sample
 from corrgan.generators import Generator, fit_generator
-from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import (
     LARGEST_REPAIRABLE_ENTRY,
+    entry_errors,
     is_faulty,
     lowest_eigenvalues,
     variable_names,
 )
 from corrgan.matrix.inputs import aligned, as_stack
+from corrgan.matrix.threads import map_on_threads
 
 PARTLY, POSSIBLY = "partly in-sample", "possibly in-sample"
 MOST_REGIMES, FEWEST_PER_REGIME = 8, 12
@@ -44,14 +46,12 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     else:
         (stack, labels), known = as_stack(candidate), {}
         _require_dim(stack.shape[-1], real.dim)
-    if real.labels != variable_names(None, real.dim) or set(labels or ()) == set(real.labels or ()):
+    # Mere numbers on one side say nothing about names on the other, so positions decide.
+    numbers = variable_names(None, real.dim)
+    if numbers not in (labels, real.labels) or set(labels or ()) == set(real.labels or ()):
         stack = aligned(stack, labels, real.labels)
-    known["valid"] = (
-        1 - by_blocks(lambda part: is_faulty(part, lowest_eigenvalues(part)), stack).mean()
-    )
-    scorable = (
-        by_blocks(lambda part: np.abs(part).max(axis=(1, 2)), stack) <= LARGEST_REPAIRABLE_ENTRY
-    )
+    known["valid"] = 1 - is_faulty(stack, lowest_eigenvalues(stack)).mean()
+    scorable = entry_errors(stack) <= LARGEST_REPAIRABLE_ENTRY
     if not scorable.any():
         raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
     if not scorable.all():
@@ -66,10 +66,13 @@ def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> 
 
     One fit to all the data would make every matrix alike, and a straw man of the family.
     """
-    training = data.training.at_most(max(size, FEWEST_PER_REGIME), rng).matrices
-    count = int(np.clip(min(len(training), size) // FEWEST_PER_REGIME, 1, MOST_REGIMES))
-    regimes = np.array_split(np.argsort(training.mean(axis=(1, 2))), count)
-    generators = [fit_generator(family, training[regime]) for regime in regimes]
+    training = data.training.matrices
+    by_level = np.argsort(training.mean(axis=(1, 2)))
+    # Evenly spaced levels stand for the whole far better than a random few would.
+    chosen = by_level[(midpoints(min(size, len(training))) * len(training)).astype(int)]
+    count = int(np.clip(len(chosen) // FEWEST_PER_REGIME, 1, MOST_REGIMES))
+    regimes = np.array_split(chosen, count)
+    generators = map_on_threads(lambda regime: fit_generator(family, training[regime]), regimes)
     shares = map(len, np.array_split(np.arange(size), count))
     stack, known = _timed(list(zip(generators, shares, strict=True)), rng)
     return Entrant(Sample(stack), "baseline", data.basis, known)
@@ -106,7 +109,7 @@ def _require_dim(dim: int, real: int) -> None:
 def _timed(
     orders: list[tuple[Generator, int]], rng: np.random.Generator
 ) -> tuple[Array, dict[str, float]]:
-    orders[0][0].sample(rng=0)  # imports and compilation are no part of the time per matrix
+    orders[0][0].sample(rng=0)  # a first call's imports are no part of the time per matrix
     start = time.perf_counter()
     parts = [generator.sample(size, rng=rng) for generator, size in orders]
     seconds = time.perf_counter() - start

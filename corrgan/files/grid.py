@@ -39,8 +39,10 @@ def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
     if not (_lists_rows(header, names, width) or (words and not any(map(is_fraction, names)))):
         if words:
             _refuse(words[0].line, words[0].first)
-        values = [np.r_[to_number(name), row] for name, row in zip(names, values, strict=True)]
+        values = [np.append(to_number(name), row) for name, row in zip(names, values, strict=True)]
         dim = len(header) if len(header) == len(values) == width + 2 else width + 1
+        if len(header) > dim:
+            raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
         return _stacked(values, dim), _labels(header) if len(header) == dim else None
     if header and (not header[0] or len(header) > width):
         header = header[1:]
@@ -77,7 +79,8 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     if not any(counts):
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
-    begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
+    enough = min(2, max(counts))
+    begun = next(place for place, count in enumerate(counts) if count >= enough)
     start = max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)
     header = rows[start - 1].cells if start else []
     end = max(place for place, count in enumerate(counts) if count) + 1
@@ -86,7 +89,7 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
         if row.numbers is None:
             if place < end:  # further down, words are a footnote
                 _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
-        elif row.tally or len(row.numbers) or from_text(row.first) in header:
+        elif len(row.numbers) or row.tally or from_text(row.first) in header:
             body.append(row)
     if _names_are_numbers(body):
         return body[0].cells, body[1:]
@@ -125,12 +128,18 @@ def _stacked(rows: list[Array], dim: int) -> Array:
     for position, row in enumerate(rows):
         start = position if upper_triangle else 0
         table[position, start : start + len(row)] = row
-    stack = table.reshape(-1, dim, dim)
+    return fold(table)
+
+
+def fold(table: Array) -> Array:
+    """The stack whose matrices stand one below the other in a table."""
+    stack = table.reshape(-1, table.shape[1], table.shape[1])
     diagonals = stack.diagonal(axis1=1, axis2=2)
-    with np.errstate(invalid="ignore"):
-        symmetric = np.isclose(stack, stack.mT, atol=1e-6).mean() > 0.99
-    if len(stack) > 1 and not symmetric and (diagonals != diagonals[0, 0]).any():
-        require_shape(table.shape)  # series whose length happens to be a multiple of their width
+    if len(stack) > 1 and (diagonals != diagonals[0, 0]).any():
+        with np.errstate(invalid="ignore"):
+            symmetric = np.isclose(stack, stack.mT, atol=1e-6, equal_nan=True).mean() > 0.99
+        if not symmetric:  # series whose length happens to be a multiple of their width
+            require_shape(table.shape)
     return stack
 
 

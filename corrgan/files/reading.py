@@ -7,10 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import orjson
 
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
-from corrgan.files.grid import find_matrices
+from corrgan.files.grid import find_matrices, fold
+from corrgan.files.opening import choose, readable_as
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
@@ -29,14 +31,12 @@ def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> Label
     path = Path(path)
     read = _READERS.get(path.suffix.lower(), _read_text)
     try:
-        matrices, labels = read(path, key)
+        with readable_as(
+            "UTF-8 text" if read is _read_text else f"a {path.suffix} file of numbers"
+        ):
+            matrices, labels = read(path, key)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError, MemoryError, Warning):
-        raise
-    except Exception as error:  # parsers raise all manner of errors on a damaged file
-        form = "UTF-8 text" if read is _read_text else f"a {path.suffix} file of numbers"
-        raise InputError(f"{path} cannot be read as {form}; save it again as that") from error
     first = matrices if matrices.ndim == 2 else matrices[0]
     if holds_one_triangle(first):
         if not np.isnan(first).any():
@@ -54,18 +54,14 @@ def _read_npz(path: Path, key: str | None) -> tuple[Array, Labels]:
     with zipfile.ZipFile(path) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         names = [name for name in members if name != "labels"]
-        name = key or ("matrices" if "matrices" in names else None)
-        if name not in names:
-            from corrgan.files.tables import choose
-
-            name = choose("array", names, name)
+        name = choose("array", names, key or ("matrices" if "matrices" in names else None))
 
         def load(member: zipfile.ZipInfo) -> np.ndarray:
             require_room((member.file_size // 8,), "save a part of the stack at a time")
             with archive.open(member) as file:
                 return np.lib.format.read_array(file)
 
-        matrices = _numbers(load(members[str(name)]))
+        matrices = _numbers(load(members[name]))
         if "labels" not in members:
             return matrices, None
         labels = load(members["labels"]).ravel().astype(str).tolist()
@@ -76,7 +72,10 @@ def _read_npz(path: Path, key: str | None) -> tuple[Array, Labels]:
 
 def _read_text(path: Path, key: str | None) -> tuple[Array, Labels]:
     _require_size(path, MAX_TEXT_BYTES)
-    lines = path.read_text("utf-8-sig").splitlines(keepends=True)
+    with path.open(encoding="utf-8-sig") as file:
+        lines = file.readlines()
+    if (table := _plain_table(lines)) is not None:
+        return _one_or_many(fold(table), None)
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
     filled = [line for line in lines if line.strip()]
     # Titles and notes are at the ends, so the middle shows the separator.
@@ -90,6 +89,18 @@ def _read_text(path: Path, key: str | None) -> tuple[Array, Labels]:
     return _one_or_many(
         *find_matrices(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     )
+
+
+def _plain_table(lines: list[str]) -> Array | None:
+    """Large files are mostly bare numbers between commas, which need no search for the matrix."""
+    width = lines[0].count(",") + 1 if lines else 0
+    if not width or len(lines) % width or any(line.count(",") != width - 1 for line in lines):
+        return None
+    try:
+        rows = [np.fromiter(orjson.loads(f"[{line}]"), np.float64, width) for line in lines]
+    except (ValueError, TypeError):
+        return None
+    return np.array(rows) if width > 1 else None
 
 
 def _read_sheet(path: Path, key: str | None) -> tuple[Array, Labels]:

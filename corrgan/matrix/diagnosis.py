@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.matrix.blocks import by_blocks
-from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.matrix.entries import Array, entry_moments
 from corrgan.matrix.faults import TOLERANCE, find_faults, is_faulty, symmetric_part
 from corrgan.matrix.inputs import as_stack
 
@@ -79,7 +79,7 @@ def check(matrix: Any) -> Diagnosis:
             "variables prevent; use shrinkage (`corrgan corr --estimator ledoit-wolf`), or raise "
             "the zero eigenvalues (`corrgan repair --min-eigenvalue 0.01`)"
         )
-    entries = off_diagonal(symmetric_part(stack)) if complete and dim > 1 else np.array(np.nan)
+    mean, std = _pooled_moments(stack) if complete and dim > 1 else (np.nan, np.nan)
     return Diagnosis(
         valid=not invalid,
         causes=[(f"matrix {place + 1}: " if count > 1 else "") + f.cause for place, f in faults],
@@ -91,9 +91,16 @@ def check(matrix: Any) -> Diagnosis:
         rank=rank,
         min_eigenvalue=float(spectra.min()) if complete else np.nan,
         max_eigenvalue=float(spectra.max()) if complete else np.nan,
-        mean=float(entries.mean()),
-        std=float(entries.std()),
+        mean=mean,
+        std=std,
     )
+
+
+def _pooled_moments(stack: Array) -> tuple[float, float]:
+    means, stds = by_blocks(
+        lambda block: np.transpose(entry_moments(symmetric_part(block))), stack
+    ).T
+    return float(means.mean()), float(np.sqrt(np.mean(stds**2) + means.var()))
 
 
 def ranks(spectra: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array
 
 TOLERANCE = 1e-10
@@ -51,9 +52,13 @@ def is_faulty(stack: Array, lowest: Array) -> NDArray[np.bool_]:
     return faulty
 
 
-@np.errstate(all="ignore")
 def entry_errors(stack: Array) -> Array:
     """How far each matrix is from symmetry, a unit diagonal and [-1, 1]; NaN if it has gaps."""
+    return by_blocks(_entry_errors, stack)
+
+
+@np.errstate(all="ignore")
+def _entry_errors(stack: Array) -> Array:
     asymmetry = (stack - stack.mT).max(axis=(1, 2))
     diagonal = np.abs(stack.diagonal(axis1=1, axis2=2) - 1).max(axis=1)
     return np.max([asymmetry, diagonal, stack.max(axis=(1, 2)) - 1, -stack.min(axis=(1, 2)) - 1], 0)
@@ -61,12 +66,15 @@ def entry_errors(stack: Array) -> Array:
 
 def lowest_eigenvalues(stack: Array, slack: float = TOLERANCE / 2) -> Array:
     """Each matrix's smallest eigenvalue, or just 0 where none is below `-slack`."""
-    matrices = symmetric_part(stack)
+    return by_blocks(lambda block: _lowest_eigenvalues(symmetric_part(block), slack), stack)
+
+
+def _lowest_eigenvalues(matrices: Array, slack: float) -> NDArray:
     try:  # several times faster than the eigenvalues, and nearly always enough
-        np.linalg.cholesky(matrices + slack * np.eye(stack.shape[-1]))
+        np.linalg.cholesky(matrices + slack * np.eye(matrices.shape[-1]))
     except np.linalg.LinAlgError:
-        return np.linalg.eigvalsh(matrices)[:, 0].astype(np.float64)
-    return np.zeros(len(stack))
+        return np.linalg.eigvalsh(matrices)[:, 0]
+    return np.zeros(len(matrices))
 
 
 def symmetric_part(stack: Array) -> Array:

@@ -77,12 +77,15 @@ def _solve(targets: Array, held: NDArray[np.bool_]) -> Array:
 
 
 def _refuse_other_kinds(stack: Array, names: list[str]) -> None:
-    for position in np.flatnonzero(~(entry_errors(stack) <= TOLERANCE)):
+    suspects = np.flatnonzero(~(entry_errors(stack) <= TOLERANCE))
+    for position in suspects:
         for fault in entry_faults(stack[position], names):
             if not fault.repairable:
                 subject = "the matrix" if len(stack) == 1 else f"matrix {position + 1}"
                 raise InputError(f"{subject} cannot be repaired: {fault.cause}; {fault.way_out}")
-    if (asymmetry := (stack - stack.mT).max()) > SINGLE_PRECISION_TOLERANCE:
+    if (
+        asymmetry := (stack[suspects] - stack[suspects].mT).max(initial=0)
+    ) > SINGLE_PRECISION_TOLERANCE:
         notify(f"entries differ from their mirror by up to {asymmetry:.3g}; pairs were averaged")
 
 

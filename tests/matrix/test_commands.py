@@ -19,7 +19,7 @@ def saved(tmp_path):
 
 
 def frame_of(text):
-    return pd.read_csv(io.StringIO(text), index_col=0, float_precision="round_trip")
+    return pd.read_csv(io.StringIO(text), index_col=0)
 
 
 def test_check_exits_with_its_verdict(command, saved, tmp_path):

@@ -75,6 +75,8 @@ def test_each_fault_is_named_with_its_variables(place, value, words, variables):
 def test_a_stack_says_which_matrices_are_invalid():
     found = cg.check([VALID, np.where(np.eye(3), 1, -0.9), VALID])
     assert found.invalid == [1]
+    pooled = [0.5, 0.2, -0.1] * 2 + [-0.9] * 3
+    assert (found.mean, found.std) == pytest.approx((np.mean(pooled), np.std(pooled)))
     assert str(found).startswith("invalid: 1 of 3 matrices")
     assert found.causes[0].startswith("matrix 2:")
 
