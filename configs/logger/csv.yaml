@@ -1,0 +1,2 @@
+# Losses and validation scores in OUT/logs/version_N/metrics.csv.
+name: csv

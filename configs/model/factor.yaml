@@ -1,0 +1,15 @@
+# A learned factor model that ends in the sampling and projection layers.
+name: factor
+width: 64
+clusters: 64         # anonymous variables only
+window: null         # observations behind ready-made matrices; null: estimated from them
+shapes: null         # [[dim, window, share of the steps], ...]; null: the data's own
+batch_size: 16       # real matrices per step at 80 variables, fewer beyond; each gets two fakes
+cache_size: null     # real matrices measured per window; null: 8,192 at 80 variables, fewer beyond
+generator_rate: 3e-3
+critic_rate: 3e-3
+penalty: 0.1         # on the critic's gradients
+pairing: 1.0         # ties each fake to the real matrix whose regime it was given
+edge_energy: 3.0     # labelled variables only: ties entries to their labels
+averaging: 0.01      # how fast the sampled weights follow the trained ones
+floor: 0.005

@@ -1,0 +1,80 @@
+"""Running a command whose options are Hydra overrides."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hydra import version
+from hydra._internal.hydra import Hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from corrgan.configuration import compose, config_errors, plain, quoted, search_path
+from corrgan.errors import InputError
+from corrgan.resources import shipped
+
+Task = Callable[[dict[str, Any]], object]
+
+# Hydra would otherwise leave folders and logs in the working folder. The user's overrides follow.
+QUIET = [
+    "hydra.run.dir=.",
+    "hydra.sweep.dir=${out}",
+    "hydra.output_subdir=null",
+    "hydra/job_logging=none",
+]
+
+
+def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
+    """Call `task` with the composed config, once or for each job of a sweep."""
+    options = _parser(config_name).parse_intermixed_args(argv)
+    version.setbase("1.3")
+    if options.cfg:
+        print(OmegaConf.to_yaml(compose(config_name, options.overrides, options.config_dir)))
+        return
+    hydra = Hydra.create_main_hydra2(config_name, search_path(options.config_dir))
+    try:
+        with config_errors():
+            run = hydra.multirun if options.multirun else hydra.run
+            run(
+                config_name,
+                partial(_job, task),
+                [*QUIET, *quoted(options.overrides)],
+                with_log_configuration=False,
+            )
+    finally:
+        GlobalHydra.instance().clear()
+
+
+def _job(task: Task, config: DictConfig) -> None:
+    settings = plain(config)
+    if not isinstance(settings["out"], str):
+        raise InputError(f"out must be a folder, not {settings['out']!r}")
+    if HydraConfig.get().mode == RunMode.MULTIRUN:
+        settings["out"] = HydraConfig.get().runtime.output_dir
+    task(settings)
+
+
+def _parser(config_name: str) -> argparse.ArgumentParser:
+    configs = shipped("configs")
+    main = (configs / f"{config_name}.yaml").read_text(encoding="utf-8")
+    groups = [
+        f"{folder.name}: {', '.join(sorted(file.stem for file in folder.glob('*.yaml')))}"
+        for folder in sorted(configs.iterdir())
+        if f"- {folder.name}:" in main
+    ]
+    parser = argparse.ArgumentParser(
+        prog=f"corrgan {config_name}",
+        epilog="\n  ".join(["config groups:", *groups]) + "\n\n" + main,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep, as in seed=0,1,2")
+    parser.add_argument("--config-dir", type=Path, help="a folder of your own config groups")
+    parser.add_argument(
+        "--cfg", nargs="?", const="job", choices=["job"], help="print every setting and stop"
+    )
+    return parser

@@ -1,0 +1,49 @@
+"""Train a generator from Hydra overrides."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+
+from corrgan.cli.hydra_run import run_hydra
+from corrgan.errors import InputError
+
+
+def run(argv: list[str]) -> None:
+    run_hydra("train", _train, argv)
+
+
+def _train(config: dict[str, Any]) -> None:
+    from corrgan.series import load_split
+
+    if config["resume"]:
+        config = _resumed(config)
+    sweeping = HydraConfig.get().mode == RunMode.MULTIRUN
+    if sweeping and config["trainer"]["devices"] != 1 and "SLURM_NTASKS" not in os.environ:
+        # Lightning starts each worker by running the command again, which is the whole sweep.
+        raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
+    split = load_split(**config["data"])
+
+    from corrgan.gan.training import fit  # after the data, whose faults should not wait for torch
+
+    outcome = fit(split, config)
+    if outcome is not None:
+        print(f"{outcome.closeness}\nModel: {Path(config['out']) / 'model.safetensors'}")
+
+
+def _resumed(config: dict[str, Any]) -> dict[str, Any]:
+    """The run's own settings, but for those that this command names."""
+    file = Path(config["out"]) / "config.yaml"
+    if not file.is_file():
+        raise InputError(f"there is no run to resume in {config['out']}; set out to its folder")
+    stored, given = OmegaConf.load(file), OmegaConf.create(config)
+    named = {
+        override.partition("=")[0].lstrip("+") for override in HydraConfig.get().overrides.task
+    }
+    for key in {*named, "out", "resume"}:
+        if key.partition(".")[0] in config:
+            OmegaConf.update(stored, key, OmegaConf.select(given, key), merge=False)
+    return {key: OmegaConf.to_container(stored)[key] for key in config}  # type: ignore[index]

@@ -1,0 +1,64 @@
+"""Composing the shipped Hydra configs, without touching a caller's own Hydra state."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from corrgan.errors import InputError
+from corrgan.resources import shipped
+
+
+def compose(name: str, overrides: Sequence[str] = (), folder: Path | None = None) -> dict[str, Any]:
+    setup_globals()
+    with config_errors():
+        loader = ConfigLoaderImpl(search_path(folder))
+        return plain(loader.load_configuration(name, quoted(overrides), RunMode.RUN))
+
+
+def search_path(folder: Path | None) -> ConfigSearchPath:
+    """The user's folder comes first; Hydra's own order would let a shipped file silently win."""
+    path = create_config_search_path(f"file://{shipped('configs')}")
+    if folder is not None:
+        if not folder.is_dir():
+            raise InputError(f"there is no config folder {folder}")
+        path.prepend("command-line", f"file://{folder.resolve()}")
+    return path
+
+
+def plain(config: DictConfig) -> dict[str, Any]:
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
+
+
+def quoted(overrides: Sequence[str]) -> list[str]:
+    """Keep text as text: Hydra would refuse ^GSPC or "prices (1).csv", and read 0700 as a number."""
+    return [_quoted(*override.partition("=")) for override in overrides]
+
+
+@contextmanager
+def config_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        cause = str(error).split("Config search path:")[0].split("To append to your config")[0]
+        raise InputError(f"{' '.join(cause.split())} (--help lists the settings)") from error
+
+
+def _quoted(key: str, equals: str, value: str) -> str:
+    is_path = key in ("data.path", "out", "init", "checkpoint", "matrices")
+    # A comma or a bracket among paths is a sweep or a list, unless such a file exists.
+    is_one_path = is_path and (Path(value).exists() or not set(value) & set(",[$"))
+    if (key == "data.tickers" or is_one_path) and value[:1] not in "'\"" and value != "null":
+        value = "'{}'".format(value.replace("'", r"\'"))
+    return f"{key}{equals}{value}"

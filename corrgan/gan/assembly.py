@@ -1,0 +1,129 @@
+"""From real data and a config to an untrained model that starts near that data."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from corrgan.errors import InputError, notify
+from corrgan.gan.datamodule import CorrelationDataModule
+from corrgan.gan.dcgan import ImageNetwork, in_cluster_order
+from corrgan.gan.factor_gan import FactorGAN
+from corrgan.gan.image_gan import ImageGAN
+from corrgan.gan.module import AdversarialModule
+from corrgan.gan.networks import FactorNetwork, LabelledNetwork
+from corrgan.gan.noise import EstimationNoise
+from corrgan.gan.regimes import component_count
+from corrgan.gan.settings import Augmentation, scaled, training_shapes
+from corrgan.gan.trained import Record, TrainedGenerator, load
+from corrgan.series import Split
+
+CACHE_SIZE = 8192
+PROBED_MATRICES = 64
+REGIME_FLOOR = 0.01
+SHARED_DATA_KEYS = ("kind", "dim", "window", "holdout", "estimator", "sampling", "bin_width")
+
+
+def assemble(
+    split: Split, config: dict[str, Any]
+) -> tuple[AdversarialModule, CorrelationDataModule, Record]:
+    population, model, seed = split.training, config["model"], config["seed"]
+    start = _starting_model(config["init"], model["name"])
+    probe = population.sample(scaled(PROBED_MATRICES, population.dim, fewest=8, power=1), rng=seed)
+    noise = EstimationNoise.of(probe, population.window or model.get("window"))
+    shapes = training_shapes(model, population, noise.window)
+    dim = max(shape.dim for shape in shapes)
+    labels = None if model["name"] == "dcgan" else population.labels
+    kind = "dcgan" if model["name"] == "dcgan" else "labelled" if labels else "anonymous"
+    data = CorrelationDataModule(
+        population,
+        shapes,
+        model["cache_size"] or scaled(CACHE_SIZE, dim, fewest=256),
+        Augmentation.checked(**config["augment"]),
+        seed,
+        keep={"dcgan": in_cluster_order, "labelled": np.asarray, "anonymous": None}[kind],
+    )
+    data.setup("fit")
+
+    arguments: dict[str, Any] = {"dim": dim, "width": model["width"]}
+    if kind != "dcgan":
+        arguments["windows"] = sorted({shape.window for shape in shapes})
+        arguments["components"] = component_count(len(data.caches[0].regimes))
+        arguments["shrinks"] = noise.shrinkage > 0
+    if kind == "anonymous":
+        arguments["clusters"] = model["clusters"]
+    if start:
+        arguments |= {
+            k: v
+            for k, v in start.record.arguments.items()
+            if k in ("width", "clusters") and k in arguments
+        }
+    description = split.description or None
+    record = Record(
+        kind, arguments, labels, population.dim, noise.window, description, _shareable(config)
+    )
+    network = record.build()
+    if isinstance(network, ImageNetwork):
+        if start:
+            _inherit(network, record, start)
+        return ImageGAN(network, data, model), data, record
+    assert isinstance(network, FactorNetwork)
+    network.whitening.fit(
+        torch.cat([cache.regimes for cache in data.caches]), REGIME_FLOOR + 1 / data.caches[0].real
+    )
+    if start:
+        _inherit(network, record, start)
+    _start_near(network, data, noise)
+    return FactorGAN(network, data, model), data, record
+
+
+def _start_near(
+    network: FactorNetwork, data: CorrelationDataModule, noise: EstimationNoise
+) -> None:
+    regimes = {
+        shape.window: cache.regimes for shape, cache in zip(data.shapes, data.caches, strict=True)
+    }
+    for window, seen in regimes.items():
+        network.prior(window).fit(seen)
+    if noise.rank:
+        network.sampling.start_at(noise.rank / noise.window)
+    network.projection.start_at(noise.shrinkage, noise.strength)
+    if isinstance(network, LabelledNetwork):
+        network.start_at(data.caches[0].mean, noise.shrinkage)
+
+
+def _starting_model(init: Any, name: str) -> TrainedGenerator | None:
+    if init is None:
+        return None
+    start = init if isinstance(init, TrainedGenerator) else load(init)
+    if (start.record.network == "dcgan") != (name == "dcgan"):
+        raise InputError(
+            f"init holds a {start.record.network} model, which model={name} cannot use"
+        )
+    return start
+
+
+def _inherit(network: torch.nn.Module, record: Record, start: TrainedGenerator) -> None:
+    """Take every weight that still means the same; the regimes are always the new data's."""
+    same_variables = (record.network, record.labels) == (start.record.network, start.labels)
+    if record.network == "dcgan" and record.dim != start.record.dim:
+        raise InputError(f"init has {start.record.dim} variables, and a dcgan keeps its size")
+    if not same_variables:
+        notify(
+            "init has other variables, so only its regime and sampling layers carry over"
+            + ("; set data.dim to fine-tune all of it" if start.labels is None else "")
+        )
+    parts = ("whitening", "trunk", "sampling")
+    weights = {
+        name: tensor
+        for name, tensor in start.network.state_dict().items()
+        if name.startswith(parts) or (same_variables and not name.startswith("priors"))
+    }
+    network.load_state_dict(weights, strict=False)
+
+
+def _shareable(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that may go into a checkpoint or to W&B: no path, ticker or subject."""
+    data = {key: value for key, value in config["data"].items() if key in SHARED_DATA_KEYS}
+    shared = {key: config[key] for key in ("model", "trainer", "augment", "seed")}
+    return shared | {"data": data, "fine_tuned": config["init"] is not None}

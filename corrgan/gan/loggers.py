@@ -1,0 +1,81 @@
+"""Where losses, scores and pictures go. W&B is imported only when it is chosen."""
+
+import os
+from typing import Any
+
+from lightning import Callback, Trainer
+from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
+
+from corrgan.errors import InputError
+from corrgan.gan.module import AdversarialModule
+from corrgan.gan.trained import Record, TrainedGenerator
+from corrgan.matrix.entries import Array
+
+
+def make_logger(settings: dict[str, Any], out: str | None, record: Record) -> Logger | None:
+    if settings["name"] not in ("csv", "wandb", "none"):
+        raise InputError(f"logger must be csv, wandb or none, not {settings['name']!r}")
+    if out is None or settings["name"] == "none":
+        return None
+    if settings["name"] == "csv":
+        return CSVLogger(out, name="logs")
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    import wandb
+
+    # W&B would also upload the command line, the console and the git state, which hold paths.
+    private = wandb.Settings(
+        console="off", disable_git=True, save_code=False, x_disable_meta=True, host="", silent=True
+    )
+    return WandbLogger(
+        save_dir=out,
+        project=settings["project"],
+        entity=settings["entity"],
+        offline=settings["offline"],
+        config=record.config,
+        settings=private,
+    )
+
+
+class Pictures(Callback):
+    """After each validation, show W&B real and generated matrices; and end its run."""
+
+    def __init__(self, module: AdversarialModule, record: Record, real: Array) -> None:
+        self.module, self.record, self.real = module, record, real
+
+    def setup(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        import wandb
+
+        try:
+            trainer.loggers[0].experiment  # type: ignore[attr-defined]  # noqa: B018
+        except wandb.Error as error:
+            raise InputError(
+                f"W&B did not start: {error} Run `wandb login`, or set logger.offline=true"
+            ) from error
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        standing = self.module.standing
+        if standing.validated_step == standing.step and isinstance(trainer.logger, WandbLogger):
+            trainer.logger.log_image("validation/matrices", [self._figure()], standing.step)
+
+    def finish(self, *_: Any, **__: Any) -> None:
+        """Lightning leaves the run open, so that the jobs of a sweep would merge."""
+        import wandb
+
+        wandb.finish()
+
+    teardown = on_exception = finish
+
+    def _figure(self) -> Any:
+        from matplotlib.figure import Figure
+
+        from corrgan.evaluation.plots import plot_heatmap, plot_histogram
+
+        fake = TrainedGenerator(self.module.average, self.record).sample(len(self.real), rng=0)
+        figure = Figure(figsize=(12, 3.8), layout="constrained")
+        entries, *heatmaps = figure.subplots(1, 3)
+        stacks = {"real": self.real, "generated": fake}
+        plot_histogram(entries, stacks)
+        for axis, (name, stack) in zip(heatmaps, stacks.items(), strict=True):
+            plot_heatmap(axis, stack[0], clustered=self.record.labels is None)
+            axis.set_title(name)
+        return figure
