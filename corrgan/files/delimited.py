@@ -15,6 +15,7 @@ from corrgan.errors import InputError
 from corrgan.files.layout import SPACES, Layout
 
 BLOCK_BYTES = 2**22
+_BLOCK_ROWS = 768
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -29,7 +30,7 @@ def first_lines(file: Bytes) -> bytes:
 def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[pa.Table]:
     """The rows in `head` and then in `file`. A column is float64 where that is sure, else text."""
     # Each block costs a little per column, so wide tables take long blocks.
-    size = max(BLOCK_BYTES, 2**12 * layout.width)
+    size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
     parsing: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         while data := b"".join([head, file.read(size), file.readline()]):

@@ -29,9 +29,11 @@ def require_time_down_the_rows(values: Array, *, named: bool) -> None:
     if named:
         return
     corner = values[:_SEEN, :_SEEN]
-    smoother_across = columns >= _LONG_ENOUGH and roughness(corner.T) < 0.6 * roughness(corner)
-    levels_by_row = columns >= _LONG_ENOUGH and 50 * _step(corner.T, 1) < _step(corner, 1)
-    if columns > rows or ((smoother_across or levels_by_row) and 10 * columns > rows):
+    across, down = _step(corner.T, 1), _step(corner, 1)
+    # Neighbouring regions can have like levels, but neighbouring times lie closer still.
+    smoother_across = across < down and roughness(corner.T) < 0.6 * roughness(corner)
+    turned = columns >= _LONG_ENOUGH and (smoother_across or 50 * across < down)
+    if columns > rows or (turned and 10 * columns > rows):
         sign = "is wider than it is long" if columns > rows else "is smoother along its rows"
         raise InputError(
             f"the table, {rows:,} rows by {columns:,} columns, {sign}, so its rows may be the "

@@ -77,6 +77,15 @@ def test_more_regions_than_samples_are_told_by_smoothness(tmp_path):
         cg.read_series(tmp_path / "a.npy", kind="signals")
 
 
+def test_raw_signals_whose_levels_drift_across_regions_are_not_stopped(tmp_path):
+    raw = np.linspace(3000, 9000, 60) + 10 * np.random.default_rng(0).standard_normal((100, 60))
+    np.save(tmp_path / "a.npy", raw)
+    assert_array_equal(cg.read_series(tmp_path / "a.npy", kind="signals"), raw)
+    np.save(tmp_path / "a.npy", raw[:50].T)
+    with pytest.raises(cg.InputError, match="orientation"):
+        cg.read_series(tmp_path / "a.npy", kind="signals")
+
+
 @pytest.mark.parametrize("padding", [np.nan, 0])
 def test_a_stack_gives_subjects_without_their_padding(padding, regions, tmp_path):
     stack = np.array([regions, regions[::-1]])
