@@ -32,8 +32,10 @@ def _benchmark(cfg: dict[str, Any]) -> None:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
     names = _names([*checkpoints, *stacks])
     split = load_split(**cfg["data"])
-    shape = {"dim": split.training.dim, "window": split.training.window}
-    candidates: dict[str, Any] = {names[path]: corrgan.load(path, **shape) for path in checkpoints}
+    dim, window = split.training.dim, split.training.window
+    candidates: dict[str, Any] = {
+        names[path]: corrgan.load(path, dim=dim, window=window) for path in checkpoints
+    }
     candidates |= {names[path]: read_matrices(path) for path in stacks}
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
     print(f"\nReport: {publish(split, candidates, str(cfg['out']), **options)}")

@@ -39,7 +39,8 @@ def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
     if not (_lists_rows(header, names, width) or (words and not any(map(is_fraction, names)))):
         if words:
             _refuse(words[0].line, words[0].first)
-        values = [np.append(to_number(name), row) for name, row in zip(names, values, strict=True)]
+        firsts = np.array([to_number(name) for name in names])
+        values = [np.append(first, row) for first, row in zip(firsts, values, strict=True)]
         dim = len(header) if len(header) == len(values) == width + 2 else width + 1
         if len(header) > dim:
             raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
