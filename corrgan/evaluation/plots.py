@@ -106,7 +106,8 @@ def plot_edges(ax: "Axes", stacks: Stacks) -> None:
     (reference_name, reference, grey), *others = _coloured(stacks)
     pairs = np.random.default_rng(0).permutation(reference.entries.shape[1])[:MOST_PAIRS]
     real = reference.entries[:, pairs].mean(axis=0)
-    ax.axline((real.mean(), real.mean()), slope=1, color=grey, linewidth=1)
+    span = [real.min(), real.max()]
+    ax.plot(span, span, color=grey, linewidth=1)
     for name, profile, colour in others:
         means = profile.entries[:, pairs].mean(axis=0)
         ax.plot(

@@ -54,7 +54,7 @@ class Report:
         contenders = self.table.drop([REAL, RESAMPLED])
         sound = [name for name in contenders.index if not self.warnings(name)]
         if not sound:
-            return f"No generator gives valid, new matrices; {floor}."
+            return f"There is no source of valid, new matrices to rank; {floor}."
         best = contenders.loc[sound[0]]
         kind = "generator" if sound[0] == contenders.index[0] else "source of valid, new matrices"
         sentences = [
