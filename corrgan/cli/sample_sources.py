@@ -88,7 +88,7 @@ def _values(name: str) -> Array:
         with readable_as("a .npy file of numbers"), path.open("rb") as file:
             return np.lib.format.read_array(file)
     table = read_table(path)
-    columns = [table.numbers(position) for position in range(len(table.columns))]
+    columns = [table.numbers(position) for position in range(len(table.names))]
     numeric = [column for column in columns if column is not None and not np.isnan(column).all()]
     if len(numeric) != 1:
         raise InputError(

@@ -13,6 +13,7 @@ import pyarrow.csv
 
 from corrgan.errors import InputError
 from corrgan.files.layout import SPACES, Layout
+from corrgan.files.table import Table
 
 BLOCK_BYTES = 2**22
 _BLOCK_ROWS = 768
@@ -27,11 +28,11 @@ def first_lines(file: Bytes) -> bytes:
     return file.read(2**16) + b"".join(islice(file, 24))
 
 
-def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[pa.Table]:
+def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[Table]:
     """The rows in `head` and then in `file`. A column is float64 where that is sure, else text."""
     # Each block costs a little per column, so wide tables take long blocks.
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
-    parsing: deque[Future[pa.Table]] = deque()
+    parsing: deque[Future[Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         while data := b"".join([head, file.read(size), file.readline()]):
             parsing.append(pool.submit(_typed, data, layout))
@@ -42,7 +43,7 @@ def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[pa.Table]
             yield parsing.popleft().result()
 
 
-def _typed(data: bytes, layout: Layout) -> pa.Table:
+def _typed(data: bytes, layout: Layout) -> Table:
     if layout.separator == SPACES:
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
     types = [pa.float64() if plain else pa.string() for plain in layout.plain_numbers]
@@ -52,7 +53,7 @@ def _typed(data: bytes, layout: Layout) -> pa.Table:
         return _parse(data, layout.separator, [pa.string()] * layout.width)
 
 
-def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
+def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> Table:
     misfits: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
@@ -77,4 +78,4 @@ def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
             f"others have {len(types)}; the file is cut short, or holds a note or a second table: "
             "remove or complete that line"
         )
-    return block
+    return Table.from_arrow(block)

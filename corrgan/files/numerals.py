@@ -57,9 +57,7 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
 
 
 def to_numbers(column: pa.ChunkedArray, mark: str) -> Array:
-    """A column as float64, with NaN for missing cells."""
-    if not pa.types.is_string(column.type):
-        return column.to_numpy().astype(float, copy=False)
+    """A column of text as float64, with NaN for missing cells."""
     if _is_words(column):
         raise NotANumberError(0, alone=True)
     if mark == ".":

@@ -6,73 +6,31 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from corrgan.errors import InputError, notify
 from corrgan.files.delimited import Bytes, first_lines, parse_blocks
 from corrgan.files.layout import find_layout
-from corrgan.files.numerals import NotANumberError, to_numbers
 from corrgan.files.opening import choose, readable_as
-from corrgan.matrix.entries import Array
+from corrgan.files.table import Table, joined
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".gz")
+_PLAIN_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d")
+TEXT_SUFFIXES = (*_PLAIN_SUFFIXES, ".gz")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _HEAD_LINES = 100
 _FRENCH = re.compile(r"This file was created (by|using) .*database", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Table:
-    """Whole numbers stay text until a reader asks, so that the ticker 0700 keeps its zero."""
-
-    header: list[list[str]]
-    columns: list[pa.ChunkedArray]
-    decimal: str = "."
-    french: bool = False
-    rows_before: int = 0
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The header row that tells the columns apart best: not their groups, nor their units."""
-        blank = [""] * len(self.columns)
-        return max(self.header, key=lambda row: len(set(row) - {""}), default=blank)
-
-    def text(self, position: int) -> pa.ChunkedArray:
-        """A column as text, with null for blank cells."""
-        text = pc.utf8_trim_whitespace(self.columns[position].cast(pa.string()))
-        blank = pc.equal(text, "")
-        return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
-
-    def numbers(self, position: int) -> Array | None:
-        """A column as float64, or None for one of words or dates. A mixture is refused."""
-        column = self.columns[position]
-        if pa.types.is_temporal(column.type):
-            return None
-        try:
-            return to_numbers(column, self.decimal)
-        except NotANumberError as stray:
-            if stray.alone:
-                return None
-            raise InputError(
-                f"column {self.names[position] or position + 1} holds "
-                f"{column[stray.row].as_py()[:40]!r} in data row {self.rows_before + stray.row + 1}"
-                f", which is not a number with the decimal mark {self.decimal!r}; "
-                "correct or empty that cell"
-            ) from None
-
-
 def read_table(path: Path, **options: Any) -> Table:
     """A whole table. The options are those of `read_blocks`."""
-    blocks = list(read_blocks(path, **options))
-    parts = zip(*(block.columns for block in blocks), strict=True)
-    return replace(blocks[0], columns=[_joined(column) for column in parts])
+    return joined(read_blocks(path, **options), _expected_rows(path))
 
 
 def read_blocks(
@@ -106,18 +64,22 @@ def sheet_cells(path: Path, sheet: str | None) -> list[list[str]]:
     return [[_cell_as_text(cell) for cell in row] for row in rows]
 
 
-def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
-    if len({part.type for part in parts}) > 1:
-        parts = tuple(part.cast(pa.string()) for part in parts)
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+def _expected_rows(path: Path) -> int:
+    """The lines in a plain text file. Counting them is far cheaper than growing the table."""
+    if path.suffix.lower() not in _PLAIN_SUFFIXES or not path.is_file():
+        return 0
+    with path.open("rb") as file:
+        pieces = iter(partial(file.read, 2**18), b"")
+        counts = (np.count_nonzero(np.frombuffer(piece, "u1") == ord("\n")) for piece in pieces)
+        return 1 + int(sum(counts))
 
 
 def _text_blocks(file: Bytes, decimal: str | None, has_header: bool | None) -> Iterator[Table]:
     head = list(io.StringIO(first_lines(file).decode("utf-8-sig"), newline=None))
     layout = find_layout(head[:_HEAD_LINES], decimal, has_header)
-    table = Table(layout.header, [], layout.decimal, french=bool(_FRENCH.search(layout.title)))
+    french = bool(_FRENCH.search(layout.title))
     body = "".join(head[layout.first_line :])
-    if table.french:  # further tables of other weights and periods follow a blank line
+    if french:  # further tables of other weights and periods follow a blank line
         body, *rest = re.split(
             r"\n[\s,;]*\n(?= *[A-Za-z,])",
             body + file.read().decode().replace("\r\n", "\n"),
@@ -125,9 +87,10 @@ def _text_blocks(file: Bytes, decimal: str | None, has_header: bool | None) -> I
         )
         if rest and re.search(r"^ *\d{4}", rest[0], re.MULTILINE):
             notify(f"read only the file's first table: {layout.title.splitlines()[-1].strip()}")
+    rows = 0
     for block in parse_blocks(body.encode(), file, layout):
-        yield replace(table, columns=block.columns)
-        table = replace(table, rows_before=table.rows_before + block.num_rows)
+        yield Table(block.values, block.unread, layout.header, layout.decimal, french, rows)
+        rows += block.values.shape[1]
 
 
 def _sheet_as_text(path: Path, sheet: str | None) -> Bytes:
@@ -158,11 +121,15 @@ def _parquet_blocks(path: Path) -> Iterator[Table]:
                 frame = frame.reset_index(names=names, allow_duplicates=True)
             levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
             header = [[str(name).strip() for name in level] for level in levels]
-            yield Table(header, [_arrow(cells) for _, cells in frame.items()], rows_before=rows)
+            columns = [_arrow(cells) for _, cells in frame.items()]
+            block = Table.from_arrow(pa.table(columns, names=[""] * len(columns)))
+            yield replace(block, header=header, rows_before=rows)
             rows += len(frame)
 
 
-def _arrow(cells: Any) -> pa.ChunkedArray:
-    if cells.dtype.kind in "iufM":
-        return pa.chunked_array(pa.array(cells))
-    return pa.chunked_array(pa.array(cells.astype("string"))).cast(pa.string())
+def _arrow(cells: Any) -> pa.Array:
+    if cells.dtype.kind == "M":
+        return pa.array(cells)
+    if cells.dtype.kind in "iuf":
+        return pa.array(cells).cast(pa.float64(), safe=False)
+    return pa.array(cells.astype("string")).cast(pa.string())

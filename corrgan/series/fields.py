@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from corrgan.files.opening import choose
-from corrgan.files.tables import Table
+from corrgan.files.table import Table
 from corrgan.series.options import Options
 
 # What a column's name says about its values, the best choice first.
@@ -48,12 +48,10 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
         return table, None
     fields, tickers = _unmerged(fields), _unmerged(tickers)
     # A ticker that failed to download leaves an empty Adj Close among the others' Close.
-    filled = [j for j, cells in enumerate(table.columns) if j and cells.null_count < len(cells)]
+    filled = [j for j in range(1, len(fields)) if not table.is_empty(j)]
     field = fields[value_column(fields, filled, options)]
     kept = [j for j in range(1, len(fields)) if fields[j] == field]
-    columns = [table.columns[j] for j in [0, *kept]]
-    table = replace(table, header=[["Date", *(tickers[j] for j in kept)]], columns=columns)
-    return table, SAYS.get(plain(field))
+    return table.select([0, *kept], ["Date", *(tickers[j] for j in kept)]), SAYS.get(plain(field))
 
 
 def is_one_ticker(names: list[str]) -> bool:

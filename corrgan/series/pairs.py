@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError, notify
-from corrgan.files.tables import Table, read_blocks
+from corrgan.files.table import Table
+from corrgan.files.tables import read_blocks
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import name_some
 from corrgan.matrix.inputs import distinct

@@ -47,14 +47,14 @@ def prepared(recording: Recording, options: Options) -> Recording:
 
 
 def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
+    coarse = last_prices(prices, options.sampling) if options.sampling else None
     fine = _usable(log_returns(prices))
     sound = without_leaps(fine) if options.clean else fine
-    if not options.sampling:
+    if coarse is None:
         return sound
-    prices = last_prices(prices, options.sampling)
     # A leap shows at the finest step; it spoils the period that holds it.
-    spoiled = in_any_row(sound.isna() & fine[sound.columns].notna(), prices.index)
-    return log_returns(prices[sound.columns]).mask(spoiled)
+    spoiled = in_any_row(sound.isna() & fine[sound.columns].notna(), coarse.index)
+    return log_returns(coarse)[sound.columns].mask(spoiled)
 
 
 def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:

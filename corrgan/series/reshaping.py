@@ -9,7 +9,7 @@ import pandas as pd
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.files.first_row import cell_kind
-from corrgan.files.tables import Table
+from corrgan.files.table import Table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import distinct
 from corrgan.series.dates import parse_dates, shown

@@ -33,11 +33,13 @@ def checked_prices(prices: pd.DataFrame) -> pd.DataFrame:
 
 
 def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
-    returns = np.empty((prices.shape[1], max(len(prices) - 1, 0)))
-    # Column by column, since a second table of logarithms would cost more than the arithmetic.
-    for moves, logs in zip(returns, map(np.log, prices.to_numpy().T), strict=True):
-        np.subtract(logs[1:], logs[:-1], out=moves)
-    return pd.DataFrame(returns.T, prices.index[1:], prices.columns, copy=False)
+    """Overwrites the prices: a second table would cost more than the arithmetic."""
+    series = prices.to_numpy().T
+    series.flags.writeable = True
+    for values in series:
+        logs = np.log(values)
+        np.subtract(logs[1:], logs[:-1], out=values[1:])
+    return pd.DataFrame(series[:, 1:].T, prices.index[1:], prices.columns, copy=False)
 
 
 def checked_returns(returns: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from corrgan.errors import InputError, notify
 from corrgan.files.first_row import cell_kind
-from corrgan.files.tables import Table
+from corrgan.files.table import Table
 from corrgan.matrix.entries import Array
 from corrgan.series.dates import calendar_dates
 from corrgan.series.fields import plain
@@ -21,20 +21,18 @@ _RECORDINGS = ("subject", "subjectid", "participant", "participantid", "session"
 _CONDITIONS = ("condition", "stimulus")
 
 
-def column_numbers(table: Table, options: Options) -> tuple[Array, list[Array | None]]:
-    """All columns as the rows of one array; and each by itself, or None for one of text."""
+def column_numbers(table: Table, options: Options) -> list[Array | None]:
+    """Each column as numbers, or None for text. Only a column of labels may mix 7203 with AAPL."""
     labelling = {*_VARIABLES, *_RECORDINGS, *_CONDITIONS, plain(options.condition)}
-    together = np.empty((len(table.columns), len(table.columns[0])))
-    columns: list[Array | None] = [None] * len(together)
+    columns = []
     for position, name in enumerate(table.names):
         try:
-            if (values := table.numbers(position)) is not None:
-                together[position] = values
-                columns[position] = together[position]
+            columns.append(table.numbers(position))
         except InputError:
-            if plain(name) not in labelling:  # only labels may mix 7203 with AAPL
+            if plain(name) not in labelling:
                 raise
-    return together, columns
+            columns.append(None)
+    return columns
 
 
 class Roles:
@@ -102,7 +100,7 @@ class Roles:
         """The column that names each row's variable, if the table is long."""
         if self.time is None:
             return []
-        stamps, text = self._table.columns[self.time], self._text()
+        stamps, text = self._table.cells(self.time), self._text()
         if len(stamps.drop_null()) <= 1.1 * pc.count_distinct(stamps).as_py():
             return [j for j in self._named(*_TICKERS) if j in text]
         return self._labels(*_VARIABLES) or (text if len(text) == 1 and not self.recording else [])
@@ -139,12 +137,11 @@ class Roles:
             return False
         # Without a header, an empty column inside the table still takes up its number.
         margin = bool(table.header) or position in (0, len(self._numbers) - 1)
-        cells = table.columns[position]
-        return not (margin and not table.names[position] and cells.null_count == len(cells))
+        return not (margin and not table.names[position] and table.is_empty(position))
 
 
 def _holds_dates(table: Table, position: int) -> bool:
-    cells = [str(cell).strip() for cell in table.columns[position].drop_null()[:9].to_pylist()]
+    cells = [str(cell).strip() for cell in table.cells(position).drop_null()[:9].to_pylist()]
     return 2 * list(map(cell_kind, cells)).count("date") > len(cells)
 
 

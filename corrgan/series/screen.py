@@ -15,7 +15,8 @@ class Screen:
     """`series` has one row per variable; `low` and `high` are their extremes at the start."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.series = np.ascontiguousarray(frame.to_numpy().T)
+        series = frame.to_numpy().T
+        self.series = series if series[0].flags.contiguous else np.ascontiguousarray(series)
         self.labels, self._times = frame.columns, frame.index
         self.low, self.high = (extreme.reduce(self.series, 1) for extreme in (np.fmin, np.fmax))
         self.dropped: list[str] = []

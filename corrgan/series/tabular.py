@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from corrgan.errors import InputError
-from corrgan.files.tables import Table, read_table
+from corrgan.files.table import Table
+from corrgan.files.tables import read_table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import distinct
 from corrgan.series.dates import calendar_dates, parse_dates
@@ -24,7 +25,7 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
     table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
     table, kind = one_field(table, options)
     kind = "returns" if table.french else "signals" if path.suffix.lower() == ".1d" else kind
-    together, numbers = column_numbers(table, options)
+    numbers = column_numbers(table, options)
     if options.kind == "spikes":
         return [Recording(binned(*unit_and_time(_cells(table, numbers)), options), "spikes")]
     if options.orientation == "variable-by-time" or dates_run_across(table):
@@ -37,7 +38,7 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
         kind = kind or SAYS.get(plain(labels[position]))
         labels = {position: ticker_of(path)}
     adjacent = max(labels) - min(labels) < len(labels)  # and then they need no copy
-    values = together[slice(min(labels), max(labels) + 1) if adjacent else list(labels)].T
+    values = table.values[slice(min(labels), max(labels) + 1) if adjacent else list(labels)].T
     if table.french:
         if roles.time is None:
             raise InputError("found no column of dates, such as 192607, in this Ken French table")

@@ -153,3 +153,11 @@ def test_a_mistyped_ticker_file_is_not_sent_as_a_ticker(yahoo, tmp_path):
     with pytest.raises(FileNotFoundError):
         cg.download_prices("my_tickers.txt", cache=tmp_path)
     assert yahoo.asked == []
+
+
+def test_the_command_trains_on_awkward_tickers(yahoo, prices, command, tmp_path):
+    prices.columns = tickers = ["ON", "NA", "0700.HK", "^GSPC"]
+    data = "data=yahoo", f"data.tickers={','.join(tickers)}", f"data.cache={tmp_path}"
+    result = command("train", *data, "trainer.max_steps=1", f"out={tmp_path / 'run'}")
+    assert result.code == 0
+    assert cg.load(tmp_path / "run" / "model.safetensors").labels == tickers

@@ -1,0 +1,31 @@
+"""A Hydra source for users' config folders, in which tickers stay text."""
+
+from pathlib import Path
+
+import yaml
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra._internal.sources_registry import SourcesRegistry
+from hydra.plugins.config_source import ConfigResult
+from omegaconf import OmegaConf
+
+
+class _UserConfigs(FileConfigSource):
+    @staticmethod
+    def scheme() -> str:
+        return "corrgan"
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        result = super().load_config(config_path)
+        text = (Path(self.path) / self._normalize_file_name(config_path)).read_text("utf-8")
+        # YAML has read ON as true and 0700 as 448; its base loader leaves every scalar as written.
+        written = OmegaConf.create(yaml.load(text, yaml.BaseLoader) or {})
+        for key in ("tickers", "data.tickers"):
+            if OmegaConf.select(result.config, key, throw_on_resolution_failure=False) is not None:
+                OmegaConf.update(result.config, key, OmegaConf.select(written, key), merge=False)
+        return result
+
+
+def source_of(folder: Path) -> str:
+    """The folder as an entry for Hydra's search path."""
+    SourcesRegistry.instance().register(_UserConfigs)
+    return f"{_UserConfigs.scheme()}://{folder.resolve()}"
