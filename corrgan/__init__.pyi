@@ -3,6 +3,8 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError
 from .errors import Notice as Notice
+from .files import read_matrices as read_matrices
+from .files import write_matrices as write_matrices
 from .gan.trained import TrainedGenerator as TrainedGenerator
 from .gan.trained import load as load
 from .gan.training import train as train
@@ -22,6 +24,7 @@ from .generators import hub_template as hub_template
 from .generators import nested_template as nested_template
 from .generators import steer as steer
 from .generators import toeplitz_template as toeplitz_template
+from .matrix.conversion import to_correlation as to_correlation
 from .matrix.diagnosis import check as check
 from .matrix.logmap import from_log_vector as from_log_vector
 from .matrix.logmap import to_log_vector as to_log_vector
@@ -36,5 +39,6 @@ from .series import linear_correlation as linear_correlation
 from .series import linear_share as linear_share
 from .series import linear_table as linear_table
 from .series import noisy_line as noisy_line
+from .series import random_ratio as random_ratio
 from .series import read_recordings as read_recordings
 from .series import read_series as read_series

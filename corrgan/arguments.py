@@ -1,7 +1,9 @@
 """Checks on the numbers that callers pass, and the limits on size."""
 
 import math
+import sys
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +30,7 @@ def whole_number(name: str, value: object, low: int, high: float = math.inf) -> 
 def finite_number(
     name: str, value: object, low: float = -math.inf, high: float = math.inf
 ) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
     if not low <= float(value) <= high:
         raise InputError(f"{name} must lie between {low:g} and {high:g}, not {float(value):g}")
@@ -52,3 +54,8 @@ def require_room(shape: tuple[int, ...], way_out: str) -> None:
             f"a result of shape {shape} needs {needed // 2**30:,} GiB, past the limit of "
             f"{MAX_BYTES_IN_MEMORY // 2**30} GiB in memory; {way_out}"
         )
+
+
+def _is_finite(number: Any) -> bool:
+    # math.isfinite overflows on a huge integer.
+    return -math.inf < number < math.inf and abs(int(number)) <= sys.float_info.max

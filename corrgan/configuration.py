@@ -17,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from corrgan.errors import InputError
 from corrgan.resources import shipped
+from corrgan.user_configs import source_of
 
 
 def compose(name: str, overrides: Sequence[str] = (), folder: Path | None = None) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def search_path(folder: Path | None) -> ConfigSearchPath:
     if folder is not None:
         if not folder.is_dir():
             raise InputError(f"there is no config folder {folder}")
-        path.prepend("command-line", f"file://{folder.resolve()}")
+        path.prepend("command-line", source_of(folder))
     return path
 
 
@@ -42,7 +43,7 @@ def plain(config: DictConfig) -> dict[str, Any]:
 
 
 def quoted(overrides: Sequence[str]) -> list[str]:
-    """Keep text as text: Hydra would refuse ^GSPC or "prices (1).csv", and read 0700 as a number."""
+    """Keep text as text: Hydra would refuse ^GSPC or "a (1).csv", and read 0700 as a number."""
     return [_quoted(*override.partition("=")) for override in overrides]
 
 

@@ -1,7 +1,7 @@
 # CorrGAN (Marti 2019): a convolutional GAN on cluster-ordered matrices, repaired afterwards.
 name: dcgan
 width: 256           # channels of the first feature map; 32 or 64 suits a CPU
-batch_size: 32       # half of the images per step
+batch_size: 64
 cache_size: null
 generator_rate: 1e-4
 critic_rate: 1e-4

@@ -19,12 +19,13 @@ from corrgan.resources import shipped
 
 Task = Callable[[dict[str, Any]], object]
 
-# Hydra would otherwise leave folders and logs in the working folder. The user's overrides follow.
-QUIET = [
-    "hydra.run.dir=.",
+# A sweep keeps its files in OUT, not in the working folder. The user's overrides follow these.
+SWEEP = [
+    "hydra.mode=MULTIRUN",
     "hydra.sweep.dir=${out}",
     "hydra.output_subdir=null",
     "hydra/job_logging=none",
+    "hydra.hydra_logging.handlers.console.stream='ext://sys.stderr'",
 ]
 
 
@@ -36,15 +37,15 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
         print(OmegaConf.to_yaml(compose(config_name, options.overrides, options.config_dir)))
         return
     hydra = Hydra.create_main_hydra2(config_name, search_path(options.config_dir))
+    overrides, job = quoted(options.overrides), partial(_job, task)
     try:
         with config_errors():
-            run = hydra.multirun if options.multirun else hydra.run
-            run(
-                config_name,
-                partial(_job, task),
-                [*QUIET, *quoted(options.overrides)],
-                with_log_configuration=False,
-            )
+            if options.multirun:
+                hydra.multirun(config_name, job, [*SWEEP, *overrides], with_log_configuration=False)
+            else:  # Hydra's own run would print a line of its own before every error
+                config = hydra.compose_config(config_name, overrides, RunMode.RUN)
+                HydraConfig.instance().set_config(config)
+                job(config)
     finally:
         GlobalHydra.instance().clear()
 

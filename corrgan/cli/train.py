@@ -6,9 +6,10 @@ from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 
 from corrgan.cli.hydra_run import run_hydra
+from corrgan.configuration import plain
 from corrgan.errors import InputError
 
 
@@ -39,11 +40,11 @@ def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     file = Path(config["out"]) / "config.yaml"
     if not file.is_file():
         raise InputError(f"there is no run to resume in {config['out']}; set out to its folder")
-    stored, given = OmegaConf.load(file), OmegaConf.create(config)
+    stored, given = DictConfig(OmegaConf.load(file)), OmegaConf.create(config)
     named = {
         override.partition("=")[0].lstrip("+") for override in HydraConfig.get().overrides.task
     }
     for key in {*named, "out", "resume"}:
         if key.partition(".")[0] in config:
             OmegaConf.update(stored, key, OmegaConf.select(given, key), merge=False)
-    return {key: OmegaConf.to_container(stored)[key] for key in config}  # type: ignore[index]
+    return plain(stored)

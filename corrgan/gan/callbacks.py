@@ -46,11 +46,12 @@ class Pacing(Callback):
         self.module.progress = self.budget.progress(standing.step, seconds)
         trainer.should_stop = bool(stop) or self.module.progress >= 1
 
-    def release_signals(self, *_: Any) -> None:
+    def on_train_end(self, *_: Any) -> None:
         while self._handlers:
             signal.signal(*self._handlers.popitem())
 
-    on_train_end = on_exception = release_signals
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_end()
 
     def _remember(self, number: int, _: object) -> None:
         self.signal = number
@@ -118,8 +119,9 @@ class Reporting(Callback):
             self._bar.set_postfix_str(f"step {standing.step:,}", refresh=False)
             self._bar.update(self.module.progress - self._bar.n)
 
-    def close(self, *_: Any) -> None:
+    def on_train_end(self, *_: Any) -> None:
         if self._bar is not None:
             self._bar.close()
 
-    on_train_end = on_exception = close
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_end()

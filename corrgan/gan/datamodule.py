@@ -18,6 +18,7 @@ from corrgan.series import Population
 
 CHUNK_ENTRIES = 2**21
 KEPT_ENTRIES = 2**25  # whole matrices, where a loss needs them: 128 MB
+KEPT_PER_REGIME = 4
 FITTED_MATRICES = 256
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -79,7 +80,7 @@ class CorrelationDataModule(LightningDataModule):
         cache, size = self.caches[index], self.shapes[index].batch_size
         rng = np.random.default_rng([self.seed, step, rank])
         chosen = rng.integers(len(cache.regimes), size=size)
-        kept = rng.integers(len(cache.matrices), size=2 * size) if self.keep else []
+        kept = rng.choice(len(cache.matrices), KEPT_PER_REGIME * size if self.keep else 0)
         seed = int(rng.integers(2**63))
         return Batch(
             index, cache.regimes[chosen], cache.features[chosen], cache.matrices[kept], seed

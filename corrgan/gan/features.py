@@ -7,52 +7,75 @@ import torch
 from torch import Tensor
 
 REGIME_SIZE = 7
+RANKED_ROW_FEATURES = 5
 TINY = 1e-6
 
 
 def regime(matrices: Tensor) -> Tensor:
     """Statistics that say which state the data is in. The first two are mean and std."""
-    entries, residuals = _upper(matrices), _upper(_without_market(matrices))
-    mean, std, skew = _moments(entries)
-    _, level_std, level_skew = _moments(matrices.mean(-1))
-    _, residual_std, residual_skew = _moments(residuals)
-    return torch.stack([mean, std, skew, level_std, level_skew, residual_std, residual_skew], -1)
+    return _regime(matrices, _upper(matrices), _without_market(matrices))
 
 
 def features(matrices: Tensor) -> Tensor:
     """The distributions of entries, eigenvalues and rows, as one vector per matrix."""
-    entries = _upper(matrices)
+    entries, residuals = _upper(matrices), _without_market(matrices)
     spectrum = torch.linalg.eigvalsh(matrices).clamp(min=0)
-    rows = _row_features(matrices)
+    logs = (spectrum + 0.002).log()
+    rows = _row_features(matrices, residuals)
     row_mean, row_std, _ = _moments(rows)
     scores = (rows - row_mean[..., None]) / row_std[..., None]
-    return torch.cat(
-        [
-            regime(matrices),
-            _bands(_sorted(entries), 12),
-            _bands((spectrum + 0.002).log(), 18),
-            (spectrum * (spectrum + 0.002).log()).mean(-1, keepdim=True),
-            row_mean,
-            row_std.log(),
-            (scores[:, 1:] * scores[:, :1]).mean(-1),
-            _bands(_sorted(rows[:, :4]), 7).flatten(1),
-        ],
-        dim=-1,
-    )
+    parts = [
+        _regime(matrices, entries, residuals),
+        _bands(_sorted(entries), 12),
+        _bands(logs, 18),
+        (spectrum * logs).mean(-1, keepdim=True),
+        _misfit_of_tree(entries),
+        row_mean,
+        row_std.log(),
+        (scores[:, 1:] * scores[:, :1]).mean(-1),
+        _bands(_sorted(rows[:, :RANKED_ROW_FEATURES]), 7).flatten(1),
+    ]
+    return torch.cat(parts, dim=-1)
 
 
-def _row_features(matrices: Tensor) -> Tensor:
-    """`(batch, feature, dim)`: each variable's level, closest neighbours and pull on the rest."""
-    diagonal = 3 * torch.eye(matrices.shape[-1], device=matrices.device)
-    others = matrices - diagonal
-    ranked = _bands(_sorted(others)[..., 1:], 7)
-    residual = _bands(_sorted(_without_market(matrices) - diagonal)[..., 1:], 7)
-    # How many variables have this one as their nearest: a smooth stand-in for tree degree.
-    pull = [(torch.softmax(sharpness * others, -1).sum(-2) + 0.1).sqrt() for sharpness in (25, 100)]
-    leading = torch.stack(
-        [matrices.mean(-1), pull[1], ranked[..., -1], residual[..., -1], pull[0]], -1
-    )
-    return torch.cat([leading, ranked[..., :-1], residual[..., :-1]], -1).mT
+def _regime(matrices: Tensor, entries: Tensor, residuals: Tensor) -> Tensor:
+    levels, residual_entries = matrices.mean(-1), _upper(residuals)
+    spreads_and_skews = [*_moments(levels)[1:], *_moments(residual_entries)[1:]]
+    return torch.stack([*_moments(entries), *spreads_and_skews], dim=-1)
+
+
+def _row_features(matrices: Tensor, residuals: Tensor) -> Tensor:
+    """`(batch, feature, dim)`: each variable's level, its neighbours and its pull on the rest."""
+    identity = torch.eye(matrices.shape[-1], device=matrices.device)
+    others, residuals = matrices - 3 * identity, residuals - 3 * identity
+    ranked, residual = (_bands(_sorted(each)[..., 1:], 7).mT for each in (others, residuals))
+    # Who is whose nearest neighbour: a smooth stand-in for the spanning tree.
+    near, nearest = (torch.softmax(sharpness * others, -1) for sharpness in (25, 100))
+    ties = residuals.relu().square()
+    single = [
+        matrices.mean(-1),
+        (nearest.sum(-2) + 0.1).sqrt(),
+        ranked[:, -1],
+        residual[:, -1],
+        (((ties @ ties) * ties).sum(-1) + TINY) ** (1 / 6),  # triangles: how tight its group is
+        (near.sum(-2) + 0.1).sqrt(),
+        (nearest * nearest.mT).sum(-1),
+    ]
+    return torch.cat([torch.stack(single, dim=1), ranked[:, :-1], residual[:, :-1]], dim=1)
+
+
+def _misfit_of_tree(entries: Tensor) -> Tensor:
+    """The log share of the entries' variance that nested clusters leave unexplained.
+
+    Average linkage fits block means, so the gradient is right with the fit held constant.
+    """
+    from scipy.cluster.hierarchy import cophenet, linkage
+
+    distances = 1 - entries
+    rows = distances.detach().nan_to_num().clamp(min=0).cpu().double().numpy()
+    fits = entries.new_tensor(np.array([cophenet(linkage(row, "average")) for row in rows]))
+    misfit = (distances - fits).square().mean(-1, keepdim=True)
+    return ((misfit + TINY) / (entries.var(-1, correction=0, keepdim=True) + TINY)).log()
 
 
 def _without_market(matrices: Tensor) -> Tensor:

@@ -32,7 +32,8 @@ class ImageGAN(AdversarialModule):
         )
 
     def _play(self, batch: Batch, rng: torch.Generator) -> dict[str, Tensor]:
-        real, fake = batch.matrices, self.generator(len(batch.matrices), rng)
+        size = len(batch.regimes)
+        real, fake = batch.matrices[:size], self.generator(size, rng)
         real_scores, fake_scores = self.critic(torch.cat([real, fake.detach()]), rng).chunk(2)
         critic_loss = softplus(-real_scores).mean() + softplus(fake_scores).mean()
         self._descend("critic", critic_loss)

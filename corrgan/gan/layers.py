@@ -1,19 +1,21 @@
 """The layers that every generator ends in: draw series, then project them onto a valid matrix."""
 
 import math
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
 SMALLEST_SCALE = 1e-3
+OUTLYING = 4.0
 
 
 def perceptron(*widths: int, gain: float = 1.0) -> nn.Sequential:
     """SiLU layers. A small `gain` on the last one makes a network start where it is told to."""
     layers: list[nn.Module] = []
-    for inputs, outputs in zip(widths[:-2], widths[1:-1], strict=True):
+    for inputs, outputs in pairwise(widths[:-1]):
         layers += [nn.Linear(inputs, outputs), nn.SiLU()]
-    last = nn.Linear(*widths[-2:])
+    last = nn.Linear(widths[-2], widths[-1])
     last.weight.data *= gain
     last.bias.data.zero_()
     return nn.Sequential(*layers, last)
@@ -39,22 +41,28 @@ class Whitening(nn.Module):
     """Uncorrelated coordinates, in which a narrow direction counts as much as a wide one."""
 
     centre: Tensor
+    scale: Tensor
     matrix: Tensor
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
         self.register_buffer("matrix", torch.eye(size))
 
     def fit(self, rows: Tensor, floor: float) -> "Whitening":
         """`floor` keeps directions that the rows hardly span from being magnified without end."""
-        self.centre, scale = rows.mean(0), rows.std(0) + SMALLEST_SCALE
-        values, vectors = torch.linalg.eigh((rows / scale).T.cov())
-        self.matrix = (vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T / scale[:, None]
+        self.centre, self.scale = rows.mean(0), rows.std(0) + SMALLEST_SCALE
+        values, vectors = torch.linalg.eigh(self._scores(rows).T.cov())
+        self.matrix = (vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T
         return self
 
     def forward(self, rows: Tensor) -> Tensor:
-        return (rows - self.centre) @ self.matrix
+        return self._scores(rows) @ self.matrix
+
+    def _scores(self, rows: Tensor) -> Tensor:
+        """Standard scores that grow slowly far out, so that no outlier rules a batch."""
+        return OUTLYING * torch.asinh((rows - self.centre) / (OUTLYING * self.scale))
 
 
 class ProjectionLayer(nn.Module):

@@ -57,13 +57,14 @@ class Pictures(Callback):
         if standing.validated_step == standing.step and isinstance(trainer.logger, WandbLogger):
             trainer.logger.log_image("validation/matrices", [self._figure()], standing.step)
 
-    def finish(self, *_: Any, **__: Any) -> None:
+    def teardown(self, *_: Any, **__: Any) -> None:
         """Lightning leaves the run open, so that the jobs of a sweep would merge."""
         import wandb
 
         wandb.finish()
 
-    teardown = on_exception = finish
+    def on_exception(self, *_: Any) -> None:
+        self.teardown()
 
     def _figure(self) -> Any:
         from matplotlib.figure import Figure

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+SPREAD_WEIGHT = 1.0
+
 
 def critic_loss(critic: nn.Module, real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
     """The relativistic loss and the zero-centred gradient penalty of R3GAN (Huang et al. 2024)."""
@@ -36,7 +38,9 @@ def energy_distance(real: Tensor, fake: Tensor) -> Tensor:
     real, fake = (real - centre).flatten(1), (fake - centre).flatten(1)
     apart = _mean_distance(real) + 1e-6
     within = sum(_mean_distance(half) for half in fake.chunk(2)) / 2
-    return (2 * _distances(fake, real).mean() - within - apart) / apart
+    # The energy distance alone hardly notices a spread that is a few per cent short.
+    spread = (within / apart).log().square()
+    return (2 * _distances(fake, real).mean() - within - apart) / apart + SPREAD_WEIGHT * spread
 
 
 def _distances(left: Tensor, right: Tensor) -> Tensor:

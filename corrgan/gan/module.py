@@ -57,12 +57,11 @@ class AdversarialModule(LightningModule, ABC):
         self.standing.step += 1
         rate = max(self.settings["averaging"], 8 / (self.standing.step + 7))
         with torch.no_grad():
-            for slow, fast in zip(
-                self.average.parameters(), self.generator.parameters(), strict=True
-            ):
+            weights = zip(self.average.parameters(), self.generator.parameters(), strict=True)
+            for slow, fast in weights:
                 slow.lerp_(fast, rate)
-            for slow, fast in zip(self.average.buffers(), self.generator.buffers(), strict=True):
-                slow.copy_(fast)
+            for kept, new in zip(self.average.buffers(), self.generator.buffers(), strict=True):
+                kept.copy_(new)
         return {name: loss.detach() for name, loss in losses.items()}
 
     @torch.no_grad()
@@ -107,6 +106,6 @@ class AdversarialModule(LightningModule, ABC):
 
     def _diverged(self) -> ConvergenceError:
         return ConvergenceError(
-            f"training diverged at step {self.standing.step + 1:,}; any model saved before that is whole. "
-            "Lower model.generator_rate and model.critic_rate"
+            f"training diverged at step {self.standing.step + 1:,}, and nothing after the last "
+            "good state was saved; lower model.generator_rate and model.critic_rate"
         )

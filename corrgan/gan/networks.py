@@ -17,6 +17,10 @@ FACTORS = 4
 PLACE_SIZE = 6
 CLUSTERS_PER_SECTOR = 6
 LABELLED_RATE = 0.3  # the mean matrix is a close start, so move from it slowly
+CORRECTED_FACTORS = 24
+CORRECTION_RATE = 0.05
+START_MIXING = 0.1
+STRAY_RATE = 10.0
 MAX_SHARED = 0.995  # twins stay apart enough for a Cholesky factor in float32
 
 
@@ -64,11 +68,13 @@ class Traits(nn.Module):
         super().__init__()
         self.tokens = nn.Parameter(0.3 * torch.randn(tokens, width))
         self.noise = nn.Linear(OWN_NOISE, width, bias=False)
+        self.emphasis = perceptron(width, width)
         self.own = perceptron(width, width, outputs, gain=0.3)
         self.shared = perceptron(width, outputs, gain=0.1)
 
     def forward(self, state: Tensor, tokens: Tensor, noise: Tensor) -> Tensor:
-        hidden = state[:, None] + nn.functional.embedding(tokens, self.tokens) + self.noise(noise)
+        own = nn.functional.embedding(tokens, self.tokens) + self.noise(noise)
+        hidden = torch.addcmul(state[:, None], own, 1 + self.emphasis(state)[:, None])
         return self.own(nn.functional.silu(hidden)) + self.shared(state)[:, None]
 
 
@@ -120,16 +126,17 @@ class LabelledNetwork(FactorNetwork):
         self, dim: int, windows: list[int], components: int, shrinks: bool, width: int
     ) -> None:
         super().__init__(dim, windows, components, shrinks, width)
-        self.traits = Traits(dim, width, FACTORS + 1)
+        self.traits = Traits(dim, width, FACTORS + 2)
         self.traits.tokens.data *= 0.3
-        self.gains = perceptron(width, dim, gain=0.1)
+        self.gains = perceptron(width, 2 * dim, gain=0.1)
+        self.correction = nn.Parameter(torch.zeros(dim, min(dim, CORRECTED_FACTORS)))
         self.register_buffer("factors", torch.eye(dim))
         self.register_buffer("usual_market", torch.ones(()))
 
     def start_at(self, mean_matrix: Tensor, shrinkage: float) -> None:
         values, vectors = torch.linalg.eigh(mean_matrix)
         sizes = ((values - shrinkage) / (1 - shrinkage)).clamp(min=0).sqrt()
-        self.factors = (vectors * sizes).flip(1)
+        self.factors.copy_((vectors * sizes).flip(1))
         self.usual_market = _market((mean_matrix.sum() / self.dim - 1) / (self.dim - 1))
 
     def _factor_model(
@@ -137,13 +144,21 @@ class LabelledNetwork(FactorNetwork):
     ) -> tuple[Tensor, Tensor]:
         variables = torch.arange(dim, device=state.device)
         traits = self.traits(state, variables, normals(rng, len(state), dim, OWN_NOISE))
-        beta, others, scale = (LABELLED_RATE * traits).split([1, FACTORS - 1, 1], dim=-1)
-        factors = self.factors * (LABELLED_RATE * self.gains(state)).exp()[:, None]
+        beta, others, scale, stray = (LABELLED_RATE * traits).split([1, FACTORS - 1, 1, 1], dim=-1)
+        gains, mixing = (LABELLED_RATE * self.gains(state)).exp()[..., None].chunk(2, dim=1)
+        correction = nn.functional.pad(self.correction, (0, dim - self.correction.shape[1]))
+        factors = self.factors + CORRECTION_RATE * correction
+        # A subject's own patterns are blends of the shared ones, not scattered over variables.
+        blends = factors @ (START_MIXING * mixing * normals(rng, len(state), dim, FACTORS))
+        factors = factors * gains.mT
         # Only as far as the leading factor is a market, with one sign, does it follow the mean.
         leading = self.factors[:, 0]
         gain = (market / self.usual_market) ** (leading.sum() / leading.abs().sum()).square()
-        loadings = torch.cat([gain * (factors[..., :1] + beta), others], dim=-1)
-        return loadings, factors[..., 1:] * scale.exp()
+        loadings = torch.cat([gain * (factors[..., :1] + beta), others], dim=-1) + blends
+        # Now and then a variable strays from its usual neighbours, in a direction of its own.
+        directions = normals(rng, len(state), dim, dim - 1) / math.sqrt(dim)
+        strays = nn.functional.softplus(STRAY_RATE * stray - 1.5) * directions
+        return loadings, factors[..., 1:] * scale.exp() + strays
 
 
 def _market(mean: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from corrgan.errors import InputError, notify
 from corrgan.gan.dcgan import ImageNetwork
 from corrgan.gan.networks import FactorNetwork
-from corrgan.matrix.entries import Array, entry_moments, seal
+from corrgan.matrix.entries import Array, entry_moments, tidy
 
 CANDIDATES = 8
 UNUSUAL = 4.0  # standard deviations from every regime
@@ -28,7 +28,7 @@ def factor_sampler(
         regimes = torch.tensor(
             mixture.sample(count, rng), dtype=torch.float32, device=stream.device
         )
-        return seal(network(regimes, dim, window, stream).cpu().numpy())
+        return tidy(network(regimes, dim, window, stream).cpu().numpy())
 
     def draw_exact(count: int, rng: np.random.Generator) -> Array:
         """The nearest of a few candidates, so that the last, exact step leaves no trace."""

@@ -113,7 +113,7 @@ def fit(split: Split, config: dict[str, Any]) -> Outcome | None:
         if isinstance(trainer.logger, WandbLogger):
             count = scaled(PICTURED_MATRICES, record.dim, fewest=4)
             callbacks.append(Pictures(module, record, split.training.sample(count, rng=0)))
-        trainer.callbacks = callbacks
+        trainer.callbacks = callbacks  # type: ignore[attr-defined]
         if module.progress < 1:
             trainer.fit(module, data)
         elif folder and trainer.is_global_zero:

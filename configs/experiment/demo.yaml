@@ -1,0 +1,4 @@
+# @package _global_
+# The 20 example stocks, with their tickers, from the year in which all of them trade freely.
+data:
+  start: "1993-01-01"

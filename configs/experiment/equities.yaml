@@ -1,0 +1,22 @@
+# @package _global_
+# Rebuilds checkpoints/equities.safetensors. Set data.path to the S&P 500 panel of its model card.
+data:
+  path: ???
+  dim: 80
+  window: 252
+model:
+  width: 96
+  clusters: 96
+  cache_size: 8192
+  batch_size: 24
+  averaging: 0.003
+  shapes:
+    - [80, 252, 0.42]
+    - [200, 252, 0.16]
+    - [20, 252, 0.10]
+    - [40, 126, 0.14]
+    - [80, 60, 0.08]
+    - [80, 504, 0.06]
+    - [80, 1000, 0.04]
+trainer:
+  max_steps: 28000

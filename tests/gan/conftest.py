@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+import corrgan as cg
+from corrgan.matrix.entries import gram
+
+
+def market_matrices(count, dim=12, window=80, mean=0.3, rng=0):
+    """Sample correlations of a market and three sectors, at one mean or at one for each matrix."""
+    rng = np.random.default_rng(rng)
+    level = np.broadcast_to(mean, count)[:, None, None]
+    sectors = rng.standard_normal((count, 3, window))[:, np.arange(dim) * 3 // dim]
+    residual = 0.5 * sectors + 0.87 * rng.standard_normal((count, dim, window))
+    market = rng.standard_normal((count, 1, window))
+    series = np.sqrt(level) * market + np.sqrt(1 - level) * residual
+    return gram(series - series.mean(axis=-1, keepdims=True))
+
+
+@pytest.fixture(scope="session")
+def market():
+    return market_matrices
+
+
+@pytest.fixture(scope="session")
+def real():
+    return market_matrices(300, mean=np.linspace(0.1, 0.5, 300))
+
+
+@pytest.fixture(scope="session")
+def anonymous(real):
+    return cg.train(real, labelled=False, window=80, max_steps=250, seed=0)
+
+
+@pytest.fixture(scope="session")
+def labelled(real):
+    return cg.train(real, window=80, max_steps=150, seed=0, labels=list("abcdefghijkl"))
+
+
+@pytest.fixture(scope="session")
+def dcgan(real):
+    return cg.train(
+        real, window=80, max_steps=3, seed=0, overrides=["model=dcgan", "model.width=8"]
+    )
+
+
+@pytest.fixture(scope="session")
+def quick(tmp_path_factory):
+    """The overrides of a run that takes a moment."""
+    path = tmp_path_factory.mktemp("data") / "secret_subjects.npy"
+    np.save(path, market_matrices(40, dim=6))
+    return ["data=matrices", f"data.path={path}", "model.width=8", "model.window=80"]

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corrgan as cg
+from corrgan.gan.dcgan import ImageNetwork, in_cluster_order
+from corrgan.gan.features import features, regime
+from corrgan.gan.layers import project
+from corrgan.gan.losses import energy_distance, energy_score
+from corrgan.gan.noise import EstimationNoise
+from corrgan.gan.regimes import RegimePrior
+from corrgan.matrix.entries import entry_moments, gram
+
+
+@given(st.integers(2, 30), st.integers(3, 40), st.integers(0, 99))
+def test_projection_is_the_sample_correlation(dim, length, seed):
+    series = np.random.default_rng(seed).standard_cauchy((dim, length))
+    matrix = project(torch.from_numpy(series)).numpy()
+    np.testing.assert_allclose(matrix, np.corrcoef(series), atol=1e-12)
+    assert np.linalg.eigvalsh(matrix)[0] > -1e-12
+
+
+def test_projection_passes_true_gradients():
+    series = torch.from_numpy(np.random.default_rng(0).normal(size=(2, 4, 6))).requires_grad_()
+    assert torch.autograd.gradcheck(project, series)
+
+
+@pytest.mark.parametrize("dim", [2, 3, 12, 40])
+def test_features_ignore_order_and_have_finite_gradients(market, dim):
+    matrices = torch.from_numpy(market(4, dim, window=20)).float().requires_grad_()
+    order = np.random.default_rng(0).permutation(dim)
+    shuffled = features(matrices[:, order][:, :, order])
+    torch.testing.assert_close(features(matrices), shuffled, atol=0.02, rtol=0)
+    shuffled.sum().backward()
+    assert matrices.grad.isfinite().all()
+
+
+def test_a_regime_starts_with_mean_and_std(real):
+    found = regime(torch.from_numpy(real)).numpy()[:, :2]
+    np.testing.assert_allclose(found.T, entry_moments(real), atol=1e-4)
+
+
+def test_the_prior_follows_the_gaussian_law_of_conditioning():
+    rng = np.random.default_rng(0)
+    points = rng.standard_normal((20_000, 7))
+    points[:, 1] = 0.8 * points[:, 0] + 0.6 * points[:, 1]
+    prior = RegimePrior(3)
+    prior.fit(torch.from_numpy(points))
+    drawn = prior.given(mean=1.0).sample(20_000, rng)
+    np.testing.assert_allclose(drawn[:, 0], 1.0, atol=1e-5)
+    np.testing.assert_allclose([drawn[:, 1].mean(), drawn[:, 1].std()], [0.8, 0.6], atol=0.03)
+    assert abs(prior.given().sample(20_000, rng)[:, 1].mean()) < 0.03
+
+
+@pytest.mark.parametrize("wrong", [0.5, 1.6])
+def test_the_energy_losses_are_least_at_the_true_spread(wrong):
+    real, fake = torch.randn(2, 2000, 2, 2, generator=torch.Generator().manual_seed(0))
+    assert abs(energy_distance(real, fake)) < 0.005 < energy_distance(real, wrong * fake)
+    real, fake = real.flatten(1), fake.flatten(1)
+    assert energy_score(real, fake) < energy_score(real, wrong * fake)
+
+
+def test_window_rank_and_shrinkage_are_read_from_the_eigenvalues(market):
+    assert EstimationNoise.of(market(20, dim=30, window=12), None).window == 12
+    assert 100 < EstimationNoise.of(market(50, dim=20, window=100), None).window < 300
+    assert EstimationNoise.of(market(20, dim=10), 80).shrinkage == 0
+    shrunk = EstimationNoise.of(0.9 * market(20, dim=30, window=12) + 0.1 * np.eye(30), 50)
+    assert (shrunk.rank, shrunk.shrinkage) == (11, pytest.approx(0.1))
+
+
+def test_cluster_order_puts_each_group_together():
+    rng = np.random.default_rng(0)
+    groups = rng.permutation(12) % 3
+    matrix = gram(2 * rng.standard_normal((3, 500))[groups] + rng.standard_normal((12, 500)))
+    (ordered,) = in_cluster_order(matrix[None])
+    assert np.array_equal(ordered > 0.5, np.kron(np.eye(3), np.ones((4, 4))))
+    assert cg.check(ordered).valid
+
+
+def test_the_dcgan_generator_has_the_published_layers():
+    shapes = [tuple(p.shape) for p in ImageNetwork(80, 256).parameters() if p.ndim > 1]
+    assert shapes == [(20 * 20 * 256, 100), (256, 128, 5, 5), (128, 64, 5, 5), (64, 1, 5, 5)]

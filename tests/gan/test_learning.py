@@ -1,0 +1,155 @@
+"""What a trained model has learned, and the contract that its samples keep."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
+
+import corrgan as cg
+from corrgan.evaluation.distances import sliced_distance
+from corrgan.evaluation.features import summaries
+from corrgan.matrix.entries import entry_moments, off_diagonal
+
+
+def assert_exact(matrices):
+    assert matrices.dtype == np.float64
+    assert np.array_equal(matrices, matrices.mT)
+    assert (np.einsum("nii->ni", matrices) == 1).all()
+    assert np.abs(matrices).max() <= 1
+    assert np.linalg.eigvalsh(matrices).min() > -1e-10
+
+
+@pytest.mark.parametrize("name", ["anonymous", "labelled", "dcgan"])
+def test_every_model_keeps_the_generator_contract(request, name):
+    model = request.getfixturevalue(name)
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    with threadpool_limits(2):
+        matrices = model.sample(1100, rng=0)
+    with threadpool_limits(1):
+        assert np.array_equal(matrices, np.concatenate(list(model.chunks(1100, rng=0))))
+    assert_exact(matrices)
+    assert [model.sample(n).shape for n in (None, 0, 1)] == [(12, 12), (0, 12, 12), (1, 12, 12)]
+    assert not np.array_equal(model.sample(rng=1), model.sample(rng=2))
+    assert torch.equal(state, torch.get_rng_state())
+    assert torch.get_num_threads() == threads
+
+
+@pytest.mark.parametrize("name", ["anonymous", "labelled"])
+def test_samples_follow_the_training_law_and_not_another(request, name, real, market):
+    drawn = summaries(request.getfixturevalue(name).sample(600, rng=0))
+    other = market(300, window=40, mean=np.linspace(0.2, 0.6, 300))
+    assert sliced_distance(drawn, summaries(real)) < 0.25 < sliced_distance(drawn, summaries(other))
+
+
+def test_labelled_variables_keep_their_places_and_anonymous_ones_do_not(labelled, anonymous, real):
+    assert (labelled.labels, anonymous.labels) == (list("abcdefghijkl"), None)
+    assert np.abs(labelled.sample(2000, rng=0).mean(0) - real.mean(0)).max() < 0.05
+    assert off_diagonal(anonymous.sample(2000, rng=0).mean(0)).std() < 0.01
+
+
+def test_dataframes_give_their_labels_and_are_aligned(real):
+    names = list("lkjihgfedcba")
+    frames = [pd.DataFrame(matrix, names, names) for matrix in real[:40]]
+    frames[1:] = [frame.sort_index().sort_index(axis=1) for frame in frames[1:]]
+    from_frames = cg.train(frames, max_steps=2, seed=0)
+    assert from_frames.labels == names
+    from_array = cg.train(real[:40], max_steps=2, seed=0)
+    np.testing.assert_allclose(from_frames.sample(rng=0), from_array.sample(rng=0), atol=1e-6)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_rare_regime_keeps_its_share(market, labelled):
+    real = market(60, window=200, mean=np.where(np.arange(60) < 54, 0.15, 0.7))
+    means = entry_moments(
+        cg.train(real, labelled=labelled, max_steps=100, seed=0).sample(2000, rng=0)
+    )[0]
+    assert 0.07 < np.mean(means > 0.6) < 0.13
+    assert np.mean((means > 0.4) & (means < 0.6)) < 0.02
+
+
+def test_singular_data_give_samples_of_the_same_rank(market):
+    drawn = cg.train(market(30, dim=20, window=10), max_steps=20, seed=0).sample(50, rng=0)
+    assert_exact(drawn)
+    assert (np.linalg.matrix_rank(drawn, tol=1e-8) == 9).all()
+
+
+def test_a_labelled_model_does_not_replay(market):
+    seen, unseen = market(20, dim=16, rng=1), market(200, dim=16, rng=2)
+    drawn = cg.train(seen, window=80, max_steps=300, seed=0).sample(200, rng=0)
+    ours, theirs = (cdist(off_diagonal(x), off_diagonal(seen)).min(1) for x in (drawn, unseen))
+    assert np.median(ours) > 0.9 * np.median(theirs)
+
+
+def test_fine_tuning_starts_from_the_weights_it_is_given(anonymous, real):
+    def gap(init):
+        model = cg.train(real, labelled=False, window=80, init=init, max_steps=1, seed=1)
+        pairs = zip(model.network.parameters(), anonymous.network.parameters(), strict=True)
+        return max((ours - theirs).abs().max() for ours, theirs in pairs)
+
+    assert gap(anonymous) < 1e-3 < 0.1 < gap(None)
+
+
+def test_fine_tuning_across_forms_keeps_the_labels_and_says_what_carries_over(anonymous, real):
+    with pytest.warns(cg.Notice, match="carry over"):
+        assert len(cg.train(real, init=anonymous, max_steps=1).labels) == 12
+
+
+def test_training_repeats_with_a_seed_and_leaves_no_trace(real, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    state = torch.get_rng_state()
+    first, again, other = (cg.train(real, max_steps=3, seed=n).sample(rng=0) for n in (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+    assert torch.equal(state, torch.get_rng_state())
+    assert not list(tmp_path.iterdir())
+    assert "other real data" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"window": 2}, "window"),
+        ({"window": 10**9}, "window"),
+        ({"max_seconds": float("nan")}, "max_seconds"),
+        ({"max_seconds": -1}, "max_seconds"),
+        ({"max_steps": 0}, "max_steps"),
+        ({"seed": -1}, "seed"),
+        ({"init": "nowhere"}, "nowhere"),
+        ({"labels": ["a"] * 12}, "different names"),
+        ({"overrides": ["model.widht=3"]}, "widht"),
+    ],
+)
+def test_bad_options_are_named(real, options, cause):
+    with pytest.raises(cg.InputError, match=cause):
+        cg.train(real, **{"max_steps": 1} | options)
+
+
+@pytest.mark.parametrize(
+    "matrices",
+    [
+        np.eye(3),
+        np.ones((9, 1, 1)),
+        np.ones((0, 3, 3)),
+        np.full((9, 3, 3), np.nan),
+        np.ones((9, 3, 4)),
+    ],
+)
+def test_bad_matrices_are_refused(matrices):
+    with pytest.raises(cg.InputError):
+        cg.train(matrices, max_steps=1)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize(
+    "matrices",
+    [
+        cg.LKJ(2).sample(9, rng=0),
+        np.tile(np.eye(5), (9, 1, 1)),
+        cg.Moments(8, -0.1, 0.2).sample(9, rng=0),
+    ],
+    ids=["two variables", "identities", "negative mean"],
+)
+def test_odd_data_still_give_valid_matrices(matrices, labelled):
+    assert_exact(cg.train(matrices, labelled=labelled, max_steps=5, seed=0).sample(20, rng=0))

@@ -1,0 +1,255 @@
+"""`corrgan train`: its folder, its loggers, and how it survives."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+from filelock import FileLock
+
+import corrgan as cg
+from corrgan.configuration import compose
+from corrgan.gan import factor_gan
+from corrgan.gan.datamodule import CorrelationDataModule
+from corrgan.gan.settings import Augmentation, Shape
+from corrgan.gan.storage import read_tensors
+from corrgan.resources import shipped
+from corrgan.series import Population, load_split
+
+TRAIN = [sys.executable, "-m", "corrgan", "train"]
+
+
+def state(folder):
+    return read_tensors(folder / "resume.safetensors", "training state")
+
+
+def assert_same_run(first, second):
+    for name in ("resume.safetensors", "model.safetensors"):
+        ours, theirs = (safetensors.torch.load_file(each / name) for each in (first, second))
+        torch.testing.assert_close(ours, theirs, atol=0, rtol=0)
+
+
+def test_the_example_fmri_trains_and_keeps_its_regions_in_order(command, tmp_path):
+    overrides = ["data.holdout=0.2", "trainer.max_steps=5", "model.cache_size=100"]
+    result = command("train", "data=neural", *overrides, f"out={tmp_path}")
+    assert result.code == 0
+    assert "held-out data" in result.out
+    model, split = cg.load(tmp_path), load_split(kind="signals", holdout=0.2)
+    assert (model.labels, model.split) == (split.training.labels, split.description)
+    means = [each.sample(100, rng=0).mean(0).ravel() for each in (model, split.training)]
+    assert np.corrcoef(means)[0, 1] > 0.95
+    logged = pd.read_csv(tmp_path / "logs" / "version_0" / "metrics.csv")
+    assert logged[["loss/critic", "loss/generator", "validation/distance"]].notna().any().all()
+
+
+def test_several_shapes_train_one_anonymous_model(command, tmp_path):
+    shapes = "model.shapes=[[6,60,1],[10,60,1],[6,120,1]]"
+    overrides = ["data.dim=6", shapes, "model.cache_size=50", "trainer.max_steps=6"]
+    assert command("train", *overrides, f"out={tmp_path}").code == 0
+    assert cg.load(tmp_path).network.windows == [60, 120]
+    assert cg.check(cg.load(tmp_path, dim=50, window=90).sample(rng=0)).valid
+
+
+def test_a_time_limit_ends_the_run(command, quick, tmp_path):
+    assert command("train", *quick, "trainer.max_time=00:00:00:01", f"out={tmp_path}").code == 0
+    assert state(tmp_path)[1]["standing"]["seconds"] >= 1
+
+
+@pytest.mark.parametrize("family", cg.generators.FAMILIES)
+def test_any_classical_generator_is_mixed_in_at_its_share(market, family):
+    population = Population.from_matrices(market(30, dim=5))
+    data = CorrelationDataModule(
+        population, [Shape(5, 80, 1, 8)], 99, Augmentation(family, 0.25), 0
+    )
+    data.setup("fit")
+    assert (data.caches[0].real, len(data.caches[0].features)) == (30, 40)
+
+
+def test_the_cache_is_bounded_and_each_rank_has_its_own_batches():
+    population = load_split(dim=5, start="2000-01-01").training
+    data = CorrelationDataModule(population, [Shape(5, 252, 1, 8)], 64, Augmentation(), 0)
+    data.setup("fit")
+    assert len(data.caches[0].features) == 64
+    assert torch.equal(data.batch(3, 0).features, data.batch(3, 0).features)
+    assert len({data.batch(step, rank).seed for step in (0, 1) for rank in (0, 1)}) == 4
+
+
+@pytest.mark.parametrize("model", ["factor", "dcgan"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_a_resume_ends_at_the_same_weights(
+    command, quick, tmp_path, monkeypatch, number, model
+):
+    quick = [o for o in quick if model == "factor" or "window" not in o]
+    overrides = [*quick, f"model={model}", "trainer.max_steps=12"]
+    command("train", *overrides, f"out={tmp_path / 'whole'}")
+    batch = CorrelationDataModule.batch
+
+    def interrupting(self, step, rank):
+        if step == 5:
+            os.kill(os.getpid(), number)
+        return batch(self, step, rank)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CorrelationDataModule, "batch", interrupting)
+        assert command("train", *overrides, f"out={tmp_path / 'cut'}").code == 128 + number
+    assert 0 < state(tmp_path / "cut")[1]["standing"]["step"] < 12
+    assert cg.check(cg.load(tmp_path / "cut").sample(rng=0)).valid
+    assert command("train", "resume=true", f"out={tmp_path / 'cut'}").code == 0
+    assert_same_run(tmp_path / "whole", tmp_path / "cut")
+
+
+def test_a_killed_run_resumes_to_the_same_weights(command, quick, tmp_path):
+    overrides = [*quick, "trainer.max_steps=250", "trainer.save_seconds=0.2"]
+    with subprocess.Popen([*TRAIN, *overrides, f"out={tmp_path / 'cut'}"]) as process:
+        while process.poll() is None and not (tmp_path / "cut" / "resume.safetensors").exists():
+            time.sleep(0.01)
+        process.kill()
+    assert state(tmp_path / "cut")[1]["standing"]["step"] < 250
+    assert command("train", *overrides, "resume=true", f"out={tmp_path / 'cut'}").code == 0
+    command("train", *overrides, f"out={tmp_path / 'whole'}")
+    assert_same_run(tmp_path / "whole", tmp_path / "cut")
+
+
+def test_a_run_is_never_overwritten_or_continued_with_other_settings(command, quick, tmp_path):
+    overrides = [*quick, "trainer.max_steps=2", f"out={tmp_path}"]
+    assert "no run to resume" in command("train", *overrides, "resume=true").err
+    command("train", *overrides)
+    before = {file: file.read_bytes() for file in tmp_path.glob("[!.]*.*")}
+    assert "already holds a run" in command("train", *overrides).err
+    assert "other seed" in command("train", *overrides, "resume=true", "seed=1").err
+    assert "other data" in command("train", *overrides, "resume=true", "data.holdout=0.2").err
+    with FileLock(tmp_path / ".lock"):
+        assert "another run" in command("train", *overrides, "resume=true").err
+    assert before == {file: file.read_bytes() for file in before}
+
+
+@pytest.mark.parametrize("fault", ["No space left", "diverged"])
+def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, monkeypatch, fault):
+    command("train", *quick, "trainer.max_steps=2", f"out={tmp_path}")
+    before = cg.load(tmp_path).sample(rng=0)
+
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    if fault == "diverged":
+        monkeypatch.setattr(factor_gan, "energy_score", lambda _, fake: fake.sum() * np.nan)
+    else:
+        monkeypatch.setattr(os, "fsync", full)
+    result = command("train", "resume=true", "trainer.max_steps=4", f"out={tmp_path}")
+    assert (result.code, fault in result.err) == (2, True)
+    assert np.array_equal(cg.load(tmp_path).sample(rng=0), before)
+    assert state(tmp_path)[1]["standing"]["step"] == 2
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_path, monkeypatch):
+    scores, seen = iter([1.0, 2.0]), []
+
+    def scripted(self):
+        seen.append({name: tensor.clone() for name, tensor in self.average.state_dict().items()})
+        return next(scores)
+
+    monkeypatch.setattr(factor_gan.FactorGAN, "_validation_distance", scripted)
+    command("train", *quick, "trainer.max_steps=150", f"out={tmp_path}")
+    assert len(seen) == 2
+    torch.testing.assert_close(dict(cg.load(tmp_path).network.state_dict()), seen[0])
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("trainer.max_step=3", "max_step"),
+        ("modle=dcgan", "modle"),
+        ("logger=tensorboard", "csv"),
+        ("seed=0,1", "multirun"),
+        ("seed", "seed"),
+        ("trainer.max_time=soon", "DD:HH:MM:SS"),
+        ("trainer.devices=0", "devices"),
+        ("trainer.accelerator=abacus", "accelerator"),
+        ("model.width=-1", "model.width"),
+        ("model.generator_rate=1e9", "diverged"),
+        ("model.shapes=[1]", "model.shapes"),
+        ("augment.generator=magic", "lkj"),
+        ("out=/dev/null/run", "/dev/null"),
+    ],
+)
+def test_a_bad_setting_gets_one_message(command, quick, tmp_path, override, cause):
+    quiet = "trainer.progress_bar=false"
+    result = command("train", *quick, quiet, "trainer.max_steps=9", f"out={tmp_path}", override)
+    assert (result.code, result.err.count("\n")) == (2, 1)
+    assert cause in result.err
+
+
+def test_a_sweep_gives_each_job_its_folder_and_its_own_wandb_run(command, quick, tmp_path):
+    overrides = [*quick, "trainer.max_steps=2", "logger=wandb", "logger.offline=true"]
+    assert command("train", "--multirun", *overrides, "seed=0,1", f"out={tmp_path}").code == 0
+    for seed in (0, 1):
+        assert cg.load(tmp_path / str(seed)).config["seed"] == seed
+        (run,) = (tmp_path / str(seed) / "wandb").glob("offline-run-*")
+        sent = next(run.glob("*.wandb")).read_bytes()
+        assert b"loss/critic" in sent
+        assert b"validation/distance" in sent
+        assert list(run.rglob("*.png"))
+        assert (
+            b"secret_subjects"
+            not in sent + (tmp_path / str(seed) / "model.safetensors").read_bytes()
+        )
+
+
+def test_a_sweep_runs_through_the_submitit_launcher(quick, tmp_path):
+    launcher = ["--multirun", "hydra/launcher=submitit_local", "seed=0,1"]
+    subprocess.run(
+        [*TRAIN, *quick, *launcher, "trainer.max_steps=2", f"out={tmp_path}"], check=True
+    )
+    assert [cg.load(tmp_path / job).config["seed"] for job in "01"] == [0, 1]
+
+
+WATCHED = """
+import sys, torch
+from corrgan.cli.main import main
+from corrgan.gan.module import AdversarialModule as Module
+
+step, seeds = Module.training_step, []
+Module.training_step = lambda self, batch: seeds.append(batch.seed) or step(self, batch)
+Module.on_train_end = lambda self: torch.save((seeds, self.state_dict()), f"{self.global_rank}.pt")
+sys.exit(main())
+"""
+
+
+def test_two_ddp_processes_end_with_equal_weights_from_different_noise(quick, tmp_path):
+    (tmp_path / "watched.py").write_text(WATCHED)
+    overrides = [*quick, "trainer=ddp", "trainer.accelerator=cpu", "trainer.max_steps=8", "out=run"]
+    subprocess.run([sys.executable, "watched.py", "train", *overrides], cwd=tmp_path, check=True)
+    (seeds, weights), (other_seeds, other_weights) = (
+        torch.load(tmp_path / f"{n}.pt") for n in "01"
+    )
+    assert len({*seeds, *other_seeds}) == 16
+    torch.testing.assert_close(weights, other_weights, atol=0, rtol=0)
+    assert cg.check(cg.load(tmp_path / "run").sample(rng=0)).valid
+
+
+def test_a_users_config_wins_and_tickers_stay_text(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    text = "# @package _global_\ndata:\n  tickers: [ON, NO, 0700]\n"
+    (tmp_path / "experiment" / "demo.yaml").write_text(text)
+    config = compose("train", ["data=yahoo", "experiment=demo"], tmp_path)
+    assert config["data"]["tickers"] == ["ON", "NO", "0700"]
+    assert (
+        compose("train", ["data=yahoo", "data.tickers=^GSPC,ON"])["data"]["tickers"] == "^GSPC,ON"
+    )
+    assert compose("train", ["data.path=prices (1).csv"])["data"]["path"] == "prices (1).csv"
+
+
+@pytest.mark.parametrize(
+    "file", sorted((shipped("configs") / "experiment").glob("*.yaml")), ids=lambda f: f.stem
+)
+def test_every_experiment_composes(command, file):
+    result = command("train", f"experiment={file.stem}", "data.path=series.csv", "--cfg")
+    assert (result.code, "path: series.csv" in result.out) == (0, True)
