@@ -1,6 +1,8 @@
 """What corrgan raises, and how it tells the user about things it did on their behalf."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -21,3 +23,17 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+@contextmanager
+def about(name: str, *, notices: bool) -> Iterator[None]:
+    """Say which file or table an error is about, and with `notices` each notice too."""
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    finally:
+        for warning in caught:
+            warnings.warn(f"{name}: " * notices + str(warning.message), warning.category, 3)

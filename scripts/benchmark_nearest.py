@@ -72,7 +72,7 @@ def main():
         )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matrix.csv"
-        write = partial(write_matrices, path, [valid], size=None, dim=1000)
+        write = partial(write_matrices, path, valid)
         to_csv = partial(pd.DataFrame(valid).to_csv, path, header=False, index=False)
         row("Write CSV, d = 1,000", write, "pandas `to_csv`", to_csv)
         read_csv = partial(pd.read_csv, path, header=None)

@@ -17,11 +17,9 @@ def run(argv: list[str]) -> None:
     method = {name: options.pop(name) for name in ("estimator", "missing")}
     tables = read_recordings(**options)
     if len(tables) == 1:
-        matrix = correlation(tables[0], **method)
-        stack, size, labels = matrix.to_numpy()[None], None, matrix.columns
+        write_matrices(out, correlation(tables[0], **method))
     else:
-        stack, size, labels = correlation(tables, **method), len(tables), tables[0].columns
-    write_matrices(out, [stack], size=size, dim=len(labels), labels=list(labels))
+        write_matrices(out, correlation(tables, **method), labels=tables[0].columns)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, about, notify
 from corrgan.files import write_matrices
 from corrgan.series.pairs import PairScan
 
@@ -20,12 +20,10 @@ def run(argv: list[str]) -> None:
     args = _parser().parse_args(argv)
     if args.plot and args.plot.suffix.lower() not in _PICTURES:
         raise InputError(f"--plot must end in one of {', '.join(_PICTURES)}")
-    try:
+    with about(str(args.file), notices=False):
         scan = PairScan(
             args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header
         )
-    except InputError as error:
-        raise InputError(f"{args.file}: {error}") from error
     if skipped := max(fit.skipped for fit in scan.fits.values()):
         notify(f"left out rows with a missing value, {skipped:,} at most for a pair of columns")
     if len(scan.names) == 2:
@@ -56,7 +54,7 @@ def _show_table(scan: PairScan, measure: str) -> None:
             raise InputError(
                 f"with x = {scan.names[i]} and y = {scan.names[j]}, {error}; choose other --columns"
             ) from error
-    write_matrices(None, [table[None]], size=None, dim=len(table), labels=scan.names)
+    write_matrices(None, table, labels=scan.names)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -3,10 +3,9 @@
 import argparse
 
 from corrgan.files.reading import read_matrices
-from corrgan.files.writing import require_format, write_matrices
+from corrgan.files.writing import require_format
 from corrgan.matrix.conversion import SOURCES, to_correlation
-from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import Labelled, Labels
+from corrgan.matrix.inputs import Labelled
 
 
 def matrix_parser(
@@ -31,8 +30,3 @@ def read_input(options: argparse.Namespace) -> Labelled:
     return Labelled(
         to_correlation(matrices, options.source) if options.source else matrices, labels
     )
-
-
-def write_output(options: argparse.Namespace, matrices: Array, labels: Labels) -> None:
-    size = None if matrices.ndim == 2 else len(matrices)
-    write_matrices(options.out, [matrices], size=size, dim=matrices.shape[-1], labels=labels)

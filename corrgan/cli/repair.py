@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.cli.matrix_file import matrix_parser, read_input, write_output
+from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.errors import InputError
+from corrgan.files import write_matrices
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE, name_some, variable_names
 from corrgan.matrix.nearest import nearest
@@ -38,7 +39,7 @@ def run(argv: list[str]) -> None:
     repaired = nearest(
         given, min_eigenvalue=options.min_eigenvalue, fixed=_mask(options.hold, names)
     )
-    write_output(options, repaired, given.labels)
+    write_matrices(options.out, repaired, labels=given.labels)
     changes = _changes(given.matrices, repaired, names)
     print(*changes, sep="\n", file=sys.stdout if options.out else sys.stderr)
 

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import corrgan
@@ -39,7 +40,9 @@ def _distribution(parser: ArgumentParser) -> Build:
     source.add_argument(
         "--target", help="a SciPy distribution, as 'beta(2, 5)' or 'uniform(loc=0.1, scale=0.5)'"
     )
-    source.add_argument("--values", metavar="FILE", help="one column or array of observed values")
+    source.add_argument(
+        "--values", type=Path, metavar="FILE", help="one column or array of observed values"
+    )
     source.add_argument("--like", metavar="FILE", help="matrices whose entries to imitate")
     parser.add_argument(
         "--tolerance", type=float, default=0.01, help="Wasserstein distance allowed (default: 0.01)"
@@ -115,7 +118,9 @@ def _noisy_template(parser: ArgumentParser) -> Build:
 def _spectrum(parser: ArgumentParser) -> Build:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--eigenvalues", type=float, nargs="+", help="they sum to their number")
-    source.add_argument("--values", metavar="FILE", help="one column or array of eigenvalues")
+    source.add_argument(
+        "--values", type=Path, metavar="FILE", help="one column or array of eigenvalues"
+    )
     source.add_argument("--like", metavar="FILE", help="matrices whose mean eigenvalues to take")
     return lambda o: corrgan.Spectrum(sample_sources.eigenvalues(o))
 

@@ -2,14 +2,14 @@
 
 import ast
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import corrgan
 from corrgan import files
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError
+from corrgan.files.values import read_values
 from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import valid_stack
 
@@ -25,13 +25,13 @@ BLOCK_OPTIONS = {
 def target(options: Namespace) -> Any:
     if options.like is not None:
         return off_diagonal(_matrices(options.like)).ravel()
-    return _values(options.values) if options.target is None else _scipy_law(options.target)
+    return read_values(options.values) if options.target is None else _scipy_law(options.target)
 
 
 def eigenvalues(options: Namespace) -> Any:
     if options.like is not None:
         return np.linalg.eigvalsh(_matrices(options.like)).mean(axis=0)
-    return options.eigenvalues or _values(options.values)
+    return options.eigenvalues or read_values(options.values)
 
 
 def template(options: Namespace) -> Any:
@@ -78,25 +78,3 @@ def _scipy_law(text: str) -> Any:
 
 def _matrices(path: str) -> Array:
     return valid_stack(files.read_matrices(path))[0]
-
-
-def _values(name: str) -> Array:
-    from corrgan.files.tables import read_table, readable_as
-
-    path = Path(name)
-    if path.suffix.lower() == ".npy":
-        with readable_as("a .npy file of numbers"), path.open("rb") as file:
-            return np.lib.format.read_array(file)
-    table = read_table(path)
-    columns = [table.numbers(position) for position in range(len(table.names))]
-    numeric = [column for column in columns if column is not None and not np.isnan(column).all()]
-    if len(numeric) != 1:
-        raise InputError(
-            f"{path} has {len(numeric)} columns of numbers, where one is needed; "
-            "for a matrix, use --like"
-        )
-    if len(table.header) > 1:
-        notify(f"took the first {len(table.header)} rows of {path} for its header")
-    if gaps := np.isnan(numeric[0]).sum():
-        notify(f"left out {gaps:,} empty cells of {path}")
-    return numeric[0][~np.isnan(numeric[0])]

@@ -1,6 +1,7 @@
 """Move a correlation matrix, or each of a stack, to an exact mean or std, keeping it valid."""
 
-from corrgan.cli.matrix_file import matrix_parser, read_input, write_output
+from corrgan.cli.matrix_file import matrix_parser, read_input
+from corrgan.files import write_matrices
 from corrgan.generators import steer
 
 
@@ -12,4 +13,5 @@ def run(argv: list[str]) -> None:
     if options.mean is None and options.std is None:
         parser.error("give --mean, --std or both")
     given = read_input(options)
-    write_output(options, steer(given, mean=options.mean, std=options.std), given.labels)
+    steered = steer(given, mean=options.mean, std=options.std)
+    write_matrices(options.out, steered, labels=given.labels)

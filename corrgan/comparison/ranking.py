@@ -10,7 +10,7 @@ from tqdm import tqdm
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
 from corrgan.comparison.entrants import Entrant, fitted, given, resampled
 from corrgan.comparison.evidence import Evidence, split_of
-from corrgan.errors import InputError
+from corrgan.errors import InputError, about
 from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.report import REAL, RESAMPLED, Report
 from corrgan.evaluation.scoring import contrast, describe
@@ -69,10 +69,8 @@ def compare(
         RESAMPLED: resampled(data, size, stream(RESAMPLED)),
     }
     for name, candidate in named.items():
-        try:
+        with about(name, notices=True):
             entrants[name] = given(candidate, data, size, stream(name))
-        except InputError as error:
-            raise type(error)(f"{name}: {error}") from None
     for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
         entrants[name] = fitted(family, data, size, stream(name))
     return Report.ranked(

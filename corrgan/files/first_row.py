@@ -39,7 +39,7 @@ def first_data_row(rows: list[list[str]], width: int, mark: str, has_header: boo
     first = next((n for n, row in fitting.items() if _is_data(row, usual)), None)
     if first is not None:
         below = [row for n, row in fitting.items() if n > first]
-        if has_header is None:
+        if has_header is None and not _names_every_column(fitting.get(first - 1, [])):
             first += _names_are_numbers(fitting[first], below, usual, mark)
         elif has_header and first == 0:
             first = 1
@@ -74,6 +74,12 @@ def _is_empty_record(row: list[str], usual: Kinds) -> bool:
     return filled == [("date", "date")] or (not filled and "nan" in map(str.lower, row))
 
 
+def _names_every_column(row: list[str]) -> bool:
+    """Below such a row, even 1, 2, 3 is data. Only the first column may go without a name."""
+    words = [cell for cell in row[1:] if cell_kind(cell) == "text"]
+    return len(set(words)) == len(row) - 1 > 0
+
+
 def _names_are_numbers(row: list[str], below: list[list[str]], usual: Kinds, mark: str) -> bool:
     """Whether a first row such as 2001, 2002, 2101 or time, 1, 2, 3 holds names."""
     kinds, values = list(map(cell_kind, row)), _values(row, mark)
@@ -82,16 +88,22 @@ def _names_are_numbers(row: list[str], below: list[list[str]], usual: Kinds, mar
     steps = np.diff(values[: _COLUMNS_SEEN // 2])
     whole = not (values % 1).any()
     counting = whole and values[0] in (0, 1) and (steps == 1).all()
-    whole_below = any(not (_values(other, mark) % 1).any() for other in below)
+    fractions = [_values(other, mark) % 1 != 0 for other in below]
+    # Of two columns, one of whole numbers is enough to make 1, 2 a likely pair of values.
+    whole_below = any(not cells.any() for cells in fractions) or (
+        len(values) == 2 and not any(cells[:1].any() for cells in fractions)
+    )
     titled = ("text", "number") in zip(kinds, usual, strict=True)
     if (whole and titled) or (counting and (row[0] == "" or not whole_below)):
         return True
     if len(values) > 4 and np.allclose(steps, steps[0]) and (counting or not whole_below):
         return True
-    if whole and len(values) > 2 and len(below) > 9 and not whole_below:
-        notify(f"took the first row ({', '.join(row[:3])}, ...) as names; see the header option")
-        return True
-    return False
+    odd_one_out = whole and len(values) > 2 and len(below) > 9 and not whole_below
+    names = bool(odd_one_out or (counting and values[0] == 0 and len(values) > 2))
+    if odd_one_out or counting:
+        role = "names" if names else "data"
+        notify(f"took the first row ({', '.join(row[:3])}, ...) as {role}; see the header option")
+    return names
 
 
 def _values(row: list[str], mark: str) -> Array:

@@ -12,6 +12,8 @@ from corrgan.files.formulas import from_text
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Labels, distinct, require_shape, rows_in_column_order
 
+HEAD_ROWS = 50  # a header is among these
+
 
 class Row(NamedTuple):
     """A row's first cell, which may be a name, and the numbers after it (None among words)."""
@@ -59,7 +61,7 @@ def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
 
 def _rows(grid: Iterator[list[str]]) -> list[Row]:
     """The rows that hold anything, without the empty columns to the table's left."""
-    head = list(islice(grid, 50))
+    head = list(islice(grid, HEAD_ROWS))
     filled = [np.flatnonzero([bool(cell.strip()) for cell in cells]) for cells in head]
     margin = min((places[0] for places in filled if len(places) > 1), default=0)
     trimmed = enumerate((cells[margin:] for cells in chain(head, grid)), 1)
@@ -70,7 +72,7 @@ def _row(line: int, cells: list[str]) -> Row:
     while not cells[-1].strip():
         cells.pop()
     numbers = to_numbers(cells[1:])
-    could_name = numbers is None or all(cell.strip().isdigit() for cell in cells[1:])
+    could_name = numbers is None or line <= HEAD_ROWS
     kept = [from_text(cell.strip()) for cell in cells] if could_name else []
     return Row(line, cells[0].strip(), numbers, kept)
 
@@ -109,6 +111,10 @@ def _names_are_numbers(rows: list[Row]) -> bool:
     top, below = rows[0].cells, rows[1:]
     if len(top) < 2 or not below or len(set(top)) < len(top):
         return False
+    if not all(map(str.isdigit, top[1:])):  # maturities such as 0.5, 2, or the ticker NA
+        down = [row.first for row in below]
+        repeated = not is_number(top[0]) and down == top[1:] * (len(down) // len(top[1:]))
+        return repeated and any(abs(to_number(name) or 0) > 1 for name in top[1:])
     if any(row.numbers is not None and len(row.numbers) >= len(top) for row in below):
         return False
     over_row_names = rows[0].tally < len(top) and len(below) % (len(top) - 1) == 0

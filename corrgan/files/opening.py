@@ -5,13 +5,17 @@ from contextlib import contextmanager
 
 from corrgan.errors import InputError
 
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+_NOT_OPENED = (FileNotFoundError, IsADirectoryError, PermissionError)
+
 
 @contextmanager
 def readable_as(form: str) -> Iterator[None]:
     """Parsers raise all manner of errors on a damaged file; the user needs one."""
     try:
         yield
-    except (InputError, MemoryError, FileNotFoundError, PermissionError, Warning):
+    except (InputError, MemoryError, Warning, *_NOT_OPENED):
         raise
     except Exception as error:
         raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error

@@ -10,9 +10,9 @@ import numpy as np
 import orjson
 
 from corrgan.arguments import require_room
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, about, notify
 from corrgan.files.grid import find_matrices, fold
-from corrgan.files.opening import choose, readable_as
+from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, choose, readable_as
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
@@ -28,15 +28,13 @@ def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> Label
     `key` picks the sheet of a workbook or the array of an archive, where there are several.
     A single triangle is mirrored.
     """
-    path = Path(path)
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"the path must name a file, not {path!r}")
+    path = Path(path).expanduser()
     read = _READERS.get(path.suffix.lower(), _read_text)
-    try:
-        with readable_as(
-            "UTF-8 text" if read is _read_text else f"a {path.suffix} file of numbers"
-        ):
-            matrices, labels = read(path, key)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    form = "UTF-8 text" if read is _read_text else f"a {path.suffix} file of numbers"
+    with about(str(path), notices=False), readable_as(form):
+        matrices, labels = read(path, key)
     first = matrices if matrices.ndim == 2 else matrices[0]
     if holds_one_triangle(first):
         if not np.isnan(first).any():
@@ -133,6 +131,6 @@ def _require_size(path: Path, limit: int) -> None:
 _READERS: dict[str, Callable[[Path, str | None], tuple[Array, Labels]]] = {
     ".npy": _read_npy,
     ".npz": _read_npz,
-    ".parquet": _read_parquet,
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_sheet),
+    **dict.fromkeys(PARQUET_SUFFIXES, _read_parquet),
+    **dict.fromkeys(SHEET_SUFFIXES, _read_sheet),
 }

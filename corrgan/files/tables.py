@@ -17,13 +17,11 @@ import pyarrow as pa
 from corrgan.errors import InputError, notify
 from corrgan.files.delimited import Bytes, first_lines, parse_blocks
 from corrgan.files.layout import find_layout
-from corrgan.files.opening import choose, readable_as
+from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, choose, readable_as
 from corrgan.files.table import Table, joined
 
 _PLAIN_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d")
 TEXT_SUFFIXES = (*_PLAIN_SUFFIXES, ".gz")
-SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET_SUFFIXES = (".parquet", ".pq")
 _HEAD_LINES = 100
 _FRENCH = re.compile(r"This file was created (by|using) .*database", re.IGNORECASE)
 

@@ -1,5 +1,6 @@
 """Streaming matrices and series to NumPy, text and Excel files."""
 
+import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -7,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from corrgan.atomic import atomic_write
 from corrgan.errors import InputError
 from corrgan.files.formulas import as_text
 from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import as_stack, distinct, like
 
 Destination = str | os.PathLike[str] | None
 
@@ -33,10 +35,13 @@ class _Content:
     def pieces(self) -> Iterator[Array]:
         """The rows of all the chunks, a few at a time."""
         width = self.shape[-1]
-        step = max(1, PIECE_ENTRIES // width)
+        step, written = max(1, PIECE_ENTRIES // width), 0
         for chunk in self.chunks:
             rows = np.ascontiguousarray(chunk, dtype="<f8").reshape(-1, width)
             yield from (rows[start : start + step] for start in range(0, len(rows), step))
+            written += rows.size
+        if written != math.prod(self.shape):
+            raise InputError(f"the chunks do not add up to shape {self.shape}; check size and dim")
 
     @property
     def row_labels(self) -> list[str] | None:
@@ -49,18 +54,29 @@ class _Content:
 
 def write_matrices(
     path: Destination,
-    chunks: Iterable[Array],
+    matrices: Any,
     *,
-    size: int | None,
-    dim: int,
-    labels: list[str] | None = None,
+    labels: Iterable[object] | None = None,
+    size: int | None = None,
+    dim: int | None = None,
 ) -> None:
-    """Write one matrix (`size=None`) or a stack, in the format that the path's suffix names.
+    """Write a matrix, a DataFrame or a stack, in the format that the path's suffix names.
 
     Without a path, CSV goes to standard output. Tables hold one matrix below the other.
+    To stream, pass a generator's `chunks` as the matrices, with their `size` and `dim`.
     """
-    shape = (dim, dim) if size is None else (size, dim, dim)
-    _write(path, _Content("matrices", shape, chunks, labels))
+    if dim is None:
+        stack, own = as_stack(matrices)
+        if not np.isfinite(stack).all():
+            raise InputError("the entries must not be NaN or infinite; `check` says where they are")
+        shape, chunks = np.shape(like(matrices, stack)), [stack]
+        labels = own if labels is None else labels
+    else:
+        shape, chunks = (dim, dim) if size is None else (size, dim, dim), matrices
+    names = None if labels is None else distinct([str(label) for label in labels])
+    if names is not None and len(names) != shape[-1]:
+        raise InputError(f"there are {len(names):,} labels for {shape[-1]:,} variables")
+    _write(path, _Content("matrices", shape, chunks, names))
 
 
 def write_series(path: Destination, series: Array, labels: list[str] | None = None) -> None:

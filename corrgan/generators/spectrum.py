@@ -9,7 +9,6 @@ from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, from_factor, row_dots
 from corrgan.matrix.vectors import finite_vector
 
-SUM_TOLERANCE = 5e-3  # per eigenvalue: the most that rounding to two decimals can lose
 UNSEEN = 1e-5
 UNIT_TOLERANCE = 1e-14
 
@@ -52,11 +51,11 @@ class Spectrum(Generator):
 
 
 def _rounding(values: Array) -> float:
-    """How far rounding can have moved the mean, given the decimals that the values show."""
-    for decimals in (2, 3, 4):
-        if np.allclose(values, values.round(decimals), rtol=0, atol=1e-12):
-            return SUM_TOLERANCE / 10 ** (decimals - 2)
-    return UNSEEN
+    """How far rounding can have moved the mean, given the decimals that each value shows."""
+    errors = np.full(len(values), UNSEEN)
+    for decimals in (4, 3, 2):
+        errors[np.abs(values - values.round(decimals)) < 1e-12] = 0.5 / 10**decimals
+    return float(errors.mean())
 
 
 def _equalise(rows: Array, square: float) -> None:

@@ -11,6 +11,7 @@ from corrgan.arguments import MAX_DIM, require_room
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues, name_some
+from corrgan.matrix.vectors import unmasked
 
 Labels = list[str] | None
 
@@ -62,9 +63,11 @@ def like(original: Any, stack: Array) -> Any:
     if _is_frame_list(original):
         return [like(original[0], matrix[None]) for matrix in stack]
     if _is_frame(original):
-        names = original.columns
-        index = original.index if original.index.equals(names) else names
-        return sys.modules["pandas"].DataFrame(stack[0], index=index, columns=names)
+        pandas, index, names = sys.modules["pandas"], original.index, original.columns
+        reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
+        if reordered or isinstance(index, pandas.RangeIndex):
+            index = names
+        return pandas.DataFrame(stack[0], index=index, columns=names)
     return stack[0] if np.ndim(original) == 2 else stack
 
 
@@ -127,9 +130,7 @@ def _square_numbers(matrices: Any) -> Array:
         numbers = values.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the entries must be real numbers: {error}") from error
-    if hasattr(numbers, "filled"):  # a masked entry is a missing one, whatever lies under it
-        numbers = numbers.filled(np.nan)
-    return np.asarray(numbers).reshape(-1, *values.shape[-2:])
+    return np.asarray(unmasked(numbers)).reshape(-1, *values.shape[-2:])
 
 
 def _positions(labels: Sequence[str], wanted: Sequence[str]) -> list[int]:

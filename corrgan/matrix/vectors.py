@@ -1,5 +1,7 @@
 """Lists of numbers that callers pass: eigenvalues, observed entries, block correlations."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,9 +9,14 @@ from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
 
+def unmasked(values: Any) -> Any:
+    """A masked entry is a missing one, whatever lies under it."""
+    return np.where(values.mask, np.nan, values.data) if hasattr(values, "filled") else values
+
+
 def finite_array(name: str, values: ArrayLike) -> Array:
     try:
-        numbers = np.asarray(values.filled(np.nan) if hasattr(values, "filled") else values)
+        numbers = np.asarray(unmasked(values))
         numbers = np.array(numbers.tolist()) if numbers.dtype == object else numbers
         numbers = numbers.astype(np.float64, casting="same_kind")
     except (TypeError, ValueError) as error:

@@ -7,6 +7,7 @@ import numpy as np
 
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
+from corrgan.matrix.vectors import unmasked
 
 # Small enough to stay in cache through the passes of one update.
 _CHUNK = 2**15
@@ -174,7 +175,7 @@ def _pairs(x: Any, y: Any) -> tuple[Array, Array]:
     try:
         if np.iscomplexobj(x) or np.iscomplexobj(y):
             raise TypeError("they are complex")
-        xs, ys = (np.atleast_1d(np.asarray(values, np.float64)) for values in (x, y))
+        xs, ys = (np.atleast_1d(np.asarray(unmasked(values), np.float64)) for values in (x, y))
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"x and y must be real numbers: {error}") from error
     if xs.ndim != 1 or xs.shape != ys.shape:

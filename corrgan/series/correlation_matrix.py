@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import MAX_DIM, require_room
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, about, notify
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import name_some
 from corrgan.matrix.inputs import distinct
@@ -15,7 +15,7 @@ from corrgan.series.estimators import ESTIMATORS, constant, estimate
 from corrgan.series.missing import complete_rows, long_columns
 from corrgan.series.options import Recording, one_of, report
 from corrgan.series.preparation import without_condition_means, without_infinities
-from corrgan.series.subjects import about, aligned
+from corrgan.series.subjects import aligned
 
 MISSING_POLICIES = ("complete", "pairwise")
 

@@ -54,6 +54,16 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     return None if times.hasnans else times
 
 
+def require_sortable(values: Array) -> None:
+    """Refuse dates such as 31012024, which would be sorted by their day."""
+    times = pd.Index(values).unique()
+    in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
+    if not in_order and 1e4 < values.min() <= values.max() < 1e8 and not (values % 1).any():
+        raise InputError(
+            f"dates like {values[0]:.0f} do not show their order; set date_format, such as '%d%m%Y'"
+        )
+
+
 def moment(name: str, value: Any, index: pd.Index, *, closing: bool = False) -> Any:
     """A user's bound as a point on the axis. A closing bound of 2015 takes in all of 2015."""
     dated = isinstance(index, pd.DatetimeIndex)

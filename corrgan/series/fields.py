@@ -57,20 +57,21 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
 def is_one_ticker(names: list[str]) -> bool:
     """Open, High, Low and Close describe one variable. LOW and OPEN alone are tickers."""
     words = {plain(name) for name in names}
-    return bool(words & SAYS.keys()) and (len(words) == 1 or len(words & _FIELDS) > 1)
+    return bool(words & SAYS.keys()) and (len(names) == 1 or len(words & _FIELDS) > 1)
 
 
 def value_column(names: list[str], candidates: list[int], options: Options) -> int:
-    offered = {plain(names[j]): j for j in reversed(candidates)}
-    if options.column is None:
-        telling = [word for word in SAYS if word in offered]
-        wanted = [word for word in telling if SAYS[word] == options.kind] or telling
-    else:
-        wanted = [word for word in offered if word == plain(options.column)]
-    if wanted:
-        return offered[wanted[0]]
-    spelled = [names[j] for j in sorted(offered.values())]
-    return offered[plain(choose("column of values", spelled, options.column, option="column"))]
+    offered = {names[j]: j for j in candidates}
+    words = set(map(plain, offered))
+    telling = [word for word in SAYS if word in words]
+    wanted = [word for word in telling if SAYS[word] == options.kind] or telling
+    if options.column is not None:
+        wanted = [plain(options.column)]
+    # Price (USD) and Price (EUR) fit alike, and then only the user can choose.
+    fitting = [name for name in offered if plain(name) in wanted[:1]]
+    if len(fitting) == 1:
+        return offered[fitting[0]]
+    return offered[choose("column of values", fitting or list(offered), options.column, "column")]
 
 
 def _is_field_row(cells: list[str]) -> bool:

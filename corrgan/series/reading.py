@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError
-from corrgan.files.tables import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
+from corrgan.errors import InputError, about
+from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES
+from corrgan.files.tables import TEXT_SUFFIXES
 from corrgan.matrix.inputs import distinct
 from corrgan.series.arrays import read_matlab, read_numpy
 from corrgan.series.instruments import read_edf, read_nwb
 from corrgan.series.options import FINANCIAL, KINDS, Options, Recording, report
 from corrgan.series.preparation import prepared
 from corrgan.series.reshaping import once_each
-from corrgan.series.subjects import about, aligned
+from corrgan.series.subjects import aligned
 from corrgan.series.tabular import read_tabular, ticker_of
 
 MAX_FILE_BYTES = 4 * 2**30

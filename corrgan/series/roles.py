@@ -21,7 +21,7 @@ _RECORDINGS = ("subject", "subjectid", "participant", "participantid", "session"
 _CONDITIONS = ("condition", "stimulus")
 
 
-def column_numbers(table: Table, options: Options) -> list[Array | None]:
+def column_numbers(table: Table, options: Options, sideways: bool) -> list[Array | None]:
     """Each column as numbers, or None for text. Only a column of labels may mix 7203 with AAPL."""
     labelling = {*_VARIABLES, *_RECORDINGS, *_CONDITIONS, plain(options.condition)}
     columns = []
@@ -29,7 +29,7 @@ def column_numbers(table: Table, options: Options) -> list[Array | None]:
         try:
             columns.append(table.numbers(position))
         except InputError:
-            if plain(name) not in labelling:
+            if plain(name) not in labelling and not (sideways and position == 0):
                 raise
             columns.append(None)
     return columns

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, about, notify
 from corrgan.series.missing import complete_rows, long_columns
 from corrgan.series.options import FINANCIAL, Recording, report
 from corrgan.series.sampling import days_apart
-from corrgan.series.subjects import about, aligned
+from corrgan.series.subjects import aligned
 from corrgan.series.windows import Timeline
 
 _ENOUGH_SUBJECTS = 20

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import whole_number
-from corrgan.errors import InputError
+from corrgan.errors import InputError, about
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import aligned as aligned_matrices
 from corrgan.matrix.inputs import valid_stack
@@ -22,7 +22,7 @@ from corrgan.series.population import Blocks, Population
 from corrgan.series.preparation import prepared
 from corrgan.series.reading import Source, find_files, load_recordings
 from corrgan.series.selection import anonymous_frames, default_window, labelled_frames
-from corrgan.series.subjects import about, subject_numbers
+from corrgan.series.subjects import subject_numbers
 from corrgan.series.windows import SHORTEST_WINDOW, Windows
 
 _EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}

@@ -1,9 +1,6 @@
 """Several recordings of the same variables."""
 
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -53,17 +50,3 @@ def subject_numbers(recordings: list[Recording]) -> NDArray[np.intp]:
         subjects.append(bids[-1] if bids else f"{file}#{keys.partition('/')[0]}")
     numbers, names = pd.factorize(pd.Series(subjects))
     return numbers if len(names) > 1 else np.arange(len(recordings))
-
-
-@contextmanager
-def about(name: str, *, notices: bool) -> Iterator[None]:
-    """Say which file or recording an error is about, and with `notices` each notice too."""
-    caught: list[warnings.WarningMessage] = []
-    try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    finally:
-        for warning in caught:
-            warnings.warn(f"{name}: " * notices + str(warning.message), warning.category, 3)

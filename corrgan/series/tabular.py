@@ -12,7 +12,7 @@ from corrgan.files.table import Table
 from corrgan.files.tables import read_table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import distinct
-from corrgan.series.dates import calendar_dates, parse_dates
+from corrgan.series.dates import calendar_dates, parse_dates, require_sortable
 from corrgan.series.fields import SAYS, is_one_ticker, one_field, plain, value_column
 from corrgan.series.options import FINANCIAL, Options, Recording, report
 from corrgan.series.orientation import require_time_down_the_rows
@@ -25,10 +25,11 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
     table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
     table, kind = one_field(table, options)
     kind = "returns" if table.french else "signals" if path.suffix.lower() == ".1d" else kind
-    numbers = column_numbers(table, options)
+    sideways = options.orientation == "variable-by-time" or dates_run_across(table)
+    numbers = column_numbers(table, options, sideways)
     if options.kind == "spikes":
         return [Recording(binned(*unit_and_time(_cells(table, numbers)), options), "spikes")]
-    if options.orientation == "variable-by-time" or dates_run_across(table):
+    if sideways:
         return [Recording(transposed(table, numbers, options), kind)]
 
     roles = Roles(table, numbers, options, financial=(options.kind or kind) in FINANCIAL)
@@ -98,6 +99,8 @@ def _time_axis(
     if not (finite := np.isfinite(values)).all():
         raise InputError(f"data row {keys.index[~finite][0] + 1} has no time; fill it in")
     dates = calendar_dates(values) if roles.calendar else None
+    if roles.calendar and dates is None:
+        require_sortable(values)
     return pd.Index(values, name="time") if dates is None else dates.rename("date")
 
 

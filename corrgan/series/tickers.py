@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, about
 from corrgan.files.layout import split
 from corrgan.files.opening import readable_as
-from corrgan.series.subjects import about
 
 Tickers = str | os.PathLike[str] | Iterable[str]
 

@@ -56,13 +56,13 @@ def test_numpy_and_pandas_read_what_is_written(folder):
     assert (np.load(folder / "m.npy") == stack).all()
     assert (np.load(folder / "m.npz")["matrices"] == stack).all()
     assert (np.loadtxt(folder / "m.csv", delimiter=",").reshape(4, 3, 3) == stack).all()
-    write_matrices(folder / "m.csv", [MATRIX], size=None, dim=3, labels=ABC)
+    write_matrices(folder / "m.csv", MATRIX, labels=ABC)
     assert pd.read_csv(folder / "m.csv", index_col=0).loc["c", "a"] == -0.25
 
 
 def test_names_stay_text_in_spreadsheets(folder):
     for name in ("m.csv", "m.xlsx"):
-        write_matrices(folder / name, [MATRIX], size=None, dim=3, labels=["=1+1", "@a", "<script>"])
+        write_matrices(folder / name, MATRIX, labels=["=1+1", "@a", "<script>"])
     with (folder / "m.csv").open() as file:
         rows = list(csv.reader(file))
     assert rows[0][1:] == [row[0] for row in rows[1:]] == ["'=1+1", "'@a", "<script>"]
@@ -94,7 +94,7 @@ def test_plain_files_need_no_heavy_library(tmp_path):
     code = (
         "import sys, numpy; from corrgan.files import read_matrices, write_matrices\n"
         "for name in 'm.npy', 'm.csv':\n"
-        "    write_matrices(name, [numpy.eye(2)], size=None, dim=2); read_matrices(name)\n"
+        "    write_matrices(name, numpy.eye(2)); read_matrices(name)\n"
         "assert not {'pandas', 'pyarrow', 'scipy', 'openpyxl'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
@@ -120,6 +120,8 @@ def test_plain_files_need_no_heavy_library(tmp_path):
             "Risk, 2024\n\nName,A,B,C\na,1,50%,-25%\n,,,\nb,50%,1,12.5%\nc,-25%,12.5%,1\nDraft",
             list("ABC"),
         ),
+        (",0.5,1,2\n0.5,1,.5,-.25\n1,.5,1,.125\n2,-.25,.125,1\n", ["0.5", "1", "2"]),
+        (",NA,7,9\nNA,1,.5,-.25\n7,.5,1,.125\n9,-.25,.125,1\n", ["NA", "7", "9"]),
         (",a,b,c\nc,-.25,.125,1\na,1,.5,-.25\nb,.5,1,.125\n", ABC),
         (",a,b,c\na,1,,\nb,.5,1,\nc,-.25,.125,1\n", ABC),
         (",a,b,c\na,,.5,-.25\nb,,,.125\nc,,,\n", ABC),
@@ -182,7 +184,7 @@ def test_a_pickle_is_never_loaded(folder):
 @given(st.sampled_from(SUFFIXES), st.floats(0, 1), st.binary(max_size=2), st.booleans())
 def test_damaged_files_give_a_square_or_an_input_error(folder, suffix, place, junk, cut):
     path = folder / f"damaged{suffix}"
-    write_matrices(path, [MATRIX], size=None, dim=3, labels=ABC)
+    write_matrices(path, MATRIX, labels=ABC)
     whole = path.read_bytes()
     at = int(place * len(whole))
     path.write_bytes(whole[:at] + junk + (b"" if cut else whole[at + len(junk) :]))
@@ -198,3 +200,23 @@ def test_any_grid_gives_a_square_or_an_input_error(folder, grid):
     with suppress(InputError):
         matrices, labels = read_text(folder, "\n".join(map(",".join, grid)))
         assert matrices.shape[-1] == matrices.shape[-2] == len(labels or matrices.T)
+
+
+def test_a_dataframe_is_written_with_its_labels(folder):
+    write_matrices(folder / "frame.csv", pd.DataFrame(MATRIX, ABC, ABC))
+    matrix, labels = read_matrices(folder / "frame.csv")
+    assert (matrix.tolist(), labels) == (MATRIX.tolist(), ABC)
+
+
+@pytest.mark.parametrize(
+    ("matrices", "options", "words"),
+    [
+        ([MATRIX], {"size": 5, "dim": 3}, "do not add up"),
+        (MATRIX, {"labels": ["a"]}, "1 labels for 3"),
+        (MATRIX * np.inf, {}, "infinite"),
+    ],
+)
+def test_what_would_not_read_back_is_not_written(tmp_path, matrices, options, words):
+    with pytest.raises(InputError, match=words):
+        write_matrices(tmp_path / "m.csv", matrices, **options)
+    assert not list(tmp_path.iterdir())

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 MATRIX = [[1, 0.5, 0.2], [0.5, 1, 0.3], [0.2, 0.3, 1]]
 ODD = [
-    *(None, "3", True, 1j, -1, 0, 1, 2, 2.5, 10**30, 1e-300, 1e300, np.nan, np.inf),
+    *(None, "3", True, 1j, -1, 0, 1, 2, 2.5, 10**30, 10**400, 1e-300, 1e300, np.nan, np.inf),
     *(-np.inf, [], [[]], [0], [1, 1], [1e308] * 3, [np.nan], ["a"], [None], [[1], [1, 2]], {}),
     *(np.eye(1), np.eye(2), np.ones((2, 3)), np.full((2, 2), np.inf), np.zeros((0, 2, 2))),
 ]

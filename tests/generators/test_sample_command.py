@@ -135,3 +135,16 @@ def test_gaps_in_a_list_of_values_are_left_out_and_reported(sample, tmp_path):
     result = sample("distribution --dim 4 --seed 0 --values gaps.csv")
     assert result.out == sample("distribution --dim 4 --seed 0 --values values.csv").out != ""
     assert "left out 1 empty" in result.err
+
+
+@pytest.mark.parametrize("text", ["0.1,0.3\n", ",r\n0,0.1\n1,0.3\n"])
+def test_values_may_be_a_row_or_have_an_index(sample, tmp_path, text):
+    (tmp_path / "other.csv").write_text(text)
+    result = sample("distribution --dim 4 --seed 0 --values other.csv")
+    assert result.out == sample("distribution --dim 4 --seed 0 --values values.csv").out != ""
+
+
+@pytest.mark.parametrize("header", ["", "r\n"])
+def test_a_mistyped_first_value_is_no_header(sample, tmp_path, header):
+    (tmp_path / "typo.csv").write_text(f"{header}0.1x\n0.2\n0.3\n0.25\n")
+    assert "'0.1x' is not a number" in sample("distribution --dim 4 --values typo.csv").err

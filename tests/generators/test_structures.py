@@ -69,3 +69,8 @@ def test_coarse_rounding_is_mended_with_a_notice():
 def test_wrong_eigenvalues_are_refused_and_shown(values, message):
     with pytest.raises(cg.InfeasibleError, match=message):
         cg.Spectrum(values)
+
+
+def test_eigenvalues_may_be_rounded_to_significant_digits():
+    with pytest.warns(cg.Notice, match="scaled"):
+        assert cg.Spectrum([2.85, 0.123, 0.0312]).eigenvalues.sum() == pytest.approx(3)

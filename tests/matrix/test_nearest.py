@@ -164,3 +164,7 @@ def test_other_kinds_of_matrix_are_not_repaired_into_nonsense(matrix, words):
 def test_asymmetry_is_averaged_with_a_notice():
     with pytest.warns(cg.Notice, match="averaged"):
         assert cg.nearest([[1, 0.2], [0.4, 1]])[0, 1] == pytest.approx(0.3)
+
+
+def test_labels_on_the_rows_alone_are_kept():
+    assert list(cg.nearest(pd.DataFrame(m3(1, 0, 1), list("abc"))).index) == list("abc")

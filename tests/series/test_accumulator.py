@@ -82,3 +82,8 @@ def test_any_floats_give_a_measure_or_a_clear_error(pairs):
     except cg.InputError:
         return
     assert all(0 <= measure <= 1 for measure in measures)
+
+
+def test_a_masked_value_is_missing():
+    fit = cg.Accumulator().update(np.ma.masked_equal([1, 2, 3, -999], -999), [2, 4, 6, 8])
+    assert (fit.skipped, fit.slope) == (1, 2)

@@ -204,3 +204,43 @@ def test_a_damaged_file_is_refused_by_name(suffix, content, tmp_path):
     (path := tmp_path / f"broken.{suffix}").write_bytes(content)
     with pytest.raises(cg.InputError, match="broken"):
         cg.read_series(path, kind="signals")
+
+
+@pytest.mark.parametrize("first", ["0,1", "1,2", "100,50,20", "1,2,3,4,5"])
+def test_whole_numbers_below_a_header_are_data(first, regions, saved):
+    row = [float(cell) for cell in first.split(",")]
+    text = below_header(first)(regions.iloc[:, : len(row)].to_csv(index=False))
+    assert cg.read_series(saved(text), kind="signals").iloc[0].tolist() == row
+
+
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [("1,2\n2,4.1\n3,5.9\n5,8.2\n", "data"), ("0,1,2\n3,0,4\n1,1,2\n5,2,2\n4,4,1\n", "names")],
+)
+def test_a_first_row_that_could_be_either_is_reported(text, role, saved):
+    with pytest.warns(cg.Notice, match=f"as {role}"):
+        assert tables.read_table(saved(text)).values.shape[1] == 4
+
+
+@pytest.mark.parametrize("spelling", ["%d%m%Y", "%m%d%Y"])
+def test_digits_that_do_not_sort_as_dates_need_their_format(spelling, prices, returns, saved):
+    path = saved(prices, date_format=spelling)
+    with pytest.raises(cg.InputError, match="date_format"):
+        cg.read_series(path, kind="prices")
+    assert_allclose(cg.read_series(path, kind="prices", date_format=spelling), returns, atol=1e-12)
+
+
+def test_columns_that_differ_only_in_brackets_stay_apart(prices, returns, saved):
+    path = saved(prices.rename(columns="Price ({})".format))
+    assert_allclose(cg.read_series(path, kind="prices"), returns, atol=1e-12)
+    path = saved(prices.set_axis(["Price (USD)", "Price (EUR)", "Open", "High"], axis=1))
+    with pytest.raises(cg.InputError, match="more than one column of values"):
+        cg.read_series(path)
+    assert_allclose(cg.read_series(path, column="Price (EUR)"), returns[["BBB"]], atol=1e-12)
+
+
+def test_tickers_down_the_side_may_mix_words_and_digits(prices, returns, saved):
+    tickers = ["ON", "7203", "NA", "0700"]
+    result = cg.read_series(saved(prices.set_axis(tickers, axis=1).T), kind="prices")
+    assert list(result.columns) == tickers
+    assert_allclose(result, returns, atol=1e-12)
