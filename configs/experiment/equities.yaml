@@ -9,6 +9,7 @@ model:
   clusters: 96
   cache_size: 8192
   batch_size: 24
+  regime: 0.0
   averaging: 0.003
   shapes:
     - [80, 252, 0.42]

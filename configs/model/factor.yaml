@@ -10,6 +10,6 @@ generator_rate: 3e-3
 critic_rate: 3e-3
 penalty: 0.1         # on the critic's gradients
 pairing: 1.0         # ties each fake to the real matrix whose regime it was given
-edge_energy: 3.0     # labelled variables only: ties entries to their labels
+regime: 3.0          # the same, on the statistics of the regime alone
+edges: 40.0          # labelled variables only: ties entries to their labels
 averaging: 0.01      # how fast the sampled weights follow the trained ones
-floor: 0.005

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from corrgan.errors import InputError, notify
 from corrgan.gan.datamodule import CorrelationDataModule
-from corrgan.gan.dcgan import ImageNetwork, in_cluster_order
+from corrgan.gan.dcgan import ImageNetwork
 from corrgan.gan.factor_gan import FactorGAN
 from corrgan.gan.image_gan import ImageGAN
 from corrgan.gan.module import AdversarialModule
@@ -41,7 +40,7 @@ def assemble(
         model["cache_size"] or scaled(CACHE_SIZE, dim, fewest=256),
         Augmentation.checked(**config["augment"]),
         seed,
-        keep={"dcgan": in_cluster_order, "labelled": np.asarray, "anonymous": None}[kind],
+        images=kind == "dcgan",
     )
     data.setup("fit")
 

@@ -1,7 +1,8 @@
 """Real matrices for training: the series stay in memory, beside a cache of bounded size."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,15 +11,15 @@ import torch
 from lightning import LightningDataModule
 from torch import Tensor
 
-from corrgan.gan.features import features, regime
+from corrgan.gan.dcgan import in_cluster_order
+from corrgan.gan.features import centred_entries, features, regime
 from corrgan.gan.settings import Augmentation, Shape
 from corrgan.generators import fit_generator
 from corrgan.matrix.entries import Array
 from corrgan.series import Population
 
 CHUNK_ENTRIES = 2**21
-KEPT_ENTRIES = 2**25  # whole matrices, where a loss needs them: 128 MB
-KEPT_PER_REGIME = 4
+KEPT_ENTRIES = 2**26  # of whole matrices in memory at once
 FITTED_MATRICES = 256
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -29,18 +30,18 @@ class Cache:
 
     regimes: Tensor
     features: Tensor
-    matrices: Tensor
+    images: Tensor
     mean: Tensor
+    edge_means: Tensor
+    edge_variances: Tensor
     real: int
 
 
 class Batch(NamedTuple):
-    """`matrices` are drawn apart from `regimes`, so that no loss rewards replaying one."""
-
     shape: int
     regimes: Tensor
     features: Tensor
-    matrices: Tensor
+    images: Tensor
     seed: int
 
 
@@ -54,11 +55,11 @@ class CorrelationDataModule(LightningDataModule):
         cache_size: int,
         augmentation: Augmentation,
         seed: int,
-        keep: Callable[[Array], Array] | None = None,
+        images: bool = False,
     ) -> None:
         super().__init__()
         self.population, self.shapes, self.seed = population, shapes, seed
-        self.cache_size, self.augmentation, self.keep = cache_size, augmentation, keep
+        self.cache_size, self.augmentation, self.images = cache_size, augmentation, images
         self.dim = max(shape.dim for shape in shapes)
         self.first_step = 0
         self.caches: list[Cache] = []
@@ -80,37 +81,36 @@ class CorrelationDataModule(LightningDataModule):
         cache, size = self.caches[index], self.shapes[index].batch_size
         rng = np.random.default_rng([self.seed, step, rank])
         chosen = rng.integers(len(cache.regimes), size=size)
-        kept = rng.choice(len(cache.matrices), KEPT_PER_REGIME * size if self.keep else 0)
+        images = cache.images[rng.choice(len(cache.images), size if self.images else 0)]
         seed = int(rng.integers(2**63))
-        return Batch(
-            index, cache.regimes[chosen], cache.features[chosen], cache.matrices[kept], seed
-        )
+        return Batch(index, cache.regimes[chosen], cache.features[chosen], images, seed)
 
     def _caches(self, window: int) -> Iterator[tuple[Shape, Cache]]:
         """Smaller shapes are sub-matrices of the largest, and share its regimes."""
-        shapes = [shape for shape in self.shapes if shape.window == window]
         real = min(self.population.count or self.cache_size, self.cache_size)
-        added = round(real * self.augmentation.share / (1 - self.augmentation.share))
-        kept_share = KEPT_ENTRIES / ((real + added) * self.dim**2)
-        regimes, kept, total = [], [], torch.zeros(self.dim, self.dim)
-        measured: dict[Shape, list[Tensor]] = {shape: [] for shape in shapes}
+        total = round(real / (1 - self.augmentation.share))
+        regimes, images = [], [torch.empty(0)]
+        sums: list[Tensor] = []
+        measured: dict[Shape, list[Tensor]] = {s: [] for s in self.shapes if s.window == window}
         rng = np.random.default_rng([self.seed, window])
-        for chunk in self._chunks(window, real, added, rng):
+        for chunk in self._chunks(window, real, total - real, rng):
             matrices = torch.from_numpy(chunk).float()
             regimes.append(regime(matrices))
-            total += matrices.sum(0)
+            edges = centred_entries(matrices)
+            more = [matrices.sum(0), edges.sum(0), edges.square().sum(0)]
+            sums = [old + new for old, new in zip(sums, more, strict=True)] if sums else more
             for shape, parts in measured.items():
                 subset = np.sort(rng.choice(self.dim, shape.dim, replace=False))
                 parts.append(features(matrices[:, subset][:, :, subset]))
-            if self.keep:
-                some = chunk[: max(1, round(kept_share * len(chunk)))]
-                kept.append(torch.from_numpy(self.keep(some)).float())
-        whole = torch.cat(kept) if kept else torch.empty(0)
+            if self.images:
+                kept = math.ceil(len(chunk) * KEPT_ENTRIES / (total * self.dim**2))
+                images.append(torch.from_numpy(in_cluster_order(chunk[:kept])).float())
+        mean, edge_means, squares = (each / total for each in sums)
+        # With the variance of the mean's own error, as a new subject would show it.
+        variances = (squares - edge_means**2).clamp(min=0) * (total + 1) / (total - 1)
         for shape, parts in measured.items():
-            yield (
-                shape,
-                Cache(torch.cat(regimes), torch.cat(parts), whole, total / (real + added), real),
-            )
+            stacks = (torch.cat(regimes), torch.cat(parts), torch.cat(images))
+            yield shape, Cache(*stacks, mean, edge_means, variances, real)
 
     def _chunks(
         self, window: int, real: int, added: int, rng: np.random.Generator

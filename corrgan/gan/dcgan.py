@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.layers import normals
+from corrgan.gan.primitives import normals
 from corrgan.matrix.entries import Array
 
 LATENT_SIZE = 100

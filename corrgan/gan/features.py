@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from corrgan.gan.primitives import argsort
+
 REGIME_SIZE = 7
 RANKED_ROW_FEATURES = 5
 TINY = 1e-6
@@ -36,6 +38,12 @@ def features(matrices: Tensor) -> Tensor:
         _bands(_sorted(rows[:, :RANKED_ROW_FEATURES]), 7).flatten(1),
     ]
     return torch.cat(parts, dim=-1)
+
+
+def centred_entries(matrices: Tensor) -> Tensor:
+    """The entries less their matrix's mean, which would otherwise drown each one's own part."""
+    entries = _upper(matrices)
+    return entries - entries.mean(-1, keepdim=True)
 
 
 def _regime(matrices: Tensor, entries: Tensor, residuals: Tensor) -> Tensor:
@@ -101,10 +109,7 @@ def _moments(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _sorted(values: Tensor) -> Tensor:
-    if values.device.type != "cpu":
-        return values.sort(-1).values
-    # NumPy's vectorised sort is several times faster than torch's on a CPU.
-    return values.gather(-1, torch.from_numpy(np.argsort(values.detach().numpy())))
+    return values.gather(-1, argsort(values))
 
 
 def _bands(ordered: Tensor, count: int) -> Tensor:

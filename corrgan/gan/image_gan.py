@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from corrgan.evaluation.distances import sliced_distance
+from corrgan.evaluation.features import summaries
 from corrgan.gan.datamodule import Batch, CorrelationDataModule
 from corrgan.gan.dcgan import ImageCritic, ImageNetwork
-from corrgan.gan.features import features
 from corrgan.gan.module import AdversarialModule
 from corrgan.gan.samplers import repaired
 
@@ -23,17 +23,14 @@ class ImageGAN(AdversarialModule):
         self, generator: ImageNetwork, data: CorrelationDataModule, settings: dict[str, Any]
     ) -> None:
         super().__init__(generator, ImageCritic(generator.dim, settings["width"]), settings)
-        self.real = data.caches[0].features[: data.caches[0].real].numpy()
+        self.real = summaries(data.population.sample(VALIDATION_SIZE, rng=data.seed))
 
     def _validation_distance(self) -> float:
         images = self.average(VALIDATION_SIZE, torch.Generator(self.device).manual_seed(0))
-        return sliced_distance(
-            features(torch.from_numpy(repaired(images)).float()).numpy(), self.real
-        )
+        return sliced_distance(summaries(repaired(images)), self.real)
 
     def _play(self, batch: Batch, rng: torch.Generator) -> dict[str, Tensor]:
-        size = len(batch.regimes)
-        real, fake = batch.matrices[:size], self.generator(size, rng)
+        real, fake = batch.images, self.generator(len(batch.images), rng)
         real_scores, fake_scores = self.critic(torch.cat([real, fake.detach()]), rng).chunk(2)
         critic_loss = softplus(-real_scores).mean() + softplus(fake_scores).mean()
         self._descend("critic", critic_loss)

@@ -3,8 +3,12 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from corrgan.gan.primitives import normals
+from corrgan.matrix.entries import from_factor, unit_rows
 
 SMALLEST_SCALE = 1e-3
 OUTLYING = 4.0
@@ -19,10 +23,6 @@ def perceptron(*widths: int, gain: float = 1.0) -> nn.Sequential:
     last.weight.data *= gain
     last.bias.data.zero_()
     return nn.Sequential(*layers, last)
-
-
-def normals(rng: torch.Generator, *shape: int) -> Tensor:
-    return torch.randn(shape, generator=rng, device=rng.device)
 
 
 def project(series: Tensor) -> Tensor:
@@ -73,8 +73,7 @@ class ProjectionLayer(nn.Module):
         self.shrinkage = perceptron(width, 1, gain=0.1) if shrinks else None
 
     def forward(self, state: Tensor, series: Tensor) -> Tensor:
-        # Float32 would leave a singular matrix with eigenvalues of -1e-7.
-        matrices = project(series if self.training else series.double())
+        matrices = project(series) if self.training else _project_exactly(series)
         if self.shrinkage is None:
             return matrices
         # Shrinkage estimators shrink less the stronger the correlations are.
@@ -116,8 +115,22 @@ class SamplingLayer(nn.Module):
         residual_volatility = (residual_burst * shared + residual_skew * shared.relu()).exp()
 
         common = _unit(normals(rng, batch, factors, window) * (fade * common_volatility))
-        residual = normals(rng, batch, root.shape[-1], window) * _unit(fade * residual_volatility)
-        return torch.baddbmm(loadings @ common, root, residual)
+        residual = normals(rng, batch, root.shape[-1], window)
+        residual *= _unit(fade * residual_volatility)
+        return (root @ residual).baddbmm_(loadings, common)
+
+
+def _project_exactly(series: Tensor) -> Tensor:
+    """In float64, since float32 would leave a singular matrix with eigenvalues of -1e-7."""
+    if not series.is_cpu:
+        return project(series.double())
+    # NumPy computes half of a symmetric product, and one matrix at a time stays in the cache.
+    matrices = np.empty((*series.shape[:2], series.shape[1]))
+    for rows, out in zip(series.detach().numpy(), matrices, strict=True):
+        centred = rows.astype(np.float64)
+        centred -= centred.mean(axis=1, keepdims=True)
+        from_factor(unit_rows(centred, out=centred), out)
+    return torch.from_numpy(matrices)
 
 
 def _unit(series: Tensor) -> Tensor:

@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-SPREAD_WEIGHT = 1.0
-
 
 def critic_loss(critic: nn.Module, real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
     """The relativistic loss and the zero-centred gradient penalty of R3GAN (Huang et al. 2024)."""
@@ -29,24 +27,19 @@ def energy_score(real: Tensor, fake: Tensor) -> Tensor:
     return (fake - real).norm(dim=1).mean() - (first - second).norm(dim=1).mean() / 2
 
 
-def energy_distance(real: Tensor, fake: Tensor) -> Tensor:
-    """Between whole matrices, in units of the distance between real ones.
+def edge_loss(deviations: Tensor, variances: Tensor) -> Tensor:
+    """The squared error in each entry's mean and spread, as a share of the real variance.
 
-    Fakes come in two halves that share their regimes, so only those within a half are paired.
+    `deviations` are the fakes' from the real mean, two fakes per regime. It sees no single real
+    matrix, so nothing is gained by replaying one.
     """
-    centre = real.mean(0)
-    real, fake = (real - centre).flatten(1), (fake - centre).flatten(1)
-    apart = _mean_distance(real) + 1e-6
-    within = sum(_mean_distance(half) for half in fake.chunk(2)) / 2
-    # The energy distance alone hardly notices a spread that is a few per cent short.
-    spread = (within / apart).log().square()
-    return (2 * _distances(fake, real).mean() - within - apart) / apart + SPREAD_WEIGHT * spread
+    usual = variances.mean() + 1e-6
+    excess = (deviations.square() - variances) / (2 * (variances + usual / 10).sqrt())
+    return (_squared_mean(deviations) + _squared_mean(excess)) / usual
 
 
-def _distances(left: Tensor, right: Tensor) -> Tensor:
-    squares = left.square().sum(1)[:, None] + right.square().sum(1) - 2 * left @ right.T
-    return squares.clamp(min=1e-8).sqrt()
-
-
-def _mean_distance(rows: Tensor) -> Tensor:
-    return _distances(rows, rows).triu(1).sum() * 2 / (len(rows) * (len(rows) - 1))
+def _squared_mean(values: Tensor) -> Tensor:
+    """Products of different regimes only: a value's own square would punish spread as bias."""
+    values = values.unflatten(0, (2, -1)).mean(0)
+    count = len(values)
+    return (values.sum(0).square() - values.square().sum(0)).mean() / (count * (count - 1))

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.features import REGIME_SIZE
-from corrgan.gan.layers import ProjectionLayer, SamplingLayer, Whitening, normals, perceptron
+from corrgan.gan.layers import ProjectionLayer, SamplingLayer, Whitening, perceptron
+from corrgan.gan.primitives import argsort, normals
 from corrgan.gan.regimes import RegimePrior
 
 GLOBAL_NOISE = 8
@@ -173,6 +174,6 @@ def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata
     A regime already holds the luck of drawing that population, so independent draws would
     count it twice.
     """
-    ranks = torch.rand(batch, columns, strata, generator=rng, device=rng.device).argsort()
+    ranks = argsort(torch.rand(batch, columns, strata, generator=rng, device=rng.device))
     within = torch.rand(batch, columns, dim, generator=rng, device=rng.device)
     return ((ranks[..., :dim] + within) / strata).clamp(1e-5, 1 - 1e-5)

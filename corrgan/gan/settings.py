@@ -15,7 +15,7 @@ FEWEST_MATRICES = 4
 USUAL_DIM = 80  # batch and cache sizes are stated for this size, and fall beyond it
 
 _WHOLE = {"width": 1024, "clusters": 4096, "batch_size": 4096, "cache_size": 10**6}
-_REAL = ("generator_rate", "critic_rate", "penalty", "pairing", "edge_energy", "averaging")
+_REAL = ("generator_rate", "critic_rate", "penalty", "pairing", "edges", "regime", "averaging")
 
 
 @dataclass(frozen=True)

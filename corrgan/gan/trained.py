@@ -25,7 +25,7 @@ NETWORKS = {"anonymous": AnonymousNetwork, "labelled": LabelledNetwork, "dcgan":
 MAX_DIM = 10_000
 MAX_WINDOW = 100_000
 MAX_SERIES_VALUES = 2 * 10**8
-BLOCK_VALUES = 2**20
+BLOCK_VALUES = 2**19
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import corrgan as cg
 from corrgan.gan.dcgan import ImageNetwork, in_cluster_order
 from corrgan.gan.features import features, regime
 from corrgan.gan.layers import project
-from corrgan.gan.losses import energy_distance, energy_score
+from corrgan.gan.losses import edge_loss, energy_score
 from corrgan.gan.noise import EstimationNoise
 from corrgan.gan.regimes import RegimePrior
 from corrgan.matrix.entries import entry_moments, gram
@@ -55,11 +55,12 @@ def test_the_prior_follows_the_gaussian_law_of_conditioning():
 
 
 @pytest.mark.parametrize("wrong", [0.5, 1.6])
-def test_the_energy_losses_are_least_at_the_true_spread(wrong):
-    real, fake = torch.randn(2, 2000, 2, 2, generator=torch.Generator().manual_seed(0))
-    assert abs(energy_distance(real, fake)) < 0.005 < energy_distance(real, wrong * fake)
-    real, fake = real.flatten(1), fake.flatten(1)
+def test_the_losses_are_least_at_the_true_spread(wrong):
+    real, fake = torch.randn(2, 2000, 4, generator=torch.Generator().manual_seed(0))
     assert energy_score(real, fake) < energy_score(real, wrong * fake)
+    ones = torch.ones(4)
+    assert abs(edge_loss(fake, ones)) < 0.005
+    assert min(edge_loss(wrong * fake, ones), edge_loss(fake + wrong, ones)) > 0.1
 
 
 def test_window_rank_and_shrinkage_are_read_from_the_eigenvalues(market):
