@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -35,6 +36,11 @@ def finite_number(
     if not low <= float(value) <= high:
         raise InputError(f"{name} must lie between {low:g} and {high:g}, not {float(value):g}")
     return float(value)
+
+
+def one_of(name: str, value: object, allowed: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(allowed)}; not {value!r}")
 
 
 def random_stream(rng: Seed) -> np.random.Generator:

@@ -7,19 +7,18 @@ import numpy as np
 
 from corrgan.errors import InputError, about, notify
 from corrgan.files import write_matrices
+from corrgan.files.pictures import require_picture_format
 from corrgan.series.pairs import PairScan
 
 _STATISTICS = (
     *("count", "mean_x", "mean_y", "rms_x", "rms_y", "std_x", "std_y", "covariance"),
     *("slope", "intercept", "residual_std", "pearson", "linear_correlation", "linear_share"),
 )
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def run(argv: list[str]) -> None:
     args = _parser().parse_args(argv)
-    if args.plot and args.plot.suffix.lower() not in _PICTURES:
-        raise InputError(f"--plot must end in one of {', '.join(_PICTURES)}")
+    require_picture_format(args.plot)
     with about(str(args.file), notices=False):
         scan = PairScan(
             args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header

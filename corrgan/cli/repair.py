@@ -10,7 +10,8 @@ from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.errors import InputError
 from corrgan.files import write_matrices
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import TOLERANCE, name_some, variable_names
+from corrgan.matrix.faults import TOLERANCE
+from corrgan.matrix.labels import name_some, variable_names
 from corrgan.matrix.nearest import nearest
 
 CHANGES_LISTED = 10

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corrgan.arguments import whole_number
-from corrgan.atomic import atomic_write
 from corrgan.cli.sample_options import add_generators
 from corrgan.errors import InputError
+from corrgan.files.pictures import require_picture_format, save_picture
 from corrgan.files.writing import require_format, write_matrices
 from corrgan.matrix.entries import Array
 
-PICTURE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 PLOTTED_ENTRIES = 2**21
 
 
@@ -20,8 +19,7 @@ def run(argv: list[str]) -> None:
     options = _parser().parse_args(argv)
     count = 1 if options.size is None else whole_number("size", options.size, 1)
     require_format(options.out)
-    if options.plot and _picture_format(options.plot) not in PICTURE_FORMATS:
-        raise InputError(f"end {options.plot} in one of .{', .'.join(PICTURE_FORMATS)}")
+    require_picture_format(options.plot)
     generator = options.build(options)
     if options.plot and generator.dim < 2:
         raise InputError("a matrix of one variable has no entries to plot")
@@ -46,7 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument("--size", type=int, help="write a stack of this many (default: one matrix)")
     output.add_argument("--seed", type=int, help="the same seed gives the same matrices")
     output.add_argument("--out", help=".npy, .npz, .csv, .tsv or .xlsx (default: CSV on stdout)")
-    output.add_argument("--plot", help="also save a histogram and a heatmap: .png, .svg or .pdf")
+    output.add_argument(
+        "--plot", type=Path, help="also save a histogram and a heatmap: .png, .svg or .pdf"
+    )
     add_generators(parser, common)
     return parser
 
@@ -67,11 +67,7 @@ def _keeping(chunks: Iterable[Array], kept: list[Array], limit: int) -> Iterator
         yield chunk
 
 
-def _picture_format(path: str) -> str:
-    return Path(path).suffix.lower().removeprefix(".")
-
-
-def _save_plot(path: str, matrices: list[Array]) -> None:
+def _save_plot(path: Path, matrices: list[Array]) -> None:
     from matplotlib.figure import Figure
 
     from corrgan.evaluation.plots import plot_heatmap, plot_histogram
@@ -82,5 +78,4 @@ def _save_plot(path: str, matrices: list[Array]) -> None:
     left.set_title(f"Entries of {len(matrices):,} matrices" if len(matrices) > 1 else "Entries")
     figure.colorbar(plot_heatmap(right, matrices[0]))
     right.set_title("The first matrix, clustered")
-    with atomic_write(path) as file:
-        figure.savefig(file, format=_picture_format(path), dpi=150)
+    save_picture(path, figure)

@@ -8,7 +8,6 @@ import numpy as np
 
 from corrgan.comparison.evidence import Evidence
 from corrgan.errors import InputError, notify
-from corrgan.evaluation.features import midpoints
 from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
 from corrgan.evaluation.resampling import Sample
 from corrgan.generators import Generator, fit_generator
@@ -18,9 +17,10 @@ from corrgan.matrix.faults import (
     entry_errors,
     is_faulty,
     lowest_eigenvalues,
-    variable_names,
 )
-from corrgan.matrix.inputs import aligned, as_stack
+from corrgan.matrix.inputs import as_stack
+from corrgan.matrix.labels import aligned, variable_names
+from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.threads import map_on_threads
 
 PARTLY, POSSIBLY = "partly in-sample", "possibly in-sample"

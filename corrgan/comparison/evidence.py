@@ -9,8 +9,8 @@ from corrgan.errors import InputError
 from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
 from corrgan.evaluation.resampling import FEWEST_BLOCKS, Sample
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import variable_names
-from corrgan.matrix.inputs import aligned, valid_stack
+from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.labels import aligned, variable_names
 from corrgan.series import Population, Split
 
 FEWEST_REAL = 4

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corrgan.evaluation.features import midpoints, quantiles
 from corrgan.matrix.entries import Array
+from corrgan.matrix.quantiles import midpoints, quantiles
 
 DIRECTIONS = 256
 # A statistic that real data holds constant still counts, but cannot drown the others.

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from corrgan.evaluation.features import midpoints, quantiles, skewness
+from corrgan.evaluation.features import skewness
 from corrgan.evaluation.resampling import Sample
 from corrgan.matrix.entries import Array
+from corrgan.matrix.quantiles import midpoints, quantiles
 
 GRID_POINTS = 2048
 MATRIX_LEVELS = midpoints(10)

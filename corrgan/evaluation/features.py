@@ -10,6 +10,7 @@ from corrgan.errors import InputError
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import as_stack
+from corrgan.matrix.quantiles import quantiles
 
 LEVELS = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 # Keeps the logarithm of a singular matrix's spectrum from measuring rounding errors.
@@ -120,19 +121,6 @@ def profile_of(matrices: Any) -> Profile:
 def summaries(matrices: Any) -> Array:
     """21 statistics of each matrix's entries and eigenvalues, as an `(n, 21)` array."""
     return profile_of(matrices).summaries
-
-
-def quantiles(ordered: Array, levels: Array) -> Array:
-    """Quantiles along the last axis, which is sorted already, by Hazen's midpoint rule."""
-    last = ordered.shape[-1] - 1
-    places = np.clip(levels * (last + 1) - 0.5, 0, last)
-    below = places.astype(int)
-    low, high = ordered[..., below], ordered[..., np.minimum(below + 1, last)]
-    return low + (places - below) * (high - low)
-
-
-def midpoints(count: int) -> Array:
-    return (np.arange(count) + 0.5) / count
 
 
 def distances(correlations: Array) -> Array:

@@ -12,7 +12,7 @@ import pandas as pd
 from corrgan.atomic import atomic_write
 from corrgan.evaluation.columns import COLUMNS, HEADLINE
 from corrgan.evaluation.resampling import Sample
-from corrgan.matrix.inputs import Labels
+from corrgan.matrix.labels import Labels
 
 REAL = "real against real"
 RESAMPLED = "resampled training data"

@@ -12,6 +12,7 @@ from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.diagnosis import ranks
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import is_faulty
+from corrgan.matrix.quantiles import midpoints
 
 # A singular matrix has riskless portfolios, so each variable gets this much variance of its own.
 RIDGE = 0.01
@@ -85,7 +86,7 @@ def _sliced_replicates(sample: Sample, real: Sample) -> Array:
 
 def _members(weights: Array) -> NDArray[np.intp]:
     """Positions repeated in proportion to their weights."""
-    return weights.cumsum().searchsorted((np.arange(len(weights)) + 0.5) / len(weights))
+    return weights.cumsum().searchsorted(midpoints(len(weights)))
 
 
 def _edge_agreement(sample: Profile, real: Profile) -> dict[str, float]:

@@ -10,7 +10,8 @@ from corrgan.errors import InputError
 from corrgan.files.figures import is_fraction, is_number, to_number, to_numbers
 from corrgan.files.formulas import from_text
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import Labels, distinct, require_shape, rows_in_column_order
+from corrgan.matrix.inputs import require_shape
+from corrgan.matrix.labels import Labels, distinct, rows_in_column_order
 
 HEAD_ROWS = 50  # a header is among these
 

@@ -16,7 +16,8 @@ from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, choose, read
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import Labelled, Labels, as_stack, distinct
+from corrgan.matrix.inputs import Labelled, as_stack
+from corrgan.matrix.labels import Labels, distinct
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20

@@ -16,7 +16,8 @@ from corrgan.atomic import atomic_write
 from corrgan.errors import InputError
 from corrgan.files.formulas import as_text
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import as_stack, distinct, like
+from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.labels import distinct
 
 Destination = str | os.PathLike[str] | None
 

@@ -14,10 +14,11 @@ from corrgan.generators.quantile_solver import QuantileSolver
 from corrgan.generators.starts import ClusterStart, FactorStart
 from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, off_diagonal, unit_rows
+from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
 
-MAX_DIM = 5_000
+MAX_SOLVED_DIM = 5_000
 MIN_RANK = 64
 BIMODAL = 0.78  # just past the separation of a uniform law
 GOOD_ENOUGH = (5e-5, 5e-4)  # for large and small matrices; above it, further starts are tried
@@ -38,10 +39,9 @@ class Distribution(Generator):
     """
 
     def __init__(self, dim: int, target: Any, tolerance: float = 0.01) -> None:
-        super().__init__(whole_number("dim", dim, 2, MAX_DIM))
+        super().__init__(whole_number("dim", dim, 2, MAX_SOLVED_DIM))
         self.tolerance = finite_number("tolerance", tolerance, 0, 2)
-        pairs = math.comb(self.dim, 2)
-        self.quantiles, self._support = _read_target(target, (np.arange(pairs) + 0.5) / pairs)
+        self.quantiles, self._support = _read_target(target, midpoints(math.comb(self.dim, 2)))
         possible = self.quantiles.clip(-1, 1)
         mean = max(float(possible.mean()), -1 / (self.dim - 1))
         least = np.abs(self.quantiles - possible).mean() + mean - possible.mean()
@@ -105,14 +105,13 @@ def _read_target(target: Any, levels: Array) -> tuple[Array, tuple[float, float]
                 f"the target's values run from {values[0]:g} to {values[-1]:g}, but correlations "
                 "lie between -1 and 1"
             )
-        places = levels * len(values) - 0.5
-        return np.interp(places, np.arange(len(values)), values), (values[0], values[-1])
+        return quantiles(values, levels), (values[0], values[-1])
     try:
-        quantiles = finite_vector("quantiles", quantile(levels))
+        values = finite_vector("quantiles", quantile(levels))
         low, high = map(float, target.support())
     except (TypeError, ValueError) as error:
         raise InputError(
             "the target must be one distribution with valid parameters, such as "
             "scipy.stats.beta(2, 5)"
         ) from error
-    return quantiles.clip(low, high), (low, high)
+    return values.clip(low, high), (low, high)

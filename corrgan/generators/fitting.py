@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.beta_vine import BetaVine
-from corrgan.generators.calibration import Calibrated
+from corrgan.generators.calibration import ACCEPTED_MISS, Calibrated
 from corrgan.generators.distribution import Distribution
 from corrgan.generators.frontier import widest
 from corrgan.generators.lkj import LKJ
@@ -20,6 +21,7 @@ from corrgan.generators.spectrum import Spectrum
 from corrgan.generators.variates import MAX_SHAPE
 from corrgan.matrix.entries import Array, off_diagonal, seal
 from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.quantiles import midpoints
 
 FAMILIES: dict[str, type[Generator]] = {
     "moments": Moments,
@@ -34,6 +36,8 @@ FAMILIES: dict[str, type[Generator]] = {
 }
 INSIDE = 0.999  # how far towards the edge of what is possible a fit may go
 MIN_ETA = 0.01
+NOISE_RATIOS = (0.1, 0.25, 0.5, 1.0, 1.5, 2.5, 4.0)
+SPECTRUM_ENTRIES = 50_000  # per sample of matrices whose eigenvalues are compared
 
 
 def fit_generator(name: str, matrices: Any) -> Generator:
@@ -41,9 +45,9 @@ def fit_generator(name: str, matrices: Any) -> Generator:
 
     Most families match the pooled entries' mean and std. `distribution` takes the pooled entries,
     `lkj` their mean square, `spectrum` the mean eigenvalues, `noisy-template` the mean matrix.
+    `factor` has a third knob, which it turns to match the eigenvalues too.
     """
-    if not isinstance(name, str) or name not in FAMILIES:
-        raise InputError(f"there is no family {name!r}; choose from {', '.join(FAMILIES)}")
+    one_of("the family", name, FAMILIES)
     stack, labels = valid_stack(matrices)
     if stack.shape[-1] < 2:
         raise InputError("a matrix of one variable has no entries to fit")
@@ -61,6 +65,8 @@ def _fit(family: type[Generator], stack: Array) -> Generator:
         return _fit_template(stack)
     entries = off_diagonal(stack).ravel()
     mean, std = float(entries.mean()), float(entries.std())
+    if family is Factor:
+        return _fit_factor(stack, mean, std)
     if issubclass(family, Calibrated):
         return family.closest(dim, mean, std)[0]
     if family is LKJ:
@@ -70,6 +76,24 @@ def _fit(family: type[Generator], stack: Array) -> Generator:
         return Distribution(dim, INSIDE * entries, tolerance=2)
     mean = min(max(mean, -INSIDE / (dim - 1)), INSIDE)
     return Moments(dim, mean, min(std, INSIDE * widest(dim, mean).std))
+
+
+def _fit_factor(stack: Array, mean: float, std: float) -> Factor:
+    """Of the members that have the moments, the one whose eigenvalues are most like the data's."""
+    dim = stack.shape[-1]
+    count = math.ceil(SPECTRUM_ENTRIES / dim**2)
+    fits = [Factor.closest_at_noise(dim, mean, std, ratio) for ratio in NOISE_RATIOS]
+    members = [member for member, pooled in fits if math.dist(pooled, (mean, std)) < ACCEPTED_MISS]
+    wanted = _log_spectrum(stack[(midpoints(min(4 * count, len(stack))) * len(stack)).astype(int)])
+    return min(
+        [Factor.closest(dim, mean, std)[0], *members],
+        key=lambda member: math.dist(_log_spectrum(member.sample(count, rng=0)), wanted),
+    )
+
+
+def _log_spectrum(stack: Array) -> Array:
+    # The offset keeps eigenvalues at or near zero from outweighing the rest.
+    return np.log(np.linalg.eigvalsh(stack) + 0.05).mean(axis=0)
 
 
 def _fit_template(stack: Array) -> NoisyTemplate:

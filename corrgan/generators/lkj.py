@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.arguments import Seed, finite_number
+from corrgan.arguments import Seed, finite_number, one_of
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, lower_triangles, signed_beta
@@ -29,8 +29,7 @@ class LKJ(Generator):
     def __init__(self, dim: int, eta: float = 1.0, method: str = "onion") -> None:
         super().__init__(dim)
         self.eta = finite_number("eta", eta, MIN_SHAPE, MAX_SHAPE)
-        if str(method) not in METHODS:
-            raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+        one_of("method", method, METHODS)
         self.method = method
 
     def sample_cholesky(self, size: int | None = None, *, rng: Seed = None) -> Array:

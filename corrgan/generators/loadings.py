@@ -110,6 +110,16 @@ class Factor(_ShiftedNormals):
 
         return search(member, (mean, std), [(TILT_LIMITS, (-4.0, MAX_LOG_RANK))])
 
+    @classmethod
+    def closest_at_noise(cls, dim: int, mean: float, std: float, ratio: float) -> tuple[Self, Pair]:
+        """As `closest`, with `noise` held at this multiple of the factors' variance."""
+
+        def member(tilt: float, log_factors: float) -> Any:
+            factors = math.exp(log_factors)
+            return cls(dim, factors, math.sinh(tilt), ratio * factors * math.cosh(tilt) ** 2)
+
+        return search(member, (mean, std), [(TILT_LIMITS, (0.0, MAX_LOG_RANK))])
+
     def _shift(self, rank: int) -> float:
         # Rotating the loadings changes no dot product, and puts their whole mean on one axis.
         return self.loading_mean * math.sqrt(rank)

@@ -13,6 +13,7 @@ from corrgan.generators.variates import normals
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
 from corrgan.matrix.logmap import unit_exponential
+from corrgan.matrix.quantiles import midpoints
 
 MAX_LOC, MAX_SCALE = 50.0, 10.0
 MAX_FITTED_DIM = 1_000
@@ -91,7 +92,7 @@ def _stratified_logs(count: int, dim: int) -> Array:
     from scipy.special import chdtri, ndtri
 
     rng, pairs = np.random.default_rng(0), math.comb(dim, 2)
-    levels = (np.arange(count)[:, None] + 0.5) / count
+    levels = midpoints(count)[:, None]
     entries = ndtri(levels) / math.sqrt(pairs)
     if pairs > 1:
         noise = normals((count, pairs), rng)

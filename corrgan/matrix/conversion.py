@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import one_of
 from corrgan.errors import InputError
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import holds_one_triangle
 from corrgan.matrix.inputs import as_stack, like
 
@@ -17,8 +18,7 @@ def to_correlation(matrix: Any, source: str) -> Any:
     `source` is "covariance" (percentages too), "fisher-z", "any-diagonal" (correlations under a
     diagonal to ignore) or "triangle" (one side of the diagonal left blank or zero).
     """
-    if not isinstance(source, str) or source not in SOURCES:
-        raise InputError(f"source must be one of {', '.join(SOURCES)}, not {source!r}")
+    one_of("source", source, SOURCES)
     return like(matrix, SOURCES[source](as_stack(matrix)[0].copy()))
 
 
@@ -47,7 +47,7 @@ def _from_triangle(stack: Array) -> Array:
 
 
 def _unit_diagonal(stack: Array) -> Array:
-    np.einsum("nii->ni", stack)[...] = 1.0
+    diagonal(stack)[...] = 1.0
     return stack
 
 

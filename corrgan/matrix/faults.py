@@ -1,6 +1,6 @@
 """Why a matrix is not a correlation matrix, and which variables are involved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import Labels, name_some, variable_names
 
 TOLERANCE = 1e-10
 SINGLE_PRECISION_TOLERANCE = 1e-6
@@ -29,9 +30,7 @@ class Fault:
         return self.way_out == REPAIR
 
 
-def find_faults(
-    stack: Array, lowest: Array, labels: list[str] | None
-) -> Iterator[tuple[int, Fault]]:
+def find_faults(stack: Array, lowest: Array, labels: Labels) -> Iterator[tuple[int, Fault]]:
     """Each fault with its matrix's position, given the stack's `lowest_eigenvalues`."""
     names = variable_names(labels, stack.shape[-1])
     for position in np.flatnonzero(is_faulty(stack, lowest)):
@@ -110,15 +109,6 @@ def holds_one_triangle(matrix: Array) -> bool:
         or (len(full) > 1 and not empty.any() and np.count_nonzero(full) > len(full) / 2)
         for empty, full in (sides, sides[::-1])
     )
-
-
-def variable_names(labels: list[str] | None, dim: int) -> list[str]:
-    return labels or [str(number) for number in range(1, dim + 1)]
-
-
-def name_some(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _tolerance(matrices: Array) -> Array:

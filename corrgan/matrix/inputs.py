@@ -1,8 +1,6 @@
 """From the forms in which users hold matrices to a float64 stack, and back."""
 
 import sys
-from collections import Counter
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +8,9 @@ import numpy as np
 from corrgan.arguments import MAX_DIM, require_room
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, tidy
-from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues, name_some
+from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues
+from corrgan.matrix.labels import Labels, aligned, distinct, rows_in_column_order
 from corrgan.matrix.vectors import unmasked
-
-Labels = list[str] | None
 
 
 class Labelled(NamedTuple):
@@ -78,32 +75,6 @@ def columns_like(original: Any, table: Array) -> Any:
     return table
 
 
-def aligned(stack: Array, labels: Labels, wanted: Labels) -> Array:
-    """The stack with its variables in the order `wanted`, where both sides have labels."""
-    if labels is None or wanted is None or labels == wanted:
-        return stack
-    if unshared := sorted(set(labels) ^ set(wanted)):
-        raise InputError(
-            f"the matrices name different variables ({name_some(unshared)}); "
-            "keep only those that they share"
-        )
-    order = _positions(labels, wanted)
-    return stack[:, order][:, :, order]
-
-
-def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> Array:
-    """Undo a sort of the rows alone, as a spreadsheet or a pivot leaves it."""
-    if rows == columns or sorted(rows) != sorted(columns):
-        return stack
-    return stack[:, _positions(rows, columns)]
-
-
-def distinct(labels: list[str]) -> list[str]:
-    if repeated := [name for name, count in Counter(labels).items() if count > 1]:
-        raise InputError(f"more than one variable is named {name_some(repeated)}; rename them")
-    return labels
-
-
 def require_shape(shape: tuple[int, ...]) -> None:
     """Refuse anything but a square matrix or a stack of them, within the limits on size."""
     if len(shape) not in (2, 3) or shape[-1] != shape[-2]:
@@ -131,11 +102,6 @@ def _square_numbers(matrices: Any) -> Array:
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the entries must be real numbers: {error}") from error
     return np.asarray(unmasked(numbers)).reshape(-1, *values.shape[-2:])
-
-
-def _positions(labels: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    position = {name: index for index, name in enumerate(labels)}
-    return [position[name] for name in wanted]
 
 
 def _is_frame(value: Any) -> bool:

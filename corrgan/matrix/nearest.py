@@ -16,10 +16,9 @@ from corrgan.matrix.faults import (
     entry_errors,
     entry_faults,
     lowest_eigenvalues,
-    name_some,
-    variable_names,
 )
-from corrgan.matrix.inputs import Labels, aligned, as_stack, like
+from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
 from corrgan.matrix.newton import nearest_factors
 
 MAX_REPAIR_DIM = 10_000

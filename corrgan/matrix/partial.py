@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, tidy
 from corrgan.matrix.inputs import as_stack, like, valid_stack
@@ -24,7 +25,7 @@ def to_partial(matrices: Any, kind: str = "cvine") -> Any:
            [0.6, 1. , 0. ],
            [0.6, 0. , 1. ]])
     """
-    _require_kind(kind)
+    one_of("kind", kind, KINDS)
     factor = _cholesky(
         valid_stack(matrices)[0],
         "a singular matrix has no partial correlations; raise its smallest eigenvalue with "
@@ -42,7 +43,7 @@ def from_partial(partials: Any, kind: str = "cvine") -> Any:
     The table may be symmetric or hold one triangle, with zeros in the other. Its diagonal is
     ignored.
     """
-    _require_kind(kind)
+    one_of("kind", kind, KINDS)
     table, _ = as_stack(partials)
     lower, upper = np.tril(table, -1), np.tril(table.swapaxes(1, 2), -1)
     if not (np.abs([lower, upper]) <= 1).all():
@@ -58,11 +59,6 @@ def from_partial(partials: Any, kind: str = "cvine") -> Any:
         return like(partials, _scaled_inverse(factor))
     factor = cvine_factor(lower) if kind == "cvine" else dvine_factor(lower)
     return like(partials, from_factor(factor))
-
-
-def _require_kind(kind: str) -> None:
-    if str(kind) not in KINDS:
-        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
 
 
 def _cholesky(stack: Array, refusal: str) -> Array:

@@ -8,8 +8,9 @@ from corrgan.arguments import Seed, finite_number, random_stream, require_room, 
 from corrgan.errors import InputError
 from corrgan.matrix.blocks import BLOCK_ENTRIES
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import TOLERANCE, name_some
-from corrgan.matrix.inputs import Labels, columns_like, valid_stack
+from corrgan.matrix.faults import TOLERANCE
+from corrgan.matrix.inputs import columns_like, valid_stack
+from corrgan.matrix.labels import Labels, name_some
 from corrgan.matrix.threads import map_on_threads
 
 # Matrix products need blocks this tall to run at full speed.

@@ -11,7 +11,7 @@ from corrgan.arguments import require_room
 from corrgan.errors import InputError
 from corrgan.files.opening import choose, readable_as
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct
 from corrgan.series.options import Options, Recording
 from corrgan.series.orientation import oriented, roughness
 from corrgan.series.spikes import binned, unit_and_time

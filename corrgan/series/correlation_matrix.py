@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.arguments import MAX_DIM, require_room
+from corrgan.arguments import MAX_DIM, one_of, require_room
 from corrgan.errors import InputError, about, notify
 from corrgan.matrix.entries import Array, tidy
-from corrgan.matrix.faults import name_some
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct, name_some
 from corrgan.series.estimators import ESTIMATORS, constant, estimate
 from corrgan.series.missing import complete_rows, long_columns
-from corrgan.series.options import Recording, one_of, report
+from corrgan.series.options import Recording, report
 from corrgan.series.preparation import without_condition_means, without_infinities
 from corrgan.series.subjects import aligned
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array, tidy
+from corrgan.matrix.entries import Array, tidy, unit_rows
 
 ESTIMATORS = ("pearson", "spearman", "ledoit-wolf", "oas")
 # Values this close, relative to their size, differ by rounding alone.
@@ -23,21 +23,20 @@ def estimate(series: Array, estimator: str) -> Array:
 
         series = rankdata(series, axis=-1)
     # Standardised first: shrinking a covariance would crush the variables on small scales.
-    unit = unit_rows(series)
+    unit = _standardised(series)
     matrices = unit @ unit.swapaxes(-1, -2)
     if estimator in ("ledoit-wolf", "oas"):
         matrices *= 1 - _shrinkage(unit, matrices, estimator)[..., None, None]
     return tidy(matrices)
 
 
-def unit_rows(series: Array) -> Array:
+def _standardised(series: Array) -> Array:
     """Each series centred and scaled to length 1."""
     # A power of two keeps the squares in range, and rounds nothing.
     _, exponent = np.frexp(np.maximum(series.max(axis=-1), -series.min(axis=-1)))
     unit = series * np.ldexp(1.0, -np.maximum(exponent, -1000))[..., None]
     unit -= unit.mean(axis=-1, keepdims=True)
-    unit /= np.sqrt(np.einsum("...t,...t->...", unit, unit))[..., None]
-    return unit
+    return unit_rows(unit, out=unit)
 
 
 def _shrinkage(unit: Array, matrices: Array, estimator: str) -> Array:

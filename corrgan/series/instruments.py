@@ -12,7 +12,7 @@ import pandas as pd
 from corrgan.arguments import require_room
 from corrgan.errors import InputError
 from corrgan.files.opening import choose, readable_as
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct
 from corrgan.series.options import Options, Recording, report
 from corrgan.series.spikes import binned
 

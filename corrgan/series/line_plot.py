@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from corrgan.atomic import atomic_write
+from corrgan.files.pictures import save_picture
 from corrgan.matrix.entries import Array
 from corrgan.series.accumulator import Accumulator
 
@@ -28,5 +28,4 @@ def save_line_plot(path: Path, fit: Accumulator, points: Array, names: list[str]
     axis.set_xlabel(names[0], parse_math=False)
     axis.set_ylabel(names[1], parse_math=False)
     axis.legend()
-    with atomic_write(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=110)
+    save_picture(path, figure)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corrgan.arguments import Seed, finite_number, random_stream, require_room, whole_number
+from corrgan.arguments import Seed, finite_number, one_of, random_stream, require_room, whole_number
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
 from corrgan.series.accumulator import Accumulator
@@ -34,8 +34,7 @@ def linear_table(series: Any, measure: str = "correlation") -> "Array | pd.DataF
     """
     from corrgan.series.correlation_matrix import correlation
 
-    if measure not in ("correlation", "share"):
-        raise InputError(f"measure must be correlation or share, not {measure!r}")
+    one_of("measure", measure, ("correlation", "share"))
     size = abs(correlation(series))
     residual = np.sqrt(1 - size**2)
     return size / (size + residual if measure == "share" else np.sqrt(1 + residual))

@@ -1,12 +1,12 @@
 """What a user can say about a file of series, and what a reader makes of one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
 import pandas as pd
 
-from corrgan.arguments import finite_number
+from corrgan.arguments import finite_number, one_of
 from corrgan.errors import InputError, notify
 
 KINDS = ("prices", "returns", "signals", "spikes")
@@ -55,11 +55,6 @@ class Recording:
     kind: str | None = None
     name: str = ""
     conditions: pd.Series | None = None
-
-
-def one_of(name: str, value: object, allowed: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{name} must be one of {', '.join(allowed)}; not {value!r}")
 
 
 def report(what: str, names: Iterable[object]) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import variable_names
 
 _SEEN = 500
 # Fewer points than this along an axis say nothing about its smoothness.
@@ -16,7 +17,7 @@ def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
     if orientation is None:
         require_time_down_the_rows(values, named=False)
     values = values.T if orientation == "variable-by-time" else values
-    return pd.DataFrame(values, columns=[str(j + 1) for j in range(values.shape[1])])
+    return pd.DataFrame(values, columns=variable_names(None, values.shape[1]))
 
 
 def require_time_down_the_rows(values: Array, *, named: bool) -> None:

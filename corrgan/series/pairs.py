@@ -11,8 +11,7 @@ from corrgan.errors import InputError, notify
 from corrgan.files.table import Table
 from corrgan.files.tables import read_blocks
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import name_some
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct, name_some
 from corrgan.series.accumulator import Accumulator
 
 MAX_COLUMNS = 500

@@ -19,7 +19,6 @@ class Population(ABC):
         labels: Their names, or None where they are drawn at random from more.
         window: Observations per matrix; None for ready-made matrices.
         max_dim: The most variables that a quarter of the windows offer.
-        max_window: The longest window that offers `dim` variables.
         count: How many different matrices there are; None where subsets make them endless.
         independent: About how many of them share no data.
     """
@@ -28,7 +27,6 @@ class Population(ABC):
     labels: list[str] | None
     window: int | None
     max_dim: int
-    max_window: int | None
     count: int | None
     independent: int
 
@@ -63,7 +61,7 @@ class Population(ABC):
 
 
 class _Matrices(Population):
-    window = max_window = None
+    window = None
 
     def __init__(self, stack: Array, labels: list[str] | None, dim: int | None) -> None:
         self._stack = stack

@@ -13,7 +13,7 @@ import pandas as pd
 from corrgan.errors import InputError, about
 from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES
 from corrgan.files.tables import TEXT_SUFFIXES
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct
 from corrgan.series.arrays import read_matlab, read_numpy
 from corrgan.series.instruments import read_edf, read_nwb
 from corrgan.series.options import FINANCIAL, KINDS, Options, Recording, report

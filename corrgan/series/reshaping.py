@@ -11,7 +11,7 @@ from corrgan.errors import InputError, notify
 from corrgan.files.first_row import cell_kind
 from corrgan.files.table import Table
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct
 from corrgan.series.dates import parse_dates, shown
 from corrgan.series.options import Options, report
 from corrgan.series.orientation import oriented

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import name_some
+from corrgan.matrix.labels import name_some
 from corrgan.series.leaps import is_corrupt
 from corrgan.series.options import report
 

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from corrgan.arguments import whole_number
+from corrgan.arguments import one_of, whole_number
 from corrgan.errors import InputError, about
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import aligned as aligned_matrices
 from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.labels import aligned as aligned_matrices
+from corrgan.matrix.labels import variable_names
 from corrgan.resources import shipped
 from corrgan.series.dates import moment, shown
 from corrgan.series.estimators import ESTIMATORS
-from corrgan.series.options import Options, Recording, one_of
+from corrgan.series.options import Options, Recording
 from corrgan.series.population import Blocks, Population
 from corrgan.series.preparation import prepared
 from corrgan.series.reading import Source, find_files, load_recordings
@@ -153,7 +154,7 @@ def _matrix_split(path: Source | None, dim: int | None, holdout: Any, key: str |
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
     stack = np.concatenate(stacks)
-    labels = labels or [str(j + 1) for j in range(stack.shape[-1])]
+    labels = variable_names(labels, stack.shape[-1])
     cut = _cut(len(stack), holdout, "matrices") if holdout else len(stack)
     return Split(
         Population.from_matrices(stack[:cut], labels, dim),

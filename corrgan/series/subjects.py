@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.errors import InputError
-from corrgan.matrix.faults import name_some
+from corrgan.matrix.labels import name_some
 from corrgan.series.options import Recording
 
 

@@ -11,7 +11,7 @@ from corrgan.errors import InputError
 from corrgan.files.table import Table
 from corrgan.files.tables import read_table
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import distinct
+from corrgan.matrix.labels import distinct
 from corrgan.series.dates import calendar_dates, parse_dates, require_sortable
 from corrgan.series.fields import SAYS, is_one_ticker, one_field, plain, value_column
 from corrgan.series.options import FINANCIAL, Options, Recording, report

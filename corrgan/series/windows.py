@@ -1,7 +1,5 @@
 """The matrices of all windows in some recordings, computed only when drawn."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -70,10 +68,6 @@ class Windows(Population):
         self.count = len(first) if labels else None
         self.independent = _disjoint(first, lengths)
         self._usual = first, lengths
-
-    @cached_property
-    def max_window(self) -> int:  # type: ignore[override]
-        return int(np.partition(self._timeline.present, -self.dim)[:, -self.dim].max())
 
     def every(self) -> tuple[Array, Blocks]:
         first, lengths = self._usual

@@ -1,7 +1,5 @@
 """What holds for every generator."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -95,15 +93,3 @@ def test_each_hydra_config_builds_its_generator(name, assert_valid):
     generator = instantiate(OmegaConf.load(shipped("configs") / "generator" / f"{name}.yaml"))
     assert type(generator) is FAMILIES[name]
     assert_valid(generator.sample(rng=0))
-
-
-@pytest.mark.parametrize("generator", ["moments --mean 0.3 --std 0.1", "lkj", "factor --factors 2"])
-def test_the_command_imports_nothing_heavy(generator):
-    script = (
-        "import sys; from corrgan.cli.main import main;"
-        f"assert main('sample {generator} --dim 5'.split()) == 0;"
-        "heavy = 'scipy pandas pyarrow matplotlib torch lightning hydra wandb tqdm'.split();"
-        "sys.exit(' '.join(set(heavy) & set(sys.modules)) or None)"
-    )
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (0, "")

@@ -87,3 +87,11 @@ def test_each_family_recovers_its_own_kind(name):
 )
 def test_data_out_of_reach_gets_the_closest_member(name, stack, assert_valid):
     assert_valid(cg.fit_generator(name, stack).sample(2, rng=0))
+
+
+@pytest.mark.parametrize("noise", [1, 30])
+def test_a_factor_fit_finds_the_eigenvalues_too(noise):
+    source = cg.Factor(30, 6, 1, noise).sample(100, rng=1)
+    fitted = cg.fit_generator("factor", source).sample(100, rng=2)
+    ours, theirs = (np.median(np.linalg.eigvalsh(stack)) for stack in (fitted, source))
+    assert ours == pytest.approx(theirs, abs=0.06)

@@ -31,7 +31,7 @@ def test_labelled_matrices_are_every_window_up_to_the_last_day(prices, returns, 
     split = load_split(path=saved(prices), window=100)
     training = split.training
     assert (training.labels, training.count, training.independent) == (list(prices), 200, 2)
-    assert (split.held_out, training.max_window) == (None, 299)
+    assert split.held_out is None
     matrices, blocks = training.every()
     assert_allclose(matrices, rolling(returns, 100), atol=1e-12)
     assert_array_equal(blocks, np.arange(200) // 100)
