@@ -39,8 +39,9 @@ def first_data_row(rows: list[list[str]], width: int, mark: str, has_header: boo
     first = next((n for n, row in fitting.items() if _is_data(row, usual)), None)
     if first is not None:
         below = [row for n, row in fitting.items() if n > first]
-        if has_header is None and not _names_every_column(fitting.get(first - 1, [])):
-            first += _names_are_numbers(fitting[first], below, usual, mark)
+        if has_header is None:
+            headed = any(_names_every_column(row, width) for row in rows[:first])
+            first += _names_are_numbers(fitting[first], below, usual, mark, headed)
         elif has_header and first == 0:
             first = 1
     if first is None or first == len(rows):
@@ -74,14 +75,20 @@ def _is_empty_record(row: list[str], usual: Kinds) -> bool:
     return filled == [("date", "date")] or (not filled and "nan" in map(str.lower, row))
 
 
-def _names_every_column(row: list[str]) -> bool:
-    """Below such a row, even 1, 2, 3 is data. Only the first column may go without a name."""
-    words = [cell for cell in row[1:] if cell_kind(cell) == "text"]
-    return len(set(words)) == len(row) - 1 > 0
+def _names_every_column(row: list[str], width: int) -> bool:
+    """Only the first column may go without a name. A # before the names is no column."""
+    names = row[1:] if row[0] == "#" else row
+    distinct = len(names) == width == len({"", *names[1:]})
+    return distinct and "text" in map(cell_kind, names)
 
 
-def _names_are_numbers(row: list[str], below: list[list[str]], usual: Kinds, mark: str) -> bool:
-    """Whether a first row such as 2001, 2002, 2101 or time, 1, 2, 3 holds names."""
+def _names_are_numbers(
+    row: list[str], below: list[list[str]], usual: Kinds, mark: str, headed: bool
+) -> bool:
+    """Whether a first row such as 2001, 2002, 2101 or time, 1, 2, 3 holds names.
+
+    If it is `headed` by other names, it never does.
+    """
     kinds, values = list(map(cell_kind, row)), _values(row, mark)
     if "date" in kinds or len(set(values)) < max(len(values), 2):
         return False
@@ -94,16 +101,16 @@ def _names_are_numbers(row: list[str], below: list[list[str]], usual: Kinds, mar
         len(values) == 2 and not any(cells[:1].any() for cells in fractions)
     )
     titled = ("text", "number") in zip(kinds, usual, strict=True)
-    if (whole and titled) or (counting and (row[0] == "" or not whole_below)):
-        return True
-    if len(values) > 4 and np.allclose(steps, steps[0]) and (counting or not whole_below):
+    even = len(values) > 4 and np.allclose(steps, steps[0]) and (counting or not whole_below)
+    clear = (whole and titled) or (counting and (row[0] == "" or not whole_below)) or even
+    if clear and not headed:
         return True
     odd_one_out = whole and len(values) > 2 and len(below) > 9 and not whole_below
-    names = bool(odd_one_out or (counting and values[0] == 0 and len(values) > 2))
-    if odd_one_out or counting:
+    names = not headed and (odd_one_out or (counting and values[0] == 0 and len(values) > 2))
+    if odd_one_out or (counting and not headed):
         role = "names" if names else "data"
         notify(f"took the first row ({', '.join(row[:3])}, ...) as {role}; see the header option")
-    return names
+    return bool(names)
 
 
 def _values(row: list[str], mark: str) -> Array:

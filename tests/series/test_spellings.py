@@ -244,3 +244,9 @@ def test_tickers_down_the_side_may_mix_words_and_digits(prices, returns, saved):
     result = cg.read_series(saved(prices.set_axis(tickers, axis=1).T), kind="prices")
     assert list(result.columns) == tickers
     assert_allclose(result, returns, atol=1e-12)
+
+
+@pytest.mark.parametrize("names", ["# x y z", "x y z\nmV mV mV", "ON 7203 NA"])
+def test_any_kind_of_header_leaves_1_2_3_as_data(names, saved):
+    table = tables.read_table(saved(f"{names}\n1 2 3\n2.5 4.5 0.1\n3.5 5.5 0.2\n"))
+    assert list(table.numbers(2)) == [3, 0.1, 0.2]
