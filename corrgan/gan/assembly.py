@@ -44,46 +44,48 @@ def assemble(
     )
     data.setup("fit")
 
-    arguments: dict[str, Any] = {"dim": dim, "width": model["width"]}
+    arguments = _network_arguments(
+        kind, start.record.arguments if start else {}, model, data, noise
+    )
+    description, shared = split.description or None, _shareable(config)
+    record = Record(kind, arguments, labels, population.dim, noise.window, description, shared)
+    network = record.build()
+    if start:
+        _inherit(network, record, start)
+    if isinstance(network, ImageNetwork):
+        return ImageGAN(network, data, model), data, record
+    assert isinstance(network, FactorNetwork)
+    if not start:  # inherited weights read regimes in the coordinates that they learned
+        regimes = torch.cat([cache.regimes for cache in data.caches])
+        network.whitening.fit(regimes, REGIME_FLOOR + 1 / data.caches[0].real)
+    _start_near(network, data, noise)
+    return FactorGAN(network, data, model), data, record
+
+
+def _network_arguments(
+    kind: str,
+    inherited: dict[str, Any],
+    model: dict[str, Any],
+    data: CorrelationDataModule,
+    noise: EstimationNoise,
+) -> dict[str, Any]:
+    sizes = model | inherited
+    arguments = {"dim": data.dim, "width": sizes["width"]}
     if kind != "dcgan":
-        arguments["windows"] = sorted({shape.window for shape in shapes})
+        arguments["windows"] = sorted({shape.window for shape in data.shapes})
         arguments["components"] = component_count(len(data.caches[0].regimes))
         arguments["shrinks"] = noise.shrinkage > 0
     if kind == "anonymous":
-        arguments["clusters"] = model["clusters"]
-    if start:
-        arguments |= {
-            k: v
-            for k, v in start.record.arguments.items()
-            if k in ("width", "clusters") and k in arguments
-        }
-    description = split.description or None
-    record = Record(
-        kind, arguments, labels, population.dim, noise.window, description, _shareable(config)
-    )
-    network = record.build()
-    if isinstance(network, ImageNetwork):
-        if start:
-            _inherit(network, record, start)
-        return ImageGAN(network, data, model), data, record
-    assert isinstance(network, FactorNetwork)
-    network.whitening.fit(
-        torch.cat([cache.regimes for cache in data.caches]), REGIME_FLOOR + 1 / data.caches[0].real
-    )
-    if start:
-        _inherit(network, record, start)
-    _start_near(network, data, noise)
-    return FactorGAN(network, data, model), data, record
+        arguments["clusters"] = sizes["clusters"]
+    return arguments
 
 
 def _start_near(
     network: FactorNetwork, data: CorrelationDataModule, noise: EstimationNoise
 ) -> None:
-    regimes = {
-        shape.window: cache.regimes for shape, cache in zip(data.shapes, data.caches, strict=True)
-    }
-    for window, seen in regimes.items():
-        network.prior(window).fit(seen)
+    pairs = zip(data.shapes, data.caches, strict=True)
+    for window, regimes in {shape.window: cache.regimes for shape, cache in pairs}.items():
+        network.prior(window).fit(regimes)
     if noise.rank:
         network.sampling.start_at(noise.rank / noise.window)
     network.projection.start_at(noise.shrinkage, noise.strength)

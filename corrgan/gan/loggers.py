@@ -6,6 +6,7 @@ from typing import Any
 from lightning import Callback, Trainer
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
+from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.gan.module import AdversarialModule
 from corrgan.gan.trained import Record, TrainedGenerator
@@ -13,8 +14,7 @@ from corrgan.matrix.entries import Array
 
 
 def make_logger(settings: dict[str, Any], out: str | None, record: Record) -> Logger | None:
-    if settings["name"] not in ("csv", "wandb", "none"):
-        raise InputError(f"logger must be csv, wandb or none, not {settings['name']!r}")
+    one_of("logger.name", settings["name"], ("csv", "wandb", "none"))
     if out is None or settings["name"] == "none":
         return None
     if settings["name"] == "csv":

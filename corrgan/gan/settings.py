@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from corrgan.arguments import finite_number, whole_number
+from corrgan.arguments import MAX_WINDOW, finite_number, one_of, whole_number
 from corrgan.errors import InputError
 from corrgan.generators import FAMILIES
 from corrgan.series import Population
 
 MAX_TRAINING_DIM = 2000
-MAX_WINDOW = 100_000
 FEWEST_MATRICES = 4
 USUAL_DIM = 80  # batch and cache sizes are stated for this size, and fall beyond it
 
@@ -37,10 +36,7 @@ class Augmentation:
     def checked(cls, generator: Any, share: Any) -> "Augmentation":
         if generator is None:
             return cls()
-        if not isinstance(generator, str) or generator not in FAMILIES:
-            raise InputError(
-                f"augment.generator must be one of {', '.join(FAMILIES)}, not {generator!r}"
-            )
+        one_of("augment.generator", generator, FAMILIES)
         return cls(generator, finite_number("augment.share", share, 0, 0.95))
 
 
@@ -67,8 +63,7 @@ class Budget:
 
 
 def check_model(model: dict[str, Any]) -> None:
-    if model["name"] not in ("factor", "dcgan"):
-        raise InputError(f"model must be factor or dcgan, not {model['name']!r}")
+    one_of("model.name", model["name"], ("factor", "dcgan"))
     for key, value in model.items():
         if key == "window" and value is not None:
             whole_number("window", value, 3, MAX_WINDOW)

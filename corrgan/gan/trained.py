@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from corrgan.arguments import finite_number, whole_number
+from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.gan.dcgan import ImageNetwork
 from corrgan.gan.devices import checked_device, one_torch_thread
@@ -23,7 +23,6 @@ from corrgan.resources import shipped
 
 NETWORKS = {"anonymous": AnonymousNetwork, "labelled": LabelledNetwork, "dcgan": ImageNetwork}
 MAX_DIM = 10_000
-MAX_WINDOW = 100_000
 MAX_SERIES_VALUES = 2 * 10**8
 BLOCK_VALUES = 2**19
 

@@ -119,14 +119,12 @@ def fit(split: Split, config: dict[str, Any]) -> Outcome | None:
         elif folder and trainer.is_global_zero:
             folder.save_model(module.kept())  # a kill can fall between the last two writes
 
+    if pacing.signal and folder and trainer.is_global_zero:
+        print(f"Stopped and saved; continue with out={folder.path} resume=true", file=sys.stderr)
+    if pacing.signal == signal.SIGINT:
+        raise KeyboardInterrupt
     if pacing.signal:
-        if folder and trainer.is_global_zero:
-            print(
-                f"Stopped and saved; continue with out={folder.path} resume=true", file=sys.stderr
-            )
-        raise (
-            KeyboardInterrupt if pacing.signal == signal.SIGINT else SystemExit(128 + pacing.signal)
-        )
+        sys.exit(128 + pacing.signal)
     if not trainer.is_global_zero:
         return None
     generator = TrainedGenerator(module.kept().cpu(), record)
@@ -137,10 +135,8 @@ def _trainer(settings: dict[str, Any]) -> Trainer:
     accelerator = settings["accelerator"]
     if accelerator == "auto":  # Lightning would also choose Apple's GPU, which has no float64
         accelerator = "cuda" if torch.cuda.is_available() else "cpu"
-    devices, nodes = (
-        settings["devices"],
-        whole_number("trainer.num_nodes", settings["num_nodes"], 1),
-    )
+    devices = settings["devices"]
+    nodes = whole_number("trainer.num_nodes", settings["num_nodes"], 1)
     try:
         return Trainer(
             accelerator=accelerator,
