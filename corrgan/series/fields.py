@@ -7,7 +7,7 @@ import pandas as pd
 
 from corrgan.files.opening import choose
 from corrgan.files.table import Table
-from corrgan.series.options import Options
+from corrgan.series.options import FINANCIAL, Options, report
 
 # What a column's name says about its values, the best choice first.
 SAYS = {
@@ -33,7 +33,8 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
 
     The header has fields above tickers, tickers above fields, or both in one, as in AAPL_Close.
     """
-    header = _unflattened(table.names) or table.header
+    flattened = _unflattened(table.names) if options.kind in (None, *FINANCIAL) else []
+    header = flattened or table.header
     corners = [plain(row[0]) for row in header]
     if len(header) < 2:
         return table, None
@@ -47,16 +48,21 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
     if not tickers[1]:
         return table, None
     fields, tickers = _unmerged(fields), _unmerged(tickers)
+    dates = {} if flattened and fields[0] else {0: "Date"}
+    columns = range(len(dates), len(fields))
     # A ticker that failed to download leaves an empty Adj Close among the others' Close.
-    filled = [j for j in range(1, len(fields)) if not table.is_empty(j)]
+    filled = [j for j in columns if not table.is_empty(j)]
     field = fields[value_column(fields, filled, options)]
-    kept = [j for j in range(1, len(fields)) if fields[j] == field]
-    return table.select([0, *kept], ["Date", *(tickers[j] for j in kept)]), SAYS.get(plain(field))
+    kept = dates | {j: tickers[j] for j in columns if fields[j] == field}
+    report(f"left out, having no {field}", sorted({tickers[j] for j in filled} - {*kept.values()}))
+    return table.select(list(kept), list(kept.values())), SAYS.get(plain(field))
 
 
 def is_one_ticker(names: list[str]) -> bool:
-    """Open, High, Low and Close describe one variable. LOW and OPEN alone are tickers."""
+    """Open, High, Low and Close describe one variable. LOW, OPEN and RET are also tickers."""
     words = {plain(name) for name in names}
+    if not words <= _FIELDS:
+        words.discard("ret")
     return bool(words & SAYS.keys()) and (len(names) == 1 or len(words & _FIELDS) > 1)
 
 
@@ -80,10 +86,15 @@ def _is_field_row(cells: list[str]) -> bool:
 
 
 def _unflattened(names: list[str]) -> list[list[str]]:
+    """A row of fields and a row of tickers, both empty above the dates."""
     for pattern in _FLATTENED:
-        parts = [match for name in names[1:] if (match := pattern.fullmatch(name))]
-        if len(parts) == len(names) - 1 > 1:
-            return [["", *(match[part] for match in parts)] for part in ("field", "ticker")]
+        matches = [pattern.fullmatch(name) for name in names]
+        if len(names) < 3 or not all(matches[1:]):
+            continue
+        fields, tickers = ([m[part] if m else "" for m in matches] for part in ("field", "ticker"))
+        # Open Text and Close Brothers are companies: they share neither a field nor a ticker.
+        if len({*map(plain, fields)} - {""}) == 1 or len(set(tickers)) < len(tickers):
+            return [fields, tickers]
     return []
 
 

@@ -15,20 +15,27 @@ _LONG_ENOUGH = 30
 def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
     """A time-by-variable table of an unnamed array. Variables are numbered from 1."""
     if orientation is None:
-        require_time_down_the_rows(values, named=False)
+        require_no_matrix(values)
+        require_time_down_the_rows(values)
     values = values.T if orientation == "variable-by-time" else values
     return pd.DataFrame(values, columns=variable_names(None, values.shape[1]))
 
 
-def require_time_down_the_rows(values: Array, *, named: bool) -> None:
-    """Stop at a correlation matrix, and where the rows are likely to be the variables."""
-    rows, columns = values.shape
-    if rows == columns > 2 and np.allclose(values, values.T):
-        raise InputError(
-            "holds a symmetric matrix, not series; train on ready-made matrices with data=matrices"
-        )
-    if named:
+def require_no_matrix(values: Array) -> None:
+    """Stop at a correlation or covariance matrix, whole or as one triangle."""
+    if values.shape != (len(values), len(values)) or len(values) < 2:
         return
+    unit = np.allclose(values.diagonal(), 1) and not (abs(values) > 1.001).any()
+    if unit or (len(values) > 2 and np.allclose(values, values.T, equal_nan=True)):
+        raise InputError(
+            f"looks like a {'correlation' if unit else 'symmetric'} matrix already, not series; "
+            "`corrgan check` examines one, and data=matrices trains on many"
+        )
+
+
+def require_time_down_the_rows(values: Array) -> None:
+    """Stop where the rows are likely to be the variables."""
+    rows, columns = values.shape
     corner = values[:_SEEN, :_SEEN]
     across, down = _step(corner.T, 1), _step(corner, 1)
     # Neighbouring regions can have like levels, but neighbouring times lie closer still.

@@ -26,12 +26,16 @@ class PairScan:
         self.fits: dict[tuple[int, int], Accumulator] = {}
         # Not a small seed: data simulated from the same one would be picked by their own noise.
         lottery, sample = np.random.default_rng(0x5EED_F00D), np.empty((3, 0))
+        filled: set[int] = set()
         for values in self._blocks(path, columns, options):
+            filled |= {j for j, v in enumerate(values) if j in filled or not np.isnan(v).all()}
             for i, j in combinations(range(len(values)), 2):
                 self.fits.setdefault((i, j), Accumulator()).update(values[i], values[j])
             sample = np.hstack([sample, [lottery.random(len(values[0])), *values[:2]]])
             if sample.shape[1] > PLOTTED_POINTS:
                 sample = sample[:, np.argpartition(sample[0], PLOTTED_POINTS)[:PLOTTED_POINTS]]
+        if empty := [name for j, name in enumerate(self.names) if j not in filled]:
+            raise InputError(f"has no values in column {name_some(empty)}; choose other --columns")
         self.points = sample[1:]
 
     def _blocks(

@@ -15,7 +15,7 @@ from corrgan.matrix.labels import distinct
 from corrgan.series.dates import calendar_dates, parse_dates, require_sortable
 from corrgan.series.fields import SAYS, is_one_ticker, one_field, plain, value_column
 from corrgan.series.options import FINANCIAL, Options, Recording, report
-from corrgan.series.orientation import require_time_down_the_rows
+from corrgan.series.orientation import require_no_matrix, require_time_down_the_rows
 from corrgan.series.reshaping import dates_run_across, once_each, pivoted, transposed
 from corrgan.series.roles import Roles, column_numbers
 from corrgan.series.spikes import binned, unit_and_time
@@ -25,6 +25,8 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
     table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
     table, kind = one_field(table, options)
     kind = "returns" if table.french else "signals" if path.suffix.lower() == ".1d" else kind
+    if options.orientation is None:
+        _require_no_matrix(table)
     sideways = options.orientation == "variable-by-time" or dates_run_across(table)
     numbers = column_numbers(table, options, sideways)
     if options.kind == "spikes":
@@ -46,7 +48,8 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
         values = np.where(np.isin(values, (-99.99, -999)), np.nan, values / 100)
     if roles.time is None and options.orientation is None:
         named = bool(table.header) and not all(map(str.isdigit, labels.values()))
-        require_time_down_the_rows(values, named=named and 0 not in roles.text)
+        if not named or 0 in roles.text:
+            require_time_down_the_rows(values)
     report("left out columns of text", (table.names[j] or j + 1 for j in roles.text))
 
     frame = pd.DataFrame(values, columns=distinct(list(labels.values())), copy=False)
@@ -57,6 +60,18 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
 
 def ticker_of(path: Path) -> str:
     return re.sub(r"(\.(csv|tsv|txt|gz|xls[xm]?|parquet))+$", "", path.name, flags=re.IGNORECASE)
+
+
+def _require_no_matrix(table: Table) -> None:
+    """Before any column gets a role: a matrix's labels may look like times, tickers or data."""
+    columns, rows = table.values.shape
+    for size in (rows,) if table.header else (rows - 1, rows):
+        if size > 1 and columns - size in (0, 1):
+            try:
+                numbers = [table.numbers(j) for j in range(columns - size, columns)]
+            except InputError:  # a column that mixes words and numbers
+                continue
+            require_no_matrix(np.array([v[-size:] for v in numbers if v is not None]))
 
 
 def _cells(table: Table, numbers: list[Array | None]) -> pd.DataFrame:

@@ -58,6 +58,35 @@ def test_every_shape_in_every_format_gives_the_log_returns(
     assert_same(cg.read_series(path, kind="prices"), returns[:39])
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Open Text", "Close Brothers", "High Tide", "Low Keng Huat"],
+        ["Australian Open", "Bishops Close", "Sky High", "Manor Close"],
+        ["AAA_Close", "BBB_Adj Close", "CCC_Close", "DDD_Close"],
+        ["LOW", "OPEN", "RET", "AAPL"],
+    ],
+)
+def test_names_that_only_sound_like_fields_are_variables(names, prices, returns, saved):
+    result = cg.read_series(saved(prices.set_axis(names, axis=1)), kind="prices")
+    assert_same(result, returns.set_axis(names, axis=1))
+
+
+def test_signals_have_no_price_fields(regions, saved):
+    names = ["Eyes Open", "Eyes Close", "Hand Open", "Hand Close", "Jaw Open"]
+    path = saved(regions.set_axis(names, axis=1))
+    assert list(cg.read_series(path, kind="signals").columns) == names
+
+
+def test_flattened_fields_lose_no_ticker_in_silence(prices, returns, saved):
+    undated = cg.read_series(saved(flattened(prices), index=False))
+    assert list(undated.columns) == list(prices.columns)
+    assert_allclose(undated, returns, atol=1e-12)
+    with pytest.warns(cg.Notice, match="having no Close: DDD"):
+        result = cg.read_series(saved(flattened(prices).drop(columns="DDD_Close")))
+    assert_same(result, returns.drop(columns="DDD"))
+
+
 def test_a_long_table_merges_spellings_and_refuses_contradictions(prices, returns, saved):
     table = long(prices)
     table.loc[7, "Ticker"] = "aaa "

@@ -250,3 +250,21 @@ def test_tickers_down_the_side_may_mix_words_and_digits(prices, returns, saved):
 def test_any_kind_of_header_leaves_1_2_3_as_data(names, saved):
     table = tables.read_table(saved(f"{names}\n1 2 3\n2.5 4.5 0.1\n3.5 5.5 0.2\n"))
     assert list(table.numbers(2)) == [3, 0.1, 0.2]
+
+
+@pytest.mark.parametrize("names", ["A B C D", "A B", "7203 6758 9984", "DAY TIME LOW 0700"])
+@pytest.mark.parametrize("corner", [None, "Ticker"])
+@pytest.mark.parametrize("triangle", [False, True])
+def test_a_labelled_matrix_is_told_from_series(names, corner, triangle, prices, saved, command):
+    names = names.split()
+    matrix = prices.iloc[:, : len(names)].set_axis(names, axis=1).corr().rename_axis(corner)
+    path = saved(matrix.where(np.tri(len(names), dtype=bool) | (not triangle)))
+    for kind in ([], ["--kind", "returns"]):
+        result = command("corr", path, *kind)
+        assert (result.code, result.err.count("\n")) == (2, 1)
+        assert "looks like a correlation matrix" in result.err
+
+
+def test_a_covariance_matrix_is_told_from_series_that_are_square(regions, saved, command):
+    assert "symmetric matrix" in command("corr", saved(regions.cov()), "--kind", "signals").err
+    assert command("corr", saved(regions[:5]), "--kind", "signals").code == 0
