@@ -5,9 +5,9 @@ from .errors import InputError as InputError
 from .errors import Notice as Notice
 from .files import read_matrices as read_matrices
 from .files import write_matrices as write_matrices
+from .gan.from_stack import train as train
 from .gan.trained import TrainedGenerator as TrainedGenerator
 from .gan.trained import load as load
-from .gan.training import train as train
 from .generators import LKJ as LKJ
 from .generators import BetaVine as BetaVine
 from .generators import Distribution as Distribution

@@ -1,4 +1,4 @@
-"""A Hydra source for users' config folders, in which tickers stay text."""
+"""A Hydra source for users' config folders, in which tickers and durations stay text."""
 
 from pathlib import Path
 
@@ -17,9 +17,9 @@ class _UserConfigs(FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         result = super().load_config(config_path)
         text = (Path(self.path) / self._normalize_file_name(config_path)).read_text("utf-8")
-        # YAML has read ON as true and 0700 as 448; its base loader leaves every scalar as written.
+        # YAML reads ON as true, and 0700 and 1:00:00:00 as numbers; its base loader does not.
         written = OmegaConf.create(yaml.load(text, yaml.BaseLoader) or {})
-        for key in ("tickers", "data.tickers"):
+        for key in ("tickers", "data.tickers", "max_time", "trainer.max_time"):
             if OmegaConf.select(result.config, key, throw_on_resolution_failure=False) is not None:
                 OmegaConf.update(result.config, key, OmegaConf.select(written, key), merge=False)
         return result

@@ -1,5 +1,5 @@
 # @package _global_
-# Rebuilds checkpoints/equities.safetensors. Set data.path to the S&P 500 panel of its model card.
+# The first of two stages that rebuild checkpoints/equities.safetensors; see its model card.
 data:
   path: ???
   dim: 80

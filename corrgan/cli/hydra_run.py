@@ -52,8 +52,9 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
 
 def _job(task: Task, config: DictConfig) -> None:
     settings = plain(config)
-    if not isinstance(settings["out"], str):
-        raise InputError(f"out must be a folder, not {settings['out']!r}")
+    if not isinstance(out := settings.get("out"), str) or not out:
+        raise InputError(f"out must be a folder, not {out!r}")
+    settings["out"] = str(Path(out).expanduser())
     if HydraConfig.get().mode == RunMode.MULTIRUN:
         settings["out"] = HydraConfig.get().runtime.output_dir
     task(settings)
@@ -75,7 +76,5 @@ def _parser(config_name: str) -> argparse.ArgumentParser:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep, as in seed=0,1,2")
     parser.add_argument("--config-dir", type=Path, help="a folder of your own config groups")
-    parser.add_argument(
-        "--cfg", nargs="?", const="job", choices=["job"], help="print every setting and stop"
-    )
+    parser.add_argument("--cfg", action="store_true", help="print every setting and stop")
     return parser

@@ -24,12 +24,15 @@ SHARED_DATA_KEYS = ("kind", "dim", "window", "holdout", "estimator", "sampling",
 
 
 def assemble(
-    split: Split, config: dict[str, Any]
+    split: Split, config: dict[str, Any], inherit: bool
 ) -> tuple[AdversarialModule, CorrelationDataModule, Record]:
     population, model, seed = split.training, config["model"], config["seed"]
-    start = _starting_model(config["init"], model["name"])
+    start = _starting_model(config["init"], model["name"]) if inherit else None
+    if start:  # the stored config then rebuilds this network without the starting model
+        sizes = start.record.arguments
+        model |= {key: sizes[key] for key in ("width", "clusters") if key in sizes}
     probe = population.sample(scaled(PROBED_MATRICES, population.dim, fewest=8, power=1), rng=seed)
-    noise = EstimationNoise.of(probe, population.window or model.get("window"))
+    noise = EstimationNoise.of(probe, population.window or model["window"])
     shapes = training_shapes(model, population, noise.window)
     dim = max(shape.dim for shape in shapes)
     labels = None if model["name"] == "dcgan" else population.labels
@@ -44,11 +47,9 @@ def assemble(
     )
     data.setup("fit")
 
-    arguments = _network_arguments(
-        kind, start.record.arguments if start else {}, model, data, noise
-    )
-    description, shared = split.description or None, _shareable(config)
-    record = Record(kind, arguments, labels, population.dim, noise.window, description, shared)
+    arguments = _network_arguments(kind, model, data, noise)
+    usual = shapes[0].dim, shapes[0].window
+    record = Record(kind, arguments, labels, *usual, split.description, _shareable(config))
     network = record.build()
     if start:
         _inherit(network, record, start)
@@ -64,19 +65,17 @@ def assemble(
 
 def _network_arguments(
     kind: str,
-    inherited: dict[str, Any],
     model: dict[str, Any],
     data: CorrelationDataModule,
     noise: EstimationNoise,
 ) -> dict[str, Any]:
-    sizes = model | inherited
-    arguments = {"dim": data.dim, "width": sizes["width"]}
+    arguments = {"dim": data.dim, "width": model["width"]}
     if kind != "dcgan":
         arguments["windows"] = sorted({shape.window for shape in data.shapes})
         arguments["components"] = component_count(len(data.caches[0].regimes))
         arguments["shrinks"] = noise.shrinkage > 0
     if kind == "anonymous":
-        arguments["clusters"] = sizes["clusters"]
+        arguments["clusters"] = model["clusters"]
     return arguments
 
 
@@ -98,9 +97,7 @@ def _starting_model(init: Any, name: str) -> TrainedGenerator | None:
         return None
     start = init if isinstance(init, TrainedGenerator) else load(init)
     if (start.record.network == "dcgan") != (name == "dcgan"):
-        raise InputError(
-            f"init holds a {start.record.network} model, which model={name} cannot use"
-        )
+        raise InputError(f"model={name} cannot start from the {start.record.network} model in init")
     return start
 
 

@@ -11,6 +11,7 @@ from corrgan.generators.base import Generator
 from corrgan.series import Split
 
 SIZE = 1000
+FEWEST = 8
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,11 @@ class Closeness:
     model: float
     real: float
     held_out: bool
+    size: int
 
     def __str__(self) -> str:
+        if self.size < FEWEST:
+            return f"No distance to the data: {self.size} reference matrices are too few for one"
         reference, other = ("held-out", "training") if self.held_out else ("training", "other real")
         return (
             f"Distance to the {reference} data (sliced Wasserstein, lower is closer): "
@@ -43,4 +47,5 @@ def closeness(generator: Generator, split: Split) -> Closeness:
         sliced_distance(summaries(stack), summaries(reference))
         for stack in (generator.sample(len(other), rng=rng), other)
     )
-    return Closeness(model, real, split.held_out is not None)
+    distinct = min(len(reference), (split.held_out or training).count or size)
+    return Closeness(model, real, split.held_out is not None, distinct)

@@ -11,6 +11,7 @@ import torch
 from lightning import LightningDataModule
 from torch import Tensor
 
+from corrgan.errors import InputError
 from corrgan.gan.dcgan import in_cluster_order
 from corrgan.gan.features import centred_entries, features, regime
 from corrgan.gan.settings import Augmentation, Shape
@@ -105,6 +106,10 @@ class CorrelationDataModule(LightningDataModule):
             if self.images:
                 kept = math.ceil(len(chunk) * KEPT_ENTRIES / (total * self.dim**2))
                 images.append(torch.from_numpy(in_cluster_order(chunk[:kept])).float())
+        if torch.cat(regimes)[:real].std(0).max() < 1e-7:
+            raise InputError(
+                "the matrices all have the same statistics; NoisyTemplate draws around a single one"
+            )
         mean, edge_means, squares = (each / total for each in sums)
         # With the variance of the mean's own error, as a new subject would show it.
         variances = (squares - edge_means**2).clamp(min=0) * (total + 1) / (total - 1)

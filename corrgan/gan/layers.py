@@ -53,8 +53,8 @@ class Whitening(nn.Module):
     def fit(self, rows: Tensor, floor: float) -> "Whitening":
         """`floor` keeps directions that the rows hardly span from being magnified without end."""
         self.centre, self.scale = rows.mean(0), rows.std(0) + SMALLEST_SCALE
-        values, vectors = torch.linalg.eigh(self._scores(rows).T.cov())
-        self.matrix = (vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T
+        values, vectors = torch.linalg.eigh(self._scores(rows).double().T.cov())
+        self.matrix.copy_((vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T)
         return self
 
     def forward(self, rows: Tensor) -> Tensor:

@@ -6,7 +6,6 @@ from typing import Any
 from lightning import Callback, Trainer
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
-from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.gan.module import AdversarialModule
 from corrgan.gan.trained import Record, TrainedGenerator
@@ -14,7 +13,6 @@ from corrgan.matrix.entries import Array
 
 
 def make_logger(settings: dict[str, Any], out: str | None, record: Record) -> Logger | None:
-    one_of("logger.name", settings["name"], ("csv", "wandb", "none"))
     if out is None or settings["name"] == "none":
         return None
     if settings["name"] == "csv":
@@ -22,18 +20,31 @@ def make_logger(settings: dict[str, Any], out: str | None, record: Record) -> Lo
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     import wandb
 
-    # W&B would also upload the command line, the console and the git state, which hold paths.
+    # W&B would also send the command line, the console, the git state and facts on this machine.
     private = wandb.Settings(
-        console="off", disable_git=True, save_code=False, x_disable_meta=True, host="", silent=True
+        console="off",
+        disable_git=True,
+        save_code=False,
+        host="unnamed",
+        x_disable_meta=True,
+        x_disable_stats=True,
+        x_save_requirements=False,
     )
-    return WandbLogger(
-        save_dir=out,
-        project=settings["project"],
-        entity=settings["entity"],
-        offline=settings["offline"],
-        config=record.config,
-        settings=private,
-    )
+    try:
+        logger = WandbLogger(
+            save_dir=out,
+            project=str(settings["project"]),
+            entity=settings["entity"],
+            offline=settings["offline"],
+            config=record.config,
+            settings=private,
+        )
+        logger.experiment  # noqa: B018 (this starts the run)
+    except (wandb.Error, ValueError) as error:
+        raise InputError(
+            f"W&B did not start: {error} (try `wandb login`, or logger.offline=true)"
+        ) from error
+    return logger
 
 
 class Pictures(Callback):
@@ -41,16 +52,6 @@ class Pictures(Callback):
 
     def __init__(self, module: AdversarialModule, record: Record, real: Array) -> None:
         self.module, self.record, self.real = module, record, real
-
-    def setup(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        import wandb
-
-        try:
-            trainer.loggers[0].experiment  # type: ignore[attr-defined]  # noqa: B018
-        except wandb.Error as error:
-            raise InputError(
-                f"W&B did not start: {error} Run `wandb login`, or set logger.offline=true"
-            ) from error
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         standing = self.module.standing

@@ -19,14 +19,16 @@ from corrgan.gan.trained import Record
 
 
 class RunFolder:
-    def __init__(self, path: str, record: Record) -> None:
-        self.path, self.record = Path(path), record
+    record: Record
+
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
         self._config = self.path / "config.yaml"
         self._model = self.path / "model.safetensors"
         self._state = self.path / "resume.safetensors"
 
     @contextmanager
-    def claim(self, config: dict[str, Any]) -> Iterator[None]:
+    def claim(self, config: dict[str, Any], record: Record) -> Iterator[None]:
         """Hold the folder for this run. The lock ends with the process, even a killed one."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
@@ -41,9 +43,24 @@ class RunFolder:
                     f"{self.path} already holds a run; continue it with resume=true, "
                     "or choose another out"
                 )
+            self.record = record
             with atomic_write(self._config) as file:
-                file.write(yaml.safe_dump(config, sort_keys=False).encode())
-            yield
+                init = config["init"] and str(config["init"])  # in Python, a path or a model
+                file.write(yaml.safe_dump(config | {"init": init}, sort_keys=False).encode())
+            try:
+                yield
+            except InputError:
+                if not self._state.exists():  # nothing to keep, so the corrected command may start
+                    self._config.unlink()
+                raise
+
+    def has_state(self) -> bool:
+        """False for a run that was killed before its first save, which starts again."""
+        if self._model.exists() and not self._state.exists():
+            raise InputError(
+                f"{self._state} is missing; fine-tune with init={self._model} and another out"
+            )
+        return self._state.exists()
 
     def save_model(self, network: nn.Module) -> None:
         write_tensors(self._model, "model", network.state_dict(), asdict(self.record))
@@ -54,19 +71,12 @@ class RunFolder:
             for parameter, moments in optimiser.state_dict()["state"].items():
                 for name, tensor in moments.items():
                     tensors[f"optimiser/{number}/{parameter}/{name}"] = tensor
-        header = {"standing": asdict(module.standing), "identity": self._identity()}
+        header = {"standing": asdict(module.standing), "identity": _identity(self.record)}
         write_tensors(self._state, "training state", tensors, header)
 
-    def restore(self, module: AdversarialModule) -> None:
-        """Leaves the module as it is if the run was killed before its first save."""
-        if not self._state.exists():
-            if self._model.exists():
-                raise InputError(
-                    f"{self._state} is missing; fine-tune with init={self._model} and another out"
-                )
-            return
+    def restore(self, module: AdversarialModule, record: Record) -> None:
         tensors, header = read_tensors(self._state, "training state")
-        changed = [key for key, now in self._identity().items() if header["identity"][key] != now]
+        changed = [key for key, now in _identity(record).items() if header["identity"][key] != now]
         if changed:
             raise InputError(
                 f"the run in {self.path} had other {' and '.join(changed)}; resume it with the "
@@ -79,10 +89,12 @@ class RunFolder:
         module.load_state_dict(tensors)
         module.standing = Standing(**header["standing"])
 
-    def _identity(self) -> dict[str, Any]:
-        record, config = self.record, self.record.config
-        return {
-            "data": [record.split, record.labels, record.dim, record.window],
-            "network settings": [record.network, record.arguments, config["model"].get("shapes")],
-            "seed or augmentation": [config["seed"], config["augment"]],
-        }
+
+def _identity(record: Record) -> dict[str, Any]:
+    """What a resumed run must share with the one that it continues."""
+    config = record.config
+    return {
+        "data": [record.split, record.labels, record.dim, record.window],
+        "network settings": [record.network, record.arguments, config["model"].get("shapes")],
+        "seed or augmentation": [config["seed"], config["augment"]],
+    }

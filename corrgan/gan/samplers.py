@@ -1,14 +1,15 @@
 """Drawing finished matrices from a network."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from corrgan.errors import InputError, notify
-from corrgan.gan.dcgan import ImageNetwork
 from corrgan.gan.networks import FactorNetwork
+from corrgan.gan.regimes import Mixture
 from corrgan.matrix.entries import Array, entry_moments, tidy
 
 CANDIDATES = 8
@@ -17,35 +18,39 @@ UNUSUAL = 4.0  # standard deviations from every regime
 Sampler = Callable[[int, np.random.Generator], Array]
 
 
-def factor_sampler(
-    network: FactorNetwork, dim: int, window: int, conditions: dict[str, float]
-) -> Sampler:
+def sampler_for(network: nn.Module, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
+    if not isinstance(network, FactorNetwork):
+        if conditions:
+            raise InputError("a dcgan takes no mean or std; `corrgan steer` moves its samples")
+        return partial(_draw_images, network)
     _note_extrapolation(network, window, conditions)
-    mixture = network.prior(window).given(**conditions)
-
-    def draw(count: int, rng: np.random.Generator) -> Array:
-        stream = _stream(network, rng)
-        regimes = torch.tensor(
-            mixture.sample(count, rng), dtype=torch.float32, device=stream.device
-        )
-        return tidy(network(regimes, dim, window, stream).cpu().numpy())
-
-    def draw_exact(count: int, rng: np.random.Generator) -> Array:
-        """The nearest of a few candidates, so that the last, exact step leaves no trace."""
-        from corrgan.generators import steer
-
-        candidates = draw(CANDIDATES * count, rng).reshape(count, CANDIDATES, dim, dim)
-        reached = dict(zip(("mean", "std"), entry_moments(candidates), strict=True))
-        misses = np.sum([(reached[name] - goal) ** 2 for name, goal in conditions.items()], axis=0)
-        return steer(candidates[np.arange(count), misses.argmin(axis=1)], **conditions)
-
-    return draw_exact if conditions and dim > 1 else draw
+    draw = partial(_draw, network, network.prior(window).given(**conditions), dim, window)
+    return partial(_draw_exact, draw, conditions) if conditions else draw
 
 
-def image_sampler(network: ImageNetwork, conditions: dict[str, float]) -> Sampler:
-    if conditions:
-        raise InputError("a dcgan model takes no mean or std; `corrgan steer` moves its samples")
-    return lambda count, rng: repaired(network(count, _stream(network, rng)))
+def _draw(
+    network: nn.Module, prior: Mixture, dim: int, window: int, count: int, rng: np.random.Generator
+) -> Array:
+    stream = _stream(network, rng)
+    regimes = torch.tensor(prior.sample(count, rng), dtype=torch.float32, device=stream.device)
+    return tidy(network(regimes, dim, window, stream).cpu().numpy())
+
+
+def _draw_exact(
+    draw: Sampler, conditions: dict[str, float], count: int, rng: np.random.Generator
+) -> Array:
+    """The nearest of a few candidates, so that the last, exact step leaves no trace."""
+    from corrgan.generators import steer
+
+    drawn = draw(CANDIDATES * count, rng)
+    candidates = drawn.reshape(count, CANDIDATES, *drawn.shape[1:])
+    reached = dict(zip(("mean", "std"), entry_moments(candidates), strict=True))
+    misses = np.sum([(reached[name] - goal) ** 2 for name, goal in conditions.items()], axis=0)
+    return steer(candidates[np.arange(count), misses.argmin(axis=1)], **conditions)
+
+
+def _draw_images(network: nn.Module, count: int, rng: np.random.Generator) -> Array:
+    return repaired(network(count, _stream(network, rng)))
 
 
 def repaired(images: Tensor) -> Array:
@@ -56,7 +61,7 @@ def repaired(images: Tensor) -> Array:
     return nearest(upper + upper.mT + np.eye(images.shape[-1]))
 
 
-def _stream(network: torch.nn.Module, rng: np.random.Generator) -> torch.Generator:
+def _stream(network: nn.Module, rng: np.random.Generator) -> torch.Generator:
     return torch.Generator(next(network.parameters()).device).manual_seed(int(rng.integers(2**63)))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from corrgan.arguments import MAX_WINDOW, finite_number, one_of, whole_number
+from corrgan.configuration import check_training_keys
 from corrgan.errors import InputError
 from corrgan.generators import FAMILIES
 from corrgan.series import Population
@@ -49,12 +50,13 @@ class Budget:
 
     @classmethod
     def checked(cls, trainer: dict[str, Any]) -> "Budget":
-        steps, time = trainer["max_steps"], trainer["max_time"]
+        steps = None if trainer["max_steps"] == -1 else trainer["max_steps"]  # as in Lightning
+        time = trainer["max_time"]
         if steps is None and time is None:
             time = trainer["default_time"]
         return cls(
-            None if steps in (None, -1) else whole_number("trainer.max_steps", steps, 1),
-            None if time is None else _seconds(time),
+            None if steps is None else whole_number("trainer.max_steps", steps, 1),
+            None if time is None and steps else _seconds(time),
         )
 
     def progress(self, step: int, seconds: float) -> float:
@@ -62,8 +64,14 @@ class Budget:
         return min(1.0, max(by_steps, seconds / self.seconds if self.seconds else 0.0))
 
 
-def check_model(model: dict[str, Any]) -> None:
-    one_of("model.name", model["name"], ("factor", "dcgan"))
+def check_config(config: dict[str, Any]) -> None:
+    """Refuses what is wrong, and leaves the seed a plain integer."""
+    check_training_keys(config)
+    config["seed"] = whole_number("seed", config["seed"], 0, 2**63)
+    finite_number("trainer.save_seconds", config["trainer"]["save_seconds"], 0)
+    if config["out"] is None and (config["resume"] or config["logger"]["name"] == "wandb"):
+        raise InputError("resume=true and logger=wandb need a folder: set out")
+    model = config["model"]
     for key, value in model.items():
         if key == "window" and value is not None:
             whole_number("window", value, 3, MAX_WINDOW)
@@ -113,7 +121,7 @@ def scaled(count: int, dim: int, fewest: int, power: int = 2) -> int:
 def _seconds(time: Any) -> float:
     if not isinstance(time, str):
         return finite_number("trainer.max_time", time, 1e-3)
-    if not re.fullmatch(r"\d+(:\d+){3}", time) or not time.strip("0:"):
+    if not re.fullmatch(r"(\d+:\d+:\d+:)?\d+(\.\d+)?", time) or not time.strip("0:."):
         raise InputError(f"trainer.max_time must be DD:HH:MM:SS or seconds, above 0, not {time!r}")
-    days, hours, minutes, seconds = map(int, time.split(":"))
-    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    parts = zip(reversed(time.split(":")), (1, 60, 3600, 86400), strict=False)
+    return sum(float(part) * unit for part, unit in parts)

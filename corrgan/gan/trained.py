@@ -13,8 +13,8 @@ from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.gan.dcgan import ImageNetwork
 from corrgan.gan.devices import checked_device, one_torch_thread
-from corrgan.gan.networks import AnonymousNetwork, FactorNetwork, LabelledNetwork
-from corrgan.gan.samplers import CANDIDATES, factor_sampler, image_sampler
+from corrgan.gan.networks import AnonymousNetwork, LabelledNetwork
+from corrgan.gan.samplers import CANDIDATES, sampler_for
 from corrgan.gan.storage import read_tensors, write_tensors
 from corrgan.generators.base import Fill, Generator
 from corrgan.generators.frontier import require_reachable
@@ -36,7 +36,7 @@ class Record:
     labels: list[str] | None
     dim: int
     window: int
-    split: dict[str, Any] | None
+    split: dict[str, Any]
     config: dict[str, Any]
 
     def build(self) -> nn.Module:
@@ -75,10 +75,7 @@ class TrainedGenerator(Generator):
         if self._conditions:
             finite_number("std", std or 0.0, 0, 1)
             require_reachable(self.dim, mean or 0.0, 0.0 if mean is None else std or 0.0)
-        if isinstance(network, FactorNetwork):
-            self._sampler = factor_sampler(network, self.dim, self.window, self._conditions)
-        elif isinstance(network, ImageNetwork):
-            self._sampler = image_sampler(network, self._conditions)
+        self._sampler = sampler_for(network, self.dim, self.window, self._conditions)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. A dim, window, mean or std given to `load` is not part of it."""
@@ -132,7 +129,10 @@ def load(
     except (TypeError, KeyError, RuntimeError) as error:
         raise InputError(f"{path} is damaged: its weights do not fit its description") from error
     network.to(checked_device(device))
-    return TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)
+    model = TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)
+    if device != "cpu":
+        model.sample(rng=0)  # torch loads its CUDA solvers on first use, which threads would race
+    return model
 
 
 def _find(name_or_path: str | os.PathLike[str]) -> Path:

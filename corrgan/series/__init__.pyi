@@ -10,4 +10,5 @@ from .reading import read_recordings as read_recordings
 from .reading import read_series as read_series
 from .split import Split as Split
 from .split import load_split as load_split
+from .split import stack_split as stack_split
 from .yahoo import download_prices as download_prices

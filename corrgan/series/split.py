@@ -154,7 +154,13 @@ def _matrix_split(path: Source | None, dim: int | None, holdout: Any, key: str |
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
     stack = np.concatenate(stacks)
-    labels = variable_names(labels, stack.shape[-1])
+    return stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
+
+
+def stack_split(
+    stack: Array, labels: list[str] | None, dim: int | None = None, holdout: Any = None
+) -> Split:
+    """The split of valid matrices that are in memory; without labels, they are anonymous."""
     cut = _cut(len(stack), holdout, "matrices") if holdout else len(stack)
     return Split(
         Population.from_matrices(stack[:cut], labels, dim),

@@ -28,7 +28,7 @@ def real():
 
 @pytest.fixture(scope="session")
 def anonymous(real):
-    return cg.train(real, labelled=False, window=80, max_steps=250, seed=0)
+    return cg.train(real, labelled=False, window=80, max_steps=450, seed=0)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """What a trained model has learned, and the contract that its samples keep."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,8 +80,12 @@ def test_singular_data_give_samples_of_the_same_rank(market):
 def test_a_labelled_model_does_not_replay(market):
     seen, unseen = market(20, dim=16, rng=1), market(200, dim=16, rng=2)
     drawn = cg.train(seen, window=80, max_steps=300, seed=0).sample(200, rng=0)
-    ours, theirs = (cdist(off_diagonal(x), off_diagonal(seen)).min(1) for x in (drawn, unseen))
-    assert np.median(ours) > 0.9 * np.median(theirs)
+    replayed = 0.7 * seen + 0.3 * drawn[:20]
+    ours, theirs, copies = (
+        np.median(cdist(off_diagonal(x), off_diagonal(seen)).min(1))
+        for x in (drawn, unseen, replayed)
+    )
+    assert copies < 0.9 * theirs < ours < 1.15 * theirs
 
 
 def test_fine_tuning_starts_from_the_weights_it_is_given(anonymous, real):
@@ -119,6 +125,8 @@ def test_training_repeats_with_a_seed_and_leaves_no_trace(real, tmp_path, monkey
         ({"init": "nowhere"}, "nowhere"),
         ({"labels": ["a"] * 12}, "different names"),
         ({"overrides": ["model.widht=3"]}, "widht"),
+        ({"overrides": ["data.holdout=0.2"]}, "matrices are the data"),
+        ({"overrides": ["logger=wandb"]}, "set out"),
     ],
 )
 def test_bad_options_are_named(real, options, cause):
@@ -131,6 +139,7 @@ def test_bad_options_are_named(real, options, cause):
     [
         np.eye(3),
         np.ones((9, 1, 1)),
+        np.ones((9, 4, 4)),
         np.ones((0, 3, 3)),
         np.full((9, 3, 3), np.nan),
         np.ones((9, 3, 4)),
@@ -146,10 +155,30 @@ def test_bad_matrices_are_refused(matrices):
     "matrices",
     [
         cg.LKJ(2).sample(9, rng=0),
-        np.tile(np.eye(5), (9, 1, 1)),
+        cg.Moments(5, 0, 1e-3).sample(9, rng=0),
         cg.Moments(8, -0.1, 0.2).sample(9, rng=0),
     ],
-    ids=["two variables", "identities", "negative mean"],
+    ids=["two variables", "near identities", "negative mean"],
 )
 def test_odd_data_still_give_valid_matrices(matrices, labelled):
     assert_exact(cg.train(matrices, labelled=labelled, max_steps=5, seed=0).sample(20, rng=0))
+
+
+def test_anonymous_dataframes_may_name_different_variables(real):
+    frames = [pd.DataFrame(m, columns=range(n, n + 12)) for n, m in enumerate(real[:9], 1)]
+    assert cg.train(frames, labelled=False, max_steps=1).labels is None
+
+
+def test_python_resumes_only_on_the_same_matrices(real, anonymous, tmp_path):
+    options = {"labelled": False, "window": 80, "seed": 0, "init": anonymous}
+    cg.train(real[:50], max_steps=1, overrides=[f"out={tmp_path}"], **options)
+    again = {"max_steps": 2, "overrides": [f"out={tmp_path}", "resume=true"]}
+    with pytest.raises(cg.InputError, match="other data"):
+        cg.train(real[50:100], **again, **options)
+    assert cg.train(real[:50], **again, **options).config["fine_tuned"]
+
+
+def test_a_model_can_be_sent_to_another_process(anonymous):
+    assert np.array_equal(
+        pickle.loads(pickle.dumps(anonymous)).sample(rng=0), anonymous.sample(rng=0)
+    )

@@ -167,6 +167,12 @@ def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_
     [
         ("trainer.max_step=3", "max_step"),
         ("modle=dcgan", "modle"),
+        ("+model.widht=3", "model.widht"),
+        ("~logger", "logger"),
+        ("trainer=null", "trainer"),
+        ("augment=factor", "augment.generator"),
+        ("resume=no", "true or false"),
+        ("out=", "out must be"),
         ("logger=tensorboard", "csv"),
         ("seed=0,1", "multirun"),
         ("seed", "seed"),
@@ -253,3 +259,34 @@ def test_a_users_config_wins_and_tickers_stay_text(tmp_path):
 def test_every_experiment_composes(command, file):
     result = command("train", f"experiment={file.stem}", "data.path=series.csv", "--cfg")
     assert (result.code, "path: series.csv" in result.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("# @package _global_\ntrainer: {max_step: 3}", "trainer.max_step"), ("seed: 3", "_global_")],
+)
+def test_a_fault_in_a_users_file_is_named(command, tmp_path, text, cause):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment" / "mine.yaml").write_text(text)
+    assert cause in command("train", "--config-dir", tmp_path, "experiment=mine").err
+
+
+def test_a_run_goes_on_from_any_folder_with_a_new_kind_of_limit(
+    command, market, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    np.save("real.npy", market(20, dim=4))
+    command("train", "data=matrices", "data.path=real.npy", "trainer.max_steps=2", "out=~/run")
+    monkeypatch.chdir(tmp_path / "run")
+    assert "is complete" in command("train", "resume=true", "out=.").err
+    seconds = state(tmp_path / "run")[1]["standing"]["seconds"]
+    command("train", "resume=true", "out=.", f"trainer.max_time={seconds + 0.2}")
+    assert state(tmp_path / "run")[1]["standing"]["step"] > 2
+
+
+def test_a_resumed_sweep_starts_the_jobs_that_it_had_not_reached(command, quick, tmp_path):
+    sweep = ["train", "--multirun", *quick, "trainer.max_steps=2", f"out={tmp_path}"]
+    command(*sweep, "seed=0")
+    assert command(*sweep, "seed=0,1", "resume=true").code == 0
+    assert cg.load(tmp_path / "1").config["seed"] == 1
