@@ -10,7 +10,7 @@ from corrgan.gan.dcgan import ImageNetwork
 from corrgan.gan.factor_gan import FactorGAN
 from corrgan.gan.image_gan import ImageGAN
 from corrgan.gan.module import AdversarialModule
-from corrgan.gan.networks import FactorNetwork, LabelledNetwork
+from corrgan.gan.networks import AnonymousNetwork, FactorNetwork, LabelledNetwork
 from corrgan.gan.noise import EstimationNoise
 from corrgan.gan.regimes import component_count
 from corrgan.gan.settings import Augmentation, scaled, training_shapes
@@ -90,6 +90,8 @@ def _start_near(
     network.projection.start_at(noise.shrinkage, noise.strength)
     if isinstance(network, LabelledNetwork):
         network.start_at(data.caches[0].mean, noise.shrinkage)
+    elif isinstance(network, AnonymousNetwork):
+        network.start_at(data.caches[0].regimes, noise.window)
 
 
 def _starting_model(init: Any, name: str) -> TrainedGenerator | None:

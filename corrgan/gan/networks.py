@@ -82,6 +82,8 @@ class Traits(nn.Module):
 class AnonymousNetwork(FactorNetwork):
     """Any number of exchangeable variables. Those with nearby places share their residuals."""
 
+    signed: Tensor
+
     def __init__(
         self,
         dim: int,
@@ -96,6 +98,14 @@ class AnonymousNetwork(FactorNetwork):
         sectors = torch.randn(clusters // CLUSTERS_PER_SECTOR + 1, PLACE_SIZE)
         scatter = 0.25 * torch.randn(clusters, PLACE_SIZE)
         self.places = nn.Parameter(sectors[torch.arange(clusters) % len(sectors)] + scatter)
+        self.register_buffer("signed", torch.zeros(()))
+
+    def start_at(self, regimes: Tensor, window: int) -> None:
+        """Where correlations of both signs are strong, start with loadings of both signs."""
+        mean, std = regimes[:, :2].T
+        excess = (std.square() - mean.square() - 1 / window).median().clamp(min=0).sqrt()
+        share = (excess * math.sqrt(FACTORS - 1)).clamp(max=0.9)
+        self.signed = (share / (1 - share) / (FACTORS - 1)).sqrt()
 
     def _factor_model(
         self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
@@ -113,6 +123,7 @@ class AnonymousNetwork(FactorNetwork):
         weight = (MAX_SHARED * torch.sigmoid(2 * share - 0.8)).sqrt()
         residual = (weight * weight.mT) * apart.reciprocal().square()
         residual.diagonal(dim1=1, dim2=2).fill_(1.0)
+        others = others + self.signed * noise[..., 1:]
         loadings = torch.cat([market * (1 + beta + 0.2 * noise[..., :1]), others], dim=-1)
         return loadings, torch.linalg.cholesky_ex(residual)[0] * scale.exp()
 

@@ -182,3 +182,11 @@ def test_a_model_can_be_sent_to_another_process(anonymous):
     assert np.array_equal(
         pickle.loads(pickle.dumps(anonymous)).sample(rng=0), anonymous.sample(rng=0)
     )
+
+
+def test_strong_correlations_of_both_signs_are_learned():
+    rng = np.random.default_rng(0)
+    series = rng.standard_normal((300, 12, 3)) @ rng.standard_normal((300, 3, 60))
+    real = cg.correlation(list((series + rng.standard_normal(series.shape)).mT))
+    drawn = cg.train(real, labelled=False, window=60, max_steps=200, seed=0).sample(600, rng=0)
+    assert sliced_distance(summaries(drawn), summaries(real)) < 0.3
