@@ -1,0 +1,75 @@
+"""The wheel, the shipped models and the demo."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import corrgan as cg
+from corrgan.evaluation.distances import sliced_distance
+from corrgan.evaluation.features import summaries
+from corrgan.matrix.entries import entry_moments
+from corrgan.resources import shipped
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_holds_every_shipped_file(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    for folder in ("corrgan", "configs", "data", "checkpoints"):
+        files = [f for f in (ROOT / folder).rglob("*.*") if "__pycache__" not in f.parts]
+        prefix = "" if folder == "corrgan" else "corrgan/"
+        assert files
+        assert {prefix + file.relative_to(ROOT).as_posix() for file in files} <= packed
+
+
+@pytest.mark.parametrize("name", ["equities", "fmri"])
+def test_a_shipped_model_is_small_and_has_its_card_and_config(name):
+    assert (shipped("checkpoints") / f"{name}.safetensors").stat().st_size < 2_000_000
+    assert f"experiment={name}" in (shipped("checkpoints") / f"{name}.md").read_text("utf-8")
+    assert (shipped("configs") / "experiment" / f"{name}.yaml").is_file()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("dim", "window"), [(3, 60), (3, 1000), (80, 252), (1000, 60), (1000, 1000)]
+)
+def test_equities_covers_its_sizes_and_windows(dim, window):
+    for mean in (None, 0.45):
+        matrix = cg.load("equities", dim=dim, window=window, mean=mean).sample(rng=0)
+        assert cg.check(matrix).valid
+    assert entry_moments(matrix)[0] == pytest.approx(0.45, abs=1e-10)
+
+
+def test_equities_is_nearer_the_example_stocks_than_fitted_classical_generators():
+    real = cg.series.load_split(start="2000-01-01", end="2020-05-01").training.sample(500, rng=0)
+
+    def distance(generator):
+        return sliced_distance(summaries(generator.sample(500, rng=0)), summaries(real))
+
+    classical = [distance(cg.fit_generator(name, real)) for name in ("lkj", "factor")]
+    assert distance(cg.load("equities", dim=20)) < min(classical)
+
+
+def test_fmri_keeps_each_region_beside_its_twin_in_the_other_hemisphere():
+    model = cg.load("fmri")
+    assert len(model.labels) == 116
+    mean = model.sample(100, rng=0).mean(axis=0)
+    left = np.arange(0, 90, 2)
+    assert mean[left, left + 1].mean() > mean.mean() + 0.25
+
+
+def test_the_demo_trains_samples_and_reports(command, tmp_path):
+    (tmp_path / "samples.npy").write_text("the user's own")
+    result = command("demo", "--out", tmp_path, "--seconds", 1)
+    assert (result.code, "GAN" in result.out) == (0, True)
+    assert (tmp_path / "samples.npy").read_text() == "the user's own"
+    for name in ("model.safetensors", "samples.npy", "report.html"):
+        assert str(tmp_path / "2" / name) in result.out
+    assert cg.check(np.load(tmp_path / "2" / "samples.npy")).valid
+    assert "AAPL" in cg.load(tmp_path / "2").labels
