@@ -13,6 +13,10 @@ from torch import Tensor, nn
 from corrgan.errors import ConvergenceError
 from corrgan.gan.datamodule import Batch
 
+# Scores this close are a tie, which the later weights win: the falling learning rate removes
+# small biases that a classifier sees and the validation score does not.
+TIE = 0.02
+
 
 @dataclass
 class Standing:
@@ -75,8 +79,9 @@ class AdversarialModule(LightningModule, ABC):
             raise self._diverged()
         standing = self.standing
         standing.validated_step = standing.step
-        if standing.best_distance is None or distance < standing.best_distance:
-            standing.best_distance = distance
+        best = distance if standing.best_distance is None else standing.best_distance
+        if distance <= best + TIE * abs(best):
+            standing.best_distance = min(best, distance)
             self.best.load_state_dict(self.average.state_dict())
         return distance
 
