@@ -3,14 +3,15 @@
 defaults:
   - override /data: neural
 
+seed: 1
 data:
   path: ???
   estimator: oas
   holdout: 0.2
 model:
-  regime: 5.0
-  edges: 80.0
-  batch_size: 24
-  generator_rate: 2e-3
+  regime: 8.0
+  edges: 150.0
+  batch_size: 32
+  generator_rate: 1.5e-3
 trainer:
-  max_steps: 4000
+  max_steps: 3200

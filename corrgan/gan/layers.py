@@ -12,6 +12,7 @@ from corrgan.matrix.entries import from_factor, unit_rows
 
 SMALLEST_SCALE = 1e-3
 OUTLYING = 4.0
+TAIL_RATE = 3.0
 
 
 def perceptron(*widths: int, gain: float = 1.0) -> nn.Sequential:
@@ -95,6 +96,7 @@ class SamplingLayer(nn.Module):
         super().__init__()
         self.settings = perceptron(width, 6, gain=0.1)
         self.start = nn.Parameter(torch.tensor([0.3, 0.0, 0.2, 0.0, 1.5, 2.5]))
+        self.tails = nn.Parameter(torch.tensor(0.02))
 
     def start_at(self, effective_share: float) -> None:
         """Start with only this share of the observations, as filtered signals have."""
@@ -116,7 +118,14 @@ class SamplingLayer(nn.Module):
 
         common = _unit(normals(rng, batch, factors, window) * (fade * common_volatility))
         residual = normals(rng, batch, root.shape[-1], window)
-        residual *= _unit(fade * residual_volatility)
+        weights = _unit(fade * residual_volatility)
+        # One variable's own jumps, as thin trading gives, at the same variance.
+        if self.training or self.tails:
+            # Unlike abs, this has a gradient at zero.
+            cubic = TAIL_RATE * torch.where(self.tails < 0, -self.tails, self.tails)
+            residual = torch.addcmul(residual, residual.pow(3), cubic)
+            weights = weights * (1 + 6 * cubic + 15 * cubic**2).rsqrt()
+        residual *= weights
         return (root @ residual).baddbmm_(loadings, common)
 
 
