@@ -25,6 +25,7 @@ def main(prices, dcgan):
     for axis, (title, plot) in zip(figure.subplots(2, 3).flat, STYLISED_FACTS.items(), strict=True):
         plot(axis, stacks)
         axis.set_title(title)
+    figure.axes[0].legend(frameon=False)
     figure.savefig(Path(__file__).parents[1] / "docs/images/stylised_facts.png", dpi=85)
 
 
