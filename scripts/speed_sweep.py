@@ -12,7 +12,7 @@ from scipy import stats
 
 import corrgan as cg
 
-SHAPES = [(13, 1), (13, 2000), (137, 10), (411, 1)]  # dim, count
+SHAPES = [(13, 1), (13, 2000), (13, 20_000), (137, 10), (1370, 1)]  # dim, count
 GENERATORS = {
     "moments --dim {dim} --mean 0.27 --std 0.12": lambda dim: cg.Moments(dim, 0.27, 0.12),
     "distribution --dim {dim} --target beta(3,7)": lambda dim: cg.Distribution(
@@ -34,6 +34,7 @@ TOOLS = {
     "check valid.npy": lambda valid, _: cg.check(valid),
     "repair broken.npy --out out.npy": lambda _, broken: cg.nearest(broken),
     "steer valid.npy --mean 0.5 --out out.npy": lambda valid, _: cg.steer(valid, mean=0.5),
+    "simulate one.npy --length 2000 --out out.npy": lambda valid, _: cg.simulate(valid[0], 2000),
 }
 
 
@@ -53,7 +54,7 @@ def timings(folder, dim, count):
     valid = cg.Factor(dim, 5).sample(count, rng=0)
     broken = np.clip(1.5 * valid, -1, 1)
     files = {"eye": np.eye(dim), "spectrum": np.linspace(0.1, 1.9, dim)}
-    for name, array in (files | {"valid": valid, "broken": broken}).items():
+    for name, array in (files | {"valid": valid, "broken": broken, "one": valid[0]}).items():
         np.save(folder / name, array)
     for options, build in GENERATORS.items():
         generator = build(dim)
@@ -69,7 +70,7 @@ def timings(folder, dim, count):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print("| |", " | ".join(f"{count:,} of d = {dim}" for dim, count in SHAPES), "|")
+        print("| |", " | ".join(f"{count:,} of d = {dim:,}" for dim, count in SHAPES), "|")
         print("|---" * (len(SHAPES) + 1) + "|")
         for row in zip(*(list(timings(folder, *shape)) for shape in SHAPES), strict=True):
             cells = " | ".join(
