@@ -1,0 +1,34 @@
+"""Files that a release wrote must open for good. Add a folder for each new format; change none."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import corrgan as cg
+from corrgan.gan.storage import FORMAT_VERSION, read_tensors
+
+STORED = Path(__file__).parent / "stored"
+VERSIONS = [str(version) for version in range(1, FORMAT_VERSION + 1)]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("name", ["anonymous", "labelled", "dcgan"])
+def test_a_stored_model_opens(version, name):
+    model = cg.load(STORED / version / f"{name}.safetensors")
+    assert (model.dim, model.window) == (5, 40)
+    assert model.labels == (list("12345") if name == "labelled" else None)
+    assert cg.check(model.sample(3, rng=0)).valid
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_stored_run_resumes(version, tmp_path):
+    shutil.copy(STORED / version / "resume.safetensors", tmp_path)
+    overrides = ["model.width=4", "resume=true", f"out={tmp_path}"]
+    matrices = np.load(STORED / version / "matrices.npy")
+    with pytest.warns(cg.Notice, match="complete"):
+        cg.train(matrices, window=40, seed=0, max_steps=2, overrides=overrides)
+    cg.train(matrices, window=40, seed=0, max_steps=3, overrides=overrides)
+    _, header = read_tensors(tmp_path / "resume.safetensors", "training state")
+    assert header["standing"]["step"] == 3
