@@ -43,8 +43,9 @@ def closeness(generator: Generator, split: Split) -> Closeness:
     else:
         reference = (split.held_out or training).sample(size, rng=rng)
         other = training.sample(size, rng=rng)
+    measured = summaries(reference)
     model, real = (
-        sliced_distance(summaries(stack), summaries(reference))
+        sliced_distance(summaries(stack), measured)
         for stack in (generator.sample(len(other), rng=rng), other)
     )
     distinct = min(len(reference), (split.held_out or training).count or size)

@@ -23,8 +23,9 @@ def sampler_for(network: nn.Module, dim: int, window: int, conditions: dict[str,
         if conditions:
             raise InputError("a dcgan takes no mean or std; `corrgan steer` moves its samples")
         return partial(_draw_images, network)
-    _note_extrapolation(network, window, conditions)
-    draw = partial(_draw, network, network.prior(window).given(**conditions), dim, window)
+    mixture = network.prior(window).given(**conditions)
+    _note_extrapolation(network, window, conditions, mixture.distance)
+    draw = partial(_draw, network, mixture, dim, window)
     return partial(_draw_exact, draw, conditions) if conditions else draw
 
 
@@ -65,7 +66,9 @@ def _stream(network: nn.Module, rng: np.random.Generator) -> torch.Generator:
     return torch.Generator(next(network.parameters()).device).manual_seed(int(rng.integers(2**63)))
 
 
-def _note_extrapolation(network: FactorNetwork, window: int, conditions: dict[str, float]) -> None:
+def _note_extrapolation(
+    network: FactorNetwork, window: int, conditions: dict[str, float], distance: float
+) -> None:
     prior = network.prior(window)
     ranges = {name: (value, *prior.seen(name)) for name, value in conditions.items()}
     ranges["window"] = (window, min(network.windows), max(network.windows))
@@ -74,7 +77,7 @@ def _note_extrapolation(network: FactorNetwork, window: int, conditions: dict[st
         for name, (value, low, high) in ranges.items()
         if not low <= value <= high
     ]
-    if not outside and prior.given(**conditions).distance > UNUSUAL:
+    if not outside and distance > UNUSUAL:
         asked = " with ".join(f"{name} {value:g}" for name, value in conditions.items())
         outside = [f"{asked} is outside the regimes this model was trained on"]
     if outside:
