@@ -1,7 +1,7 @@
 """What corrgan raises, and how it tells the user about things it did on their behalf."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -23,6 +23,12 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+def notify_about(what: str, names: Iterable[object]) -> None:
+    """One notice that names every one of them, if there are any."""
+    if listed := ", ".join(map(str, names)):
+        notify(f"{what}: {listed}")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import corrgan as cg
-from corrgan.series import random_ratio
+from corrgan.linear.measures import random_ratio
 
 CHART = Path(__file__).resolve().parents[1] / "docs" / "images" / "linear_comparison.png"
 SETS, POINTS = 10_000, 100

@@ -8,9 +8,9 @@ import sys
 import numpy as np
 
 import corrgan as cg
+from corrgan.datasets.split import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
-from corrgan.series import load_split
 
 STEPS = 400
 SEEDS = (0, 1, 2)

@@ -9,9 +9,9 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import corrgan as cg
+from corrgan.datasets.split import load_split
 from corrgan.evaluation.features import Profile
 from corrgan.evaluation.plots import STYLISED_FACTS
-from corrgan.series import load_split
 
 
 def main(prices, dcgan):

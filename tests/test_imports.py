@@ -13,8 +13,12 @@ PACKAGE = Path(corrgan.__file__).parent
 # A package may import from earlier layers only. Modules at the top level are the first.
 LAYERS = [
     {"matrix"},
+    {"solvers"},
     {"files", "generators", "evaluation"},
-    {"series"},
+    {"readers"},
+    {"estimation"},
+    {"cleaning", "linear"},
+    {"datasets"},
     {"comparison", "gan"},
     {"cli"},
     {"__main__.py"},

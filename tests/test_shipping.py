@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import corrgan as cg
+from corrgan.datasets.split import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.matrix.entries import entry_moments
@@ -47,7 +48,7 @@ def test_equities_covers_its_sizes_and_windows(dim, window):
 
 
 def test_equities_is_nearer_the_example_stocks_than_fitted_classical_generators():
-    real = cg.series.load_split(start="2000-01-01", end="2020-05-01").training.sample(500, rng=0)
+    real = load_split(start="2000-01-01", end="2020-05-01").training.sample(500, rng=0)
 
     def distance(generator):
         return sliced_distance(summaries(generator.sample(500, rng=0)), summaries(real))

@@ -8,9 +8,9 @@ from typing import Any
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.comparison import compare
+from corrgan.datasets.split import Split, load_split
 from corrgan.errors import InputError
 from corrgan.files import read_matrices
-from corrgan.series import Split, load_split
 
 
 def run(argv: list[str]) -> None:

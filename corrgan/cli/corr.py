@@ -2,12 +2,12 @@
 
 import argparse
 
+from corrgan.datasets.recordings import read_recordings
+from corrgan.estimation.correlation_matrix import MISSING_POLICIES, correlation
+from corrgan.estimation.estimators import ESTIMATORS
 from corrgan.files import write_matrices
 from corrgan.files.writing import require_format
-from corrgan.series import correlation, read_recordings
-from corrgan.series.correlation_matrix import MISSING_POLICIES
-from corrgan.series.estimators import ESTIMATORS
-from corrgan.series.options import KINDS, ORIENTATIONS, SAMPLINGS
+from corrgan.readers.options import KINDS, ORIENTATIONS, SAMPLINGS
 
 
 def run(argv: list[str]) -> None:

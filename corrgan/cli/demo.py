@@ -17,9 +17,9 @@ def run(argv: list[str]) -> None:
     options = parser.parse_args(argv)
 
     from corrgan.cli.benchmark import publish
+    from corrgan.datasets.split import load_split
     from corrgan.files import write_matrices
     from corrgan.gan.training import fit
-    from corrgan.series import load_split
 
     folder = _unused(options.out)
     config = compose("train", ["experiment=demo"])

@@ -8,7 +8,7 @@ import numpy as np
 from corrgan.errors import InputError, about, notify
 from corrgan.files import write_matrices
 from corrgan.files.pictures import require_picture_format
-from corrgan.series.pairs import PairScan
+from corrgan.linear.pairs import PairScan
 
 _STATISTICS = (
     *("count", "mean_x", "mean_y", "rms_x", "rms_y", "std_x", "std_y", "covariance"),
@@ -38,7 +38,7 @@ def _show_pair(scan: PairScan, plot: Path | None) -> None:
     lines = dict(zip("xy", scan.names, strict=True))
     lines |= {name: f"{getattr(fit, name):.12g}" for name in _STATISTICS}
     if plot:
-        from corrgan.series.line_plot import save_line_plot
+        from corrgan.linear.line_plot import save_line_plot
 
         save_line_plot(plot, fit, scan.points, scan.names)
     print("\n".join(f"{name:<19} {value}" for name, value in lines.items()))

@@ -2,7 +2,7 @@
 
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.files import write_matrices
-from corrgan.generators import steer
+from corrgan.solvers.steering import steer
 
 
 def run(argv: list[str]) -> None:

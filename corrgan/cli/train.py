@@ -18,7 +18,7 @@ def run(argv: list[str]) -> None:
 
 
 def _train(config: dict[str, Any]) -> None:
-    from corrgan.series import load_split
+    from corrgan.datasets.split import load_split
 
     check_training_keys(config)
     sweeping = HydraConfig.get().mode == RunMode.MULTIRUN

@@ -8,8 +8,8 @@ import numpy as np
 
 from corrgan.comparison.evidence import Evidence
 from corrgan.errors import InputError, notify
+from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
-from corrgan.evaluation.resampling import Sample
 from corrgan.generators import Generator, fit_generator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import (
@@ -31,7 +31,7 @@ MOST_REGIMES, FEWEST_PER_REGIME = 8, 12
 class Entrant:
     """`known` holds scores that the sample alone cannot give."""
 
-    sample: Sample
+    sample: Observed
     source: str
     basis: str
     known: dict[str, float] = field(default_factory=dict)
@@ -56,7 +56,7 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
         raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
     if not scorable.all():
         notify(f"{(~scorable).sum():,} matrices with missing or huge entries count only as invalid")
-    sample = Sample(stack[rng.permutation(np.flatnonzero(scorable))[:size]])
+    sample = Observed(stack[rng.permutation(np.flatnonzero(scorable))[:size]])
     seen = getattr(candidate, "split", None)
     return Entrant(sample, "given", basis(seen, data.split.description), known)
 
@@ -75,12 +75,12 @@ def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> 
     generators = map_on_threads(lambda regime: fit_generator(family, training[regime]), regimes)
     shares = map(len, np.array_split(np.arange(size), count))
     stack, known = _timed(list(zip(generators, shares, strict=True)), rng)
-    return Entrant(Sample(stack), "baseline", data.basis, known)
+    return Entrant(Observed(stack), "baseline", data.basis, known)
 
 
 def resampled(data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
     chosen = rng.integers(len(data.training), size=size)
-    return Entrant(Sample(data.training.matrices[chosen]), "real", data.basis)
+    return Entrant(Observed(data.training.matrices[chosen]), "real", data.basis)
 
 
 def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:

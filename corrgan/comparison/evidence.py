@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.datasets.population import Population
+from corrgan.datasets.split import Split
 from corrgan.errors import InputError
+from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed
 from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
-from corrgan.evaluation.resampling import FEWEST_BLOCKS, Sample
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
-from corrgan.series import Population, Split
 
 FEWEST_REAL = 4
 # Enough windows for a steady reference, and for a copy of any other to be close to one of them.
@@ -24,9 +25,9 @@ class Evidence:
     """`floor` is a pair of real samples: a second draw and `real`, or else the halves of `real`."""
 
     split: Split
-    training: Sample
-    real: Sample
-    floor: tuple[Sample, Sample]
+    training: Observed
+    real: Observed
+    floor: tuple[Observed, Observed]
 
     @classmethod
     def gather(cls, split: Split, size: int, rng: np.random.Generator) -> "Evidence":
@@ -107,11 +108,11 @@ def _taken_whole(population: Population, size: int) -> bool:
     return count is not None and (count <= size or count == population.independent)
 
 
-def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Sample:
+def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Observed:
     if not _taken_whole(population, size):
-        return Sample(*population.draw(size, rng=rng), serial)
+        return Observed(*population.draw(size, rng=rng), serial)
     matrices, blocks = population.every()
-    return Sample(matrices, blocks, serial) if population.window else Sample.in_order(matrices)
+    return Observed(matrices, blocks, serial) if population.window else Observed.in_order(matrices)
 
 
 def _whole(stack: Array, before: int) -> dict[str, Any]:

@@ -10,12 +10,12 @@ from tqdm import tqdm
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
 from corrgan.comparison.entrants import Entrant, fitted, given, resampled
 from corrgan.comparison.evidence import Evidence, split_of
+from corrgan.datasets.split import Split
 from corrgan.errors import InputError, about
 from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.report import REAL, RESAMPLED, Report
 from corrgan.evaluation.scoring import contrast, describe
 from corrgan.generators import FAMILIES
-from corrgan.series import Split
 
 MAX_REPORT_DIM, MAX_REPORT_SIZE = 1_000, 5_000
 # The default size gives each generator about this many entries, whatever the dimension.

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.distances import pairwise
 from corrgan.evaluation.features import Profile
-from corrgan.evaluation.resampling import Sample
 from corrgan.matrix.entries import Array
 
 PROBES = 400
@@ -18,7 +18,7 @@ SAME = 1e-5
 class CopyingCheck:
     """Measures nearness to the training data by how near a real matrix comes that is not in it."""
 
-    def __init__(self, training: Sample, labelled: bool) -> None:
+    def __init__(self, training: Observed, labelled: bool) -> None:
         views = [_by_position, _order_free] if labelled else [_order_free]
         self._searches = [_Search(view, training) for view in views]
 
@@ -32,7 +32,7 @@ class CopyingCheck:
 
 
 class _Search:
-    def __init__(self, view: Callable[[Profile], Array], training: Sample) -> None:
+    def __init__(self, view: Callable[[Profile], Array], training: Observed) -> None:
         self._view, self._rows = view, view(training)
         probes = np.unique(np.linspace(0, len(training) - 1, PROBES).astype(int))
         # A training matrix stands in for an unseen one once all that share its data are hidden.

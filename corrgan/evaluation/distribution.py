@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.features import skewness
-from corrgan.evaluation.resampling import Sample
 from corrgan.matrix.entries import Array
 from corrgan.matrix.quantiles import midpoints, quantiles
 
@@ -11,7 +11,7 @@ GRID_POINTS = 2048
 MATRIX_LEVELS = midpoints(10)
 
 
-def entry_statistics(sample: Sample) -> dict[str, Array]:
+def entry_statistics(sample: Observed) -> dict[str, Array]:
     entries, weights = sample.entries, sample.weights
     centre = entries.mean()
     centred = entries - centre
@@ -36,7 +36,7 @@ def entry_statistics(sample: Sample) -> dict[str, Array]:
     }
 
 
-def entry_distances(sample: Sample, real: Sample) -> dict[str, Array]:
+def entry_distances(sample: Observed, real: Observed) -> dict[str, Array]:
     """Wasserstein-1 and Kolmogorov-Smirnov distances, pooled and per matrix.
 
     Pooling cannot tell calm and turbulent matrices from matrices that each mix both. So the
@@ -61,13 +61,13 @@ def entry_distances(sample: Sample, real: Sample) -> dict[str, Array]:
     }
 
 
-def _grid(*samples: Sample) -> Array:
+def _grid(*samples: Observed) -> Array:
     low = min(sample.sorted_entries[:, 0].min() for sample in samples)
     high = max(sample.sorted_entries[:, -1].max() for sample in samples)
     return np.linspace(low, high, GRID_POINTS)
 
 
-def _pooled_cdf(sample: Sample, grid: Array) -> Array:
+def _pooled_cdf(sample: Observed, grid: Array) -> Array:
     counts = np.array([row.searchsorted(grid, "right") for row in sample.sorted_entries], float)
     return sample.weights @ counts / sample.entries.shape[1]
 

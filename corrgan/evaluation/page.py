@@ -12,9 +12,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from corrgan.evaluation import plots
+from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import GROUPS, HEADLINE
 from corrgan.evaluation.report import REAL, RESAMPLED, Report
-from corrgan.evaluation.resampling import Sample
 
 # More lines than this in one plot cannot be followed.
 FEWEST_FEATURED, MOST_FEATURED = 3, 5
@@ -104,7 +104,7 @@ def _small_histogram(stacks: plots.Stacks) -> str:
     return _address(figure, "svg", "svg+xml", metadata={"Date": None, "Creator": None})
 
 
-def _heatmap(sample: Sample) -> str:
+def _heatmap(sample: Observed) -> str:
     """The matrix of median mean entry, so that no row is shown at its best or worst."""
     typical = np.argsort(sample.entries.mean(axis=1))[len(sample) // 2]
     figure = Figure(figsize=(1, 1))

@@ -10,8 +10,8 @@ import orjson
 import pandas as pd
 
 from corrgan.atomic import atomic_write
+from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import COLUMNS, HEADLINE
-from corrgan.evaluation.resampling import Sample
 from corrgan.matrix.labels import Labels
 
 REAL = "real against real"
@@ -34,7 +34,7 @@ class Report:
     """
 
     table: pd.DataFrame
-    samples: dict[str, Sample]
+    samples: dict[str, Observed]
     setting: list[str]
     labels: Labels
     window: int | None

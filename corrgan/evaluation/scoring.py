@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.distances import pairwise, quantile_gap, sliced_distance, slices
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
 from corrgan.evaluation.features import Profile, row_correlation
 from corrgan.evaluation.realism import realism
-from corrgan.evaluation.resampling import Sample, with_intervals
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.diagnosis import ranks
 from corrgan.matrix.entries import Array
@@ -19,7 +19,7 @@ RIDGE = 0.01
 RESAMPLED_DIRECTIONS = 24
 
 
-def describe(sample: Sample) -> dict[str, float]:
+def describe(sample: Observed) -> dict[str, float]:
     """The scores that need no real data."""
     valid = ~is_faulty(sample.matrices, sample.spectra[:, 0])
     return {
@@ -32,7 +32,7 @@ def describe(sample: Sample) -> dict[str, float]:
     }
 
 
-def contrast(sample: Sample, real: Sample, labelled: bool) -> dict[str, float]:
+def contrast(sample: Observed, real: Observed, labelled: bool) -> dict[str, float]:
     """The scores against real data."""
     distances = {"distance": _sliced_replicates(sample, real), **entry_distances(sample, real)}
     widening = np.maximum(sample.widening, real.widening)
@@ -69,7 +69,7 @@ def _portfolio(matrices: Array) -> dict[str, float]:
     }
 
 
-def _sliced_replicates(sample: Sample, real: Sample) -> Array:
+def _sliced_replicates(sample: Observed, real: Observed) -> Array:
     # A few directions show how much the distance varies; its value takes all of them.
     ours, theirs = (
         slices(s.summaries, real.summaries)[:RESAMPLED_DIRECTIONS] for s in (sample, real)

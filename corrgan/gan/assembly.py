@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from corrgan.datasets.split import Split
 from corrgan.errors import InputError, notify
 from corrgan.gan.datamodule import CorrelationDataModule
 from corrgan.gan.dcgan import ImageNetwork
@@ -15,7 +16,6 @@ from corrgan.gan.noise import EstimationNoise
 from corrgan.gan.regimes import component_count
 from corrgan.gan.settings import Augmentation, scaled, training_shapes
 from corrgan.gan.trained import Record, TrainedGenerator, load
-from corrgan.series import Split
 
 CACHE_SIZE = 8192
 PROBED_MATRICES = 64

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corrgan.datasets.split import Split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.gan.settings import scaled
 from corrgan.generators.base import Generator
-from corrgan.series import Split
 
 SIZE = 1000
 FEWEST = 8

@@ -11,13 +11,13 @@ import torch
 from lightning import LightningDataModule
 from torch import Tensor
 
+from corrgan.datasets.population import Population
 from corrgan.errors import InputError
 from corrgan.gan.dcgan import in_cluster_order
 from corrgan.gan.features import centred_entries, features, regime
 from corrgan.gan.settings import Augmentation, Shape
 from corrgan.generators import fit_generator
 from corrgan.matrix.entries import Array
-from corrgan.series import Population
 
 CHUNK_ENTRIES = 2**21
 KEPT_ENTRIES = 2**26  # of whole matrices in memory at once

@@ -9,12 +9,12 @@ import numpy as np
 
 from corrgan.arguments import finite_number, whole_number
 from corrgan.configuration import compose
+from corrgan.datasets.split import stack_split
 from corrgan.errors import InputError
 from corrgan.gan.trained import TrainedGenerator
 from corrgan.gan.training import fit
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import variable_names
-from corrgan.series import stack_split
 
 
 def train(

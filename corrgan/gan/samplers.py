@@ -41,7 +41,7 @@ def _draw_exact(
     draw: Sampler, conditions: dict[str, float], count: int, rng: np.random.Generator
 ) -> Array:
     """The nearest of a few candidates, so that the last, exact step leaves no trace."""
-    from corrgan.generators import steer
+    from corrgan.solvers.steering import steer
 
     drawn = draw(CANDIDATES * count, rng)
     candidates = drawn.reshape(count, CANDIDATES, *drawn.shape[1:])

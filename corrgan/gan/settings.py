@@ -6,9 +6,9 @@ from typing import Any
 
 from corrgan.arguments import MAX_WINDOW, finite_number, one_of, whole_number
 from corrgan.configuration import check_training_keys
+from corrgan.datasets.population import Population
 from corrgan.errors import InputError
 from corrgan.generators import FAMILIES
-from corrgan.series import Population
 
 MAX_TRAINING_DIM = 2000
 FEWEST_MATRICES = 4

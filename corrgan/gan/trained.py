@@ -17,9 +17,9 @@ from corrgan.gan.networks import AnonymousNetwork, LabelledNetwork
 from corrgan.gan.samplers import CANDIDATES, sampler_for
 from corrgan.gan.storage import read_tensors, write_tensors
 from corrgan.generators.base import Fill, Generator
-from corrgan.generators.frontier import require_reachable
 from corrgan.matrix.entries import Array
 from corrgan.resources import shipped
+from corrgan.solvers.frontier import require_reachable
 
 NETWORKS = {"anonymous": AnonymousNetwork, "labelled": LabelledNetwork, "dcgan": ImageNetwork}
 MAX_DIM = 10_000

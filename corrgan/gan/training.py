@@ -13,6 +13,7 @@ from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from corrgan.arguments import whole_number
+from corrgan.datasets.split import Split
 from corrgan.errors import InputError, notify
 from corrgan.gan.assembly import assemble
 from corrgan.gan.callbacks import Keeping, Pacing, Reporting
@@ -21,7 +22,6 @@ from corrgan.gan.loggers import Pictures, make_logger
 from corrgan.gan.runs import RunFolder
 from corrgan.gan.settings import Budget, check_config, check_population, scaled
 from corrgan.gan.trained import TrainedGenerator
-from corrgan.series import Split
 
 PICTURED_MATRICES = 200
 

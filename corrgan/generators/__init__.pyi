@@ -10,7 +10,6 @@ from .log_matrix import LogMatrix as LogMatrix
 from .moments import Moments as Moments
 from .noisy_template import NoisyTemplate as NoisyTemplate
 from .spectrum import Spectrum as Spectrum
-from .steering import steer as steer
 from .templates import block_template as block_template
 from .templates import hub_template as hub_template
 from .templates import nested_template as nested_template

@@ -9,14 +9,14 @@ import numpy as np
 from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
-from corrgan.generators.frontier import ROUNDING, widest
-from corrgan.generators.quantile_solver import QuantileSolver
 from corrgan.generators.starts import ClusterStart, FactorStart
 from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, off_diagonal, unit_rows
 from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
+from corrgan.solvers.frontier import ROUNDING, widest
+from corrgan.solvers.quantiles import QuantileSolver
 
 MAX_SOLVED_DIM = 5_000
 MIN_RANK = 64

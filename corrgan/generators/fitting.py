@@ -11,7 +11,6 @@ from corrgan.generators.base import Generator
 from corrgan.generators.beta_vine import BetaVine
 from corrgan.generators.calibration import ACCEPTED_MISS, Calibrated
 from corrgan.generators.distribution import Distribution
-from corrgan.generators.frontier import widest
 from corrgan.generators.lkj import LKJ
 from corrgan.generators.loadings import Factor, RandomVectors
 from corrgan.generators.log_matrix import LogMatrix
@@ -22,6 +21,7 @@ from corrgan.generators.variates import MAX_SHAPE
 from corrgan.matrix.entries import Array, off_diagonal, seal
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.quantiles import midpoints
+from corrgan.solvers.frontier import widest
 
 FAMILIES: dict[str, type[Generator]] = {
     "moments": Moments,

@@ -8,12 +8,12 @@ import numpy as np
 
 from corrgan.arguments import finite_number, whole_number
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
-from corrgan.generators.frontier import constant_eigenvalues
 from corrgan.generators.variates import normals
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
 from corrgan.matrix.logmap import unit_exponential
 from corrgan.matrix.quantiles import midpoints
+from corrgan.solvers.frontier import constant_eigenvalues
 
 MAX_LOC, MAX_SCALE = 50.0, 10.0
 MAX_FITTED_DIM = 1_000

@@ -5,10 +5,10 @@ import numpy as np
 from corrgan.arguments import finite_number
 from corrgan.errors import InfeasibleError
 from corrgan.generators.base import Generator
-from corrgan.generators.frontier import DEFINITE, headroom, require_reachable, widest
-from corrgan.generators.moment_solver import solve
 from corrgan.generators.starts import FactorStart
 from corrgan.matrix.entries import Array, seal
+from corrgan.solvers.frontier import DEFINITE, headroom, require_reachable, widest
+from corrgan.solvers.moments import solve
 
 
 class Moments(Generator):

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from corrgan.generators.frontier import headroom
 from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, unit_rows
+from corrgan.solvers.frontier import headroom
 
 MIN_RANK, MAX_RANK = 4, 256
 # The share of the variance that comes from variables that are more or less correlated overall.

@@ -4,12 +4,12 @@ from scipy import stats
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 import corrgan as cg
+from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.columns import GROUPS
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
 from corrgan.evaluation.features import Profile, distances, summaries
 from corrgan.evaluation.report import REAL, RESAMPLED
-from corrgan.evaluation.resampling import Sample, with_intervals
 from corrgan.evaluation.scoring import describe
 from corrgan.matrix.entries import gram
 
@@ -103,7 +103,7 @@ def test_invalid_matrices_are_counted_and_flagged(market):
 
 
 def test_entry_scores_agree_with_scipy(market):
-    ours, theirs = Sample(market(50, 1, strength=(1, 2))), Sample(market(70, 2))
+    ours, theirs = Observed(market(50, 1, strength=(1, 2))), Observed(market(70, 2))
     left, right = ours.entries.ravel(), theirs.entries.ravel()
     expected = {
         "mean": left.mean(),
@@ -123,13 +123,13 @@ def test_entry_scores_agree_with_scipy(market):
 def test_per_matrix_distances_see_what_pooling_hides():
     calm, wild = (np.where(np.eye(3), 1, level) for level in (0.1, 0.3))
     mixes = [[[1, a, b], [a, 1, a], [b, a, 1]] for a, b in ((0.1, 0.3), (0.3, 0.1))]
-    found = entry_distances(Sample(mixes), Sample([calm, wild]))
+    found = entry_distances(Observed(mixes), Observed([calm, wild]))
     assert found["wasserstein"][0] == pytest.approx(0, abs=1e-12)
     assert found["matrix_wasserstein"][0] > 0.04
 
 
 def test_closed_forms_of_a_constant_matrix():
-    found = describe(Sample([np.where(np.eye(5), 1, 0.5)] * 4))
+    found = describe(Observed([np.where(np.eye(5), 1, 0.5)] * 4))
     assert found["first_eigenvalue"] == pytest.approx(3 / 5)
     assert found["portfolio_risk"] == pytest.approx((3.01 / 5) ** 0.5)
     assert (found["portfolio_leverage"], found["hierarchy"], found["matrix_rank"]) == pytest.approx(
@@ -161,8 +161,8 @@ def test_intervals_of_overlapping_windows_cover_the_truth():
         stack = gram(
             np.lib.stride_tricks.sliding_window_view(series, 30, axis=1)[:, ::3].swapaxes(0, 1)
         )
-        periods = Sample(stack, np.arange(len(stack)) // 10, serial=True)
-        hits.append([covers(periods), covers(Sample.in_order(stack)), covers(Sample(stack))])
+        periods = Observed(stack, np.arange(len(stack)) // 10, serial=True)
+        hits.append([covers(periods), covers(Observed.in_order(stack)), covers(Observed(stack))])
     known_periods, inferred_periods, ignoring_overlap = np.mean(hits, axis=0)
     assert min(known_periods, inferred_periods) >= 0.85
     assert ignoring_overlap < 0.65

@@ -16,12 +16,13 @@ from filelock import FileLock
 
 import corrgan as cg
 from corrgan.configuration import compose
+from corrgan.datasets.population import Population
+from corrgan.datasets.split import load_split
 from corrgan.gan import factor_gan
 from corrgan.gan.datamodule import CorrelationDataModule
 from corrgan.gan.settings import Augmentation, Shape
 from corrgan.gan.storage import read_tensors
 from corrgan.resources import shipped
-from corrgan.series import Population, load_split
 
 TRAIN = [sys.executable, "-m", "corrgan", "train"]
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import corrgan as cg
-from corrgan.generators.frontier import widest
 from corrgan.matrix.entries import entry_moments, gram, off_diagonal, unit_rows
+from corrgan.solvers.frontier import widest
 
 
 def assert_moments(matrices, mean, std):

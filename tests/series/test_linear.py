@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import corrgan as cg
 from corrgan.files import delimited
-from corrgan.series import random_ratio
+from corrgan.linear.measures import random_ratio
 
 
 def test_one_part_noise_to_four_of_line():

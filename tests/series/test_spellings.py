@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import corrgan as cg
+from corrgan.datasets import recordings as reading
 from corrgan.files import delimited, tables
-from corrgan.series import reading
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

@@ -10,8 +10,9 @@ from omegaconf import OmegaConf
 from scipy.stats import chisquare
 
 import corrgan as cg
+from corrgan.datasets.population import Population
+from corrgan.datasets.split import load_split
 from corrgan.resources import shipped
-from corrgan.series import Population, load_split
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

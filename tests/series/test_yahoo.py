@@ -12,8 +12,8 @@ from curl_cffi import requests
 from numpy.testing import assert_allclose
 
 import corrgan as cg
-from corrgan.series import load_split
-from corrgan.series.tickers import ticker_list
+from corrgan.datasets.split import load_split
+from corrgan.readers.tickers import ticker_list
 
 AWKWARD = ["ON", "NO", "NA", "0700.HK", "7203", "^GSPC"]
 

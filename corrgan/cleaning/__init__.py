@@ -1,0 +1,1 @@
+"""Returns, coarser periods and the quality checks."""

@@ -1,0 +1,53 @@
+"""Weekly or monthly returns from finer ones."""
+
+import numpy as np
+import pandas as pd
+
+from corrgan.errors import InputError, notify
+from corrgan.readers.options import SAMPLINGS
+
+
+def days_apart(index: pd.Index) -> float:
+    """The usual step between rows. Rows without dates count as days."""
+    if not isinstance(index, pd.DatetimeIndex):
+        return 1.0
+    return index.diff().median() / pd.Timedelta(days=1)
+
+
+def last_prices(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
+    periods = _periods(prices, sampling)
+    return prices.groupby(periods).last().set_axis(_last_dates(prices, periods))
+
+
+def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
+    if (returns < -1).any(axis=None) or not are_fractions(returns):
+        raise InputError(
+            "only fractions can be compounded, and these look like percent or gross returns; "
+            "convert them, or leave sampling unset"
+        )
+    periods = _periods(returns, sampling)
+    growth = (1 + returns).groupby(periods).prod(min_count=1)
+    return growth.set_axis(_last_dates(returns, periods)) - 1
+
+
+def in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
+    """For each period, given by its last date, whether one of its rows is marked."""
+    return marks.groupby(last_dates[last_dates.searchsorted(marks.index)]).any()
+
+
+def are_fractions(returns: pd.DataFrame) -> bool:
+    sizes = returns.iloc[:, :: returns.shape[1] // 50 + 1].abs()
+    return bool(sizes.quantile(0.75).median() < 0.2)
+
+
+def _periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:
+    if not isinstance(frame.index, pd.DatetimeIndex):
+        raise InputError(f"{sampling} sampling needs dates, and the table has none")
+    periods = frame.index.to_period(SAMPLINGS[sampling])
+    if len(periods) > 2 and np.median(np.diff(periods.asi8)) > 1:
+        notify(f"the rows lie too far apart for {sampling} sampling, and stay as they are")
+    return periods
+
+
+def _last_dates(frame: pd.DataFrame, periods: pd.PeriodIndex) -> pd.Index:
+    return frame.index[~periods.duplicated(keep="last")]

@@ -1,0 +1,1 @@
+"""From files of series to windows, subjects and splits."""

@@ -1,0 +1,168 @@
+"""One way in for every file, folder or glob of series."""
+
+import glob
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.cleaning.preparation import prepared
+from corrgan.errors import InputError, about, notify_about
+from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES
+from corrgan.files.tables import TEXT_SUFFIXES
+from corrgan.matrix.labels import distinct
+from corrgan.readers.alignment import with_same_variables
+from corrgan.readers.arrays import read_matlab, read_numpy
+from corrgan.readers.instruments import read_edf, read_nwb
+from corrgan.readers.options import FINANCIAL, KINDS, Options, Recording
+from corrgan.readers.reshaping import once_each
+from corrgan.readers.tabular import read_tabular, ticker_of
+
+MAX_FILE_BYTES = 4 * 2**30
+_READERS = {
+    **dict.fromkeys(TEXT_SUFFIXES + SHEET_SUFFIXES + PARQUET_SUFFIXES, read_tabular),
+    **dict.fromkeys([".npy", ".npz"], read_numpy),
+    **dict.fromkeys([".edf", ".bdf"], read_edf),
+    ".mat": read_matlab,
+    ".nwb": read_nwb,
+}
+_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|notice|participants)(\.|$)", re.IGNORECASE)
+
+Source = str | os.PathLike[str]
+
+
+def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.DataFrame:
+    """A time-by-variable table, oldest first, from a file or a folder of one file per ticker.
+
+    Faulty columns and values are left out, and a `Notice` names them.
+
+    Args:
+        kind: "prices" (gives log returns), "returns", "signals" or "spikes" (gives counts).
+            It is needed unless the file says which it holds.
+        sampling: "daily", "weekly" or "monthly", for prices and returns.
+        start, end: The first and last date or time to keep.
+        key: The sheet, array or NWB series, in a file that has several.
+        column: The column of values in a long table or a ticker's file, if not the adjusted close.
+        orientation: "time-by-variable" or "variable-by-time".
+        bin_width: The width of the bins for spike times, in their unit.
+        condition: The column of trial conditions. Each condition's mean is removed.
+        date_format: A `strptime` format, for dates such as 01/02/2024.
+        decimal: "." or ",", for numbers such as 1,234.
+        header: Whether the first row holds names, where it holds only whole numbers.
+        clean: False keeps constant, stale, duplicate and corrupt columns.
+    """
+    recordings = read_recordings(path, kind=kind, **options)
+    if len(recordings) > 1:
+        raise InputError(
+            f"{path} holds {len(recordings)} separate recordings; read them with read_recordings"
+        )
+    recordings[0].attrs.clear()
+    return recordings[0]
+
+
+def read_recordings(path: Source, *, kind: str | None = None, **options: Any) -> list[pd.DataFrame]:
+    """One table per subject or run, all with the same columns in the same order.
+
+    The options are those of `read_series`. Files come in natural order, sub-2 before sub-10, and
+    each table's `attrs["name"]` says where it came from.
+    """
+    chosen = Options.checked(kind=kind, **options)
+    recordings = with_same_variables(load_recordings(path, chosen))
+    sound = pd.concat([part.frame.notna().any() for part in recordings], axis=1)
+    notify_about(
+        "left out of every recording, being faulty in some",
+        sound.index[sound.any(axis=1) & ~sound.all(axis=1)] if chosen.clean else [],
+    )
+    kept = sound.all(axis=1) | (not chosen.clean)
+    if not kept.any():
+        raise InputError(f"{path} has no sound column; the clean option, set to False, keeps all")
+    frames = [part.frame if kept.all() else part.frame.loc[:, kept] for part in recordings]
+    for frame, part in zip(frames, recordings, strict=True):
+        frame.attrs["name"] = part.name
+    return frames
+
+
+@np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
+def load_recordings(path: Source, options: Options) -> list[Recording]:
+    """The recordings, each with its own columns. A faulty column is there, but all NaN."""
+    files = find_files(path)
+    recordings = []
+    for file in files:
+        with about(str(file), notices=len(files) > 1):
+            recordings += _read_file(file, options)
+    if len({part.kind for part in recordings}) > 1:
+        raise InputError(f"the files in {path} hold different kinds of values; set the kind")
+    if recordings[0].kind in FINANCIAL and len(files) > 1:
+        recordings = [_joined(recordings, str(path))]
+    for position, part in enumerate(recordings):
+        with about(part.name, notices=len(recordings) > 1):
+            recordings[position] = prepared(part, options)
+    return recordings
+
+
+def find_files(path: Source) -> list[Path]:
+    """The file itself, or the data files in a folder or glob, in natural order."""
+    if not isinstance(path, str | os.PathLike) or not str(path):
+        raise InputError(f"the path must name a file, a folder or a glob, not {path!r}")
+    path = Path(path).expanduser()
+    if path.exists() and not path.is_dir():
+        return [path]
+    found = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    entries = [entry for entry in found if not _NOT_DATA.match(entry.name)]
+    files = [entry for entry in entries if entry.suffix.lower() in _READERS and entry.is_file()]
+    if not files and path.is_dir():
+        raise InputError(f"{path} holds no data files; for subfolders give a glob, like '*/*.csv'")
+    if not files:
+        raise InputError(f"{path}: no such file")
+    notify_about(
+        "passed over, as no data files", sorted(entry.name for entry in set(entries) - set(files))
+    )
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
+
+
+def _read_file(file: Path, options: Options) -> list[Recording]:
+    reader = _READERS.get(file.suffix.lower(), read_tabular)
+    # An NWB file is mostly raw data that we never load.
+    if reader is not read_nwb and (size := file.stat().st_size) > MAX_FILE_BYTES:
+        raise InputError(
+            f"{size / 2**30:,.1f} GiB is past the limit of {MAX_FILE_BYTES // 2**30} GiB for one "
+            "file; split it into a folder of files"
+        )
+    return [
+        replace(
+            part, kind=_kind(part.kind, options.kind), name=f"{file}{part.name and '#' + part.name}"
+        )
+        for part in reader(file, options)
+    ]
+
+
+def _kind(stated: str | None, given: str | None) -> str:
+    kind = given or stated
+    if kind is None:
+        raise InputError(
+            "the file does not say what its values are; set the kind (--kind) to one of "
+            + ", ".join(KINDS)
+        )
+    # A frame of returns keeps the header of its prices, so the values decide between those two.
+    if stated and kind != stated and not (stated in FINANCIAL and kind in FINANCIAL):
+        raise InputError(f"the file holds {stated}, not {kind}; set the kind to {stated}")
+    return kind
+
+
+def _joined(recordings: list[Recording], name: str) -> Recording:
+    """One table from files that each hold some tickers, or some years."""
+    frames = [part.frame for part in recordings]
+    for part in recordings:
+        if not isinstance(part.frame.index, pd.DatetimeIndex):
+            raise InputError(f"{part.name} has no dates by which to join it with the other files")
+    columns = [column for frame in frames for column in frame.columns]
+    if len(set(columns)) < len(columns) > len(frames):
+        return Recording(once_each(pd.concat(frames)), recordings[0].kind, name)
+    if len(columns) == len(frames) > len(set(columns)):  # each file's one column is just "value"
+        columns = [ticker_of(Path(part.name)) for part in recordings]
+    joined = pd.concat(frames, axis=1, sort=True).set_axis(distinct(columns), axis=1)
+    return Recording(joined, recordings[0].kind, name)

@@ -1,0 +1,78 @@
+"""Which variables, rows and window length a model learns from."""
+
+import numpy as np
+import pandas as pd
+
+from corrgan.cleaning.periods import days_apart
+from corrgan.datasets.windows import Timeline
+from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.estimation.missing import complete_rows, long_columns
+from corrgan.readers.alignment import with_same_variables
+from corrgan.readers.options import FINANCIAL, Recording
+
+_ENOUGH_SUBJECTS = 20
+
+
+def default_window(recordings: list[Recording]) -> int | str:
+    """A year of days, two of weeks or five of months; else whole recordings, if there are many."""
+    if recordings[0].kind in FINANCIAL:
+        days = days_apart(recordings[0].frame.index)
+        return 252 if days < 5 else 104 if days < 20 else 60
+    if len(recordings) >= _ENOUGH_SUBJECTS:
+        return "whole"
+    window = int(np.clip(np.median([len(part.frame) for part in recordings]) // 3, 10, 500))
+    notify(f"learning from windows of {window} samples; data.window sets another length")
+    return window
+
+
+def labelled_frames(recordings: list[Recording], window: int | None) -> list[pd.DataFrame]:
+    """Complete rows of the variables that most windows can correlate, in one order."""
+    recordings = with_same_variables(recordings)
+    kept = long_columns(pd.concat([part.frame.notna() for part in recordings]))
+    _require_two(kept)
+    frames = []
+    for part in recordings:
+        frame = part.frame[kept]
+        sound = frame.columns[frame.notna().any()]
+        if len(sound):  # a recording that lacks a variable keeps its place, but gives no windows
+            with about(part.name, notices=len(recordings) > 1):
+                rows = complete_rows(frame[sound], "set data.dim to learn from random subsets")
+            frame = frame.loc[rows.index]
+        frames.append(frame)
+    kept = kept[_mostly_usable(frames, window)]
+    _require_two(kept)
+    return [frame[kept] for frame in frames]
+
+
+def anonymous_frames(recordings: list[Recording]) -> list[pd.DataFrame]:
+    """Tables of one width. Their labels need not agree, as with each session's own neurons."""
+    width = max(part.frame.shape[1] for part in recordings)
+    return [
+        pd.DataFrame(frame.to_numpy(), frame.index).reindex(columns=range(width))
+        for frame in (part.frame.dropna(how="all") for part in recordings)
+    ]
+
+
+def _mostly_usable(frames: list[pd.DataFrame], window: int | None) -> np.ndarray:
+    """Give up the variables that spoil most windows, until half of the windows are whole."""
+    timeline = Timeline([frame.to_numpy() for frame in frames])
+    spoiled = ~timeline.usable(*timeline.windows(window))
+    labels, counts = frames[0].columns, spoiled.sum(axis=0)
+    kept, lost = np.ones(len(labels), bool), np.zeros(len(spoiled), bool)
+    for j in np.argsort(counts, kind="stable"):
+        kept[j] = 2 * (lost | spoiled[:, j]).sum() <= len(spoiled)
+        lost |= spoiled[:, j] & kept[j]
+    notify_about("left out columns that are constant or missing in too many windows", labels[~kept])
+    notify_about(
+        f"left out {lost.sum():,} of {len(lost):,} windows, for a constant or missing stretch in",
+        labels[kept & (counts > 0)],
+    )
+    return kept
+
+
+def _require_two(labels: pd.Index) -> None:
+    if len(labels) < 2:
+        raise InputError(
+            "fewer than 2 variables are complete and not constant in most windows; "
+            "give more columns, or a longer data.window"
+        )

@@ -1,0 +1,191 @@
+"""From the `data` config to the matrices for training, and those held out."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from corrgan.arguments import one_of, whole_number
+from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.population import Blocks, Population
+from corrgan.datasets.recordings import Source, find_files, load_recordings
+from corrgan.datasets.selection import anonymous_frames, default_window, labelled_frames
+from corrgan.datasets.subjects import subject_numbers
+from corrgan.datasets.windows import SHORTEST_WINDOW, Windows
+from corrgan.errors import InputError, about
+from corrgan.estimation.estimators import ESTIMATORS
+from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.labels import aligned, variable_names
+from corrgan.readers.dates import point_in_time, shown
+from corrgan.readers.options import Options, Recording
+from corrgan.resources import shipped
+
+_EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
+
+
+@dataclass(frozen=True)
+class Split:
+    """`description` says which data each part holds, and names no file or subject."""
+
+    training: Population
+    held_out: Population | None
+    description: dict[str, Any]
+
+
+class _Part(NamedTuple):
+    frames: list[pd.DataFrame]
+    subjects: Blocks
+    extent: dict[str, Any]
+
+
+def load_split(
+    *,
+    path: Source | None = None,
+    kind: str | None = "prices",
+    dim: int | None = None,
+    window: int | str | None = None,
+    holdout: Any = None,
+    estimator: str = "pearson",
+    tickers: Any = None,
+    cache: Source | None = None,
+    **options: Any,
+) -> Split:
+    """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
+    if kind == "matrices":
+        return _matrix_split(path, dim, holdout, options.get("key"))
+    one_of("data.estimator", estimator, ESTIMATORS)
+    recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
+    if window is None:
+        window = default_window(recordings)
+    span = None if window == "whole" else whole_number("data.window", window, SHORTEST_WINDOW)
+    width = max(part.frame.shape[1] for part in recordings)
+    if dim is not None and whole_number("data.dim", dim, 2) > width:
+        raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
+    labels = None
+    if dim is None or dim == width:
+        frames = labelled_frames(recordings, span)
+        labels = [str(label) for label in frames[0].columns]
+        dim = len(labels)
+    else:
+        frames = anonymous_frames(recordings)
+
+    description: dict[str, Any] = {"kind": recordings[0].kind, "estimator": estimator}
+    description["fingerprint"] = _fingerprint(part.frame.to_numpy() for part in recordings)
+    populations = {}
+    for role, part in _parts(frames, subject_numbers(recordings), holdout).items():
+        with about(f"the {role.replace('_', '-')} data", notices=False):
+            values = [frame.to_numpy() for frame in part.frames]
+            populations[role] = Windows(values, part.subjects, labels, dim, span, estimator)
+        description[role] = part.extent
+    description.setdefault("held_out", None)
+    return Split(populations["training"], populations.get("held_out"), description)
+
+
+def _recordings(
+    path: Source | None, tickers: Any, cache: Source | None, options: Options
+) -> list[Recording]:
+    if tickers is not None:
+        from corrgan.readers.yahoo import download_prices
+
+        prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)
+        return [prepared(Recording(prices, "prices"), options)]
+    if path is None:
+        if options.kind not in _EXAMPLES:
+            raise InputError("the example data are prices and signals; set data.path for your own")
+        path = shipped("data") / _EXAMPLES[options.kind]
+    return load_recordings(path, options)
+
+
+def _parts(frames: list[pd.DataFrame], subjects: Blocks, holdout: Any) -> dict[str, _Part]:
+    if len(frames) == 1:
+        (frame,) = frames
+        bounds = [0, _row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
+        periods = (frame.iloc[first:stop] for first, stop in pairwise(bounds))
+        parts = [_Part([period], subjects, _period(period)) for period in periods]
+    else:
+        count = int(subjects.max()) + 1
+        bounds = [0, _cut(count, holdout, "subjects"), count] if holdout else [0, count]
+        parts = []
+        for first, stop in pairwise(bounds):
+            chosen = np.flatnonzero((first <= subjects) & (subjects < stop))
+            extent = _positions("subject", first, stop - first)
+            parts.append(_Part([frames[n] for n in chosen], subjects[chosen], extent))
+    return dict(zip(("training", "held_out"), parts, strict=False))
+
+
+def _row_cut(frame: pd.DataFrame, holdout: Any) -> int:
+    if isinstance(holdout, float) or not isinstance(frame.index, pd.DatetimeIndex):
+        return _cut(len(frame), holdout, "rows")
+    cut = int(frame.index.searchsorted(point_in_time("data.holdout", holdout, frame.index)))
+    if cut in (0, len(frame)):
+        period = _period(frame)
+        raise InputError(f"data.holdout must lie between {period['start']} and {period['end']}")
+    return cut
+
+
+def _cut(count: int, share: Any, what: str) -> int:
+    if not isinstance(share, float) or not 0 < share < 1:
+        raise InputError(
+            f"data.holdout must be a share of the {what} between 0 and 1, not {share!r}"
+        )
+    cut = count - max(1, round(share * count))
+    if cut < 1:
+        raise InputError(f"data.holdout={share} leaves none of the {count:,} {what} to train on")
+    return cut
+
+
+def _matrix_split(path: Source | None, dim: int | None, holdout: Any, key: str | None) -> Split:
+    from corrgan.files import read_matrices
+
+    if path is None:
+        raise InputError("set data.path to a stack of matrices, or to a folder of them")
+    stacks, labels = [], None
+    for file in find_files(path):
+        matrices, own = read_matrices(file, key)
+        with about(str(file), notices=True):
+            labels = labels or own
+            stacks.append(aligned(valid_stack(matrices)[0], own, labels))
+            if stacks[-1].shape[1:] != stacks[0].shape[1:]:
+                raise InputError("its matrices differ in size from those of the first file")
+    stack = np.concatenate(stacks)
+    return stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
+
+
+def stack_split(
+    stack: Array, labels: list[str] | None, dim: int | None = None, holdout: Any = None
+) -> Split:
+    """The split of valid matrices that are in memory; without labels, they are anonymous."""
+    cut = _cut(len(stack), holdout, "matrices") if holdout else len(stack)
+    return Split(
+        Population.from_matrices(stack[:cut], labels, dim),
+        Population.from_matrices(stack[cut:], labels, dim) if holdout else None,
+        {
+            "kind": "matrices",
+            "training": _positions("matrix", 0, cut),
+            "held_out": _positions("matrix", cut, len(stack) - cut) if holdout else None,
+            "fingerprint": _fingerprint([stack]),
+        },
+    )
+
+
+def _period(frame: pd.DataFrame) -> dict[str, Any]:
+    dated = isinstance(frame.index, pd.DatetimeIndex)
+    start, end = (shown(time) if dated else float(time) for time in frame.index[[0, -1]])
+    return {"unit": "date" if dated else "time", "start": start, "end": end, "count": len(frame)}
+
+
+def _positions(unit: str, before: int, count: int) -> dict[str, Any]:
+    return {"unit": unit, "start": before + 1, "end": before + count, "count": count}
+
+
+def _fingerprint(arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256()
+    for values in arrays:
+        # In float32, so that another machine's last bit in a logarithm changes nothing.
+        digest.update(np.nan_to_num(values.clip(-1e38, 1e38).astype(np.float32)).tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Correlation estimators, and what they do with missing values."""

@@ -1,0 +1,166 @@
+"""One valid correlation matrix from a table of series, whatever is missing in it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.arguments import MAX_DIM, one_of, require_room
+from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.estimation.conditions import without_condition_means
+from corrgan.estimation.estimators import ESTIMATORS, constant, estimate
+from corrgan.estimation.missing import complete_rows, long_columns, without_infinities
+from corrgan.matrix.entries import Array, tidy
+from corrgan.matrix.labels import distinct, name_some
+from corrgan.readers.alignment import with_same_variables
+from corrgan.readers.options import Recording
+
+MISSING_POLICIES = ("complete", "pairwise")
+
+
+def correlation(
+    series: Any, *, estimator: str = "pearson", missing: str = "complete", conditions: Any = None
+) -> Any:
+    """The correlation matrix of a time-by-variable table, or a stack from a list of tables.
+
+    A DataFrame gives a DataFrame, without its constant or too short columns. An array has no
+    labels to show what is left, so there such a column is an error.
+
+    Args:
+        estimator: "pearson", "spearman", "ledoit-wolf" or "oas".
+        missing: "complete" uses the rows that every variable has. "pairwise" uses the rows that
+            each pair has, and then the nearest valid matrix.
+        conditions: A column's name, or one label per row. Gives noise correlations.
+    """
+    one_of("estimator", estimator, ESTIMATORS)
+    one_of("missing", missing, MISSING_POLICIES)
+    if missing == "pairwise" and estimator not in ("pearson", "spearman"):
+        raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
+    if not _is_many(series):
+        labelled = isinstance(series, pd.DataFrame)
+        matrix = _matrix(_residuals(series, conditions), estimator, missing, may_drop=labelled)
+        return matrix if labelled else matrix.to_numpy(copy=True)
+    tables = [
+        Recording(
+            _residuals(table, conditions),
+            name=getattr(table, "attrs", {}).get("name") or f"table {number}",
+        )
+        for number, table in enumerate(series, 1)
+    ]
+    dim = tables[0].frame.shape[1]
+    require_room((len(tables), dim, dim), "pass fewer tables at a time")
+    stack = np.empty((len(tables), dim, dim))
+    for matrix, table in zip(stack, with_same_variables(tables), strict=True):
+        with about(table.name, notices=True):
+            matrix[...] = _matrix(table.frame, estimator, missing, may_drop=False)
+    return stack
+
+
+def as_table(series: Any) -> pd.DataFrame:
+    """A float64 DataFrame with NaN for what is missing. Unnamed columns keep their positions."""
+    try:
+        frame = pd.DataFrame(series) if np.ndim(series) == 2 else None
+    except ValueError as error:
+        raise InputError("the rows differ in length; give a time-by-variable table") from error
+    if frame is None or len(frame) < 2 or not 0 < frame.shape[1] <= MAX_DIM:
+        raise InputError(
+            f"expected a time-by-variable table with at least 2 rows and 1 to {MAX_DIM:,} "
+            f"columns, not shape {np.shape(series)}"
+        )
+    distinct([str(label) for label in frame.columns])
+    frame = frame.infer_objects()
+    if others := [str(label) for label, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
+        raise InputError(
+            f"columns must hold real numbers, unlike {name_some(others)}; "
+            "drop them, or move them to the index"
+        )
+    return without_infinities(frame.astype(np.float64))
+
+
+def _is_many(series: Any) -> bool:
+    if (
+        not isinstance(series, Sequence | np.ndarray)
+        or not getattr(series, "ndim", 1)
+        or not len(series)
+    ):
+        return False
+    try:
+        return np.ndim(series[0]) == 2
+    except ValueError:  # a first table with ragged rows, which is refused as such
+        return True
+
+
+def _residuals(series: Any, conditions: Any) -> pd.DataFrame:
+    if isinstance(conditions, str):
+        if not isinstance(series, pd.DataFrame) or conditions not in series.columns:
+            raise InputError(
+                f"the table has no column named {conditions!r} to take conditions from"
+            )
+        series, conditions = series.drop(columns=conditions), series[conditions]
+    frame = as_table(series)
+    return frame if conditions is None else without_condition_means(frame, np.asarray(conditions))
+
+
+def _matrix(frame: pd.DataFrame, estimator: str, missing: str, may_drop: bool) -> pd.DataFrame:
+    frame = _moving(frame, may_drop)
+    if missing == "pairwise" and frame.isna().any(axis=None):
+        return pd.DataFrame(_pairwise(frame, estimator), frame.columns, frame.columns)
+    if may_drop:
+        frame = frame[long_columns(frame.notna())]
+    complete = complete_rows(frame, "set missing to pairwise, or leave out the gappy columns")
+    frame = _moving(complete, may_drop) if len(complete) < len(frame) else complete
+    rows, dim = frame.shape
+    if rows <= dim and estimator in ("pearson", "spearman"):
+        notify(
+            f"{rows:,} rows for {dim:,} variables give a valid but singular matrix, of rank "
+            f"{rows - 1:,} at most; for full rank use shrinkage: the estimator ledoit-wolf or oas"
+        )
+    return pd.DataFrame(estimate(frame.to_numpy().T, estimator), frame.columns, frame.columns)
+
+
+def _moving(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
+    still = constant(frame.to_numpy().T)
+    if still.all() or (still.any() and not may_drop):
+        raise InputError(
+            f"constant or empty columns have no correlation: "
+            f"{name_some([str(label) for label in frame.columns[still]])}; remove them"
+            + ", or pass one DataFrame, whose labels show what is left"
+            * (not still.all())
+        )
+    notify_about("left out constant or empty columns", frame.columns[still])
+    return frame.loc[:, ~still] if still.any() else frame
+
+
+def _pairwise(frame: pd.DataFrame, estimator: str) -> Array:
+    from corrgan.matrix.nearest import nearest
+
+    raw = (
+        frame.corr("spearman", 3).to_numpy()
+        if estimator == "spearman"
+        else _pairwise_pearson(frame)
+    )
+    if np.isnan(tidy(raw)).any():
+        a, b = frame.columns[np.argwhere(np.isnan(tidy(raw)))[0]]
+        raise InputError(f"{a} and {b} share fewer than 3 rows in which both vary; leave one out")
+    raw = tidy(raw)
+    lowest = np.linalg.eigvalsh(raw)[0]
+    if lowest > -1e-11:
+        return raw
+    repaired = nearest(raw)
+    notify(
+        f"the pairwise estimates contradict each other (eigenvalue {lowest:.3g}); repaired them to "
+        f"the nearest valid matrix, moving no entry by more than {np.abs(repaired - raw).max():.3g}"
+    )
+    return repaired
+
+
+def _pairwise_pearson(frame: pd.DataFrame) -> Array:
+    present = frame.notna().to_numpy(np.float64)
+    scaled = frame / frame.abs().max()
+    centred = (scaled - scaled.mean()).fillna(0.0).to_numpy()
+    counts, sums, squares = present.T @ present, centred.T @ present, (centred**2).T @ present
+    with np.errstate(all="ignore"):
+        spread = squares - sums**2 / counts
+        spread[(counts < 3) | (spread <= 1e-12 * squares)] = np.nan
+        return (centred.T @ centred - sums * sums.T / counts) / np.sqrt(spread * spread.T)

@@ -1,0 +1,1 @@
+"""From cells and arrays to recordings: roles, fields, dates, instruments and Yahoo."""

@@ -1,0 +1,56 @@
+"""What a user can say about a file of series, and what a reader makes of one."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pandas as pd
+
+from corrgan.arguments import finite_number, one_of
+from corrgan.errors import InputError
+
+KINDS = ("prices", "returns", "signals", "spikes")
+FINANCIAL = ("prices", "returns")
+ORIENTATIONS = ("time-by-variable", "variable-by-time")
+SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `read_series` for their meanings."""
+
+    kind: str | None = None
+    sampling: str | None = None
+    start: Any = None
+    end: Any = None
+    key: str | None = None
+    column: str | None = None
+    orientation: str | None = None
+    bin_width: float | None = None
+    condition: Any = None
+    date_format: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    clean: bool = True
+
+    @classmethod
+    def checked(cls, **given: Any) -> "Options":
+        for name in given:
+            one_of("an option", name, [field.name for field in fields(cls)])
+        options = cls(**given)
+        choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
+        for name, allowed in choices.items():
+            if given.get(name) is not None:
+                one_of(name, given[name], allowed)
+        if options.bin_width is not None and finite_number("bin_width", options.bin_width) <= 0:
+            raise InputError(f"bin_width must be above 0, not {options.bin_width}")
+        return options
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One unbroken time-by-variable table, and the kind of values that its file says it holds."""
+
+    frame: pd.DataFrame
+    kind: str | None = None
+    name: str = ""
+    conditions: pd.Series | None = None

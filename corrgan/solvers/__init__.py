@@ -1,0 +1,1 @@
+"""What moves a matrix onto targets."""
