@@ -1,20 +1,44 @@
-"""Writing files so that a stopped write never leaves one that looks whole."""
+"""Writing files so that nothing is lost: not an input, nor the old file to a stopped write."""
 
+import errno
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from corrgan.errors import InputError
+
+Location = str | os.PathLike[str]
+
+STDOUT = "-"
+
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a hidden file beside `path` that takes its place only when the block succeeds."""
+def atomic_write(path: Location) -> Iterator[BinaryIO]:
+    """Open a hidden file beside `path` that takes its place only when the block succeeds.
+
+    A stream, which has no place to take, is written directly.
+    """
+    if path == STDOUT:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    require_writable(path)
     target = Path(path).expanduser().resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
+        if is_stream(path):
+            with Path(path).expanduser().open("ab") as file:
+                yield file
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
+            if target.exists():
+                _copy_permissions(target, partial)
             yield file
         partial.replace(target)
     except OSError as error:
@@ -23,4 +47,58 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def is_stream(path: Location) -> bool:
+    """Standard output, a pipe or a device."""
+    file = Path(path).expanduser()
+    special = file.exists() and not (file.is_file() or file.is_dir())
+    # These lead to a plain file when the shell redirects them, perhaps to append to it.
+    inherited = file.parent == Path("/dev/fd") or file in (Path("/dev/stdout"), Path("/dev/stderr"))
+    return path == STDOUT or special or inherited
+
+
+def require_writable(path: Location) -> None:
+    file = Path(path).expanduser()
+    if file.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "Is a folder; name a file inside it", str(path))
+    # Renaming asks only the folder's permission, and the system grants root everything.
+    if file.is_file() and not (os.access(file, os.W_OK) and file.stat().st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "Is read-only; choose another name", str(path))
+
+
+def require_apart(outputs: Iterable[Location], inputs: Iterable[Location]) -> None:
+    """Refuse an output that is an input or another output, by whatever path or link."""
+    # A terminal is both read and written, and loses nothing by it.
+    taken = {_identity(path): f"the input {path}" for path in inputs if _is_file(path)}
+    for path in outputs:
+        if (identity := _identity(path)) in taken and path != os.devnull:
+            name = "standard output" if path == STDOUT else f"the output {path}"
+            raise InputError(f"{name} would overwrite {taken[identity]}; choose another name")
+        taken[identity] = f"the other output, {path}"
+
+
+def _is_file(path: Location) -> bool:
+    # Unlike Path's, these take any text, such as an option too long to be a name.
+    return path != STDOUT and os.path.isfile(os.path.expanduser(path))  # noqa: PTH111, PTH113
+
+
+def _identity(path: Location) -> object:
+    file = Path(path).expanduser()
+    try:
+        status = os.fstat(sys.stdout.fileno()) if path == STDOUT else file.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(file))
+    return status.st_dev, status.st_ino
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    status = old.stat()
+    # Anyone may pass a file to a group of theirs, only root to an owner, and Windows has neither.
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+        with suppress(OSError, AttributeError):
+            os.chown(new, owner, group)
+    with suppress(PermissionError):  # a file system without modes
+        shutil.copymode(old, new)

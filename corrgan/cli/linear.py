@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from corrgan.cli.outputs import require_outputs
 from corrgan.errors import InputError, about, notify
 from corrgan.files import write_matrices
-from corrgan.files.pictures import require_picture_format
 from corrgan.linear.pairs import PairScan
 
 _STATISTICS = (
@@ -18,7 +18,7 @@ _STATISTICS = (
 
 def run(argv: list[str]) -> None:
     args = _parser().parse_args(argv)
-    require_picture_format(args.plot)
+    require_outputs(args)
     with about(str(args.file), notices=False):
         scan = PairScan(
             args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header

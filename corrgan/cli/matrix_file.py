@@ -2,8 +2,8 @@
 
 import argparse
 
+from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.files.reading import read_matrices
-from corrgan.files.writing import require_format
 from corrgan.matrix.conversion import SOURCES, to_correlation
 from corrgan.matrix.inputs import Labelled
 
@@ -18,14 +18,13 @@ def matrix_parser(
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
     if writes:
-        parser.add_argument(
-            "--out", help=".csv, .tsv, .xlsx, .npy or .npz (default: CSV on stdout)"
-        )
+        add_out(parser)
     return parser
 
 
-def read_input(options: argparse.Namespace) -> Labelled:
-    require_format(getattr(options, "out", None))
+def read_input(options: argparse.Namespace, *other_outputs: str) -> Labelled:
+    """The matrices in the command's file, once its outputs have passed their checks."""
+    require_outputs(options, *other_outputs)
     matrices, labels = read_matrices(options.file, options.key)
     return Labelled(
         to_correlation(matrices, options.source) if options.source else matrices, labels

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corrgan.arguments import whole_number
+from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.sample_options import add_generators
 from corrgan.errors import InputError
-from corrgan.files.pictures import require_picture_format, save_picture
-from corrgan.files.writing import require_format, write_matrices
+from corrgan.files.pictures import save_picture
+from corrgan.files.writing import write_matrices
 from corrgan.matrix.entries import Array
 
 PLOTTED_ENTRIES = 2**21
@@ -18,8 +19,7 @@ PLOTTED_ENTRIES = 2**21
 def run(argv: list[str]) -> None:
     options = _parser().parse_args(argv)
     count = 1 if options.size is None else whole_number("size", options.size, 1)
-    require_format(options.out)
-    require_picture_format(options.plot)
+    require_outputs(options)
     generator = options.build(options)
     if options.plot and generator.dim < 2:
         raise InputError("a matrix of one variable has no entries to plot")
@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     output = common.add_argument_group("output")
     output.add_argument("--size", type=int, help="write a stack of this many (default: one matrix)")
     output.add_argument("--seed", type=int, help="the same seed gives the same matrices")
-    output.add_argument("--out", help=".npy, .npz, .csv, .tsv or .xlsx (default: CSV on stdout)")
+    add_out(output)
     output.add_argument(
         "--plot", type=Path, help="also save a histogram and a heatmap: .png, .svg or .pdf"
     )

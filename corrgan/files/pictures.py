@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corrgan.atomic import atomic_write
+from corrgan.atomic import Location, atomic_write
 from corrgan.errors import InputError
 
 if TYPE_CHECKING:
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
-def require_picture_format(path: Path | None) -> None:
+def require_picture_format(path: Location) -> None:
     """Refuse an unknown suffix; call it before the work that the picture shows."""
-    if path is not None and path.suffix.lower() not in _SUFFIXES:
+    if Path(path).suffix.lower() not in _SUFFIXES:
         raise InputError(f"cannot tell a format from {path}; end it in {', '.join(_SUFFIXES)}")
 
 
-def save_picture(path: Path, figure: "Figure") -> None:
+def save_picture(path: Location, figure: "Figure") -> None:
     with atomic_write(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=150)

@@ -1,25 +1,26 @@
 """Streaming matrices and series to NumPy, text and Excel files."""
 
+import errno
+import io
 import math
-import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from corrgan.atomic import atomic_write
-from corrgan.errors import InputError
+from corrgan.atomic import STDOUT, Location, atomic_write, is_stream
+from corrgan.errors import InputError, notify
 from corrgan.files.formulas import as_text
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import as_stack, like
-from corrgan.matrix.labels import distinct
+from corrgan.matrix.labels import distinct, name_some, variable_names
 
-Destination = str | os.PathLike[str] | None
+Destination = Location | None
 
 MAX_FILE_BYTES = 2**40
 MAX_EXCEL_ROWS, MAX_EXCEL_COLUMNS, MAX_EXCEL_CELLS = 1_048_575, 16_383, 25_000_000
@@ -32,6 +33,7 @@ class _Content:
     shape: tuple[int, ...]
     chunks: Iterable[Array]
     labels: list[str] | None
+    subjects: list[str] | None = None
 
     def pieces(self) -> Iterator[Array]:
         """The rows of all the chunks, a few at a time."""
@@ -45,12 +47,16 @@ class _Content:
             raise InputError(f"the chunks do not add up to shape {self.shape}; check size and dim")
 
     @property
-    def row_labels(self) -> list[str] | None:
-        return self.labels if self.name == "matrices" else None
+    def row_names(self) -> list[list[str]]:
+        """The values of each column of names, of which the last changes with every row."""
+        if self.subjects:
+            return [self.subjects, variable_names(self.labels, self.shape[-1])]
+        return [self.labels] if self.labels and self.name == "matrices" else []
 
     @property
     def header(self) -> list[str] | None:
-        return ["", *self.row_labels] if self.row_labels else self.labels
+        corner = ["subject", "variable"] if self.subjects else [""]
+        return [*corner, *self.row_names[-1]] if self.row_names else self.labels
 
 
 def write_matrices(
@@ -58,12 +64,14 @@ def write_matrices(
     matrices: Any,
     *,
     labels: Iterable[object] | None = None,
+    subjects: Iterable[object] | None = None,
     size: int | None = None,
     dim: int | None = None,
 ) -> None:
     """Write a matrix, a DataFrame or a stack, in the format that the path's suffix names.
 
-    Without a path, CSV goes to standard output. Tables hold one matrix below the other.
+    Without a path, or with "-", CSV goes to standard output. Tables hold one matrix below the
+    other. `subjects` names each matrix: in a table's first column, or as an array of an `.npz`.
     To stream, pass a generator's `chunks` as the matrices, with their `size` and `dim`.
     """
     if dim is None:
@@ -77,7 +85,10 @@ def write_matrices(
     names = None if labels is None else distinct([str(label) for label in labels])
     if names is not None and len(names) != shape[-1]:
         raise InputError(f"there are {len(names):,} labels for {shape[-1]:,} variables")
-    _write(path, _Content("matrices", shape, chunks, names))
+    owners = None if subjects is None else [str(subject) for subject in subjects]
+    if owners is not None and len(owners) != (count := math.prod(shape[:-2])):
+        raise InputError(f"there are {len(owners):,} subjects for {count:,} matrices")
+    _write(path, _Content("matrices", shape, chunks, names, owners))
 
 
 def write_series(path: Destination, series: Array, labels: list[str] | None = None) -> None:
@@ -85,23 +96,28 @@ def write_series(path: Destination, series: Array, labels: list[str] | None = No
     _write(path, _Content("series", series.shape, [series], labels))
 
 
-def require_format(path: Destination) -> None:
-    """Refuse an unknown suffix; call it before any long work whose result goes to `path`."""
-    if path is not None and Path(path).suffix.lower() not in _WRITERS:
+def require_format(path: Destination) -> str:
+    """The suffix, if it is a known one. A stream without one takes CSV."""
+    path = STDOUT if path is None else path
+    if (suffix := Path(path).suffix.lower()) in _WRITERS:
+        return suffix
+    if not is_stream(path):
         raise InputError(f"cannot tell a format from {path}; end it in {', '.join(_WRITERS)}")
+    return ".csv"
 
 
 def _write(path: Destination, content: _Content) -> None:
-    require_format(path)
+    path = STDOUT if path is None else path
+    suffix = require_format(path)
     if 8 * np.prod(content.shape, dtype=float) > MAX_FILE_BYTES:
         raise InputError(f"shape {content.shape} is past the limit of 1 TiB a file; ask for less")
-    if path is None:
-        sys.stdout.flush()
-        _write_text(sys.stdout.buffer, content)
-        sys.stdout.buffer.flush()
-        return
     with atomic_write(path) as file:
-        _WRITERS[Path(path).suffix.lower()](file, content)
+        _WRITERS[suffix](file, content)
+    if content.subjects and suffix == ".npy":
+        notify(
+            f"{path} has no room for the subjects' names, which .npz and the tables keep; "
+            f"their order is {name_some(content.subjects)}"
+        )
 
 
 def _write_npy(file: IO[bytes], content: _Content) -> None:
@@ -117,9 +133,10 @@ def _write_npz(file: IO[bytes], content: _Content) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         with archive.open(f"{content.name}.npy", "w", force_zip64=True) as member:
             _write_npy(member, content)
-        if content.labels:
-            with archive.open("labels.npy", "w") as member:
-                np.save(member, np.array(content.labels))
+        for name, names in (("labels", content.labels), ("subjects", content.subjects)):
+            if names:
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, np.array(names))
 
 
 def _write_text(file: IO[bytes], content: _Content, separator: bytes = b",") -> None:
@@ -128,7 +145,8 @@ def _write_text(file: IO[bytes], content: _Content, separator: bytes = b",") -> 
 
     if content.header:
         file.write(separator.join(map(_quoted, content.header)) + b"\n")
-    starts = cycle([_quoted(name) + separator for name in content.row_labels or []] or [b""])
+    columns = [[_quoted(name) + separator for name in names] for names in content.row_names]
+    starts = map(b"".join, cycle(product(*columns)))
     for piece in content.pieces():
         rows = orjson.dumps(piece, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
         lines = (next(starts) + row.replace(b",", separator) + b"\n" for row in rows)
@@ -144,6 +162,8 @@ def _quoted(name: str) -> bytes:
 
 
 def _write_excel(file: IO[bytes], content: _Content) -> None:
+    import zipfile
+
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, WriteOnlyCell
 
@@ -159,18 +179,38 @@ def _write_excel(file: IO[bytes], content: _Content) -> None:
         typed.data_type = kind
         return typed
 
-    with closing(sheet):
-        if content.header:
-            sheet.append([cell(name, "s") for name in content.header])
-        names = cycle(content.row_labels or [])
-        for piece in content.pieces():
-            for row in piece.tolist():
-                start = [cell(next(names), "s")] if content.row_labels else []
-                sheet.append(start + [cell(repr(value), "n") for value in row])
-    book.save(file)
+    # Packed in memory: openpyxl leaves an archive that fails open, to fail again at exit.
+    packed = io.BytesIO()
+    with _scratch_errors():
+        with closing(sheet):
+            if content.header:
+                sheet.append([cell(name, "s") for name in content.header])
+            names = cycle(product(*content.row_names))
+            for piece in content.pieces():
+                for row in piece.tolist():
+                    start = [cell(name, "s") for name in next(names)]
+                    sheet.append(start + [cell(repr(value), "n") for value in row])
+        book.save(packed)
+        with zipfile.ZipFile(packed) as archive, archive.open(sheet.path[1:]) as xml:
+            xml.seek(-20, io.SEEK_END)
+            if b"</worksheet>" not in xml.read():  # lxml ignores a failure of its last write
+                raise OSError("it was cut short")
+    file.write(packed.getbuffer())
 
 
-_WRITERS = {
+@contextmanager
+def _scratch_errors() -> Iterator[None]:
+    """openpyxl writes a sheet to the temporary folder first, through lxml if that is installed."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, OSError) and type(error).__name__ != "SerialisationError":
+            raise
+        cause = f"No room for the sheet in {tempfile.gettempdir()} ({error}); use .csv"
+        raise OSError(errno.ENOSPC, cause) from error
+
+
+_WRITERS: dict[str, Callable[[IO[bytes], _Content], None]] = {
     ".npy": _write_npy,
     ".npz": _write_npz,
     ".csv": _write_text,

@@ -1,0 +1,40 @@
+"""Checking a command's outputs before its work starts."""
+
+from argparse import Namespace, _ActionsContainer
+from collections.abc import Iterable
+from pathlib import Path
+
+from corrgan.atomic import STDOUT, Location, require_apart, require_writable
+from corrgan.files.pictures import require_picture_format
+from corrgan.files.writing import require_format
+
+
+def add_out(parser: _ActionsContainer) -> None:
+    """Add `--out`, which is None whenever the result goes to standard output."""
+    forms = ".csv, .tsv, .xlsx, .npy or .npz (default, or -: CSV on standard output)"
+    parser.add_argument("--out", type=_file_or_stdout, help=forms)
+
+
+def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location] = ()) -> None:
+    """Refuse an output of unknown format, a read-only one, or one that is an input or output too.
+
+    The outputs are `--out`, `--plot` and the `others` named. Every other option that names a file
+    counts as an input, so that none can be forgotten; `inputs` adds those found in a folder.
+    """
+    given = dict(vars(options))
+    tables = [given.pop("out", None) or STDOUT, *filter(None, map(given.pop, others))]
+    pictures = [plot] if (plot := given.pop("plot", None)) else []
+    for path in tables:
+        require_format(path)
+    for path in pictures:
+        require_picture_format(path)
+    named = [value for value in given.values() if isinstance(value, str | Path)]
+    models = [Path(folder, "model.safetensors") for folder in named]  # a run stands for its model
+    require_apart(tables + pictures, [*named, *models, *inputs])
+    for path in tables + pictures:
+        if path != STDOUT:
+            require_writable(path)
+
+
+def _file_or_stdout(text: str) -> str | None:
+    return None if text in (STDOUT, "/dev/stdout", "/dev/fd/1") else text
