@@ -22,7 +22,7 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 from corrgan.readers.dates import point_in_time, shown
-from corrgan.readers.options import Options, Recording
+from corrgan.readers.options import FILE_OPTIONS, Options, Recording
 from corrgan.resources import shipped
 
 _EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
@@ -57,7 +57,13 @@ def load_split(
 ) -> Split:
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
     if kind == "matrices":
-        return _matrix_split(path, dim, holdout, options.get("key"))
+        reading = {name: options.pop(name, None) for name in ("key", "decimal")}
+        others = {"window": window, "tickers": tickers, "cache": cache, **options}
+        defaults = {"estimator": "pearson", "clean": True}
+        for name, value in (others | {"estimator": estimator}).items():
+            if value != defaults.get(name):
+                raise InputError(f"data.{name} does not apply to matrices; leave it unset")
+        return _matrix_split(path, dim, holdout, reading)
     one_of("data.estimator", estimator, ESTIMATORS)
     recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
     if window is None:
@@ -92,8 +98,13 @@ def _recordings(
     if tickers is not None:
         from corrgan.readers.yahoo import download_prices
 
+        options.refuse((*FILE_OPTIONS, "columns"), "a download")
+        if path is not None or options.kind not in (None, "prices"):
+            raise InputError("data.tickers downloads prices; leave data.path and data.kind unset")
         prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)
         return [prepared(Recording(prices, "prices"), options)]
+    if cache is not None:
+        raise InputError("data.cache is for downloads, with data=yahoo; leave it unset")
     if path is None:
         if options.kind not in _EXAMPLES:
             raise InputError("the example data are prices and signals; set data.path for your own")
@@ -139,14 +150,14 @@ def _cut(count: int, share: Any, what: str) -> int:
     return cut
 
 
-def _matrix_split(path: Source | None, dim: int | None, holdout: Any, key: str | None) -> Split:
+def _matrix_split(path: Source | None, dim: int | None, holdout: Any, reading: dict) -> Split:
     from corrgan.files import read_matrices
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels = [], None
     for file in find_files(path):
-        matrices, own = read_matrices(file, key)
+        matrices, own = read_matrices(file, **reading)
         with about(str(file), notices=True):
             labels = labels or own
             stacks.append(aligned(valid_stack(matrices)[0], own, labels))

@@ -23,7 +23,9 @@ MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
 
 
-def read_matrices(path: str | os.PathLike[str], key: str | None = None) -> Labelled:
+def read_matrices(
+    path: str | os.PathLike[str], key: str | None = None, *, decimal: str | None = None
+) -> Labelled:
     """The matrix or stack in a file, and its labels if it has any. It need not be valid.
 
     `key` picks the sheet of a workbook or the array of an archive, where there are several.

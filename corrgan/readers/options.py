@@ -1,5 +1,6 @@
 """What a user can say about a file of series, and what a reader makes of one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -12,6 +13,7 @@ KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
 ORIENTATIONS = ("time-by-variable", "variable-by-time")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
+FILE_OPTIONS = ("key", "column", "time", "orientation", "date_format", "decimal", "header")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class Options:
         if options.bin_width is not None and finite_number("bin_width", options.bin_width) <= 0:
             raise InputError(f"bin_width must be above 0, not {options.bin_width}")
         return options
+
+    def refuse(self, names: Collection[str], where: str) -> None:
+        """Stop if one of these options is set, since it would have no effect."""
+        for field in fields(self):
+            if field.name in names and getattr(self, field.name) != field.default:
+                raise InputError(f"{field.name} does not apply to {where}; leave it unset")
 
 
 @dataclass(frozen=True)

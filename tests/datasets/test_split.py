@@ -166,3 +166,17 @@ def test_memory_follows_the_series_not_the_windows(tmp_path):
 def test_a_bad_config_is_refused_with_the_cause(config, cause, prices, saved):
     with pytest.raises(cg.InputError, match=cause):
         load_split(path=saved(prices), **config)
+
+
+@pytest.mark.parametrize(
+    "option", [{"window": 50}, {"estimator": "oas"}, {"start": 2019}, {"clean": False}]
+)
+def test_options_for_series_are_refused_for_matrices(option, tmp_path):
+    np.save(tmp_path / "m.npy", cg.LKJ(3).sample(5, rng=0))
+    with pytest.raises(cg.InputError, match=f"data.{next(iter(option))} does not apply"):
+        load_split(path=tmp_path / "m.npy", kind="matrices", **option)
+
+
+def test_options_for_files_are_refused_for_a_download():
+    with pytest.raises(cg.InputError, match="column does not apply to a download"):
+        load_split(tickers="AAA", column="Open")
