@@ -1,32 +1,42 @@
 """Read NumPy and MATLAB files: one recording, a stack of subjects, or spike times."""
 
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.files.opening import choose, readable_as
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import distinct
+from corrgan.matrix.labels import distinct, name_some, variable_names
 from corrgan.readers.options import Options, Recording
 from corrgan.readers.orientation import oriented, roughness
-from corrgan.readers.spikes import binned, unit_and_time
+from corrgan.readers.spikes import binned, spike_recordings
 
 _SMALLER = "save a part of it at a time"
+_SUITE2P = ("F", "Fneu", "spks", "F_chan2", "Fneu_chan2")
+_DESCRIPTIONS = ("labels", "iscell")
+
+Arrays = dict[str, Any]
 
 
 def read_numpy(path: Path, options: Options) -> list[Recording]:
     with readable_as("NumPy arrays of numbers"):
         if not zipfile.is_zipfile(path):
-            arrays = {"": np.load(path, mmap_mode="r")}
+            options.refuse(["key"], "a .npy file")
+            arrays = {path.stem: np.load(path, mmap_mode="r")}
+            if path.stem in _SUITE2P and (verdicts := path.with_name("iscell.npy")).is_file():
+                arrays["iscell"] = np.load(verdicts)
         else:
             with np.load(path) as file:
                 require_room((sum(part.file_size for part in file.zip.infolist()) // 8,), _SMALLER)
-                wanted = {options.key, "labels"} if options.key in file else set(file)
+                keyed = options.key in file and options.kind != "spikes"
+                wanted = {options.key, *_DESCRIPTIONS} if keyed else set(file)
                 arrays = {name: file[name] for name in file if name in wanted}
     return _recordings(arrays, options)
 
@@ -36,55 +46,124 @@ def read_matlab(path: Path, options: Options) -> list[Recording]:
 
     with path.open("rb") as file, readable_as("a MATLAB file of version 7 (save -v7)"):
         contents = loadmat(file, simplify_cells=True)
-    return _recordings(_fields(contents), options)
+    return _recordings(dict(_fields(contents)), options)
 
 
-def _fields(struct: dict, prefix: str = "") -> dict[str, NDArray]:
-    arrays: dict[str, NDArray] = {}
-    for name, value in struct.items():
-        if isinstance(value, dict):
-            arrays |= _fields(value, f"{prefix}{name}.")
-        elif isinstance(value, np.ndarray):
-            arrays[prefix + name] = value
-    return arrays
-
-
-def _recordings(arrays: dict[str, NDArray], options: Options) -> list[Recording]:
-    tables = [name for name, array in arrays.items() if _holds_tables(array)]
-    array = arrays[choose("array of numbers with two or three axes", tables, options.key)]
-    require_room(array.shape, _SMALLER)
-    if options.kind == "spikes":
-        if array.ndim != 2:
-            raise InputError("spikes need a row per spike with its unit and time")
-        rows = pd.DataFrame(array.T if len(array) == 2 else array, dtype=np.float64)
-        return [Recording(binned(*unit_and_time(rows), options), "spikes")]
-    if array.ndim == 2:
-        parts = {"": oriented(np.array(array, np.float64), options.orientation)}
-    else:
-        if array.ndim == 3:
-            _require_subjects_first(array)
-        parts = {
-            str(number): _unpadded(oriented(np.array(scan, np.float64), options.orientation))
-            for number, scan in enumerate(array, 1)
-        }
-    labels = arrays.get("labels", np.empty(0))
-    for frame in parts.values():
-        if labels.shape == frame.shape[1:]:
-            frame.columns = distinct([str(label).strip() for label in labels])
-    return [Recording(frame, name=name) for name, frame in parts.items()]
-
-
-def _holds_tables(array: NDArray) -> bool:
-    if array.dtype == object:  # a MATLAB cell for each subject
-        return (
-            array.ndim == 1
-            and array.size > 0
-            and all(
-                isinstance(cell, np.ndarray) and cell.ndim == 2 and _holds_tables(cell)
-                for cell in array
-            )
+def only_cells(frame: pd.DataFrame, iscell: NDArray) -> pd.DataFrame:
+    """The regions that suite2p, or the user in it, took for cells."""
+    kept = iscell.reshape(len(iscell), -1)[:, 0] > 0
+    if len(kept) != frame.shape[1] or not kept.any():
+        raise InputError(
+            f"iscell marks {kept.sum():,} of {len(kept):,} regions as cells, and the table has "
+            f"{frame.shape[1]:,} variables; check the orientation, or set clean to False"
         )
-    return array.dtype.kind in "biuf" and array.ndim in (2, 3) and array.size > 0
+    if others := list(frame.columns[~kept]):
+        notify(f"left out regions that iscell marks as no cells: {name_some(others)}")
+    return frame.loc[:, kept]
+
+
+def _fields(struct: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in struct.items():
+        # In an array of structs, each field is gathered across its elements.
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            value = {key: _gathered([item.get(key) for item in value]) for key in value[0]}
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{name}.")
+        elif hasattr(value, "shape"):  # sparse arrays too
+            yield prefix + name, value
+
+
+def _gathered(cells: list) -> NDArray:
+    return np.array(cells) if all(map(np.isscalar, cells)) else np.fromiter(cells, object)
+
+
+def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
+    if options.kind == "spikes":
+        return _spikes(arrays, options)
+    tables = [name for name in arrays if _holds_tables(arrays[name]) and name != "iscell"]
+    name = choose("array of numbers with two or three axes", tables, options.key)
+    array, iscell = arrays[name], arrays.get("iscell")
+    require_room(array.shape, _SMALLER)
+    if array.ndim == 3:
+        _require_subjects_first(array)
+    orientation = options.orientation
+    if iscell is not None and orientation is None and array.shape[0] == len(iscell):
+        orientation = "variable-by-time"
+    recordings = []
+    for number, scan in [("", array)] if array.ndim == 2 else enumerate(array, 1):
+        frame = oriented(_dense(scan), orientation)
+        frame.columns = _labels(arrays, name, frame.shape[1])
+        if iscell is not None and options.clean and not number:
+            frame = only_cells(frame, iscell)
+        recordings.append(Recording(_unpadded(frame) if number else frame, name=str(number)))
+    return recordings
+
+
+def _spikes(arrays: Arrays, options: Options) -> list[Recording]:
+    """From a row per spike, a cell per unit, or a vector of times with others as long beside it."""
+    options.refuse(["orientation"], "spike times")
+    forms = [name for name in arrays if arrays[name].ndim == 2 or _holds_trains(arrays[name])]
+    timed = [
+        name
+        for name, array in arrays.items()
+        if "time" in name.rpartition(".")[2].lower() and (name in forms or array.ndim == 1)
+    ]
+    offered = forms + timed if options.key else timed or forms
+    name = choose("array of spike times", list(dict.fromkeys(offered)), options.key)
+    array = arrays[name]
+    if _holds_trains(array):
+        trains = [np.atleast_1d(train) for train in array]
+        units = np.repeat(np.arange(len(trains)), list(map(len, trains)))
+        counts = binned(units, np.concatenate(trains, dtype=np.float64), options)
+        counts = counts.reindex(columns=list(map(str, range(len(trains)))), fill_value=0.0)
+        return [Recording(counts.set_axis(_labels(arrays, name, len(trains)), axis=1), "spikes")]
+    if array.ndim == 2 and _holds_tables(array):
+        rows = pd.DataFrame(_dense(array.T if array.shape[0] == 2 else array))
+    else:
+        struct = name.rpartition(".")[0]
+        beside = {
+            other.rpartition(".")[2]: vector.ravel()
+            for other, vector in arrays.items()
+            if other.rpartition(".")[0] == struct
+            and vector.shape == array.shape
+            and (other == name or other not in timed)
+        }
+        rows = pd.DataFrame(beside)
+        rows = rows.astype(dict.fromkeys(rows.select_dtypes("number"), np.float64))
+    return spike_recordings(rows, options)
+
+
+def _dense(array: Any) -> Array:
+    require_room(array.shape, _SMALLER)
+    return np.array(array.toarray() if hasattr(array, "toarray") else array, np.float64)
+
+
+def _labels(arrays: Arrays, name: str, count: int) -> list[str]:
+    """From `labels` in the array's own struct or at the top, or else counted from 1."""
+    labels = arrays.get(f"{name.rpartition('.')[0]}.labels", arrays.get("labels"))
+    if labels is not None and labels.shape != (count,):
+        notify(f"numbered the {count:,} variables, as labels has the shape {labels.shape}")
+    elif labels is not None:
+        return distinct([str(label).strip() for label in labels])
+    return variable_names(None, count)
+
+
+def _holds_tables(array: Any) -> bool:
+    if array.dtype == object:  # a MATLAB cell for each subject
+        return _cells(array, 2) and array.size > 0
+    return array.dtype.kind in "biuf" and array.ndim in (2, 3) and 0 not in array.shape
+
+
+def _holds_trains(array: Any) -> bool:
+    return array.dtype == object and _cells(array, 0, 1) and any(map(np.size, array))
+
+
+def _cells(array: NDArray, *axes: int) -> bool:
+    """Whether each cell holds numbers, with one of these counts of axes."""
+    cells = (np.float64(cell) if isinstance(cell, int | float) else cell for cell in array)
+    return array.ndim == 1 and all(
+        getattr(cell, "ndim", None) in axes and cell.dtype.kind in "biuf" for cell in cells
+    )
 
 
 def _require_subjects_first(stack: Array) -> None:

@@ -1,58 +1,39 @@
 """Spike times to counts per bin."""
 
-import math
+import re
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
+from corrgan.files.opening import choose
 from corrgan.matrix.entries import Array
-from corrgan.readers.fields import plain
-from corrgan.readers.options import Options
+from corrgan.readers.options import Options, Recording
 
-_UNIT = ("unit", "neuron", "cell", "cluster", "channel", "id")
+_SITES = ("channel", "electrode", "tetrode", "shank", "probe")
+_UNITS = ("unit", "neuron", "cell", "cluster")
+_RECORDINGS = ("subject", "participant", "animal", "mouse", "rat", "session", "run", "recording")
+# A silence of this many mean intervals comes by chance once in 20,000 times.
+_UNLIKELY_SILENCE = 10
 
 
-def unit_and_time(rows: pd.DataFrame) -> tuple[NDArray, Array]:
-    """The two columns of a table with one row per spike, told apart by name or by content."""
+def spike_recordings(rows: pd.DataFrame, options: Options) -> list[Recording]:
+    """The counts of each subject or session in a table with a row per spike."""
     rows = rows.dropna(how="all").dropna(how="all", axis=1)
-    words = {plain(name): name for name in reversed(rows.columns)}
-    if any(word.startswith("trial") for word in words):
+    if _matching(rows, "^trial"):
         raise InputError("spike times by trial would overlap; give times since the session's start")
-    times = [name for word, name in words.items() if "time" in word or word == "t"]
-    units = [name for word, name in words.items() if word.removeprefix("spike").startswith(_UNIT)]
-    if len(times) == 1 and units:
-        rows = rows[[units[-1], times[0]]]
-    elif rows.shape[1] == 2:
-        rows = _by_variety(rows)
-    else:
-        raise InputError(
-            f"spikes need a row per spike with its unit and time, not {rows.shape[1]} columns; "
-            "name those two, or read counts that are already binned with the kind signals"
-        )
-    unit, time = (rows.iloc[:, j] for j in range(2))
-    if time.dtype.kind != "f" or unit.hasnans or not np.isfinite(time).all():
-        raise InputError("every spike needs a unit, and a finite number as its time")
-    if unit.dtype.kind == "f":
-        if (unit % 1 != 0).any():
-            raise InputError("spikes need a column of units, as names or whole numbers")
-        unit = unit.astype(np.int64)
-    return unit.to_numpy(), time.to_numpy()
-
-
-def looks_like_spikes(frame: pd.DataFrame) -> bool:
-    """Whether two columns are whole-numbered units, and times that rise within each unit."""
-    if frame.shape[1] != 2 or len(frame) < 30:
-        return False
-    unit, time = _by_variety(frame).to_numpy().T
-    rises = pd.Series(time).groupby(unit).diff().dropna() > 0
-    return bool((unit % 1 == 0).all() and 2 * len(rises) > len(time) and rises.mean() > 0.95)
-
-
-def _by_variety(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.iloc[:, np.argsort(rows.nunique().to_numpy(), kind="stable")]
+    parts = _named(rows, *_RECORDINGS)
+    unit, time = _unit_and_time(rows.drop(columns=parts), options.column)
+    if rows[[*parts, *unit]].isna().any(axis=None) or rows[time].dtype.kind != "f":
+        raise InputError("every spike needs a unit, a number as its time, and any subject")
+    names, times = _labels(rows[unit]), rows[time].to_numpy()
+    groups = rows.groupby(_labels(rows[parts]), sort=False).indices if parts else {"": slice(None)}
+    return [
+        Recording(binned(names[own], times[own], options), "spikes", str(name))
+        for name, own in groups.items()
+    ]
 
 
 def binned(units: NDArray, times: Array, options: Options) -> pd.DataFrame:
@@ -60,19 +41,81 @@ def binned(units: NDArray, times: Array, options: Options) -> pd.DataFrame:
     width = options.bin_width
     if width is None:
         raise InputError("spike times need a bin width in their own unit: set bin_width, say 0.05")
-    if not len(times):
-        raise InputError("holds no spikes")
+    if not len(times) or not np.isfinite(times).all():
+        raise InputError("needs spikes, each with a finite number as its time")
     codes, names = pd.factorize(units, sort=True)
-    first, last = float(times.min()), float(times.max())
+    # 0.3 / 0.1 falls short of 3, by the rounding of whichever precision the times were kept in.
+    rounding = 2**-24 if (times == times.astype(np.float32)).all() else 2**-51
+    bins = np.floor((times + rounding * np.abs(times)) / width + 1e-9)
     # Bins from before the recording began would be silent in every unit, and correlate them all.
-    origin = 0.0 if 0 <= first <= 0.01 * last else first // width * width
-    count = math.floor(min((last - origin) / width, 1e18)) + 1
+    from_zero = 0 <= times.min() <= np.ptp(times) * min(_UNLIKELY_SILENCE / len(times), 0.01)
+    first = 0.0 if from_zero else bins.min()
+    count = int(min(1e18, bins.max() - first)) + 1
     require_room((count, len(names)), "choose a wider bin_width")
-    starts = origin + width * np.arange(count)
-    bins = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
-    counts = np.bincount(bins * len(names) + codes, minlength=count * len(names))
-    return pd.DataFrame(
-        counts.reshape(count, -1).astype(np.float64),
-        index=pd.Index(starts, name="time"),
-        columns=[str(name) for name in names],
-    )
+    places = (bins - first).astype(np.int64) * len(names) + codes
+    counts = np.bincount(places, minlength=count * len(names)).reshape(count, -1)
+    starts = np.round(width * (first + np.arange(count)), 9 - int(np.log10(width)))
+    labels = [str(name) for name in names]
+    return pd.DataFrame(counts.astype(np.float64), pd.Index(starts, name="time"), labels)
+
+
+def looks_like_spikes(frame: pd.DataFrame) -> bool:
+    """Whether two columns are whole-numbered units, and times that rise within each unit."""
+    if frame.shape[1] != 2 or len(frame) < 30:
+        return False
+    unit, time = frame[_by_variety(frame)].to_numpy().T
+    rises = pd.Series(time).groupby(unit).diff().dropna() > 0
+    return bool((unit % 1 == 0).all() and 2 * len(rises) > len(time) and rises.mean() > 0.95)
+
+
+def _unit_and_time(rows: pd.DataFrame, column: str | None) -> tuple[list, object]:
+    """The columns that make up a unit's name, and that of the times: by name, or by content."""
+    times, sites = _matching(rows, "time|^t(m?s|sec)?$"), _named(rows, *_SITES)
+    # A site stands for its unit only where the spikes were not sorted.
+    vague = _matching(rows, f"^(spike)?({'|'.join(_UNITS)}|id)") + sites[:1]
+    units = _named(rows, *_UNITS)[:1] or vague
+    if len(times) != 1 or not (units or column):
+        if rows.shape[1] != 2:
+            raise InputError(
+                f"spikes need a row per spike with its unit and time, not {rows.shape[1]} columns; "
+                "name those two, or read counts that are already binned with the kind signals"
+            )
+        unit, time = _by_variety(rows)
+        return [unit], time
+    unit = choose("column of units", list(rows) if column else units, column, "column")
+    # Some sorters number the units of each channel anew; others follow a unit across channels.
+    sites = [
+        site
+        for site in sites
+        if not column and (rows.groupby(unit)[site].nunique() > 1).mean() > 0.25
+    ]
+    if sites:
+        notify(
+            f"a {unit} occurs on more than one {sites[0]}, so took each such pair as a unit; "
+            f"if {unit} alone names them, set column to {unit}"
+        )
+    return [*sites, unit], times[0]
+
+
+def _named(rows: pd.DataFrame, *words: str) -> list:
+    """The columns with names such as unit, Unit ID or spike_units, in the order of the words."""
+    ending = "s?(id|ids|no|nr|num|number|name|label|index|idx)?$"
+    return [name for word in words for name in _matching(rows, f"^(spikes?)?{word}{ending}")]
+
+
+def _matching(rows: pd.DataFrame, pattern: str) -> list:
+    return [name for name in rows if re.search(pattern, re.sub("[^a-z]", "", str(name).lower()))]
+
+
+def _labels(columns: pd.DataFrame) -> NDArray:
+    numbers = columns.select_dtypes(float)
+    if (numbers % 1 != 0).any(axis=None):
+        raise InputError("spikes need a column of units, as names or whole numbers")
+    first, *others = (part for _, part in columns.astype(dict.fromkeys(numbers, np.int64)).items())
+    for part in others:
+        first = first.astype(str) + "/" + part.astype(str)
+    return first.to_numpy()
+
+
+def _by_variety(rows: pd.DataFrame) -> list:
+    return list(rows.nunique().sort_values(kind="stable").index)

@@ -18,7 +18,7 @@ from corrgan.readers.options import FINANCIAL, Options, Recording
 from corrgan.readers.orientation import require_no_matrix, require_time_down_the_rows
 from corrgan.readers.reshaping import dates_run_across, once_each, pivoted, transposed
 from corrgan.readers.roles import Roles, column_numbers
-from corrgan.readers.spikes import binned, unit_and_time
+from corrgan.readers.spikes import spike_recordings
 
 
 def read_tabular(path: Path, options: Options) -> list[Recording]:
@@ -30,7 +30,7 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
     sideways = options.orientation == "variable-by-time" or dates_run_across(table)
     numbers = column_numbers(table, options, sideways)
     if options.kind == "spikes":
-        return [Recording(binned(*unit_and_time(_cells(table, numbers)), options), "spikes")]
+        return spike_recordings(_cells(table, numbers), options)
     if sideways:
         return [Recording(transposed(table, numbers, options), kind)]
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pandas as pd
@@ -16,6 +16,19 @@ from corrgan.atomic import atomic_write
 from corrgan.errors import InputError, notify_about
 from corrgan.readers.dates import point_in_time, shown
 from corrgan.readers.tickers import Tickers, ticker_list
+
+_CHART = "https://query2.finance.yahoo.com/v8/finance/chart/"
+
+
+class _History(NamedTuple):
+    """The closes before `fetched`, a date at the exchange, which lies in the time `zone`."""
+
+    closes: pd.Series
+    fetched: pd.Timestamp
+    zone: str | None
+
+    def lacks(self, last: pd.Timestamp | None) -> bool:
+        return self.fetched < _today(self.zone) and (last is None or self.fetched <= last)
 
 
 class _UnknownTickerError(Exception):
@@ -29,17 +42,16 @@ def download_prices(
     end: Any = None,
     cache: str | os.PathLike[str] | None = None,
 ) -> pd.DataFrame:
-    """Daily adjusted closes by local date, from `start` to `end` inclusive and at most yesterday.
+    """Daily adjusted closes by local date, from `start` to `end` inclusive, and never today's.
 
     `tickers` is a list, a string of them, or the path of a file of them. Either every ticker
     arrives or this raises. Each one's whole history is cached, so later calls work offline.
     """
-    today = pd.Timestamp.now().normalize()
-    dates = pd.DatetimeIndex([today])
+    dates = pd.DatetimeIndex([])
     first = None if start is None else point_in_time("start", start, dates)
-    last = today if end is None else point_in_time("end", end, dates, closing=True)
+    last = None if end is None else point_in_time("end", end, dates, closing=True)
     folder = user_cache_path("corrgan") / "yahoo" if cache is None else Path(cache).expanduser()
-    histories = _histories(ticker_list(tickers), folder, min(last.ceil("D"), today), today)
+    histories = _histories(ticker_list(tickers), folder, last)
     prices = pd.concat(histories, axis=1, sort=True).loc[first:last].rename_axis("date")
     if len(empty := prices.columns[prices.isna().all()]):
         raise InputError(
@@ -49,33 +61,30 @@ def download_prices(
     return prices
 
 
-def _histories(
-    tickers: list[str], folder: Path, until: pd.Timestamp, today: pd.Timestamp
-) -> dict[str, pd.Series]:
+def _histories(tickers: list[str], folder: Path, last: pd.Timestamp | None) -> dict[str, pd.Series]:
     histories: dict[str, pd.Series] = {}
     unknown, dated = [], []
     stop: InputError | None = None
     for ticker in tqdm(tickers, desc="Yahoo", unit="ticker", leave=False):
         file = folder / f"{quote(ticker, safe='')}.json"
-        fetched, prices = _cached(file)
-        if fetched < until and stop is None:
+        history = _cached(file)
+        if (history is None or history.lacks(last)) and stop is None:
             try:
-                fetched, prices = today, _fetch(ticker, today)
-                _store(file, fetched, prices)
+                _store(file, history := _fetch(ticker))
             except _UnknownTickerError:
                 unknown.append(ticker)
                 continue
             except InputError as error:
                 stop = error
-        # "Up to now" can be an earlier now, but a stated end must be covered.
-        if prices is None or fetched < until < today:
+        # "Up to now" can be an earlier now, but a stated end in the past must be covered.
+        if history is None or (last and history.lacks(last) and last < _today(history.zone)):
             raise InputError(
                 f"{stop} (at {ticker}, with {len(histories)} of {len(tickers)} tickers in the "
                 "cache); run again later, and the download carries on from there"
             )
-        if fetched < until:
-            dated.append(f"{ticker} ({shown(fetched)})")
-        histories[ticker] = prices
+        if history.lacks(last):
+            dated.append(f"{ticker} ({shown(history.fetched)})")
+        histories[ticker] = history.closes
     if unknown:
         raise InputError(
             f"Yahoo has no prices for {', '.join(unknown)}: misspelled or delisted; "
@@ -85,7 +94,7 @@ def _histories(
     return histories
 
 
-def _fetch(ticker: str, today: pd.Timestamp) -> pd.Series:
+def _fetch(ticker: str) -> _History:
     """The whole history: each dividend changes every adjusted close, so parts cannot be joined."""
     import yfinance
     from curl_cffi.requests.exceptions import HTTPError
@@ -93,10 +102,12 @@ def _fetch(ticker: str, today: pd.Timestamp) -> pd.Series:
 
     try:
         with _raising(yfinance.config.debug):
-            closes = yfinance.Ticker(ticker).history(period="max", auto_adjust=True)["Close"]
-    # yfinance raises HTTPError only from its second look for a ticker that has no chart.
-    except (YFTickerMissingError, HTTPError) as error:
-        raise _UnknownTickerError from error
+            try:
+                closes = yfinance.Ticker(ticker).history(period="max", auto_adjust=True)["Close"]
+            except (YFTickerMissingError, HTTPError) as error:
+                raise _cause(ticker) from error
+    except (_UnknownTickerError, InputError):
+        raise
     except YFRateLimitError as error:
         raise InputError("Yahoo's rate limit stopped the download") from error
     except Exception as error:
@@ -106,9 +117,28 @@ def _fetch(ticker: str, today: pd.Timestamp) -> pd.Series:
         raise InputError(f"Yahoo sent a reply that yfinance cannot read ({error})") from error
     if closes.isna().all():
         raise _UnknownTickerError
-    closes.index = closes.index.tz_localize(None).normalize()
+    zone = str(closes.index.tz)
+    closes.index, today = closes.index.tz_localize(None).normalize(), _today(zone)
     # Today's price is not a close yet.
-    return closes[(closes.index < today) & ~closes.index.duplicated(keep="last")].dropna()
+    closed = (closes.index < today) & ~closes.index.duplicated(keep="last")
+    return _History(closes[closed].dropna(), today, zone)
+
+
+def _cause(ticker: str) -> Exception:
+    """yfinance calls a ticker missing after any error of the server, often without its reason."""
+    from yfinance.data import YfData
+
+    reply = YfData().get(_CHART + ticker, params={"range": "max", "interval": "3mo"})
+    chart = reply.json().get("chart") or {}
+    error, result = chart.get("error") or {}, chart.get("result")
+    if error.get("code") == "Not Found" or (result and "timestamp" not in result[0]):
+        return _UnknownTickerError()
+    reason = error.get("description") or f"status {reply.status_code}"
+    return InputError(f"Yahoo's server failed to answer ({reason})")
+
+
+def _today(zone: str | None) -> pd.Timestamp:
+    return pd.Timestamp.now(zone).tz_localize(None).normalize()
 
 
 @contextmanager
@@ -121,16 +151,18 @@ def _raising(settings: Any) -> Iterator[None]:
         settings.hide_exceptions = hidden
 
 
-def _store(file: Path, fetched: pd.Timestamp, prices: pd.Series) -> None:
-    closes = dict(zip(prices.index.strftime("%Y-%m-%d"), prices, strict=True))
+def _store(file: Path, history: _History) -> None:
+    closes = dict(zip(history.closes.index.strftime("%Y-%m-%d"), history.closes, strict=True))
+    stored = {"fetched": shown(history.fetched), "zone": history.zone, "closes": closes}
     with atomic_write(file) as out:
-        out.write(json.dumps({"fetched": shown(fetched), "closes": closes}).encode())
+        out.write(json.dumps(stored).encode())
 
 
-def _cached(file: Path) -> tuple[pd.Timestamp, pd.Series | None]:
+def _cached(file: Path) -> _History | None:
     try:
         stored = json.loads(file.read_bytes())
         closes = pd.Series(stored["closes"], dtype=float)
-        return pd.Timestamp(stored["fetched"]), closes.set_axis(pd.to_datetime(closes.index))
+        closes.index = pd.to_datetime(closes.index)
+        return _History(closes, pd.Timestamp(stored["fetched"]), stored.get("zone"))
     except (FileNotFoundError, ValueError, LookupError, TypeError):  # damaged is as good as absent
-        return pd.Timestamp.min, None
+        return None

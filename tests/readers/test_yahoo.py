@@ -35,7 +35,7 @@ def chart(ticker, closes):
 
 @pytest.fixture
 def yahoo(monkeypatch, prices, tmp_path):
-    """`asked` lists the tickers requested; `trouble` maps a ticker to a status or an exception."""
+    """`asked` lists the tickers requested; `trouble` maps a ticker to a status, reply or error."""
     server = SimpleNamespace(asked=[], trouble={})
 
     def request(session, method, url, **_):
@@ -48,7 +48,9 @@ def yahoo(monkeypatch, prices, tmp_path):
         server.asked.append(ticker := unquote(url.rpartition("/")[2]))
         if isinstance(trouble := server.trouble.get(ticker), Exception):
             raise trouble
-        if trouble:
+        if isinstance(trouble, dict):
+            reply.status_code, reply.content = 500, json.dumps(trouble).encode()
+        elif trouble:
             reply.status_code, reply.content = trouble, b"<html>no</html>"
         elif ticker in prices:
             reply.content = json.dumps({"chart": chart(ticker, prices[ticker])}).encode()
@@ -104,6 +106,8 @@ def test_an_older_cache_serves_offline_but_never_for_a_later_end(yahoo, tmp_path
     [
         (429, "rate limit"),
         (500, "cannot read"),
+        ({"chart": {"result": None, "error": {"code": "500", "description": "Busy"}}}, "Busy"),
+        ({"finance": {"result": None, "error": {"code": "Unauthorized"}}}, "server failed"),
         (requests.exceptions.DNSError("down"), "no network"),
     ],
 )
@@ -116,6 +120,28 @@ def test_trouble_stops_the_download_and_the_next_run_carries_on(trouble, cause, 
     yfinance.data.YfData.cache_get.cache_clear()
     assert cg.download_prices("AAA BBB CCC", cache=tmp_path).shape == (300, 3)
     assert "AAA" not in yahoo.asked
+
+
+def test_a_server_error_is_no_delisting_for_a_ticker_seen_before(yahoo, tmp_path):
+    cg.download_prices("AAA", cache=tmp_path / "first")
+    yfinance.data.YfData.cache_get.cache_clear()
+    yahoo.trouble["AAA"] = {"chart": {"result": None, "error": {"description": "Busy"}}}
+    with pytest.raises(cg.InputError, match=r"server failed to answer \(Busy"):
+        cg.download_prices("AAA", cache=tmp_path)
+
+
+def test_today_is_the_exchange_s_date(yahoo, prices, tmp_path, monkeypatch):
+    """Tuesday has begun for the user and in Hong Kong, and New York still trades."""
+    now = pd.Timestamp("2020-02-25 03:00", tz="Asia/Hong_Kong")
+    monkeypatch.setattr(pd.Timestamp, "now", lambda tz=None: now.tz_convert(tz or now.tz))
+    result = cg.download_prices("AAA BBB", cache=tmp_path)
+    assert result.apply(pd.Series.last_valid_index).dt.day.tolist() == [21, 24]
+    yahoo.asked.clear()
+    cg.download_prices("AAA BBB", end="2020-02-24", cache=tmp_path)
+    assert yahoo.asked == []
+    now += pd.Timedelta(days=1)
+    result = cg.download_prices("AAA", end="2020-02-24", cache=tmp_path)
+    assert result.AAA.iloc[-1] == prices.AAA["2020-02-24"]
 
 
 def test_every_unknown_ticker_is_named(yahoo, tmp_path):
