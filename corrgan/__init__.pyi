@@ -8,9 +8,9 @@ from .errors import Notice as Notice
 from .estimation.correlation_matrix import correlation as correlation
 from .files import read_matrices as read_matrices
 from .files import write_matrices as write_matrices
-from .gan.from_stack import train as train
-from .gan.trained import TrainedGenerator as TrainedGenerator
-from .gan.trained import load as load
+from .gan.generator import TrainedGenerator as TrainedGenerator
+from .gan.generator import load as load
+from .gan.train import train as train
 from .generators import LKJ as LKJ
 from .generators import BetaVine as BetaVine
 from .generators import Distribution as Distribution

@@ -1,58 +1,68 @@
-"""Composing the shipped Hydra configs, without touching a caller's own Hydra state."""
+"""Settings: composed from the shipped Hydra configs, and checked against dataclasses."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import field, fields
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
+import hydra
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import ConfigSearchPath
-from hydra.core.utils import setup_globals
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
-from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from hydra.version import VersionBase
+from omegaconf import MISSING, DictConfig, OmegaConf
+from omegaconf.errors import ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
 
-from corrgan.arguments import one_of
+from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.resources import shipped
-from corrgan.user_configs import source_of
+
+HYDRA_VERSION = "1.3"
+# Names, which YAML would read as something else: 0700 as 448, and ON as true.
+TEXT_KEYS = ("tickers", "key", "column", "condition", "time", "columns")
+
+Settings = TypeVar("Settings")
 
 
-def compose(name: str, overrides: Sequence[str] = (), folder: Path | None = None) -> dict[str, Any]:
-    setup_globals()
-    with config_errors():
-        loader = ConfigLoaderImpl(search_path(folder))
-        return plain(loader.load_configuration(name, quoted(overrides), RunMode.RUN))
+def compose(name: str, overrides: Sequence[str] = ()) -> dict[str, Any]:
+    folder = str(shipped("configs"))
+    with (
+        _callers_hydra_aside(),
+        config_errors(),
+        hydra.initialize_config_dir(folder, version_base=HYDRA_VERSION),
+    ):
+        return plain(hydra.compose(name, quoted(overrides)))
 
 
-def check_training_keys(config: dict[str, Any]) -> None:
+def group_defaults(group: str, name: str = "default") -> dict[str, Any]:
+    return plain(DictConfig(OmegaConf.load(shipped("configs") / group / f"{name}.yaml")))
+
+
+def between(low: float, high: float = math.inf) -> Any:
+    """A field of a dataclass of settings, whose value `checked` holds to this range."""
+    return field(default=MISSING, metadata={"range": (low, high)})
+
+
+def checked(schema: type[Settings], values: dict[str, Any], prefix: str = "") -> Settings:
     """Hydra catches a mistyped override, but takes any key from a user's file or after a +."""
-    choices = []
-    for group in ("model", "logger"):
-        name = config[group].get("name") if isinstance(config.get(group), dict) else None
-        files = sorted((shipped("configs") / group).glob("*.yaml"))
-        one_of(f"{group}.name", name, [file.stem for file in files])
-        choices.append(f"{group}={name}")
-    known = compose("train", choices)
-    _same_keys(config, known, "")
-    for group in ("model", "trainer", "logger", "augment"):
-        _same_keys(config[group], known[group], f"{group}.")
-    if not isinstance(config["resume"], bool):
-        raise InputError(f"resume must be true or false, not {config['resume']!r}")
-
-
-def search_path(folder: Path | None) -> ConfigSearchPath:
-    """The user's folder comes first; Hydra's own order would let a shipped file silently win."""
-    path = create_config_search_path(f"file://{shipped('configs')}")
-    if folder is not None:
-        if not folder.is_dir():
-            raise InputError(f"there is no config folder {folder}")
-        path.prepend("command-line", source_of(folder))
-    return path
+    try:
+        settings: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), values))
+    except (ConfigKeyError, MissingMandatoryValue) as error:
+        fault = "unknown" if isinstance(error, ConfigKeyError) else "missing"
+        raise InputError(
+            f"{fault} setting: {prefix}{error.full_key} (--cfg lists them all)"
+        ) from error
+    except OmegaConfBaseException as error:
+        raise InputError(f"{prefix}{error.full_key}: {str(error).splitlines()[0]}") from error
+    for each in fields(settings):
+        if each.metadata and (value := getattr(settings, each.name)) is not None:
+            check = whole_number if isinstance(value, int) else finite_number
+            check(prefix + each.name, value, *each.metadata["range"])
+    return settings
 
 
 def plain(config: DictConfig) -> dict[str, Any]:
@@ -78,14 +88,16 @@ def config_errors() -> Iterator[None]:
         raise
 
 
-def _same_keys(given: Any, known: dict[str, Any], prefix: str) -> None:
-    keys = set(given) if isinstance(given, dict) else set()
-    if "experiment" in keys - set(known):
-        raise InputError("an experiment file must start with the line `# @package _global_`")
-    for fault, names in (("unknown", keys - set(known)), ("missing", set(known) - keys)):
-        if names:
-            listed = ", ".join(sorted(f"{prefix}{name}" for name in names))
-            raise InputError(f"{fault} setting: {listed} (`corrgan train --cfg` lists them all)")
+@contextmanager
+def _callers_hydra_aside() -> Iterator[None]:
+    """Hydra keeps one state for the process, and the caller may be a Hydra program."""
+    shared, version, job = GlobalHydra.instance(), VersionBase.instance(), JobRuntime()
+    before = shared.hydra, version.version_base, job.conf.copy()
+    shared.clear()
+    try:
+        yield
+    finally:
+        GlobalHydra.instance().hydra, version.version_base, job.conf = before
 
 
 def _quoted(key: str, equals: str, value: str) -> str:
@@ -93,6 +105,8 @@ def _quoted(key: str, equals: str, value: str) -> str:
     value = os.path.expanduser(value) if is_path else value  # noqa: PTH111 (keeps ./ and null)
     # A comma or a bracket among paths is a sweep or a list, unless such a file exists.
     is_one_path = is_path and (Path(value).exists() or not set(value) & set(",[$"))
-    if (key == "data.tickers" or is_one_path) and value[:1] not in "'\"" and value != "null":
+    is_name = key.startswith("data.") and key.removeprefix("data.") in TEXT_KEYS
+    is_one_name = is_name and (key == "data.tickers" or not set(value) & set(",[$"))
+    if (is_one_name or is_one_path) and value[:1] not in "'\"" and value not in ("null", "false"):
         value = "'{}'".format(value.replace("'", r"\'"))
     return f"{key}{equals}{value}"

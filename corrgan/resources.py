@@ -1,7 +1,9 @@
-"""The folders that ship with the package."""
+"""Where files lie: the folders that ship with the package, and the model of a run."""
 
 from pathlib import Path
 from typing import Literal
+
+MODEL_FILE = "model.safetensors"  # in the folder of a run
 
 
 def shipped(folder: Literal["checkpoints", "configs", "data"]) -> Path:

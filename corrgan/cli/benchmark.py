@@ -11,6 +11,7 @@ from corrgan.comparison import compare
 from corrgan.datasets.split import Split, load_split
 from corrgan.errors import InputError
 from corrgan.files import read_matrices
+from corrgan.resources import MODEL_FILE
 
 
 def run(argv: list[str]) -> None:
@@ -53,7 +54,7 @@ def _names(paths: list[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for path in dict.fromkeys(paths):
         file = Path(path).absolute()
-        name = stem = file.parent.name if file.name == "model.safetensors" else file.stem
+        name = stem = file.parent.name if file.name == MODEL_FILE else file.stem
         if stem in names.values():
             name = f"{stem} ({len(names) + 1})"
         names[path] = name

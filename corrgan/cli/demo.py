@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from corrgan.configuration import compose
+from corrgan.resources import MODEL_FILE
 
 SAMPLES = 1000
 REPORT_SIZE = 500
@@ -17,25 +18,24 @@ def run(argv: list[str]) -> None:
     options = parser.parse_args(argv)
 
     from corrgan.cli.benchmark import publish
-    from corrgan.datasets.split import load_split
     from corrgan.files import write_matrices
-    from corrgan.gan.training import fit
+    from corrgan.gan.generator import TrainedGenerator
+    from corrgan.gan.training.loop import fit
+    from corrgan.gan.training.settings import TrainingConfig
 
     folder = _unused(options.out)
-    config = compose("train", ["experiment=demo"])
-    config["out"], config["trainer"]["max_time"] = str(folder), options.seconds
-    split = load_split(**config["data"])
-    outcome = fit(split, config)
-    assert outcome is not None  # one process
-    generator, samples = outcome.generator, folder / "samples.npy"
+    config = TrainingConfig.of(compose("train", ["experiment=demo"]))
+    config.out, config.trainer.max_time = str(folder), options.seconds
+    split = config.model.load(config.data)
+    generator, samples = TrainedGenerator(*fit(split, config).checkpoint), folder / "samples.npy"
     write_matrices(samples, generator.chunks(SAMPLES, rng=0), size=SAMPLES, dim=generator.dim)
     page = publish(split, {"GAN": generator}, folder, size=REPORT_SIZE, rng=0)
-    print(f"\nModel:   {folder / 'model.safetensors'}\nSamples: {samples}\nReport:  {page}")
+    print(f"\nModel:   {folder / MODEL_FILE}\nSamples: {samples}\nReport:  {page}")
 
 
 def _unused(folder: Path) -> Path:
     """The folder itself, or a numbered one inside it when that would overwrite something."""
-    written = ("config.yaml", "model.safetensors", "samples.npy", "report.html", "report.json")
+    written = ("config.yaml", MODEL_FILE, "samples.npy", "report.html", "report.json")
     if not any((folder / name).exists() for name in written):
         return folder
     return next(folder / str(number) for number in count(2) if not (folder / str(number)).exists())

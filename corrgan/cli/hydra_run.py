@@ -8,12 +8,15 @@ from typing import Any
 
 from hydra import version
 from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from corrgan.configuration import compose, config_errors, plain, quoted, search_path
+from corrgan.cli.user_configs import source_of
+from corrgan.configuration import HYDRA_VERSION, config_errors, plain, quoted
 from corrgan.errors import InputError
 from corrgan.resources import shipped
 
@@ -32,15 +35,16 @@ SWEEP = [
 def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
     """Call `task` with the composed config, once or for each job of a sweep."""
     options = _parser(config_name).parse_intermixed_args(argv)
-    version.setbase("1.3")
-    if options.cfg:
-        print(OmegaConf.to_yaml(compose(config_name, options.overrides, options.config_dir)))
-        return
-    hydra = Hydra.create_main_hydra2(config_name, search_path(options.config_dir))
+    version.setbase(HYDRA_VERSION)
+    # The public hydra.main reads sys.argv, exits, and lets shipped files win over the user's.
+    hydra = Hydra.create_main_hydra2(config_name, _search_path(options.config_dir))
     overrides, job = quoted(options.overrides), partial(_job, task)
     try:
         with config_errors():
-            if options.multirun:
+            if options.cfg:
+                config = hydra.compose_config(config_name, overrides, RunMode.RUN)
+                print(OmegaConf.to_yaml(plain(config)))
+            elif options.multirun:
                 hydra.multirun(config_name, job, [*SWEEP, *overrides], with_log_configuration=False)
             else:  # Hydra's own run would print a line of its own before every error
                 config = hydra.compose_config(config_name, overrides, RunMode.RUN)
@@ -48,6 +52,16 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
                 job(config)
     finally:
         GlobalHydra.instance().clear()
+
+
+def _search_path(folder: Path | None) -> ConfigSearchPath:
+    """The user's folder comes first; Hydra's own order would let a shipped file silently win."""
+    path = create_config_search_path(f"file://{shipped('configs')}")
+    if folder is not None:
+        if not folder.is_dir():
+            raise InputError(f"there is no config folder {folder}")
+        path.prepend("command-line", source_of(folder))
+    return path
 
 
 def _job(task: Task, config: DictConfig) -> None:

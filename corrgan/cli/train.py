@@ -9,41 +9,46 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.configuration import check_training_keys, plain
+from corrgan.configuration import plain
 from corrgan.errors import InputError
+from corrgan.gan.training.settings import TrainingConfig
+from corrgan.resources import MODEL_FILE
 
 
 def run(argv: list[str]) -> None:
     run_hydra("train", _train, argv)
 
 
-def _train(config: dict[str, Any]) -> None:
-    from corrgan.datasets.split import load_split
-
-    check_training_keys(config)
+def _train(values: dict[str, Any]) -> None:
+    config, out = TrainingConfig.of(values), Path(values["out"])
     sweeping = HydraConfig.get().mode == RunMode.MULTIRUN
-    if config["resume"] and (Path(config["out"]) / "config.yaml").is_file():
-        config = _resumed(config)
-    elif config["resume"] and not sweeping:  # an interrupted sweep has jobs yet to start
-        raise InputError(f"there is no run to resume in {config['out']}; set out to its folder")
-    if sweeping and config["trainer"]["devices"] != 1 and "SLURM_NTASKS" not in os.environ:
+    if config.resume and (out / "config.yaml").is_file():
+        config = TrainingConfig.of(_resumed(values))
+    elif config.resume and not sweeping:  # an interrupted sweep has jobs yet to start
+        raise InputError(f"there is no run to resume in {out}; set out to its folder")
+    if sweeping and config.trainer.devices != 1 and "SLURM_NTASKS" not in os.environ:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
-    split = load_split(**config["data"])
-    if isinstance(path := config["data"].get("path"), str):  # so that it resumes from anywhere
-        config["data"]["path"] = str(Path(path).expanduser().absolute())
+    data = config.model.load(config.data)
+    if "path" in config.data:
+        config.data["path"] = _absolute(config.data["path"])
 
-    from corrgan.gan.training import fit  # after the data, whose faults should not wait for torch
+    from corrgan.gan.training.loop import fit  # late: faults in the data need not wait for torch
 
-    outcome = fit(split, config)
-    if outcome is not None:
-        print(f"{outcome.closeness}\nModel: {Path(config['out']) / 'model.safetensors'}")
+    if (summary := fit(data, config).summary) is not None:
+        print(f"{summary}\nModel: {out / MODEL_FILE}")
+
+
+def _absolute(path: Any) -> Any:
+    """So that the run resumes from any folder."""
+    if isinstance(path, list):
+        return [_absolute(each) for each in path]
+    return str(Path(path).expanduser().absolute()) if isinstance(path, str) else path
 
 
 def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     """The run's own settings, but for those that this command names."""
     stored = DictConfig(OmegaConf.load(Path(config["out"]) / "config.yaml"))
-    check_training_keys(plain(stored))
     given = OmegaConf.create(config)
     named = {
         override.partition("=")[0].lstrip("+") for override in HydraConfig.get().overrides.task

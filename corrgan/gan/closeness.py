@@ -7,7 +7,7 @@ import numpy as np
 from corrgan.datasets.split import Split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
-from corrgan.gan.settings import scaled
+from corrgan.gan.models.matrices.settings import scaled
 from corrgan.generators.base import Generator
 
 SIZE = 1000

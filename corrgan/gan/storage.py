@@ -12,8 +12,10 @@ from torch import Tensor
 
 from corrgan.atomic import atomic_write
 from corrgan.errors import InputError
+from corrgan.gan.migrations import from_format_1
+from corrgan.resources import MODEL_FILE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_tensors(
@@ -34,6 +36,7 @@ def write_tensors(
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and the header, in today's format whichever the file has."""
     try:
         with safetensors.safe_open(path, framework="pt") as file:
             metadata = file.metadata() or {}
@@ -42,11 +45,13 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     except safetensors.SafetensorError as error:
         raise InputError(
             f"{path} is damaged, or is not a safetensors file ({error}); "
-            "use the model.safetensors that `corrgan train` wrote"
+            f"use the {MODEL_FILE} that `corrgan train` wrote"
         ) from error
     if metadata.get("checksum") != _checksum(tensors, metadata.get("header", "")):
         raise InputError(f"{path} is damaged: its checksum does not match; copy it again")
-    return tensors, json.loads(metadata["header"])
+    header = json.loads(metadata["header"])
+    is_current = metadata["format_version"] == str(FORMAT_VERSION)
+    return (tensors, header) if is_current else from_format_1(kind, tensors, header)
 
 
 def _check_format(path: Path, kind: str, metadata: dict[str, str]) -> None:
@@ -54,7 +59,7 @@ def _check_format(path: Path, kind: str, metadata: dict[str, str]) -> None:
     if found != f"corrgan {kind}":
         what = f"a {found}" if found.startswith("corrgan ") else "weights from another program"
         raise InputError(f"{path} holds {what}, not a corrgan {kind}")
-    if version != str(FORMAT_VERSION):
+    if version not in map(str, range(1, FORMAT_VERSION + 1)):
         raise InputError(
             f"{path} has format version {version}, newer than the {FORMAT_VERSION} that this "
             "corrgan reads; upgrade corrgan"

@@ -58,7 +58,7 @@ def test_damaged_foreign_and_newer_files_are_named(saved, tmp_path):
     with pytest.raises(cg.InputError, match="another program"):
         cg.load(path)
     with pytest.raises(cg.InputError, match="upgrade corrgan"):
-        cg.load(rewritten(saved, path, format_version="2"))
+        cg.load(rewritten(saved, path, format_version="99"))
     with pytest.raises(cg.InputError, match="damaged"):
         cg.load(rewritten(saved, path, header=json.dumps({"_target_": "os.getcwd"})))
     with pytest.raises(cg.InputError, match="equities, fmri"):

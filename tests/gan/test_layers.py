@@ -5,12 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corrgan as cg
-from corrgan.gan.dcgan import ImageNetwork, in_cluster_order
-from corrgan.gan.features import features, regime
-from corrgan.gan.layers import project
-from corrgan.gan.losses import edge_loss, energy_score
-from corrgan.gan.noise import EstimationNoise
-from corrgan.gan.regimes import RegimePrior
+from corrgan.gan.models.dcgan.learner import in_cluster_order
+from corrgan.gan.models.dcgan.network import DcganDesign, DcganNetwork
+from corrgan.gan.models.factor.features import features, regime
+from corrgan.gan.models.factor.losses import energy_score
+from corrgan.gan.models.factor.regimes import RegimePrior
+from corrgan.gan.models.labelled.edges import edge_loss
+from corrgan.gan.models.layers import project
+from corrgan.gan.models.matrices.noise import EstimationNoise
 from corrgan.matrix.entries import entry_moments, gram
 
 
@@ -81,5 +83,5 @@ def test_cluster_order_puts_each_group_together():
 
 
 def test_the_dcgan_generator_has_the_published_layers():
-    shapes = [tuple(p.shape) for p in ImageNetwork(80, 256).parameters() if p.ndim > 1]
+    shapes = [tuple(p.shape) for p in DcganNetwork(DcganDesign(80, 256)).parameters() if p.ndim > 1]
     assert shapes == [(20 * 20 * 256, 100), (256, 128, 5, 5), (128, 64, 5, 5), (64, 1, 5, 5)]

@@ -12,16 +12,18 @@ import pandas as pd
 import pytest
 import safetensors.torch
 import torch
+import yaml
 from filelock import FileLock
 
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import load_split
-from corrgan.gan import factor_gan
-from corrgan.gan.datamodule import CorrelationDataModule
-from corrgan.gan.settings import Augmentation, Shape
+from corrgan.gan.models.factor import learner as factor
+from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.storage import read_tensors
+from corrgan.gan.training.datamodule import CorrelationDataModule
+from corrgan.gan.training.settings import Augmentation
 from corrgan.resources import shipped
 
 TRAIN = [sys.executable, "-m", "corrgan", "train"]
@@ -66,20 +68,21 @@ def test_a_time_limit_ends_the_run(command, quick, tmp_path):
 @pytest.mark.parametrize("family", cg.generators.FAMILIES)
 def test_any_classical_generator_is_mixed_in_at_its_share(market, family):
     population = Population.from_matrices(market(30, dim=5))
-    data = CorrelationDataModule(
-        population, [Shape(5, 80, 1, 8)], 99, Augmentation(family, 0.25), 0
-    )
-    data.setup("fit")
-    assert (data.caches[0].real, len(data.caches[0].features)) == (30, 40)
+    stream = MatrixStream(population, 5, 99, Augmentation(family, 0.25))
+    assert (stream.real, sum(map(len, stream.chunks(80, np.random.default_rng(0))))) == (30, 40)
 
 
-def test_the_cache_is_bounded_and_each_rank_has_its_own_batches():
+def test_the_cache_is_bounded():
     population = load_split(dim=5, start="2000-01-01").training
-    data = CorrelationDataModule(population, [Shape(5, 252, 1, 8)], 64, Augmentation(), 0)
-    data.setup("fit")
-    assert len(data.caches[0].features) == 64
-    assert torch.equal(data.batch(3, 0).features, data.batch(3, 0).features)
-    assert len({data.batch(step, rank).seed for step in (0, 1) for rank in (0, 1)}) == 4
+    stream = MatrixStream(population, 5, 64, Augmentation(None, 0.25))
+    assert sum(map(len, stream.chunks(252, np.random.default_rng(0)))) == 64
+
+
+def test_each_step_and_rank_has_its_own_batch_and_noise():
+    data = CorrelationDataModule(lambda step, rng: rng.random(), 0)
+    steps = [data.step(step, rank) for step in (0, 1) for rank in (0, 1)]
+    assert data.step(1, 1) == steps[-1]
+    assert len(set(np.ravel(steps))) == 8
 
 
 @pytest.mark.parametrize("model", ["factor", "dcgan"])
@@ -90,7 +93,7 @@ def test_a_signal_saves_and_a_resume_ends_at_the_same_weights(
     quick = [o for o in quick if model == "factor" or "window" not in o]
     overrides = [*quick, f"model={model}", "trainer.max_steps=12"]
     command("train", *overrides, f"out={tmp_path / 'whole'}")
-    batch = CorrelationDataModule.batch
+    batch = CorrelationDataModule.step
 
     def interrupting(self, step, rank):
         if step == 5:
@@ -98,7 +101,7 @@ def test_a_signal_saves_and_a_resume_ends_at_the_same_weights(
         return batch(self, step, rank)
 
     with monkeypatch.context() as patch:
-        patch.setattr(CorrelationDataModule, "batch", interrupting)
+        patch.setattr(CorrelationDataModule, "step", interrupting)
         assert command("train", *overrides, f"out={tmp_path / 'cut'}").code == 128 + number
     assert 0 < state(tmp_path / "cut")[1]["standing"]["step"] < 12
     assert cg.check(cg.load(tmp_path / "cut").sample(rng=0)).valid
@@ -140,7 +143,7 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     if fault == "diverged":
-        monkeypatch.setattr(factor_gan, "energy_score", lambda _, fake: fake.sum() * np.nan)
+        monkeypatch.setattr(factor, "energy_score", lambda _, fake: fake.sum() * np.nan)
     else:
         monkeypatch.setattr(os, "fsync", full)
     result = command("train", "resume=true", "trainer.max_steps=4", f"out={tmp_path}")
@@ -157,7 +160,7 @@ def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_
         seen.append({name: tensor.clone() for name, tensor in self.average.state_dict().items()})
         return next(scores)
 
-    monkeypatch.setattr(factor_gan.FactorGAN, "_validation_distance", scripted)
+    monkeypatch.setattr(factor.FactorLearner, "validation_score", scripted)
     command("train", *quick, "trainer.max_steps=150", f"out={tmp_path}")
     assert len(seen) == 2
     torch.testing.assert_close(dict(cg.load(tmp_path).network.state_dict()), seen[0])
@@ -172,7 +175,7 @@ def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_
         ("~logger", "logger"),
         ("trainer=null", "trainer"),
         ("augment=factor", "augment.generator"),
-        ("resume=no", "true or false"),
+        ("resume=perhaps", "resume: "),
         ("out=", "out must be"),
         ("logger=tensorboard", "csv"),
         ("seed=0,1", "multirun"),
@@ -221,7 +224,7 @@ def test_a_sweep_runs_through_the_submitit_launcher(quick, tmp_path):
 WATCHED = """
 import sys, torch
 from corrgan.cli.main import main
-from corrgan.gan.module import AdversarialModule as Module
+from corrgan.gan.training.learner import Learner as Module
 
 step, seeds = Module.training_step, []
 Module.training_step = lambda self, batch: seeds.append(batch.seed) or step(self, batch)
@@ -242,12 +245,21 @@ def test_two_ddp_processes_end_with_equal_weights_from_different_noise(quick, tm
     assert cg.check(cg.load(tmp_path / "run").sample(rng=0)).valid
 
 
-def test_a_users_config_wins_and_tickers_stay_text(tmp_path):
+def test_a_users_config_wins_and_names_stay_text(command, tmp_path):
     (tmp_path / "experiment").mkdir()
     text = "# @package _global_\ndata:\n  tickers: [ON, NO, 0700]\n"
     (tmp_path / "experiment" / "demo.yaml").write_text(text)
-    config = compose("train", ["data=yahoo", "experiment=demo"], tmp_path)
-    assert config["data"]["tickers"] == ["ON", "NO", "0700"]
+    (tmp_path / "experiment" / "keys.yaml").write_text(
+        "# @package _global_\ndata: {key: 0700, column: ON}"
+    )
+
+    def data(*arguments):
+        shown = command("train", "--cfg", "--config-dir", tmp_path, *arguments).out
+        return yaml.safe_load(shown)["data"]
+
+    assert data("data=yahoo", "experiment=demo")["tickers"] == ["ON", "NO", "0700"]
+    for given in (data("experiment=keys"), data("data.key=0700", "data.column=ON")):
+        assert (given["key"], given["column"]) == ("0700", "ON")
     assert (
         compose("train", ["data=yahoo", "data.tickers=^GSPC,ON"])["data"]["tickers"] == "^GSPC,ON"
     )

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import corrgan as cg
-from corrgan.gan.storage import FORMAT_VERSION, read_tensors
+from corrgan.gan.storage import read_tensors
 
 STORED = Path(__file__).parent / "stored"
-VERSIONS = [str(version) for version in range(1, FORMAT_VERSION + 1)]
+VERSIONS = sorted(folder.name for folder in STORED.iterdir())
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -1,0 +1,108 @@
+"""A trained model as a `Generator`."""
+
+import os
+
+import numpy as np
+import torch
+
+from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
+from corrgan.errors import InputError
+from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
+from corrgan.gan.devices import checked_device, one_torch_thread
+from corrgan.gan.network import MatrixNetwork, Network
+from corrgan.generators.base import Fill, Generator
+from corrgan.matrix.entries import Array
+from corrgan.solvers.frontier import require_reachable
+
+MAX_DIM = 10_000
+MAX_SERIES_VALUES = 2 * 10**8
+BLOCK_VALUES = 2**19
+
+
+class TrainedGenerator(Generator):
+    """A learned law on correlation matrices. `load` and `train` make one.
+
+    Attributes:
+        labels: The variables' names, in order; None for anonymous variables.
+        window: Observations behind each matrix.
+        split: Which dates or subjects it was trained on, and which were held out.
+        config: The training config.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        record: Record,
+        *,
+        dim: int | None = None,
+        window: int | None = None,
+        mean: float | None = None,
+        std: float | None = None,
+    ) -> None:
+        if not isinstance(network, MatrixNetwork):
+            raise InputError(f"this is a {network.kind} model; use it through {network.opened_by}")
+        super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DIM))
+        self.window = whole_number(
+            "window", record.window if window is None else window, 3, MAX_WINDOW
+        )
+        self.network, self.record = network.eval(), record
+        self.labels, self.split, self.config = record.labels, record.split, record.config
+        self._check_shape()
+        given = {"mean": mean, "std": std}
+        self._conditions = {k: finite_number(k, v) for k, v in given.items() if v is not None}
+        if self._conditions:
+            finite_number("std", std or 0.0, 0, 1)
+            require_reachable(self.dim, mean or 0.0, 0.0 if mean is None else std or 0.0)
+        self._sampler = network.sampler(self.dim, self.window, self._conditions)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model. A dim, window, mean or std given to `load` is not part of it."""
+        Checkpoint(self.network, self.record).save(path)
+
+    @property
+    def _block_size(self) -> int:
+        candidates = self.network.candidates if self._conditions else 1
+        values = self.dim * (self.dim + self.window) * candidates
+        return min(1024, max(1, BLOCK_VALUES // values))
+
+    def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
+        with one_torch_thread():
+            return super()._draw(fill, count, total, stream)
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        with torch.inference_mode():
+            out[...] = self._sampler(len(out), rng)
+
+    def _check_shape(self) -> None:
+        if not self.network.any_dim and self.dim != self.record.dim:
+            raise InputError(
+                f"this {self.record.network} model has {self.record.dim} variables, not "
+                f"{self.dim}; for any size, train the default model with data.dim set"
+            )
+        if not self.network.any_window and self.window != self.record.window:
+            raise InputError(
+                f"this {self.record.network} model has only its window of {self.record.window}"
+            )
+        if self.dim * self.window > MAX_SERIES_VALUES:
+            raise InputError(f"dim × window is past the limit of {MAX_SERIES_VALUES:,}")
+
+
+def load(
+    name_or_path: str | os.PathLike[str],
+    *,
+    dim: int | None = None,
+    window: int | None = None,
+    mean: float | None = None,
+    std: float | None = None,
+    device: str = "cpu",
+) -> TrainedGenerator:
+    """Open a shipped model (`"equities"`, `"fmri"`), a checkpoint, or the folder of a run.
+
+    With `mean` or `std`, every matrix has exactly that value, and looks like the data at it.
+    """
+    network, record = open_checkpoint(name_or_path)
+    network.to(checked_device(device))
+    model = TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)
+    if device != "cpu":
+        model.sample(rng=0)  # torch loads its CUDA solvers on first use, which threads would race
+    return model

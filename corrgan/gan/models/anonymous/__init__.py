@@ -1,0 +1,1 @@
+"""A factor model of exchangeable variables, which draws at any size."""

@@ -1,0 +1,1 @@
+"""`model=factor`: what the anonymous and the labelled model have in common."""

@@ -1,0 +1,52 @@
+"""The statistics of a bounded number of real matrices, measured once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corrgan.gan.models.factor.features import REGIME_SIZE, features, regime
+from corrgan.gan.models.factor.settings import Shape
+from corrgan.gan.models.matrices.stream import MatrixStream, require_variety
+
+
+class Cache(NamedTuple):
+    """A row for each training matrix of one shape."""
+
+    regimes: Tensor
+    features: Tensor
+
+
+def measured(
+    stream: MatrixStream, shapes: list[Shape], seed: int, observe: Callable[[Tensor], None]
+) -> list[Cache]:
+    """A cache for each shape. `observe` is shown each chunk of matrices as it passes."""
+    caches: dict[Shape, Cache] = {}
+    for window in dict.fromkeys(shape.window for shape in shapes):
+        alike = [shape for shape in shapes if shape.window == window]
+        caches |= _at_one_window(stream, alike, np.random.default_rng([seed, window]), observe)
+    return [caches[shape] for shape in shapes]
+
+
+def _at_one_window(
+    stream: MatrixStream,
+    shapes: list[Shape],
+    rng: np.random.Generator,
+    observe: Callable[[Tensor], None],
+) -> dict[Shape, Cache]:
+    """Smaller shapes are sub-matrices of the largest, and share its regimes."""
+    parts = []
+    rows: dict[Shape, list[Tensor]] = {shape: [] for shape in shapes}
+    whole = next((rows[shape] for shape in shapes if shape.dim == stream.dim), None)
+    for chunk in stream.chunks(shapes[0].window, rng):
+        matrices = torch.from_numpy(chunk).float()
+        observe(matrices)
+        for shape, found in rows.items():
+            subset = np.sort(rng.choice(stream.dim, shape.dim, replace=False))
+            found.append(features(matrices[:, subset][:, :, subset]))
+        parts.append(whole[-1][:, :REGIME_SIZE] if whole else regime(matrices))
+    regimes = torch.cat(parts)
+    require_variety(regimes[: stream.real].numpy())
+    return {shape: Cache(regimes, torch.cat(found)) for shape, found in rows.items()}

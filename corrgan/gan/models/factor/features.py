@@ -1,0 +1,120 @@
+"""What the critic sees of a matrix: statistics that do not depend on the order of its variables."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corrgan.gan.models.primitives import argsort
+
+REGIME_SIZE = 7
+RANKED_ROW_FEATURES = 5
+TINY = 1e-6
+
+
+def regime(matrices: Tensor) -> Tensor:
+    """Statistics that say which state the data is in. The first two are mean and std."""
+    return _regime(matrices, upper_entries(matrices), _without_market(matrices))
+
+
+def features(matrices: Tensor) -> Tensor:
+    """The distributions of entries, eigenvalues and rows, as one vector per matrix."""
+    entries, residuals = upper_entries(matrices), _without_market(matrices)
+    spectrum = torch.linalg.eigvalsh(matrices).clamp(min=0)
+    logs = (spectrum + 0.002).log()
+    rows = _row_features(matrices, residuals)
+    row_mean, row_std, _ = _moments(rows)
+    scores = (rows - row_mean[..., None]) / row_std[..., None]
+    parts = [
+        _regime(matrices, entries, residuals),
+        _bands(_sorted(entries), 12),
+        _bands(logs, 18),
+        (spectrum * logs).mean(-1, keepdim=True),
+        _misfit_of_tree(entries),
+        row_mean,
+        row_std.log(),
+        (scores[:, 1:] * scores[:, :1]).mean(-1),
+        _bands(_sorted(rows[:, :RANKED_ROW_FEATURES]), 7).flatten(1),
+    ]
+    return torch.cat(parts, dim=-1)
+
+
+def _regime(matrices: Tensor, entries: Tensor, residuals: Tensor) -> Tensor:
+    levels, residual_entries = matrices.mean(-1), upper_entries(residuals)
+    spreads_and_skews = [*_moments(levels)[1:], *_moments(residual_entries)[1:]]
+    return torch.stack([*_moments(entries), *spreads_and_skews], dim=-1)
+
+
+def _row_features(matrices: Tensor, residuals: Tensor) -> Tensor:
+    """`(batch, feature, dim)`: each variable's level, its neighbours and its pull on the rest."""
+    identity = torch.eye(matrices.shape[-1], device=matrices.device)
+    others, residuals = matrices - 3 * identity, residuals - 3 * identity
+    ranked, residual = (_bands(_sorted(each)[..., 1:], 7).mT for each in (others, residuals))
+    # Who is whose nearest neighbour: a smooth stand-in for the spanning tree.
+    near, nearest = (torch.softmax(sharpness * others, -1) for sharpness in (25, 100))
+    ties = residuals.relu().square()
+    single = [
+        matrices.mean(-1),
+        (nearest.sum(-2) + 0.1).sqrt(),
+        ranked[:, -1],
+        residual[:, -1],
+        (((ties @ ties) * ties).sum(-1) + TINY) ** (1 / 6),  # triangles: how tight its group is
+        (near.sum(-2) + 0.1).sqrt(),
+        (nearest * nearest.mT).sum(-1),
+    ]
+    return torch.cat([torch.stack(single, dim=1), ranked[:, :-1], residual[:, :-1]], dim=1)
+
+
+def _misfit_of_tree(entries: Tensor) -> Tensor:
+    """The log share of the entries' variance that nested clusters leave unexplained.
+
+    Average linkage fits block means, so the gradient is right with the fit held constant.
+    """
+    from scipy.cluster.hierarchy import cophenet, linkage
+
+    distances = 1 - entries
+    rows = distances.detach().nan_to_num().clamp(min=0).cpu().double().numpy()
+    fits = entries.new_tensor(np.array([cophenet(linkage(row, "average")) for row in rows]))
+    misfit = (distances - fits).square().mean(-1, keepdim=True)
+    return ((misfit + TINY) / (entries.var(-1, correction=0, keepdim=True) + TINY)).log()
+
+
+def _without_market(matrices: Tensor) -> Tensor:
+    """Partial correlations given the average of all variables."""
+    level = matrices.mean(-1)
+    loading = level * (level.mean(-1, keepdim=True) + 1e-3).rsqrt()
+    scale = (1 + 1e-3 - loading**2).rsqrt()
+    return (matrices - loading[..., None] * loading[:, None]) * (scale[..., None] * scale[:, None])
+
+
+def upper_entries(matrices: Tensor) -> Tensor:
+    dim = matrices.shape[-1]
+    rows, columns = torch.triu_indices(dim, dim, 1, device=matrices.device)
+    return matrices.flatten(1).index_select(1, rows * dim + columns)
+
+
+def _moments(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    mean = values.mean(-1)
+    centred = values - mean[..., None]
+    squares = centred * centred
+    std = (squares.mean(-1) + TINY).sqrt()
+    return mean, std, torch.asinh((squares * centred).mean(-1) / std**3)
+
+
+def _sorted(values: Tensor) -> Tensor:
+    return values.gather(-1, argsort(values))
+
+
+def _bands(ordered: Tensor, count: int) -> Tensor:
+    """Means over `count` bands of rank, which narrow to a single value at each end."""
+    return ordered @ _band_weights(ordered.shape[-1], count).to(ordered.device)
+
+
+@cache
+def _band_weights(length: int, count: int) -> Tensor:
+    reach = np.log(max(length, 8))
+    edges = length / (1 + np.exp(-np.linspace(-reach, reach, count - 1)))
+    covered = np.clip(np.r_[0, edges, length] - np.arange(length)[:, None], 0, 1)
+    weights = np.diff(covered)
+    return torch.tensor(weights / weights.sum(axis=0), dtype=torch.float32)

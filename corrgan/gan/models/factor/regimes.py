@@ -1,0 +1,104 @@
+"""The latent prior: a Gaussian mixture over the regimes that the training data were in.
+
+A generator that is handed its regime never has to find the rare ones by gradient descent, and
+asking for a mean or std is conditioning a Gaussian.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.models.factor.features import REGIME_SIZE
+from corrgan.matrix.entries import Array
+
+MAX_COMPONENTS = 96
+MATRICES_PER_COMPONENT = 10
+MEAN_EMPHASIS = 3.0  # components split along the mean first, where rare regimes stand apart
+COORDINATES = {"mean": 0, "std": 1}
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """`distance` is how many standard deviations a condition lies from the nearest component."""
+
+    weights: Array
+    centres: Array
+    roots: Array
+    low: Array
+    high: Array
+    distance: float
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        chosen = rng.choice(len(self.weights), count, p=self.weights)
+        steps = self.roots[chosen] @ rng.standard_normal((count, REGIME_SIZE, 1))
+        return (self.centres[chosen] + steps[..., 0]).clip(self.low, self.high)
+
+
+class RegimePrior(nn.Module):
+    weights: Tensor
+    centres: Tensor
+    covariances: Tensor
+    bounds: Tensor
+
+    def __init__(self, components: int) -> None:
+        super().__init__()
+        shapes = {
+            "weights": (components,),
+            "centres": (components, REGIME_SIZE),
+            "covariances": (components, REGIME_SIZE, REGIME_SIZE),
+            "bounds": (2, REGIME_SIZE),
+        }
+        for name, shape in shapes.items():
+            self.register_buffer(name, torch.zeros(shape))
+
+    def fit(self, regimes: Tensor) -> None:
+        from sklearn.mixture import GaussianMixture
+
+        points = regimes.double().numpy()
+        root = np.linalg.cholesky(np.cov(points.T) + 1e-8 * np.eye(REGIME_SIZE))
+        root[:, 0] /= MEAN_EMPHASIS
+        blur = max(1e-3, 2 / len(points))
+        mixture = GaussianMixture(len(self.weights), reg_covar=blur, max_iter=30, random_state=0)
+        with warnings.catch_warnings(action="ignore"):  # any EM step already matches the moments
+            mixture.fit(np.linalg.solve(root, points.T).T)
+        self.weights.copy_(torch.from_numpy(mixture.weights_))
+        self.centres.copy_(torch.from_numpy(mixture.means_ @ root.T))
+        self.covariances.copy_(torch.from_numpy(root @ mixture.covariances_ @ root.T))
+        self.bounds.copy_(torch.stack(regimes.aminmax(dim=0)))
+
+    def seen(self, name: str) -> tuple[float, float]:
+        """The lowest and highest mean, or std, in the training data."""
+        low, high = self.bounds[:, COORDINATES[name]].tolist()
+        return low, high
+
+    def given(self, **conditions: float) -> Mixture:
+        """The mixture at this mean, std or both, or at the nearest that it has seen."""
+        weights, centres, covariances, (low, high) = (
+            buffer.cpu().double().numpy() for buffer in self.buffers()
+        )
+        known = [COORDINATES[name] for name in conditions]
+        gaps = (np.clip([*conditions.values()], low[known], high[known]) - centres[:, known])[
+            ..., None
+        ]
+        across = covariances[:, :, known]
+        precision = np.linalg.inv(across[:, known])
+        squares = (gaps.mT @ precision @ gaps)[:, 0, 0]
+        evidence = (np.linalg.slogdet(precision)[1] - squares) / 2
+        weights = weights * np.exp(evidence - evidence.max())
+        values, vectors = np.linalg.eigh(covariances - across @ precision @ across.mT)
+        margin = (high - low) / 10
+        return Mixture(
+            weights / weights.sum(),
+            centres + (across @ precision @ gaps)[..., 0],
+            vectors * np.sqrt(values.clip(min=0))[:, None],
+            low - margin,
+            high + margin,
+            float(np.sqrt(squares.min())),
+        )
+
+
+def component_count(matrices: int) -> int:
+    return min(MAX_COMPONENTS, 1 + matrices // MATRICES_PER_COMPONENT)

@@ -1,0 +1,63 @@
+"""The settings of `model=factor`. The data decide whether it is anonymous or labelled."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
+from corrgan.configuration import between
+from corrgan.datasets.population import Population
+from corrgan.datasets.split import Split
+from corrgan.errors import InputError
+from corrgan.gan.models.matrices.settings import MatrixSettings
+from corrgan.gan.training.settings import TrainingConfig
+
+if TYPE_CHECKING:
+    from corrgan.gan.training.learner import Learner, Origin
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A size and window to train at, its share of the steps, and the real matrices per step."""
+
+    dim: int
+    window: int
+    share: float
+    batch_size: int
+
+
+@dataclass(kw_only=True)
+class FactorSettings(MatrixSettings):
+    sizes: ClassVar = ("width", "clusters")
+    unchanging: ClassVar = ("shapes",)
+
+    shapes: Any
+    clusters: int = between(4, 4096)
+    penalty: float = between(0)
+    pairing: float = between(0)
+    regime: float = between(0)
+    edges: float = between(0)
+
+    def learner(self, data: Split, config: TrainingConfig, origin: "Origin") -> "Learner":
+        from corrgan.gan.models.anonymous.learner import AnonymousLearner
+        from corrgan.gan.models.labelled.learner import LabelledLearner
+
+        learner = LabelledLearner if data.training.labels else AnonymousLearner
+        return learner(self, data, config, origin)
+
+    def training_shapes(self, population: Population, window: int) -> list[Shape]:
+        listed = self.shapes or [[population.dim, window, 1]]
+        if self.shapes and population.labels is not None:
+            raise InputError("model.shapes needs anonymous variables: set data.dim")
+        if not isinstance(listed, list) or any(
+            not isinstance(entry, list) or len(entry) != 3 for entry in listed
+        ):
+            raise InputError(f"model.shapes must be a list of [dim, window, share], not {listed!r}")
+        return [
+            Shape(
+                whole_number("a dim in model.shapes", dim, 2, population.max_dim),
+                whole_number("the window", length, 3, MAX_WINDOW),
+                finite_number("a share in model.shapes", share, 1e-6),
+                self.batch_at(dim),
+            )
+            for dim, length, share in listed
+        ]

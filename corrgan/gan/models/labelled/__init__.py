@@ -1,0 +1,1 @@
+"""A factor model of named variables in a fixed order."""

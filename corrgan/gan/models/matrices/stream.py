@@ -1,0 +1,57 @@
+"""The training matrices of one size, a chunk at a time, so that memory stays bounded."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corrgan.datasets.population import Population
+from corrgan.errors import InputError
+from corrgan.gan.models.matrices.settings import scaled
+from corrgan.gan.training.settings import Augmentation
+from corrgan.generators import fit_generator
+from corrgan.matrix.entries import Array
+
+CACHE_SIZE = 8192
+CHUNK_ENTRIES = 2**21
+KEPT_ENTRIES = 2**26  # of whole matrices in memory at once
+FITTED_MATRICES = 256
+
+
+class MatrixStream:
+    """Of `total` matrices, the first `real` are real, and the rest augmentation."""
+
+    def __init__(
+        self, population: Population, dim: int, cache_size: int | None, augmentation: Augmentation
+    ) -> None:
+        self.population, self.dim, self.augmentation = population, dim, augmentation
+        cache_size = cache_size or scaled(CACHE_SIZE, dim, fewest=256)
+        self.real = min(population.count or cache_size, cache_size)
+        share = augmentation.share if augmentation.generator else 0
+        self.total = round(self.real / (1 - share))
+
+    def chunks(self, window: int, rng: np.random.Generator) -> Iterator[Array]:
+        def draw(count: int) -> Array:
+            return self.population.sample(count, rng=rng, dim=self.dim, window=window)
+
+        real, added = self.real, self.total - self.real
+        step = max(1, CHUNK_ENTRIES // self.dim**2)
+        usual = self.dim == self.population.dim and self.population.window in (None, window)
+        if usual and real == self.population.count and real * self.dim**2 <= KEPT_ENTRIES:
+            yield from np.split(
+                rng.permutation(self.population.every()[0]), range(step, real, step)
+            )
+        else:
+            yield from (draw(min(step, real - start)) for start in range(0, real, step))
+        if added and self.augmentation.generator:
+            fitted = fit_generator(
+                self.augmentation.generator, draw(min(FITTED_MATRICES, 16 * step))
+            )
+            yield from fitted.chunks(added, rng=rng)
+
+
+def require_variety(statistics: Array) -> None:
+    """`statistics` has a row for each real matrix."""
+    if statistics.std(axis=0, dtype=float).max() < 1e-7:
+        raise InputError(
+            "the matrices all have the same statistics; NoisyTemplate draws around a single one"
+        )

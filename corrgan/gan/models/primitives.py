@@ -1,0 +1,33 @@
+"""Tensor operations that NumPy does several times faster than torch on a CPU."""
+
+import math
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+LEVELS = 2**16
+FEW = 4096  # values, for which torch's lower overhead wins
+
+
+def randn(rng: torch.Generator, *shape: int) -> Tensor:
+    """Standard normal draws. Many at once are looked up among 65,536 evenly spaced quantiles."""
+    count = math.prod(shape)
+    if count < FEW or rng.device.type != "cpu":
+        return torch.randn(shape, generator=rng, device=rng.device)
+    bits = np.random.SFC64(int(torch.randint(2**62, (), generator=rng))).random_raw(count // 4 + 1)
+    levels = bits.view(np.uint16)[:count].reshape(shape)
+    return torch.from_numpy(_quantiles().take(levels, mode="wrap"))
+
+
+def argsort(values: Tensor) -> Tensor:
+    if values.is_cpu:
+        return torch.from_numpy(np.argsort(values.detach().numpy()))
+    return values.argsort(-1)
+
+
+@cache
+def _quantiles() -> NDArray[np.float32]:
+    return torch.special.ndtri((torch.arange(LEVELS).double() + 0.5) / LEVELS).float().numpy()

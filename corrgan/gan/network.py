@@ -1,0 +1,44 @@
+"""What a checkpoint, and a trained generator, ask of a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from corrgan.matrix.entries import Array
+
+Sampler = Callable[[int, np.random.Generator], Array]
+
+
+class Network(nn.Module):
+    """Built from its design alone: a dataclass of its sizes and of the constants that shape it.
+
+    A checkpoint stores the whole design, so a changed default changes new models only.
+    """
+
+    kind: ClassVar[str]
+    Design: ClassVar[type]
+    opened_by: ClassVar[str] = "corrgan.load"
+
+    def __init__(self, design: Any) -> None:
+        super().__init__()
+        self.design = design
+
+    def torch_stream(self, rng: np.random.Generator) -> torch.Generator:
+        device = next(self.parameters()).device
+        return torch.Generator(device).manual_seed(int(rng.integers(2**63)))
+
+
+class MatrixNetwork(Network, ABC):
+    """A network that draws matrices with no input, and so serves as a `Generator`."""
+
+    any_dim: ClassVar[bool] = False
+    any_window: ClassVar[bool] = False
+    candidates: ClassVar[int] = 1  # drawn for each matrix that must meet conditions
+
+    @abstractmethod
+    def sampler(self, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
+        """A function that draws finished matrices, which meet the conditions exactly."""

@@ -1,0 +1,159 @@
+"""The training config, as dataclasses. Their defaults are the files in `configs`."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from corrgan.arguments import finite_number, one_of, whole_number
+from corrgan.configuration import between, checked, group_defaults
+from corrgan.errors import InputError
+from corrgan.gan.models import settings_class
+from corrgan.generators import FAMILIES
+
+if TYPE_CHECKING:
+    from corrgan.gan.training.learner import Learner, Origin
+
+SHARED_DATA_KEYS = ("kind", "dim", "window", "holdout", "estimator", "sampling", "bin_width")
+
+
+@dataclass
+class ModelSettings(ABC):
+    """A model as the loop meets it. Its module imports no torch: faults in data show at once."""
+
+    # Settings that are in the network's design too, where those of `init` take their place.
+    sizes: ClassVar[tuple[str, ...]] = ()
+    # Other settings that a resumed run must keep.
+    unchanging: ClassVar[tuple[str, ...]] = ()
+
+    name: str
+    generator_rate: float = between(0)
+    averaging: float = between(0, 1)
+
+    @abstractmethod
+    def load(self, data: dict[str, Any]) -> Any:
+        """What the model learns from, given the settings under `data`."""
+
+    @abstractmethod
+    def learner(self, data: Any, config: "TrainingConfig", origin: "Origin") -> "Learner":
+        """A network that starts near what `load` gave, and the way to train it."""
+
+
+@dataclass
+class TrainerSettings:
+    max_time: Any
+    max_steps: int | None
+    default_time: Any
+    accelerator: str
+    progress_bar: bool
+    save_seconds: float = between(0)
+    devices: int = between(1)
+    num_nodes: int = between(1)
+
+    def budget(self) -> "Budget":
+        steps = None if self.max_steps == -1 else self.max_steps  # as in Lightning
+        time = self.default_time if steps is None and self.max_time is None else self.max_time
+        return Budget(
+            None if steps is None else whole_number("trainer.max_steps", steps, 1),
+            None if time is None and steps else _seconds(time),
+        )
+
+
+@dataclass
+class LoggerSettings:
+    name: str
+
+
+@dataclass
+class WandbSettings(LoggerSettings):
+    project: str
+    entity: str | None
+    offline: bool
+
+
+LOGGERS = {"csv": LoggerSettings, "none": LoggerSettings, "wandb": WandbSettings}
+
+
+@dataclass
+class Augmentation:
+    generator: str | None
+    share: float = between(0, 0.95)
+
+    def __post_init__(self) -> None:
+        if self.generator is not None:
+            one_of("augment.generator", self.generator, FAMILIES)
+
+
+@dataclass
+class _Run:
+    out: str | None
+    init: str | None
+    resume: bool
+    seed: int = between(0, 2**63)
+
+
+@dataclass(kw_only=True)
+class TrainingConfig(_Run):
+    data: dict[str, Any]
+    model: ModelSettings
+    trainer: TrainerSettings
+    logger: LoggerSettings
+    augment: Augmentation
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "TrainingConfig":
+        """Every wrong value is refused here, before any work is done."""
+        if "experiment" in values:
+            raise InputError("an experiment file must start with the line `# @package _global_`")
+        run = dict(values)
+        groups = ("data", "model", "trainer", "logger", "augment")
+        data, model, trainer, logger, augment = (_group(run, name) for name in groups)
+        one_of("logger.name", logger.get("name"), LOGGERS)
+        model_class, logger_class = settings_class(model.get("name")), LOGGERS[logger["name"]]
+        # A stored run, or a user's own file, may be older than some of the settings.
+        config = cls(
+            **asdict(checked(_Run, run)),
+            data=data,
+            model=checked(model_class, group_defaults("model", model["name"]) | model, "model."),
+            trainer=checked(TrainerSettings, group_defaults("trainer") | trainer, "trainer."),
+            logger=checked(logger_class, logger, "logger."),
+            augment=checked(Augmentation, augment, "augment."),
+        )
+        config.trainer.budget()
+        if config.out is None and (config.resume or isinstance(config.logger, WandbSettings)):
+            raise InputError("resume=true and logger=wandb need a folder: set out")
+        return config
+
+    def shareable(self) -> dict[str, Any]:
+        """The settings that may go into a checkpoint or to W&B: no path, ticker or subject."""
+        groups = {name: asdict(getattr(self, name)) for name in ("model", "trainer", "augment")}
+        data = {key: value for key, value in self.data.items() if key in SHARED_DATA_KEYS}
+        return groups | {"seed": self.seed, "data": data, "fine_tuned": self.init is not None}
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How long a run is. With both limits, the one that is further along counts."""
+
+    steps: int | None
+    seconds: float | None
+
+    def progress(self, step: int, seconds: float) -> float:
+        by_steps = step / self.steps if self.steps else 0.0
+        return min(1.0, max(by_steps, seconds / self.seconds if self.seconds else 0.0))
+
+
+def _group(values: dict[str, Any], name: str) -> dict[str, Any]:
+    if not isinstance(group := values.pop(name, None), dict):
+        hint = "; choose one with augment.generator" if name == "augment" else ""
+        raise InputError(f"{name} must be a group of settings, not {group!r}{hint}")
+    return dict(group)
+
+
+def _seconds(time: Any) -> float:
+    if not isinstance(time, str):
+        return finite_number("trainer.max_time", time, 1e-3)
+    if not re.fullmatch(r"(\d+:\d+:\d+:)?\d+(\.\d+)?", time) or not time.strip("0:."):
+        raise InputError(f"trainer.max_time must be DD:HH:MM:SS or seconds, above 0, not {time!r}")
+    parts = zip(reversed(time.split(":")), (1, 60, 3600, 86400), strict=False)
+    return sum(float(part) * unit for part, unit in parts)

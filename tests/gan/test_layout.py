@@ -1,0 +1,109 @@
+"""The loop knows no model, and a model that is unlike the others needs nothing new of it."""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import pytest
+import torch
+
+import corrgan as cg
+from corrgan.configuration import compose
+from corrgan.gan import checkpoints, training
+from corrgan.gan.models import MODELS
+from corrgan.gan.network import Network
+from corrgan.gan.training.learner import Learner
+from corrgan.gan.training.loop import fit
+from corrgan.gan.training.settings import ModelSettings, TrainingConfig
+
+
+def test_training_names_no_model():
+    names = {*MODELS, *(kind for kinds in MODELS.values() for kind in kinds)}
+    for file in Path(training.__file__).parent.glob("*.py"):
+        text = file.read_text("utf-8").lower()
+        assert "gan.models." not in text
+        assert not names & set(re.findall("[a-z]+", text)), file.name
+
+
+@pytest.mark.parametrize(
+    ("work", "unwanted"),
+    [
+        ("cg.load('equities').sample(); cg.load('fmri').sample()", {"lightning", "hydra"}),
+        ("[models.settings_class(name) for name in models.MODELS]", {"torch"}),
+    ],
+)
+def test_drawing_needs_no_training_library_and_settings_no_torch(work, unwanted):
+    script = f"import sys, corrgan as cg, corrgan.gan.models as models; {work}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert not unwanted & set(loaded.split())
+
+
+def test_composing_leaves_a_callers_hydra_as_it_was(tmp_path):
+    import hydra
+
+    (tmp_path / "theirs.yaml").write_text("job: ${hydra:job.name}\nanswer: 42")
+    with hydra.initialize_config_dir(str(tmp_path), job_name="theirs", version_base="1.2"):
+        assert compose("train")["seed"] == 0
+        theirs = hydra.compose("theirs", return_hydra_config=True)
+        assert (theirs.answer, theirs.hydra.job.name) == (42, "theirs")
+        assert str(hydra.version.getbase()) == "1.2"
+
+
+class LevelNetwork(Network):
+    kind, opened_by = "level", "its own function"
+
+    @dataclass
+    class Design:
+        scale: float = 2.0
+
+    def __init__(self, design):
+        super().__init__(design)
+        self.level = torch.nn.Parameter(torch.zeros(()))
+
+
+class LevelLearner(Learner):
+    """Finds the mean of its data, with one optimiser."""
+
+    betas: ClassVar = {"generator": (0.5, 0.99)}
+
+    def __init__(self, level, config, origin):
+        super().__init__(origin.build(LevelNetwork), config, split={"level": level})
+        self.level = level
+
+    def batch(self, step, rng):
+        return {"values": torch.tensor(rng.normal(self.level, 0.1, 8))}
+
+    def play(self, batch, rng):
+        loss = (batch["values"] - self.generator.level).square().mean()
+        self.descend("generator", loss)
+        return {"error": loss}
+
+    def validation_score(self):
+        return abs(float(self.average.level) - self.level)
+
+    def summary(self, checkpoint):
+        return round(float(checkpoint.network.level), 1)
+
+
+class LevelSettings(ModelSettings):
+    def load(self, data):
+        return data["level"]
+
+    def learner(self, data, config, origin):
+        return LevelLearner(data, config, origin)
+
+
+def test_a_model_without_a_critic_or_matrices_trains_resumes_and_opens(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "network_class", {"level": LevelNetwork}.get)
+    config = TrainingConfig.of(compose("train", [f"out={tmp_path}", "trainer.max_steps=5"]))
+    config.model = LevelSettings("level", generator_rate=0.05, averaging=0.1)
+    assert fit(0.7, config).summary < 0.3
+    config.resume, config.trainer.max_steps = True, 80
+    assert fit(0.7, config).summary == 0.7
+    network, record = checkpoints.open_checkpoint(tmp_path)
+    assert (network.design.scale, record.dim, record.split) == (2.0, None, {"level": 0.7})
+    with pytest.raises(cg.InputError, match="its own function"):
+        cg.load(tmp_path)
