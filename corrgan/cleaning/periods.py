@@ -11,12 +11,34 @@ def days_apart(index: pd.Index) -> float:
     """The usual step between rows. Rows without dates count as days."""
     if not isinstance(index, pd.DatetimeIndex):
         return 1.0
-    return index.diff().median() / pd.Timedelta(days=1)
+    return float(np.median(np.diff(index.values) / np.timedelta64(1, "D")))
+
+
+def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """One row a period, where columns date it differently: by its last day or last business day."""
+    index = frame.index
+    if not isinstance(index, pd.DatetimeIndex) or len(index) < 4:
+        return frame
+    week = np.timedelta64(5, "D")
+    if np.median(index.values[3:] - index.values[:-3]) <= week:  # daily rows, or finer
+        return frame
+    for sampling in ("monthly", "weekly"):
+        periods = index.to_period(SAMPLINGS[sampling])
+        close = index.to_series().groupby(periods).diff().max() < week
+        if close and frame.groupby(periods).count().max(axis=None) < 2:
+            notify(f"the columns date their {sampling} values differently; joined them by period")
+            return last_prices(frame, sampling)
+    return frame
 
 
 def last_prices(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
     periods = _periods(prices, sampling)
-    return prices.groupby(periods).last().set_axis(_last_dates(prices, periods))
+    last = prices.groupby(periods).last()
+    # Beside markets that close for the weekend, one that stays open ends its week with them.
+    weekend = prices.index.day_of_week >= 5
+    if weekend.any() and prices[weekend].isna().all().any():
+        last = prices[~weekend].groupby(periods[~weekend]).last().reindex(last.index).fillna(last)
+    return last.set_axis(_last_dates(prices, periods))
 
 
 def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
@@ -32,6 +54,7 @@ def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
 
 def in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
     """For each period, given by its last date, whether one of its rows is marked."""
+    marks = marks.loc[: last_dates[-1]]
     return marks.groupby(last_dates[last_dates.searchsorted(marks.index)]).any()
 
 

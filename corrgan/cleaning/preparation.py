@@ -2,29 +2,35 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from corrgan.arguments import MAX_DIM
+from corrgan.cleaning.codes import without_error_codes
 from corrgan.cleaning.leaps import without_corrupt_returns, without_leaps
-from corrgan.cleaning.periods import compounded, in_any_row, last_prices
+from corrgan.cleaning.periods import compounded, in_any_row, last_prices, on_common_labels
 from corrgan.cleaning.quality import screened
-from corrgan.cleaning.returns import checked_prices, checked_returns, log_returns
+from corrgan.cleaning.returns import checked_prices, checked_returns, log_returns, on_shared_dates
 from corrgan.errors import InputError
-from corrgan.estimation.conditions import without_condition_means
+from corrgan.estimation.conditions import within_conditions
 from corrgan.estimation.missing import without_infinities
 from corrgan.readers.dates import point_in_time
 from corrgan.readers.options import FINANCIAL, Options, Recording
 from corrgan.readers.spikes import looks_like_spikes
 
 
+@np.errstate(over="ignore", invalid="ignore")  # an error code may be 1e308
 def prepared(recording: Recording, options: Options) -> Recording:
+    """A function of its arguments alone, which it leaves as they are."""
     frame, kind = _between(recording.frame, options), str(recording.kind)
     if frame.shape[1] > MAX_DIM:
         raise InputError(f"{frame.shape[1]:,} variables are past the limit of {MAX_DIM:,}")
-    if options.sampling and kind not in FINANCIAL:
-        raise InputError(f"sampling is for prices and returns, and these are {kind}")
+    if kind not in FINANCIAL:
+        options.refuse(["sampling"], kind)
     if options.bin_width and kind != "spikes":
         raise InputError("bin_width is for spike times; set the kind to spikes too")
+    if recording.conditions is not None:
+        options.refuse(["sampling"], "trials with conditions")
     if options.condition is not None and recording.conditions is None:
         raise InputError(
             "condition must name a column of a table; "
@@ -36,30 +42,42 @@ def prepared(recording: Recording, options: Options) -> Recording:
             "the two columns look like units and spike times, not signals; "
             "set the kind to spikes, and a bin_width"
         )
+    if options.clean and kind != "spikes":
+        frame = without_error_codes(frame)
     if kind == "prices":
-        frame = _price_returns(checked_prices(frame), options)
+        frame = _price_returns(on_common_labels(checked_prices(frame, options.clean)), options)
     elif kind == "returns":
-        frame = _given_returns(checked_returns(frame), options)
+        frame = _given_returns(on_common_labels(checked_returns(frame)), options)
     _usable(frame)
     if recording.conditions is not None:
-        frame = without_condition_means(frame, recording.conditions[frame.index].to_numpy())
+        frame = within_conditions(frame, recording.conditions[frame.index].to_numpy())
     return replace(recording, frame=screened(frame, kind) if options.clean else frame)
 
 
 def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
-    coarse = last_prices(prices, options.sampling) if options.sampling else None
-    fine = _usable(log_returns(prices))
-    sound = without_leaps(fine) if options.clean else fine
-    if coarse is None:
-        return sound
-    # A leap shows at the finest step; it spoils the period that holds it.
-    spoiled = in_any_row(sound.isna() & fine[sound.columns].notna(), coarse.index)
-    return log_returns(coarse)[sound.columns].mask(spoiled)
+    if not options.sampling:
+        prices = on_shared_dates(prices)
+        returns = _usable(log_returns(prices))
+        return without_leaps(returns, prices) if options.clean else returns
+    # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
+    coarse = last_prices(prices, options.sampling)
+    fine = _usable(log_returns(prices.ffill()).mask(prices.isna()))
+    sound = without_leaps(fine, prices) if options.clean else fine
+    coarse = on_shared_dates(_usable(coarse[sound.columns]))
+    return log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
 
 
 def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:
-    returns = without_corrupt_returns(_usable(returns)) if options.clean else returns
-    return compounded(_usable(returns), options.sampling) if options.sampling else returns
+    sound = without_corrupt_returns(_usable(returns)) if options.clean else returns
+    if not options.sampling:
+        return sound
+    coarse = compounded(_usable(sound), options.sampling)
+    return coarse.mask(_spoiled(returns, sound, coarse.index))
+
+
+def _spoiled(fine: pd.DataFrame, sound: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
+    """A leap shows at the finest step; it spoils the period that holds it."""
+    return in_any_row(sound.isna() & fine[sound.columns].notna(), last_dates)
 
 
 def _usable(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Find constant, stale and duplicate columns and error codes, name them, and set them to NaN.
+"""Find constant, stale and duplicate columns, name them, and set them to NaN.
 
 Each rule is narrow enough to pass a thinly traded stock, a neuron that seldom fires, and two
 regions that move almost as one.
@@ -25,26 +25,10 @@ def screened(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
     still = constant(np.c_[screen.low, screen.high]) | steady
     for j in np.flatnonzero(still):
         screen.drop_column(j, "empty" if np.isnan(screen.low[j]) else "constant")
-    if kind in ("returns", "signals"):
-        _error_codes(screen)
     if kind in FINANCIAL:
         _stale_prices(screen)
     _duplicates(screen, stretch=64 if kind in FINANCIAL else len(frame))
     return screen.reported()
-
-
-def _error_codes(screen: Screen) -> None:
-    """Values such as -9999 or 1e30, far beyond their own column and all the others."""
-    spans = np.nan_to_num(screen.high - screen.low)
-    if not spans.any():
-        return
-    typical = np.quantile(spans[spans > 0], 0.5, method="lower")
-    for j in np.flatnonzero(spans > 100 * typical):
-        values = screen.series[j]
-        low, middle, high = pd.Series(values).quantile([0.05, 0.5, 0.95], interpolation="nearest")
-        if low < middle < high:  # not so in a sparse signal, whose rare events are its data
-            wild = np.abs(values - middle) > max(100 * typical, 300 * (high - low))
-            screen.drop_rows(j, wild, "corrupt values")
 
 
 def _stale_prices(screen: Screen) -> None:

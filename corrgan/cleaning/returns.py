@@ -1,11 +1,14 @@
 """From prices to log returns, on dates that the markets share."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.cleaning.leaps import is_corrupt
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, notify, notify_about
+from corrgan.estimation.levels import in_most_columns, memory
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 
@@ -16,33 +19,38 @@ _ALIGNMENT_BUDGET = 0.2
 _MISSING_RETURNS = (-99.99, -999.0, -9999.0)
 
 
-def checked_prices(prices: pd.DataFrame) -> pd.DataFrame:
-    """Positive prices, on the dates that the markets share."""
-    if _looks_like_returns(prices):
+def checked_prices(prices: pd.DataFrame, strict: bool) -> pd.DataFrame:
+    """Positive prices. Unless `strict`, they may be whatever else they resemble."""
+    # Between the two spreads lie both stablecoins and the gross returns of currencies.
+    hovering = in_most_columns(prices, partial(_is_return, spread=0.002))
+    if hovering and in_most_columns(
+        prices, partial(_is_return, spread=0.008 if strict else np.inf)
+    ):
         raise InputError(
             "the values look like returns, not prices: they hover about 0 or 1 with no trend; "
-            "set the kind to returns (data.kind=returns, or --kind returns)"
+            "set the kind to returns (data.kind=returns, or --kind returns), or for pegged "
+            "prices set clean to False"
         )
+    if hovering:
+        notify("took values that hover about 1 as pegged prices; gross returns need kind returns")
     if np.fmin.reduce(prices.to_numpy(), axis=None) <= 0:
         impossible = prices <= 0
         _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
         notify_about("took prices of zero or less as missing in", prices.columns[impossible.any()])
         prices = prices.mask(impossible)
-    return _on_shared_dates(prices)
+    return prices
 
 
 def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
-    """Overwrites the prices: a second table would cost more than the arithmetic."""
-    series = prices.to_numpy().T
-    series.flags.writeable = True
-    for values in series:
-        logs = np.log(values)
-        np.subtract(logs[1:], logs[:-1], out=values[1:])
-    return pd.DataFrame(series[:, 1:].T, prices.index[1:], prices.columns, copy=False)
+    series = np.empty((prices.shape[1], max(len(prices) - 1, 0)))
+    for values, returns in zip(prices.to_numpy().T, series, strict=True):
+        logs = np.log(values)  # a column at a time, which stays in the cache
+        np.subtract(logs[1:], logs[:-1], out=returns)
+    return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
 
 
 def checked_returns(returns: pd.DataFrame) -> pd.DataFrame:
-    if _looks_like_prices(returns):
+    if in_most_columns(returns, _is_level):
         raise InputError(
             "the values look like prices, not returns: they are all positive and follow a trend; "
             "set the kind to prices"
@@ -62,7 +70,7 @@ def _refuse_among(kind: str, others: pd.Index) -> None:
         )
 
 
-def _on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
+def on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
     """Without the dates on which a market was closed, so that all returns span the same days."""
     missing = np.isnan(prices.to_numpy())
     if (empty := missing.all(axis=1)).any():
@@ -104,35 +112,11 @@ def _short_gaps(missing: NDArray[np.bool_]) -> NDArray[np.intp]:
     return inside[present[following] - present[following - 1] <= _LONGEST_HOLIDAY + 1]
 
 
-def _looks_like_returns(frame: pd.DataFrame) -> bool:
-    def hovers(values: Array) -> bool:
-        gross = len(values) >= 30 and abs(np.median(values) - 1) < 0.02 and _memory(values) < 0.3
-        return bool((values < 0).mean() > 0.1 or (gross and values.std() > 0.002))
-
-    return _most(list(map(hovers, _some_columns(frame))))
+def _is_return(values: Array, spread: float) -> bool:
+    near_one = len(values) >= 30 and 0.98 < values.mean() < 1.02 and values.std() > spread
+    return bool((values < 0).mean() > 0.1 or (near_one and memory(values) < 0.3))
 
 
-def _looks_like_prices(frame: pd.DataFrame) -> bool:
-    return _most(
-        [
-            values.min() > 0
-            and (_memory(values) > 0.7 or values.min() > 5 > values.max() / values.min())
-            for values in _some_columns(frame)
-        ]
-    )
-
-
-def _some_columns(frame: pd.DataFrame) -> list[Array]:
-    columns = frame.to_numpy().T[:: frame.shape[1] // 50 + 1]
-    finite = (values[np.isfinite(values)] for values in columns)
-    return [values for values in finite if len(values) > 1 and values.min() < values.max()]
-
-
-def _memory(values: Array) -> float:
-    """Near 1 for a random walk, and near 0 for independent values."""
-    scaled = values / np.abs(values).max()
-    return float(1 - np.mean(np.diff(scaled) ** 2) / (2 * scaled.var()))
-
-
-def _most(votes: list[bool]) -> bool:
-    return 2 * sum(votes) > len(votes)
+def _is_level(values: Array) -> bool:
+    low, high = values.min(), values.max()
+    return bool(low > 0 and (memory(values) > 0.7 or low > 5 > high / low))

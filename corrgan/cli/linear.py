@@ -25,12 +25,14 @@ def run(argv: list[str]) -> None:
         )
     if skipped := max(fit.skipped for fit in scan.fits.values()):
         notify(f"left out rows with a missing value, {skipped:,} at most for a pair of columns")
+    if len(scan.names) == 2 and args.measure:
+        raise InputError("--measure is for three or more columns; a pair shows both measures")
     if len(scan.names) == 2:
         _show_pair(scan, args.plot)
     elif args.plot:
         raise InputError("--plot shows one pair; choose it with --columns X Y")
     else:
-        _show_table(scan, f"linear_{args.measure}")
+        _show_table(scan, f"linear_{args.measure or 'correlation'}")
 
 
 def _show_pair(scan: PairScan, plot: Path | None) -> None:
@@ -66,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add("file", type=Path, help="a text, Excel or Parquet table, or /dev/stdin")
     add("--columns", nargs="+", metavar="NAME", help="x and y, or more (default: all numeric)")
     add("--plot", type=Path, help="draw the points, the line and its band: .png, .svg or .pdf")
-    add("--measure", choices=("correlation", "share"), default="correlation", help="for a table")
+    add("--measure", choices=("correlation", "share"), help="of a table (default: correlation)")
     add("--key", help="the sheet of a workbook")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")

@@ -8,8 +8,8 @@ from corrgan.estimation.estimators import ROUNDING
 from corrgan.estimation.missing import without_infinities
 
 
-def without_condition_means(frame: pd.DataFrame, conditions: np.ndarray) -> pd.DataFrame:
-    """What varies from trial to trial within a condition: its correlation is noise correlation."""
+def within_conditions(frame: pd.DataFrame, conditions: np.ndarray) -> pd.DataFrame:
+    """Scores within each condition, so that none outweighs the others by its higher rates."""
     if conditions.shape != (len(frame),) or pd.isna(conditions).any():
         raise InputError(f"there must be one condition for each of the {len(frame):,} rows")
     groups = frame.groupby(conditions)
@@ -20,4 +20,7 @@ def without_condition_means(frame: pd.DataFrame, conditions: np.ndarray) -> pd.D
         )
     residuals = without_infinities(frame - groups.transform("mean"))
     # A response that the condition fixes leaves only rounding, which must not count as noise.
-    return residuals.mask(residuals.abs() <= ROUNDING * frame.abs(), 0.0)
+    residuals = residuals.mask(residuals.abs() <= ROUNDING * frame.abs(), 0.0)
+    residuals /= residuals.abs().max().replace(0, 1)  # keeps the squares in range
+    spread = (residuals**2).groupby(conditions).transform("mean") ** 0.5
+    return residuals / spread.replace(0, 1)

@@ -1,6 +1,7 @@
 """One valid correlation matrix from a table of series, whatever is missing in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 
 from corrgan.arguments import MAX_DIM, one_of, require_room
 from corrgan.errors import InputError, about, notify, notify_about
-from corrgan.estimation.conditions import without_condition_means
+from corrgan.estimation.conditions import within_conditions
 from corrgan.estimation.estimators import ESTIMATORS, constant, estimate
+from corrgan.estimation.levels import in_most_columns, is_price
 from corrgan.estimation.missing import complete_rows, long_columns, without_infinities
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.labels import distinct, name_some
@@ -37,9 +39,26 @@ def correlation(
     one_of("missing", missing, MISSING_POLICIES)
     if missing == "pairwise" and estimator not in ("pearson", "spearman"):
         raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
+    return _of_each(series, conditions, partial(_matrix, estimator=estimator, missing=missing))
+
+
+def pair_by_pair(series: Any) -> Any:
+    """Pearson's r of each pair on the rows that both have, unrepaired, in `correlation`'s form."""
+
+    def table(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
+        frame = _moving(frame, may_drop)
+        if gaps := frame.isna().any(axis=1).sum():
+            notify(f"{gaps:,} rows have a missing value; each pair uses the rows that both have")
+        values = _pairs(frame, "pearson") if gaps else estimate(frame.to_numpy().T, "pearson")
+        return pd.DataFrame(values, frame.columns, frame.columns)
+
+    return _of_each(series, None, table)
+
+
+def _of_each(series: Any, conditions: Any, of_table: Callable[..., pd.DataFrame]) -> Any:
     if not _is_many(series):
         labelled = isinstance(series, pd.DataFrame)
-        matrix = _matrix(_residuals(series, conditions), estimator, missing, may_drop=labelled)
+        matrix = of_table(_residuals(series, conditions), may_drop=labelled)
         return matrix if labelled else matrix.to_numpy(copy=True)
     tables = [
         Recording(
@@ -53,7 +72,7 @@ def correlation(
     stack = np.empty((len(tables), dim, dim))
     for matrix, table in zip(stack, with_same_variables(tables), strict=True):
         with about(table.name, notices=True):
-            matrix[...] = _matrix(table.frame, estimator, missing, may_drop=False)
+            matrix[...] = of_table(table.frame, may_drop=False)
     return stack
 
 
@@ -99,11 +118,16 @@ def _residuals(series: Any, conditions: Any) -> pd.DataFrame:
             )
         series, conditions = series.drop(columns=conditions), series[conditions]
     frame = as_table(series)
-    return frame if conditions is None else without_condition_means(frame, np.asarray(conditions))
+    return frame if conditions is None else within_conditions(frame, np.asarray(conditions))
 
 
 def _matrix(frame: pd.DataFrame, estimator: str, missing: str, may_drop: bool) -> pd.DataFrame:
     frame = _moving(frame, may_drop)
+    if in_most_columns(frame, is_price):
+        notify(
+            "the values wander as prices do, and such levels correlate even when unrelated; "
+            "for prices, correlate their returns: read_series(path, kind='prices') gives them"
+        )
     if missing == "pairwise" and frame.isna().any(axis=None):
         return pd.DataFrame(_pairwise(frame, estimator), frame.columns, frame.columns)
     if may_drop:
@@ -132,18 +156,19 @@ def _moving(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
     return frame.loc[:, ~still] if still.any() else frame
 
 
+def _pairs(frame: pd.DataFrame, estimator: str) -> Array:
+    ranked = estimator == "spearman"
+    raw = tidy(frame.corr("spearman", 3).to_numpy() if ranked else _pairwise_pearson(frame))
+    if np.isnan(raw).any():
+        a, b = frame.columns[np.argwhere(np.isnan(raw))[0]]
+        raise InputError(f"{a} and {b} share fewer than 3 rows in which both vary; leave one out")
+    return raw
+
+
 def _pairwise(frame: pd.DataFrame, estimator: str) -> Array:
     from corrgan.matrix.nearest import nearest
 
-    raw = (
-        frame.corr("spearman", 3).to_numpy()
-        if estimator == "spearman"
-        else _pairwise_pearson(frame)
-    )
-    if np.isnan(tidy(raw)).any():
-        a, b = frame.columns[np.argwhere(np.isnan(tidy(raw)))[0]]
-        raise InputError(f"{a} and {b} share fewer than 3 rows in which both vary; leave one out")
-    raw = tidy(raw)
+    raw = _pairs(frame, estimator)
     lowest = np.linalg.eigvalsh(raw)[0]
     if lowest > -1e-11:
         return raw

@@ -28,14 +28,14 @@ def linear_share(x: Any, y: Any) -> float:
 
 
 def linear_table(series: Any, measure: str = "correlation") -> "Array | pd.DataFrame":
-    """The linear "correlation" or "share" of every pair of columns, on their complete rows.
+    """The linear "correlation" or "share" of every pair of columns, on the rows that both have.
 
     The table has no signs and need not be positive semi-definite: it is no correlation matrix.
     """
-    from corrgan.estimation.correlation_matrix import correlation
+    from corrgan.estimation.correlation_matrix import pair_by_pair
 
     one_of("measure", measure, ("correlation", "share"))
-    size = abs(correlation(series))
+    size = abs(pair_by_pair(series))
     residual = np.sqrt(1 - size**2)
     return size / (size + residual if measure == "share" else np.sqrt(1 + residual))
 

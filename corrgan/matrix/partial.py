@@ -12,6 +12,11 @@ from corrgan.matrix.vines import cvine_factor, cvine_partials, dvine_factor, dvi
 
 KINDS = ("cvine", "dvine", "full")
 ROUNDING = 1e-6
+_SINGULAR = (
+    "a matrix that is singular, or so but for rounding, has no partial correlations; estimate it "
+    "with shrinkage, as in correlation(series, estimator='ledoit-wolf'), or shrink it to "
+    "0.9 * matrix + 0.1 * identity"
+)
 
 
 def to_partial(matrices: Any, kind: str = "cvine") -> Any:
@@ -26,12 +31,14 @@ def to_partial(matrices: Any, kind: str = "cvine") -> Any:
            [0.6, 0. , 1. ]])
     """
     one_of("kind", kind, KINDS)
-    factor = _cholesky(
-        valid_stack(matrices)[0],
-        "a singular matrix has no partial correlations; raise its smallest eigenvalue with "
-        "nearest(matrix, min_eigenvalue=...)",
-    )
+    stack = valid_stack(matrices)[0]
+    factor = _cholesky(stack, _SINGULAR)
     if kind == "full":
+        # Band-passed series give many eigenvalues that only rounding keeps above 0, and the inverse
+        # is made of those. A sound random matrix may have one that is nearly as small.
+        lowest = np.linalg.eigvalsh(stack)[:, :2]
+        if lowest[:, 0].min() < 1e-10 or lowest[:, -1].min() < 2e-7:
+            raise InputError(_SINGULAR)
         return like(matrices, tidy(-_scaled_inverse(factor)))
     lower = cvine_partials(factor) if kind == "cvine" else dvine_partials(factor)
     return like(matrices, tidy(2 * lower))

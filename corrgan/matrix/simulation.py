@@ -10,7 +10,7 @@ from corrgan.matrix.blocks import BLOCK_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE
 from corrgan.matrix.inputs import columns_like, valid_stack
-from corrgan.matrix.labels import Labels, name_some
+from corrgan.matrix.labels import Labels, distinct, name_some
 from corrgan.matrix.threads import map_on_threads
 
 # Matrix products need blocks this tall to run at full speed.
@@ -92,11 +92,18 @@ def _whitening(noise: Array) -> Array:
 
 
 def _scales(volatilities: Any, dim: int, labels: Labels) -> Array:
-    if labels and hasattr(volatilities, "items"):
+    if hasattr(volatilities, "items"):
+        names = distinct([str(label) for label, _ in volatilities.items()])
+        positions = [str(position) for position in range(dim)]
+        if not labels and set(names) != set(positions):
+            raise InputError(
+                "volatilities has labels and the matrix has none to match them with; give the "
+                "matrix as a DataFrame, or the volatilities as a list in its order"
+            )
         by_label = {str(label): value for label, value in volatilities.items()}
-        if missing := [label for label in labels if label not in by_label]:
+        if missing := [label for label in labels or [] if label not in by_label]:
             raise InputError(f"volatilities has no value for {name_some(missing)}")
-        volatilities = [by_label[label] for label in labels]
+        volatilities = [by_label[label] for label in labels or positions]
     expected = InputError(f"volatilities must be one positive number, or {dim:,} of them")
     try:
         scales = np.broadcast_to(np.asarray(volatilities, dtype=np.float64), dim)

@@ -78,6 +78,26 @@ def test_a_constant_column_is_named_even_under_rounding(regions):
         cg.correlation(regions.to_numpy())
 
 
+def test_each_condition_counts_alike_whatever_its_rates():
+    noise = cg.simulate([[1, 0.2], [0.2, 1]], 500, rng=0, exact=True)
+    rates = np.repeat([[20, 1], [1, 20]], 500, axis=0)
+    responses = rates + np.sqrt(rates) * np.tile(noise, (2, 1))
+    assert cg.correlation(responses, conditions=rates[:, 0])[0, 1] == pytest.approx(0.2)
+
+
+def test_prices_get_a_notice_and_smooth_positive_signals_none(prices, regions, silently):
+    for table in (prices, prices.to_numpy()):
+        with pytest.warns(cg.Notice, match="as prices do.*returns"):
+            cg.correlation(table)
+    with silently():
+        for table in (
+            regions + 1000,
+            regions.rolling(9).mean()[9:] + 1000,
+            prices.pct_change()[1:],
+        ):
+            cg.correlation(table)
+
+
 def test_a_list_of_tables_follows_the_first_one_s_labels(regions):
     stack = cg.correlation([regions, regions.iloc[:, ::-1]])
     assert_allclose(stack, [regions.corr()] * 2, atol=1e-12)

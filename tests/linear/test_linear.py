@@ -23,8 +23,11 @@ def test_the_linear_share_is_one_minus_the_random_ratio(noise):
     assert share == pytest.approx(1 - random_ratio(1, noise), abs=3e-3)
 
 
+@pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
+@pytest.mark.parametrize("gaps", [0, 0.2])
 @pytest.mark.parametrize("measure", ["correlation", "share"])
-def test_tables_hold_the_measure_of_each_pair(measure, regions, saved, command):
+def test_tables_hold_the_measure_of_each_pair(measure, gaps, regions, saved, command):
+    regions = regions.mask(np.random.default_rng(0).random(regions.shape) < gaps)
     of_pair = getattr(cg, f"linear_{measure}")
     expected = [[of_pair(regions[a], regions[b]) for a in regions] for b in regions]
     table = cg.linear_table(regions, measure)
@@ -64,6 +67,7 @@ def test_the_command_s_memory_does_not_grow_with_the_file(saved, command, monkey
         ("a,gap,b\n1,,2\n2,,1\n3,,5\n", ["--columns", "gap", "b"], "no values in column gap"),
         ("x,y\n1,2\n1,3\n", [], "x is constant"),
         ("x,y\n1,2\n2,3\n", ["--columns", "x", "z"], "no column 'z'"),
+        ("x,y\n1,2\n2,3\n", ["--measure", "share"], "three or more"),
         ("x,y\n1,2\n2,3\n", ["--plot", "line.doc"], ".png"),
     ],
 )

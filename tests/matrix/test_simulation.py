@@ -58,3 +58,10 @@ def test_a_seed_repeats():
 def test_refusals(options, words):
     with pytest.raises(cg.InputError, match=words):
         cg.simulate(MATRIX, **options)
+
+
+def test_labelled_volatilities_are_never_used_by_position():
+    with pytest.raises(cg.InputError, match="matrix has none to match"):
+        cg.simulate(np.eye(2), 10, volatilities=pd.Series({"MSFT": 2.0, "AAPL": 1.0}))
+    series = cg.simulate(np.eye(2), 10, exact=True, volatilities=pd.Series({1: 2.0, 0: 1.0}))
+    assert series.std(axis=0, ddof=1) == pytest.approx([1, 2])
