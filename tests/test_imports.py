@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import corrgan
 
 PACKAGE = Path(corrgan.__file__).parent
+SOURCES = list(PACKAGE.rglob("*.py"))
 # A package may import from earlier layers only. Modules at the top level are the first.
 LAYERS = [
     {"matrix"},
@@ -32,7 +34,7 @@ def layer(part):
 
 def imports():
     """Each module's place in the package, with every dotted name that it imports anywhere."""
-    for file in PACKAGE.rglob("*.py"):
+    for file in SOURCES:
         place = file.relative_to(PACKAGE)
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -54,6 +56,31 @@ def test_imports_run_one_way():
     own = [(place, name) for place, name in imports() if name[0] == "corrgan"]
     assert own
     assert [(place, name) for place, name in own if not allowed(place.parts[0], name)] == []
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    """Imports inside functions count too, and a package's name leads to the module behind it."""
+    graph = {dotted(file.relative_to(PACKAGE)): set() for file in SOURCES}
+    homes = dict(exports())
+    for place, parts in imports():
+        name = ".".join(parts)
+        while name in homes:
+            name = homes[name]
+        graph[dotted(place)] |= graph.keys() & {name, name.rpartition(".")[0]}
+    assert "corrgan.evaluation.page" in graph["corrgan.evaluation.report"]
+    TopologicalSorter(graph).prepare()  # its CycleError names the modules
+
+
+def dotted(place):
+    return ".".join(("corrgan", *place.with_suffix("").parts))
+
+
+def exports():
+    for stub in PACKAGE.rglob("__init__.pyi"):
+        package = dotted(stub.relative_to(PACKAGE)).removesuffix(".__init__")
+        for node in ast.parse(stub.read_text("utf-8")).body:
+            for name in node.names if getattr(node, "module", None) else []:
+                yield f"{package}.{name.name}", f"{package}.{node.module}.{name.name}"
 
 
 def test_only_the_gan_imports_torch():

@@ -9,7 +9,7 @@ import numpy as np
 from corrgan.comparison.evidence import Evidence
 from corrgan.errors import InputError, notify
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
+from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
 from corrgan.generators import Generator, fit_generator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import (

@@ -9,7 +9,7 @@ from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed
-from corrgan.evaluation.report import HELD_OUT, IN_SAMPLE
+from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names

@@ -13,7 +13,8 @@ from corrgan.comparison.evidence import Evidence, split_of
 from corrgan.datasets.split import Split
 from corrgan.errors import InputError, about
 from corrgan.evaluation.copying import CopyingCheck
-from corrgan.evaluation.report import REAL, RESAMPLED, Report
+from corrgan.evaluation.report import Report
+from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scoring import contrast, describe
 from corrgan.generators import FAMILIES
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from corrgan.evaluation import plots
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import GROUPS, HEADLINE
-from corrgan.evaluation.report import REAL, RESAMPLED, Report
+from corrgan.evaluation.results import REAL, RESAMPLED, Results
 
 # More lines than this in one plot cannot be followed.
 FEWEST_FEATURED, MOST_FEATURED = 3, 5
@@ -31,7 +31,7 @@ _STYLE = {
 }
 
 
-def render(report: Report) -> str:
+def render(report: Results) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, ""),
         autoescape=True,
@@ -56,7 +56,7 @@ def render(report: Report) -> str:
     )
 
 
-def _featured(report: Report, ranked: list[str]) -> list[str]:
+def _featured(report: Results, ranked: list[str]) -> list[str]:
     """The user's own entries, then the best baselines."""
     own = [name for name in ranked if report.table.at[name, "source"] == "given"]
     own = own[: MOST_FEATURED - 1]
@@ -65,7 +65,7 @@ def _featured(report: Report, ranked: list[str]) -> list[str]:
     return [name for name in ranked if name in chosen]
 
 
-def _figures(report: Report, ranked: list[str], featured: list[str]) -> dict[str, Any]:
+def _figures(report: Results, ranked: list[str], featured: list[str]) -> dict[str, Any]:
     stacks = {"real data": report.samples[REAL]}
     stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(featured)}
     spectrum = partial(plots.plot_spectrum, window=report.window)
@@ -85,7 +85,7 @@ def _figures(report: Report, ranked: list[str], featured: list[str]) -> dict[str
     }
 
 
-def _beside_real(report: Report, name: str) -> plots.Stacks:
+def _beside_real(report: Results, name: str) -> plots.Stacks:
     return {"real": report.samples[REAL], "generated": report.samples[name]}
 
 
@@ -120,7 +120,7 @@ def _address(figure: Figure, form: str, media: str, **options: Any) -> str:
     return f"data:image/{media};base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
-def _worst_pairs(report: Report, name: str) -> list[tuple[str, str, float, float]]:
+def _worst_pairs(report: Results, name: str) -> list[tuple[str, str, float, float]]:
     real, ours = (report.samples[row].entries.mean(axis=0) for row in (REAL, name))
     labels = report.labels or []
     rows, columns = np.triu_indices(len(labels), 1)

@@ -1,85 +1,16 @@
-"""The result of a comparison: a ranked table, what it shows, and its page."""
+"""A comparison's results, with the page that shows them."""
 
 import os
-import textwrap
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import orjson
-import pandas as pd
 
 from corrgan.atomic import atomic_write
-from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.columns import COLUMNS, HEADLINE
-from corrgan.matrix.labels import Labels
-
-REAL = "real against real"
-RESAMPLED = "resampled training data"
-IN_SAMPLE, HELD_OUT = "in-sample", "held out"
-# In a few dimensions an honest sample lands beside a training matrix now and then.
-COPYING_ALARM = 0.05
-EDGE_MARGIN = 0.02
+from corrgan.evaluation.results import Results
 
 
-@dataclass(frozen=True, repr=False)
-class Report:
-    """Print it for the ranking, or `save` it for the whole page.
-
-    Attributes:
-        table: A row per generator, the closest to real data first, and a column per score.
-            `NAME_low` and `NAME_high` bound a 95% interval.
-        samples: The scored matrices by row name, ready for `corrgan.evaluation.plots`.
-        setting: Sentences on what the scores were measured against.
-    """
-
-    table: pd.DataFrame
-    samples: dict[str, Observed]
-    setting: list[str]
-    labels: Labels
-    window: int | None
-
-    @classmethod
-    def ranked(cls, rows: dict[str, dict[str, Any]], **others: Any) -> "Report":
-        table = pd.DataFrame.from_dict(rows, orient="index").sort_values("distance", kind="stable")
-        table["rank"] = table["distance"].drop([REAL, RESAMPLED]).rank(method="min")
-        order = ["rank", "source", "basis"]
-        order += [key + suffix for key in COLUMNS for suffix in ("", "_low", "_high")]
-        return cls(table[[key for key in order if key in table]].rename_axis("name"), **others)
-
-    @property
-    def summary(self) -> str:
-        """What the table shows, in plain words."""
-        floor = f"real data against itself scores {self.table.at[REAL, 'distance']:.2f}"
-        contenders = self.table.drop([REAL, RESAMPLED])
-        sound = [name for name in contenders.index if not self.warnings(name)]
-        if not sound:
-            return f"There is no source of valid, new matrices to rank; {floor}."
-        best = contenders.loc[sound[0]]
-        kind = "generator" if sound[0] == contenders.index[0] else "source of valid, new matrices"
-        sentences = [
-            f"The {kind} closest to the real data is {sound[0]}, at a distance of "
-            f"{best.distance:.2f} ({best.basis}); {floor}."
-        ]
-        # The ranked table shows the trees, so the linear model speaks only if it does better.
-        linear = best.auc_linear > best.auc_trees + 0.05
-        judge, auc = ("A linear", best.auc_linear) if linear else ("A", best.auc_trees)
-        if pd.notna(auc):
-            skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
-            sentences.append(f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}).")
-        if "edge_energy" in best and pd.notna(best.edge_energy):
-            by_edges = contenders.loc[sound, "edge_energy"]
-            if by_edges.min() < best.edge_energy - EDGE_MARGIN:
-                sentences.append(
-                    f"If it matters which variable is which, {by_edges.idxmin()} is closer."
-                )
-        return " ".join(sentences)
-
-    def warnings(self, name: str) -> list[str]:
-        """What makes a generator's distance mean less than it seems to."""
-        row = self.table.loc[name]
-        alarms = {"invalid": row["valid"] < 1, "copies": row["copied"] > COPYING_ALARM}
-        return [word for word, raised in alarms.items() if raised and row["source"] != "real"]
+class Report(Results):
+    """Print it for the ranking, or `save` it for the whole page. `Results` lists the attributes."""
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write `report.html` and `report.json` into the folder, and return the page's path."""
@@ -92,20 +23,3 @@ class Report:
             html.write(render(self).encode())
             numbers.write(orjson.dumps(facts, option=orjson.OPT_INDENT_2))
         return page
-
-    def __repr__(self) -> str:
-        columns = [column for column in HEADLINE if column.key in self.table]
-        lines = [["", "", *(column.title for column in columns), ""]]
-        for name, row in self.table.iterrows():
-            rank = f"{row['rank']:.0f}" if pd.notna(row["rank"]) else ""
-            remarks = ", ".join([row["basis"], *self.warnings(name)])
-            lines.append([rank, name, *(column.value(row) for column in columns), remarks])
-        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        sides = "><" + ">" * len(columns) + "<"
-        table = [
-            "  ".join(
-                f"{c:{side}{width}}" for c, side, width in zip(line, sides, widths, strict=True)
-            )
-            for line in lines
-        ]
-        return "\n".join([*map(str.rstrip, table), "", textwrap.fill(self.summary, 100)])

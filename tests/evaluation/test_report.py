@@ -1,6 +1,5 @@
 import json
 import shutil
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,9 @@ from matplotlib.figure import Figure
 
 import corrgan as cg
 from corrgan.comparison.entrants import basis
+from corrgan.comparison.evidence import FEWEST_REAL
 from corrgan.evaluation import plots
-from corrgan.evaluation.report import REAL, RESAMPLED
+from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.generators import FAMILIES
 from corrgan.matrix.entries import gram
 
@@ -178,15 +178,16 @@ def test_refusals(market, change, words):
 @settings(max_examples=12)
 @given(
     st.integers(2, 4),
-    st.integers(1, 12),
+    st.integers(FEWEST_REAL, FEWEST_REAL + 4),
     st.integers(1, 12),
     st.sampled_from([1, 2, 9]),
     st.booleans(),
 )
-def test_tiny_and_degenerate_stacks_give_scores_or_an_error(dim, reals, fakes, rank, alike):
+def test_tiny_and_degenerate_stacks_give_scores(dim, reals, fakes, rank, alike):
     stack = gram(np.random.default_rng(0).standard_normal((reals + fakes, dim, rank)))
     stack = stack[:1].repeat(len(stack), axis=0) if alike else stack
-    with suppress(cg.InputError):
-        report = cg.compare(stack[:reals], {"mine": stack[reals:]}, baselines=False, size=10)
-        assert np.isfinite(report.table["distance"]).all()
-        assert "mine" in str(report)
+    report = cg.compare(stack[:reals], {"mine": stack[reals:]}, baselines=False, size=10)
+    assert np.isfinite(report.table["distance"]).all()
+    assert "mine" in str(report)
+    with pytest.raises(cg.InputError, match=f"at least {FEWEST_REAL} real matrices"):
+        cg.compare(stack[: FEWEST_REAL - 1], {"mine": stack}, baselines=False)

@@ -9,7 +9,7 @@ from corrgan.evaluation.columns import GROUPS
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
 from corrgan.evaluation.features import Profile, distances, summaries
-from corrgan.evaluation.report import REAL, RESAMPLED
+from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scoring import describe
 from corrgan.matrix.entries import gram
 
