@@ -1,6 +1,7 @@
 # Prices or returns: a table, or a folder of one file per ticker.
 path: null          # null: the example stocks
 kind: prices        # or returns
+columns: null       # the variables to keep, such as [A,B]; null: all
 dim: null           # null: all columns, with their labels; fewer: random subsets, anonymous
 window: null        # null: 252 days, 104 weeks or 60 months
 holdout: null       # the last share of the dates (0.2), or those from a date on (2016-01-01)
@@ -13,6 +14,7 @@ clean: true         # leave out faulty columns and values
 # For files that need them; the error message says when.
 key: null
 column: null
+time: null
 orientation: null
 date_format: null
 decimal: null

@@ -4,3 +4,4 @@ kind: matrices
 dim: null      # null: whole matrices, with their labels; fewer: random sub-matrices, anonymous
 holdout: null  # the last share of the matrices (0.2)
 key: null      # the array or sheet, in a file that has several
+decimal: null  # . or , for numbers such as 1,600

@@ -1,6 +1,7 @@
 # Regions, channels or neurons: a recording, or a folder or glob of subjects.
 path: null          # null: the example fMRI
 kind: signals       # or spikes, with bin_width
+columns: null       # the variables to keep, such as [A,B]; null: all
 dim: null           # null: all columns, with their labels; fewer: random subsets, anonymous
 window: null        # a length, or whole; null: whole from 20 recordings on, else a third of one
 holdout: null       # the last share of the subjects, or of a single recording (0.2)
@@ -14,6 +15,7 @@ clean: true         # leave out faulty columns and values
 # For files that need them; the error message says when.
 key: null
 column: null
+time: null
 orientation: null
 date_format: null
 decimal: null

@@ -1,25 +1,47 @@
 """`corrgan corr`: a correlation matrix from series, or one per subject."""
 
 import argparse
+import warnings
+from contextlib import suppress
+from pathlib import Path
 
-from corrgan.datasets.recordings import read_recordings
+from corrgan.cli.outputs import add_out, require_outputs
+from corrgan.datasets.recordings import find_files, read_recordings
+from corrgan.errors import InputError
 from corrgan.estimation.correlation_matrix import MISSING_POLICIES, correlation
 from corrgan.estimation.estimators import ESTIMATORS
-from corrgan.files import write_matrices
-from corrgan.files.writing import require_format
+from corrgan.files import read_matrices, write_matrices
+from corrgan.matrix.inputs import valid_stack
 from corrgan.readers.options import KINDS, ORIENTATIONS, SAMPLINGS
 
 
 def run(argv: list[str]) -> None:
-    options = vars(_parser().parse_args(argv))
+    given = _parser().parse_args(argv)
+    require_outputs(given, inputs=_inputs(given.path, given.out))
+    options = vars(given)
+    if given.columns and len(given.columns) == 1:  # such as A,B
+        (options["columns"],) = given.columns
     out = options.pop("out")
-    require_format(out)
     method = {name: options.pop(name) for name in ("estimator", "missing")}
     tables = read_recordings(**options)
     if len(tables) == 1:
         write_matrices(out, correlation(tables[0], **method))
     else:
-        write_matrices(out, correlation(tables, **method), labels=tables[0].columns)
+        subjects = [table.attrs["subject"] for table in tables]
+        write_matrices(
+            out, correlation(tables, **method), labels=tables[0].columns, subjects=subjects
+        )
+
+
+def _inputs(path: str, out: str | None) -> list[Path]:
+    """The files of series. The reader passes over an earlier result, so that may be replaced."""
+    with warnings.catch_warnings(action="ignore"):
+        files = find_files(path)
+        with suppress(InputError, OSError):
+            if out is not None and Path(out).resolve() in map(Path.resolve, files):
+                valid_stack(read_matrices(out))
+                return []
+    return files
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,7 +52,8 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("path", help="a file, a folder, or a glob in quotes")
     add("--kind", choices=KINDS, help="what the values are; needed unless the file says")
-    add("--out", help=".csv, .npy or .npz (default: CSV on standard output)")
+    add_out(parser)
+    add("--columns", nargs="+", metavar="NAME", help="the variables to keep, in this order")
     add("--estimator", choices=ESTIMATORS, default="pearson")
     add("--missing", choices=MISSING_POLICIES, default="complete", help="which rows to use")
     add("--sampling", choices=SAMPLINGS, help="for prices and returns")
@@ -42,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("for files that need them").add_argument
     add("--key", help="the sheet, array or NWB series")
     add("--column", help="the column of values in a long table or a ticker's file")
+    add("--time", metavar="NAME", help="the column of dates or times, or false if there is none")
     add("--orientation", choices=ORIENTATIONS)
     add("--date-format", help="such as %%d/%%m/%%Y")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")

@@ -3,7 +3,7 @@
 import argparse
 
 from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.files.reading import read_matrices
+from corrgan.files.matrices import read_matrices
 from corrgan.matrix.conversion import SOURCES, to_correlation
 from corrgan.matrix.inputs import Labelled
 

@@ -9,7 +9,7 @@ import numpy as np
 import corrgan
 from corrgan import files
 from corrgan.errors import InputError
-from corrgan.files.values import read_values
+from corrgan.files.lists import read_values
 from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import valid_stack
 

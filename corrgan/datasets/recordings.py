@@ -11,16 +11,17 @@ import numpy as np
 import pandas as pd
 
 from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.subjects import short_names
 from corrgan.errors import InputError, about, notify_about
-from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES
-from corrgan.files.tables import TEXT_SUFFIXES
-from corrgan.matrix.labels import distinct
-from corrgan.readers.alignment import with_same_variables
+from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
+from corrgan.readers.alignment import joined, with_same_variables
 from corrgan.readers.arrays import read_matlab, read_numpy
+from corrgan.readers.columns import positions_of
 from corrgan.readers.instruments import read_edf, read_nwb
-from corrgan.readers.options import FINANCIAL, KINDS, Options, Recording
-from corrgan.readers.reshaping import once_each
-from corrgan.readers.tabular import read_tabular, ticker_of
+from corrgan.readers.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording
+from corrgan.readers.orientation import MatrixError
+from corrgan.readers.reshaping import adjusted
+from corrgan.readers.tabular import read_tabular
 
 MAX_FILE_BYTES = 4 * 2**30
 _READERS = {
@@ -47,6 +48,8 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         start, end: The first and last date or time to keep.
         key: The sheet, array or NWB series, in a file that has several.
         column: The column of values in a long table or a ticker's file, if not the adjusted close.
+        columns: The variables to keep, in this order.
+        time: The column of dates or times, or False if the table has none.
         orientation: "time-by-variable" or "variable-by-time".
         bin_width: The width of the bins for spike times, in their unit.
         condition: The column of trial conditions. Each condition's mean is removed.
@@ -68,7 +71,7 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     """One table per subject or run, all with the same columns in the same order.
 
     The options are those of `read_series`. Files come in natural order, sub-2 before sub-10, and
-    each table's `attrs["name"]` says where it came from.
+    each table's `attrs["name"]` says where it came from; `attrs["subject"]` is a short form.
     """
     chosen = Options.checked(kind=kind, **options)
     recordings = with_same_variables(load_recordings(path, chosen))
@@ -81,8 +84,8 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     if not kept.any():
         raise InputError(f"{path} has no sound column; the clean option, set to False, keeps all")
     frames = [part.frame if kept.all() else part.frame.loc[:, kept] for part in recordings]
-    for frame, part in zip(frames, recordings, strict=True):
-        frame.attrs["name"] = part.name
+    for frame, part, subject in zip(frames, recordings, short_names(recordings), strict=True):
+        frame.attrs.update(name=part.name, subject=subject)
     return frames
 
 
@@ -90,17 +93,27 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
 def load_recordings(path: Source, options: Options) -> list[Recording]:
     """The recordings, each with its own columns. A faulty column is there, but all NaN."""
     files = find_files(path)
-    recordings = []
+    recordings, matrices = [], []
     for file in files:
-        with about(str(file), notices=len(files) > 1):
-            recordings += _read_file(file, options)
+        try:
+            with about(str(file), notices=len(files) > 1):
+                recordings += _read_file(file, options)
+        except MatrixError:  # such as an earlier result, saved among its inputs
+            matrices.append(file.name)
+            if len(matrices) == len(files):
+                raise
+    notify_about("passed over, as matrices", matrices)
     if len({part.kind for part in recordings}) > 1:
         raise InputError(f"the files in {path} hold different kinds of values; set the kind")
-    if recordings[0].kind in FINANCIAL and len(files) > 1:
-        recordings = [_joined(recordings, str(path))]
+    pieces = len(files) - len(matrices) > 1 or files[0].suffix.lower() in SHEET_SUFFIXES
+    if recordings[0].kind in FINANCIAL and len(recordings) > 1 and pieces:
+        recordings = [joined(recordings, str(path))]
     for position, part in enumerate(recordings):
         with about(part.name, notices=len(recordings) > 1):
-            recordings[position] = prepared(part, options)
+            frame = part.frame if part.previous is None else adjusted(part.frame, part.previous)
+            if options.columns:
+                frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
+            recordings[position] = prepared(replace(part, frame=frame, previous=None), options)
     return recordings
 
 
@@ -132,9 +145,18 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
             f"{size / 2**30:,.1f} GiB is past the limit of {MAX_FILE_BYTES // 2**30} GiB for one "
             "file; split it into a folder of files"
         )
+    if reader is not read_tabular:
+        options.refuse(
+            TABLE_OPTIONS + ("column",) * (options.kind != "spikes"), f"a {file.suffix} file"
+        )
+    bids = re.findall(r"\bsub-[a-z0-9]+", str(file), re.IGNORECASE)
     return [
         replace(
-            part, kind=_kind(part.kind, options.kind), name=f"{file}{part.name and '#' + part.name}"
+            part,
+            kind=_kind(part.kind, options.kind),
+            name=f"{file}{part.name and '#' + part.name}",
+            file=file,
+            subject=part.subject or "".join(bids[-1:]),
         )
         for part in reader(file, options)
     ]
@@ -151,18 +173,3 @@ def _kind(stated: str | None, given: str | None) -> str:
     if stated and kind != stated and not (stated in FINANCIAL and kind in FINANCIAL):
         raise InputError(f"the file holds {stated}, not {kind}; set the kind to {stated}")
     return kind
-
-
-def _joined(recordings: list[Recording], name: str) -> Recording:
-    """One table from files that each hold some tickers, or some years."""
-    frames = [part.frame for part in recordings]
-    for part in recordings:
-        if not isinstance(part.frame.index, pd.DatetimeIndex):
-            raise InputError(f"{part.name} has no dates by which to join it with the other files")
-    columns = [column for frame in frames for column in frame.columns]
-    if len(set(columns)) < len(columns) > len(frames):
-        return Recording(once_each(pd.concat(frames)), recordings[0].kind, name)
-    if len(columns) == len(frames) > len(set(columns)):  # each file's one column is just "value"
-        columns = [ticker_of(Path(part.name)) for part in recordings]
-    joined = pd.concat(frames, axis=1, sort=True).set_axis(distinct(columns), axis=1)
-    return Recording(joined, recordings[0].kind, name)

@@ -1,6 +1,7 @@
-"""Which recordings come from one subject."""
+"""Which recordings come from one subject, and what to call each."""
 
-import re
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,24 @@ from corrgan.readers.options import Recording
 
 
 def subject_numbers(recordings: list[Recording]) -> NDArray[np.intp]:
-    """From 0, as they appear. Runs share one by a subject column, or by sub-01 in a path."""
-    subjects = []
-    for part in recordings:
-        file, _, keys = part.name.partition("#")
-        bids = re.findall(r"\bsub-[a-z0-9]+", file, re.IGNORECASE)
-        subjects.append(bids[-1] if bids else f"{file}#{keys.partition('/')[0]}")
-    numbers, names = pd.factorize(pd.Series(subjects))
-    return numbers if len(names) > 1 else np.arange(len(recordings))
+    """From 0, as they appear. A lone subject's sessions, or else its runs, count as subjects."""
+    subjects = [part.subject or (part.file if part.run else part.name) for part in recordings]
+    sessions = [(part.file, part.run[:1] or part.name) for part in recordings]
+    for owners in (subjects, sessions):
+        numbers, names = pd.factorize(pd.Series(owners))
+        if len(names) > 1:
+            return numbers
+    return np.arange(len(recordings))
+
+
+def short_names(recordings: list[Recording]) -> list[str]:
+    """What tells each apart: its path below the shared folder, and its place in the file."""
+    files = [part.file.absolute() for part in recordings]
+    shared = Path(os.path.commonpath(files))
+    paths = [file.relative_to(shared).as_posix().removesuffix(".gz") for file in files]
+    stems = [path.removesuffix(Path(path).suffix).removeprefix(".") for path in paths]
+    places = [part.name.removeprefix(str(part.file)).removeprefix("#") for part in recordings]
+    if len(recordings) == 1:
+        return [recordings[0].subject or Path(recordings[0].name).stem]
+    owners = stems if len({*stems}) == len({*paths}) else paths
+    return ["/".join(filter(None, parts)) for parts in zip(owners, places, strict=True)]

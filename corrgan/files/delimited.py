@@ -1,4 +1,4 @@
-"""Parse the rows of a text table, a block at a time."""
+"""Parse a long text table into columns, a block of rows at a time."""
 
 import io
 import os
@@ -6,36 +6,31 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.csv
 
 from corrgan.errors import InputError
-from corrgan.files.layout import SPACES, Layout
-from corrgan.files.table import Table
+from corrgan.files.cells import SPACES
+from corrgan.files.layout import Layout
 
 BLOCK_BYTES = 2**22
 _BLOCK_ROWS = 768
 _THREADS = min(os.cpu_count() or 1, 4)
+_FRACTION_OR_EMPTY = re.compile(r"(-?\d*\.\d+([eE][-+]?\d+)?)?")
 
 
-Bytes = io.BufferedIOBase
-
-
-def first_lines(file: Bytes) -> bytes:
-    """Enough to find the layout: a few pages, or a few dozen lines of a wide table."""
-    return file.read(2**16) + b"".join(islice(file, 24))
-
-
-def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[Table]:
+def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterator[pa.Table]:
     """The rows in `head` and then in `file`. A column is float64 where that is sure, else text."""
+    # Only a column with fractions, or a late one, is sure to hold no labels such as 0700.
+    sure = [layout.decimal == "." and _FRACTION_OR_EMPTY.fullmatch(cell) for cell in layout.example]
+    types = [pa.float64() if fractions else pa.string() for fractions in sure]
     # Each block costs a little per column, so wide tables take long blocks.
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
-    parsing: deque[Future[Table]] = deque()
+    parsing: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         while data := b"".join([head, file.read(size), file.readline()]):
-            parsing.append(pool.submit(_typed, data, layout))
+            parsing.append(pool.submit(_typed, data, layout.separator, types))
             head = b""
             if len(parsing) > _THREADS:
                 yield parsing.popleft().result()
@@ -43,17 +38,16 @@ def parse_blocks(head: bytes, file: Bytes, layout: Layout) -> Iterator[Table]:
             yield parsing.popleft().result()
 
 
-def _typed(data: bytes, layout: Layout) -> Table:
-    if layout.separator == SPACES:
+def _typed(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
+    if separator == SPACES:
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
-    types = [pa.float64() if plain else pa.string() for plain in layout.plain_numbers]
     try:
-        return _parse(data, layout.separator, types)
+        return _parse(data, separator, types)
     except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
-        return _parse(data, layout.separator, [pa.string()] * layout.width)
+        return _parse(data, separator, [pa.string()] * len(types))
 
 
-def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> Table:
+def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
     misfits: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
@@ -78,4 +72,4 @@ def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> Table:
             f"others have {len(types)}; the file is cut short, or holds a note or a second table: "
             "remove or complete that line"
         )
-    return Table.from_arrow(block)
+    return block

@@ -6,14 +6,13 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from corrgan.errors import InputError
-from corrgan.files.figures import is_fraction, is_number, to_number, to_numbers
+from corrgan.errors import InputError, notify
 from corrgan.files.formulas import from_text
+from corrgan.files.listings import HEAD_ROWS
+from corrgan.files.numerals import cell_kind, to_number, to_numbers
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import require_shape
 from corrgan.matrix.labels import Labels, distinct, rows_in_column_order
-
-HEAD_ROWS = 50  # a header is among these
 
 
 class Row(NamedTuple):
@@ -28,21 +27,21 @@ class Row(NamedTuple):
     def tally(self) -> int:
         """How many numbers it holds. Among words they may be names, unless one is a fraction."""
         if self.numbers is None:
-            return sum(map(is_number, self.cells)) if any(map(is_fraction, self.cells)) else 0
-        return int(np.count_nonzero(~np.isnan(self.numbers))) + is_number(self.first)
+            return sum(map(_is_number, self.cells)) if any(map(_is_fraction, self.cells)) else 0
+        return int(np.count_nonzero(~np.isnan(self.numbers))) + _is_number(self.first)
 
 
-def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
+def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]:
     """The `(n, dim, dim)` stack in rows of cells, with NaN for blanks, and its labels."""
-    header, body = _header_and_body(_rows(iter(grid)))
+    header, body = _header_and_body(_rows(iter(grid), marks))
     values = [row.numbers for row in body if row.numbers is not None]
     names = [from_text(row.first) for row in body]
     width = max(map(len, values))
     words = [row for row in body if to_number(row.first) is None]
-    if not (_lists_rows(header, names, width) or (words and not any(map(is_fraction, names)))):
+    if not (_lists_rows(header, names, width) or (words and not any(map(_is_fraction, names)))):
         if words:
             _refuse(words[0].line, words[0].first)
-        firsts = np.array([to_number(name) for name in names])
+        firsts = np.array([to_number(name, marks) for name in names])
         values = [np.append(first, row) for first, row in zip(firsts, values, strict=True)]
         dim = len(header) if len(header) == len(values) == width + 2 else width + 1
         if len(header) > dim:
@@ -53,26 +52,29 @@ def find_matrices(grid: Iterable[list[str]]) -> tuple[Array, Labels]:
     if len(header) == len(names) > 1 and header[1:] == names[:-1] and header != names:
         # A lower triangle without its diagonal lacks the first row and the last column.
         names, values = [header[0], *names], [np.empty(0), *values]
-    dim = len(names) if len(names) in (width, width + 1) else width
+    dim = len(names) if len(names) in (width, width + 1, max(len(header), width)) else width
     stack = _stacked(values, dim)
     if names != names[:dim] * len(stack):
         raise InputError("the rows of its matrices are named differently; give them one order")
     return _ordered(stack, names[:dim], header if len(header) == dim else [])
 
 
-def _rows(grid: Iterator[list[str]]) -> list[Row]:
+def _rows(grid: Iterator[list[str]], marks: str) -> list[Row]:
     """The rows that hold anything, without the empty columns to the table's left."""
     head = list(islice(grid, HEAD_ROWS))
-    filled = [np.flatnonzero([bool(cell.strip()) for cell in cells]) for cells in head]
-    margin = min((places[0] for places in filled if len(places) > 1), default=0)
+    filled = [[j for j, cell in enumerate(cells) if cell.strip()] for cells in head]
+    in_table = (
+        js for js, row in zip(filled, head, strict=True) if js[1:] or 1 in map(to_number, row)
+    )
+    margin = min((places[0] for places in in_table), default=0)
     trimmed = enumerate((cells[margin:] for cells in chain(head, grid)), 1)
-    return [_row(line, cells) for line, cells in trimmed if any(map(str.strip, cells))]
+    return [_row(line, cells, marks) for line, cells in trimmed if any(map(str.strip, cells))]
 
 
-def _row(line: int, cells: list[str]) -> Row:
+def _row(line: int, cells: list[str], marks: str) -> Row:
     while not cells[-1].strip():
         cells.pop()
-    numbers = to_numbers(cells[1:])
+    numbers = to_numbers(cells[1:], marks)
     could_name = numbers is None or line <= HEAD_ROWS
     kept = [from_text(cell.strip()) for cell in cells] if could_name else []
     return Row(line, cells[0].strip(), numbers, kept)
@@ -87,17 +89,44 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     begun = next(place for place, count in enumerate(counts) if count >= enough)
     start = max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)
     header = rows[start - 1].cells if start else []
-    end = max(place for place, count in enumerate(counts) if count) + 1
-    body = []
-    for place, row in enumerate(rows[start:], start):
+    body = _without_statistics(rows[start:], set(header) - {""})
+    # Further down, words are a footnote.
+    end = max((place + 1 for place, row in enumerate(body) if row.tally), default=0)
+    for row in body[:end]:
         if row.numbers is None:
-            if place < end:  # further down, words are a footnote
-                _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
-        elif len(row.numbers) or row.tally or from_text(row.first) in header:
-            body.append(row)
+            _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
+    bare = [
+        row.line for row in body if row.numbers is not None and not (row.numbers.size or row.tally)
+    ]
+    body = [row for row in body if row.numbers is not None]
+    named = {row.line for row in body if from_text(row.first) in header}
+    # A triangle without its diagonal has one row that is only a name, and a note is no row.
+    if bare and not named and len(body) - len(bare) == len(header[1:]) - 1:
+        named = {bare[0]}
+    notes = set(bare) - named
+    body = [row for row in body if row.line not in notes]
     if _names_are_numbers(body):
         return body[0].cells, body[1:]
     return header, body
+
+
+def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:
+    """SAS and Stata put p-values and counts on unnamed lines below each named row."""
+    if not max(len(names) - 1, 2) <= sum(row.first in names for row in rows) <= len(names):
+        return rows
+    kept = [row for row in rows if row.first in names or to_number(row.first.lstrip("<")) is None]
+    if len(kept) < len(rows):
+        notify(f"left out {len(rows) - len(kept)} lines without a name, as p-values or counts")
+    return kept
+
+
+def _is_number(cell: str) -> bool:
+    return cell_kind(cell) == "number"
+
+
+def _is_fraction(cell: str) -> bool:
+    """Whether a cell is a number that could hardly be a variable's name."""
+    return 0 < abs(to_number(cell) or 0) < 1
 
 
 def _refuse(line: int, cell: str) -> NoReturn:
@@ -114,7 +143,7 @@ def _names_are_numbers(rows: list[Row]) -> bool:
         return False
     if not all(map(str.isdigit, top[1:])):  # maturities such as 0.5, 2, or the ticker NA
         down = [row.first for row in below]
-        repeated = not is_number(top[0]) and down == top[1:] * (len(down) // len(top[1:]))
+        repeated = not _is_number(top[0]) and down == top[1:] * (len(down) // len(top[1:]))
         return repeated and any(abs(to_number(name) or 0) > 1 for name in top[1:])
     if any(row.numbers is not None and len(row.numbers) >= len(top) for row in below):
         return False

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from corrgan.errors import InputError
 
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".netts", ".gz")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _NOT_OPENED = (FileNotFoundError, IsADirectoryError, PermissionError)

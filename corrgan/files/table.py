@@ -1,115 +1,186 @@
-"""A table in memory: header rows, the numbers in one array, and the columns that are not yet."""
+"""A table of series, from text, Excel or Parquet, as header rows and columns of cells."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corrgan.errors import InputError
-from corrgan.files.numerals import NotANumberError, to_numbers
+from corrgan.errors import InputError, notify
+from corrgan.files.cells import as_lines, opened
+from corrgan.files.delimited import parse_blocks
+from corrgan.files.dialects import FRENCH, ROI_STATS, first_french_table, roi_stats_table
+from corrgan.files.layout import find_layout
+from corrgan.files.numerals import MISSING, cell_kind, to_number
+from corrgan.files.opening import PARQUET_SUFFIXES, readable_as
 from corrgan.matrix.entries import Array
 
 
 @dataclass(frozen=True)
 class Table:
-    """`values` has a row for each column. That of a column in `unread` is filled by `numbers`.
+    """Whole numbers stay text until a reader asks, so that the ticker 0700 keeps its zero."""
 
-    Whole numbers stay unread until a reader asks, so that the ticker 0700 keeps its zero.
-    """
-
-    values: Array
-    unread: dict[int, pa.ChunkedArray]
-    header: list[list[str]] = field(default_factory=list)
+    columns: list[pa.ChunkedArray]
+    header: list[list[str]]
     decimal: str = "."
     french: bool = False
     rows_before: int = 0
+    _is_text: dict[int, bool] = field(default_factory=dict, init=False)
 
-    @classmethod
-    def from_arrow(cls, block: pa.Table) -> "Table":
-        floating = np.array(list(map(pa.float64().equals, block.schema.types)))
-        unread = {j: block.column(j) for j in np.flatnonzero(~floating).tolist()}
-        if not block.num_rows or not floating.any():
-            return cls(np.empty((len(floating), block.num_rows)), unread)
-        # A float column stands in for each unread one, so that Arrow lays out the whole array.
-        sources = np.where(floating, np.arange(len(floating)), floating.argmax())
-        (batch,) = block.select(sources.tolist()).combine_chunks().to_batches()
-        return cls(batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T, unread)
+    def __len__(self) -> int:
+        return len(self.columns[0])
 
     @cached_property
     def names(self) -> list[str]:
         """The header row that tells the columns apart best: not their groups, nor their units."""
-        blank = [""] * len(self.values)
+        blank = [""] * len(self.columns)
         return max(self.header, key=lambda row: len(set(row) - {""}), default=blank)
 
-    def cells(self, position: int) -> pa.ChunkedArray:
-        if position in self.unread:
-            return self.unread[position]
-        return pa.chunked_array([pa.array(self.values[position], from_pandas=True)])
+    def name(self, position: int) -> str:
+        return self.names[position] or str(position + 1)
 
     def is_empty(self, position: int) -> bool:
-        return self.cells(position).null_count == self.values.shape[1]
+        return self.columns[position].null_count == len(self)
+
+    def is_text(self, position: int) -> bool:
+        """Whether a column holds words or dates, and no number, with or without a unit."""
+        if position not in self._is_text:
+            self._is_text[position] = _is_text(self.columns[position])
+        return self._is_text[position]
 
     def text(self, position: int) -> pa.ChunkedArray:
         """A column as text, with null for blank cells."""
-        text = pc.utf8_trim_whitespace(self.cells(position).cast(pa.string()))
+        text = pc.utf8_trim_whitespace(self.columns[position].cast(pa.string()))
         blank = pc.equal(text, "")
         return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
 
     def numbers(self, position: int) -> Array | None:
         """A column as float64, or None for one of words or dates. A mixture is refused."""
-        column = self.unread.get(position)
-        if column is None:
-            return self.values[position]
-        if pa.types.is_temporal(column.type):
+        if self.is_text(position):
             return None
-        try:
-            self.values[position] = to_numbers(column, self.decimal)
-        except NotANumberError as stray:
-            if stray.alone:
-                return None
-            raise InputError(
-                f"column {self.names[position] or position + 1} holds "
-                f"{column[stray.row].as_py()[:40]!r} in data row {self.rows_before + stray.row + 1}"
-                f", which is not a number with the decimal mark {self.decimal!r}; "
-                "correct or empty that cell"
-            ) from None
-        return self.values[position]
+        if self.decimal == "." or self.columns[position].type == pa.float64():
+            with suppress(pa.ArrowInvalid):
+                return self.columns[position].cast(pa.float64()).to_numpy()
+        text = self.text(position)
+        text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
+        if self.decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
+            with suppress(pa.ArrowInvalid):
+                return pc.replace_substring(text, self.decimal, ".").cast(pa.float64()).to_numpy()
+        return self._spelled_numbers(position, text.fill_null(""))
+
+    def array(self, positions: list[int]) -> Array:
+        """Columns of numbers as one time-by-variable array."""
+        values = np.empty((len(positions), len(self)))
+        for row, position in zip(values, positions, strict=True):
+            if (numbers := self.numbers(position)) is None:
+                raise InputError(
+                    f"column {self.name(position)} holds text; choose columns of numbers"
+                )
+            row[:] = numbers
+        return values.T
 
     def select(self, positions: list[int], names: list[str]) -> "Table":
-        unread = {new: self.unread[old] for new, old in enumerate(positions) if old in self.unread}
-        return replace(self, values=self.values[positions], unread=unread, header=[names])
+        return replace(self, columns=[self.columns[j] for j in positions], header=[names])
+
+    def _spelled_numbers(self, position: int, text: pa.ChunkedArray) -> Array:
+        spellings = text.unique()
+        numbers = {cell: to_number(cell, self.decimal) for cell in spellings.to_pylist()}
+        values = np.array(list(numbers.values()), np.float64)
+        words = [cell for cell, number in numbers.items() if number is None]
+        # Among fractions, SAS, Stata and CRSP write a letter for why a value is missing.
+        codes = r"[A-Z]|\.[A-Za-z]" if (np.nan_to_num(values) % 1).any() else ""
+        if stray := next((cell for cell in words if not re.fullmatch(codes, cell)), None):
+            raise InputError(
+                f"column {self.name(position)} holds {stray[:40]!r} in data row "
+                f"{self.rows_before + pc.index(text, stray).as_py() + 1}, which is not a number "
+                f"with the decimal mark {self.decimal!r}; correct or empty that cell"
+            )
+        if words:
+            notify(f"took the codes {', '.join(words)} in column {self.name(position)} as missing")
+        return values[pc.index_in(text, spellings).to_numpy()]
 
 
-def joined(blocks: Iterator[Table], expected_rows: int) -> Table:
-    """The blocks as one table. Each is let go once copied, so the numbers are held only once."""
-    first = next(blocks)
-    values, bounds = np.empty((len(first.values), expected_rows)), [0]
-    unread: dict[int, dict[int, pa.ChunkedArray]] = defaultdict(dict)
-    for block in chain([first], blocks):
-        start, stop = bounds[-1], bounds[-1] + block.values.shape[1]
-        if stop > values.shape[1]:
-            values, filled = np.empty((len(values), 2 * stop)), values[:, :start]
-            values[:, :start] = filled
-        if len(block.unread) < len(values):
-            values[:, start:stop] = block.values
-        for position, cells in block.unread.items():
-            unread[position][len(bounds) - 1] = cells
-        bounds.append(stop)
+def read_table(path: Path, **options: Any) -> Table:
+    """A whole table. The options are those of `read_blocks`."""
+    blocks = list(read_blocks(path, **options))
+    columns = zip(*(block.columns for block in blocks), strict=True)
+    return replace(blocks[0], columns=list(map(_joined, columns)))
 
-    def column(position: int) -> pa.ChunkedArray:
-        # One cell such as n/a leaves a block as text where the others are numbers.
-        parts = [
-            unread[position][n].chunks
-            if n in unread[position]
-            else [pa.array(values[position, start:stop], from_pandas=True).cast(pa.string())]
-            for n, (start, stop) in enumerate(pairwise(bounds))
-        ]
-        kind = next(iter(unread[position].values())).type
-        return pa.chunked_array(list(chain.from_iterable(parts)), kind)
 
-    return replace(first, values=values[:, : bounds[-1]], unread={j: column(j) for j in unread})
+def read_blocks(
+    path: Path, *, sheet: str | None = None, decimal: str | None = None, header: bool | None = None
+) -> Iterator[Table]:
+    """A table in blocks of rows, at least one, so that its length does not matter."""
+    parquet, rows = path.suffix.lower() in PARQUET_SUFFIXES, 0
+    for block in _parquet_blocks(path) if parquet else _text_blocks(path, sheet, decimal, header):
+        yield replace(block, rows_before=rows)
+        rows += len(block)
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    if column.type != pa.string():
+        return column.type != pa.float64()
+    if any(cell_kind(cell) == "number" for cell in column[:3].drop_null().to_pylist()):
+        return False
+    cells = column.unique().drop_null()[:1000].to_pylist()
+    kinds = {cell_kind(re.sub(r"(?<=\d) \D+$", "", cell)) for cell in cells}
+    return "number" not in kinds and bool(kinds - {None})
+
+
+def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
+    # One cell such as n/a leaves a block as text where the others are numbers.
+    if any(part.type != parts[0].type for part in parts):
+        parts = tuple(part.cast(pa.string()) for part in parts)
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+
+
+def _text_blocks(
+    path: Path, sheet: str | None, decimal: str | None, has_header: bool | None
+) -> Iterator[Table]:
+    with opened(path, sheet) as file:
+        # Enough to find the layout: a few pages, or a few dozen lines of a wide table.
+        start = file.read(2**16) + b"".join(islice(file, 24))
+        head = as_lines(roi_stats_table(start + file.read()) if ROI_STATS.match(start) else start)
+        layout = find_layout(head, decimal, has_header)
+        body, french = "".join(head[layout.first_line :]), bool(FRENCH.search(layout.title))
+        if french:
+            body = first_french_table(body + "".join(as_lines(file.read())), layout.title)
+        for block in parse_blocks(body.encode(), file, layout):
+            yield Table(block.columns, layout.header, layout.decimal, french)
+
+
+def _parquet_blocks(path: Path) -> Iterator[Table]:
+    import pyarrow.parquet
+
+    with readable_as("Parquet"), pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
+        if not file.metadata.num_rows:
+            raise InputError("the table has no rows")
+        # A range is stored as its bounds, which pandas applies only to the whole table.
+        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        stored = any(isinstance(index, str) or index["name"] for index in indexes)
+        ranged = stored and not isinstance(indexes[0], str)
+        for batch in [file.read()] if ranged else file.iter_batches():
+            frame = batch.to_pandas()
+            if stored:
+                timed = frame.index.dtype.kind == "m"
+                names = [name or "time" * timed for name in frame.index.names]
+                frame = frame.reset_index(names=names, allow_duplicates=True)
+            levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
+            header = [[str(name).strip() for name in level] for level in levels]
+            yield Table([pa.chunked_array(_arrow(cells)) for _, cells in frame.items()], header)
+
+
+def _arrow(cells: Any) -> pa.Array:
+    if cells.dtype.kind == "M":
+        return pa.array(cells)
+    if cells.dtype.kind in "iufm":
+        numbers = cells.dt.total_seconds() if cells.dtype.kind == "m" else cells
+        return pa.array(numbers).cast(pa.float64(), safe=False)
+    return pa.array(cells.astype("string")).cast(pa.string())

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError, notify
-from corrgan.files.table import Table
-from corrgan.files.tables import read_blocks
+from corrgan.files.table import Table, read_blocks
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some

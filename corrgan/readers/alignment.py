@@ -1,10 +1,15 @@
-"""Several recordings of the same variables."""
+"""Bringing several recordings together: by their variables, or by their dates."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
 
 from corrgan.errors import InputError
 from corrgan.matrix.labels import name_some
 from corrgan.readers.options import Recording
+from corrgan.readers.reshaping import once_each, side_by_side
 
 
 def with_same_variables(recordings: list[Recording]) -> list[Recording]:
@@ -34,3 +39,29 @@ def with_same_variables(recordings: list[Recording]) -> list[Recording]:
             )
         result.append(replace(part, frame=frame[labels]))
     return result
+
+
+def joined(recordings: list[Recording], name: str) -> Recording:
+    """One table from files or sheets that each hold some tickers, or some years."""
+    for part in recordings:
+        if not isinstance(part.frame.index, pd.DatetimeIndex):
+            raise InputError(f"{part.name} has no dates by which to join it with the other files")
+    columns = [column for part in recordings for column in part.frame.columns]
+
+    def join(frames: list[pd.DataFrame]) -> pd.DataFrame:
+        if len(set(columns)) < len(columns) > len(frames):
+            return once_each(pd.concat(frames))
+        if len(columns) == len(frames) > len(set(columns)):  # each one's column is just "value"
+            tickers = [[ticker_of(part.file)] for part in recordings]
+            frames = [
+                frame.set_axis(own, axis=1) for frame, own in zip(frames, tickers, strict=True)
+            ]
+        return side_by_side(frames)
+
+    previous = [part.previous for part in recordings if part.previous is not None]
+    whole = Recording(join([part.frame for part in recordings]), recordings[0].kind, name)
+    return replace(whole, previous=join(previous)) if len(previous) == len(recordings) else whole
+
+
+def ticker_of(path: Path) -> str:
+    return re.sub(r"(\.(csv|tsv|txt|gz|xls[xm]?|parquet))+$", "", path.name, flags=re.IGNORECASE)

@@ -1,7 +1,5 @@
 """Read NumPy and MATLAB files: one recording, a stack of subjects, or spike times."""
 
-import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +9,8 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
-from corrgan.files.opening import choose, readable_as
+from corrgan.files.archives import matlab_arrays, numpy_arrays
+from corrgan.files.opening import choose
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some, variable_names
 from corrgan.readers.options import Options, Recording
@@ -26,27 +25,16 @@ Arrays = dict[str, Any]
 
 
 def read_numpy(path: Path, options: Options) -> list[Recording]:
-    with readable_as("NumPy arrays of numbers"):
-        if not zipfile.is_zipfile(path):
-            options.refuse(["key"], "a .npy file")
-            arrays = {path.stem: np.load(path, mmap_mode="r")}
-            if path.stem in _SUITE2P and (verdicts := path.with_name("iscell.npy")).is_file():
-                arrays["iscell"] = np.load(verdicts)
-        else:
-            with np.load(path) as file:
-                require_room((sum(part.file_size for part in file.zip.infolist()) // 8,), _SMALLER)
-                keyed = options.key in file and options.kind != "spikes"
-                wanted = {options.key, *_DESCRIPTIONS} if keyed else set(file)
-                arrays = {name: file[name] for name in file if name in wanted}
+    arrays = numpy_arrays(path, None if options.kind == "spikes" else options.key, _DESCRIPTIONS)
+    if path.suffix.lower() == ".npy":
+        options.refuse(["key"], "a .npy file")
+        if path.stem in _SUITE2P and (verdicts := path.with_name("iscell.npy")).is_file():
+            arrays |= numpy_arrays(verdicts)
     return _recordings(arrays, options)
 
 
 def read_matlab(path: Path, options: Options) -> list[Recording]:
-    from scipy.io import loadmat
-
-    with path.open("rb") as file, readable_as("a MATLAB file of version 7 (save -v7)"):
-        contents = loadmat(file, simplify_cells=True)
-    return _recordings(dict(_fields(contents)), options)
+    return _recordings(matlab_arrays(path), options)
 
 
 def only_cells(frame: pd.DataFrame, iscell: NDArray) -> pd.DataFrame:
@@ -60,21 +48,6 @@ def only_cells(frame: pd.DataFrame, iscell: NDArray) -> pd.DataFrame:
     if others := list(frame.columns[~kept]):
         notify(f"left out regions that iscell marks as no cells: {name_some(others)}")
     return frame.loc[:, kept]
-
-
-def _fields(struct: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in struct.items():
-        # In an array of structs, each field is gathered across its elements.
-        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-            value = {key: _gathered([item.get(key) for item in value]) for key in value[0]}
-        if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{name}.")
-        elif hasattr(value, "shape"):  # sparse arrays too
-            yield prefix + name, value
-
-
-def _gathered(cells: list) -> NDArray:
-    return np.array(cells) if all(map(np.isscalar, cells)) else np.fromiter(cells, object)
 
 
 def _recordings(arrays: Arrays, options: Options) -> list[Recording]:

@@ -12,17 +12,21 @@ from corrgan.matrix.entries import Array
 
 _OFFSET = r"(?<=:\d\d)(\.\d+)?\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
 _THREE_NUMBERS = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)(?= |$)")
+_QUARTER = re.compile(r"(?:q([1-4])|([1-4])q)[-/ ]?(\d{4})|(\d{4})[- ]?q([1-4])", re.I)
+_MONTH = re.compile(r"(?P<m>\d\d?)[-/.](?P<y>\d{4})|(?P<year>\d{4})[Mm](?P<month>\d\d?)")
 _SPREADSHEET_EPOCH = "1899-12-30"
+CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 
 
 def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
     """Dates or clock times. A daily series keeps its local dates, whatever its time zone."""
     codes, spellings = pd.factorize(text)
-    if re.fullmatch(r"\d\d?:\d\d:\d\d(\.\d+)?", spellings[0]):
-        times = pd.to_timedelta(spellings, errors="coerce").total_seconds()
+    if CLOCK.fullmatch(spellings[0]) and spellings[0][-1].isdigit() and not date_format:
+        clocks = spellings.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
+        times = pd.to_timedelta(clocks, errors="coerce").total_seconds()
     else:
         local = pd.Index([re.sub(_OFFSET, r"\1", spelling) for spelling in spellings.tolist()])
-        times = _dates(local, date_format or _format_of(local))
+        times = _dates(local, date_format) if date_format else _guessed_dates(local)
         if times.normalize().nunique() == times.nunique():
             times = times.normalize()
         elif not local.equals(spellings):  # clocks go back, so local times can repeat
@@ -30,20 +34,27 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
     if times.hasnans:
         raise InputError(
             f"{spellings[times.isna()][0][:40]!r} is not a date like {spellings[0]!r}; remove "
-            "totals and notes below the table, or set date_format, such as '%d/%m/%Y'"
+            "totals and notes below the table, or set date_format, such as '%d/%m/%Y', "
+            "or set time to another column"
         )
     return times[codes]
 
 
 def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
-    """The dates that numbers spell, if all do: 20240131, 202401, 45322 or Unix time."""
+    """The dates that numbers spell, if all do: 20240131, 202401, 01.2024, 45322 or Unix time."""
     low, high = values.min(), values.max()
     if low >= 1e8 and high < 1e19:
         unit = ("s", "ms", "us", "ns")[max(int(np.log10(high) - 7.7) // 3, 0)]
         times = pd.to_datetime(values, unit=unit, errors="coerce")
         times = times.normalize() if times.normalize().nunique() == times.nunique() else times
     elif (values % 1).any():
-        return None
+        months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
+        whole = not (years % 1).any() and len(set(months)) > 2
+        return (
+            calendar_dates(100 * years + months)
+            if whole and 1 <= low < high < 13 and years.min() > 1700
+            else None
+        )
     elif low >= 1e4 and high < 8e4:
         times = pd.to_datetime(values, unit="D", origin=_SPREADSHEET_EPOCH)
     elif low >= 1.7e5 and high < 2.2e7:
@@ -56,8 +67,7 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
 
 def require_sortable(values: Array) -> None:
     """Refuse dates such as 31012024, which would be sorted by their day."""
-    times = pd.Index(values).unique()
-    in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
+    in_order = _in_order(pd.Index(values).unique())
     if not in_order and 1e4 < values.min() <= values.max() < 1e8 and not (values % 1).any():
         raise InputError(
             f"dates like {values[0]:.0f} do not show their order; set date_format, such as '%d%m%Y'"
@@ -95,6 +105,29 @@ def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
     return dates
 
 
+def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:
+    if _QUARTER.fullmatch(text[0]) or _MONTH.fullmatch(text[0]):
+        return _dates(text.map(_iso_month), "%Y-%m")
+    if not (match := _THREE_NUMBERS.match(text[0])):
+        return _dates(text, _format_of(text))
+    # A spreadsheet respells the dates that it can read, and may swap their days and months.
+    alike = text.str.replace(r"^(\d+)[-/.](\d+)[-/.]", rf"\1{match[1]}\2{match[1]}", regex=True)
+    dates = _dates(alike, _format_of(alike))
+    return dates if _in_order(dates.dropna()) else dates.where(alike == text)
+
+
+def _iso_month(cell: str) -> str:
+    if quarter := _QUARTER.fullmatch(cell):
+        return f"{quarter[3] or quarter[4]}-{3 * int(quarter[1] or quarter[2] or quarter[5]) - 2}"
+    return (
+        month.expand(r"\g<y>\g<year>-\g<m>\g<month>") if (month := _MONTH.fullmatch(cell)) else ""
+    )
+
+
+def _in_order(times: pd.Index) -> bool:
+    return times.is_monotonic_increasing or times.is_monotonic_decreasing
+
+
 def _format_of(text: pd.Index) -> str:
     """The one format that fits every date. Where two do, only one may leave them in order."""
     first = text[0]
@@ -114,11 +147,7 @@ def _format_of(text: pd.Index) -> str:
     fitting = [form for form, dates in readings.items() if not dates.hasnans]
     if len(fitting) <= 1:
         return min(readings, key=lambda form: readings[form].isna().sum())
-    ordered = [
-        form
-        for form in fitting
-        if readings[form].is_monotonic_increasing or readings[form].is_monotonic_decreasing
-    ]
+    ordered = [form for form in fitting if _in_order(readings[form])]
     if len(ordered) != 1:
         raise InputError(
             f"in dates like {first!r} the day and the month cannot be told apart; "

@@ -3,12 +3,16 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from corrgan.errors import notify_about
+from corrgan.errors import InputError, notify_about
 from corrgan.files.opening import choose
 from corrgan.files.table import Table
+from corrgan.matrix.labels import name_some
+from corrgan.readers.columns import plain
 from corrgan.readers.options import FINANCIAL, Options
+from corrgan.readers.roles import Roles
 
 # What a column's name says about its values, the best choice first.
 SAYS = {
@@ -17,16 +21,14 @@ SAYS = {
     **dict.fromkeys(["return", "returns", "ret", "logreturn", "logreturns"], "returns"),
 }
 _FIELDS = {*SAYS, "open", "high", "low", "volume", "dividends", "stocksplits", "capitalgains"}
+# What else vendors put in a ticker's file.
+_DETAILS = {"preclose", "prevclose", "change", "pctchg", "vol", "amount", "turnover", "vwap"}
+_DETAILS |= {"adjopen", "adjhigh", "adjlow", "adjvolume", "marketcap", "openint", "trades"}
 _FIELD = r"(?P<field>adj\w*[ ._]?close|adjusted|close|open|high|low|volume)"
 _FLATTENED = [
     re.compile(rf"(?:\(')?{first}(?:', '|[ ._]){second}(?:'\))?", re.IGNORECASE)
     for first, second in ((_FIELD, "(?P<ticker>.+?)"), ("(?P<ticker>.+?)", _FIELD))
 ]
-
-
-def plain(name: object) -> str:
-    """A name without its case, spacing and unit: 'Time (s)' and 'time_ms' give 'time'."""
-    return re.sub(r"\s*[(\[].*|_m?s$|[\W_]", "", str(name).lower())
 
 
 def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
@@ -61,12 +63,56 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
     return table.select(list(kept), list(kept.values())), SAYS.get(plain(field))
 
 
-def is_one_ticker(names: list[str]) -> bool:
+def single_field(table: Table, roles: Roles, options: Options) -> int | None:
+    """The column of values, in a long table or one ticker's file; None if each is a variable."""
+    words = {j: plain(table.names[j]) for j in roles.values}
+    others = [j for j in words if words[j] not in _FIELDS | _DETAILS]
+    single = roles.variable or options.column is not None
+    if not single and (roles.chosen or not _is_one_ticker(table, words, others, options)):
+        return None
+    names = [table.names[j] or str(n) for n, j in enumerate(words, 1)]
+    position = roles.values[value_column(names, list(range(len(names))), options)]
+    if options.column is None:
+        notify_about("left out columns", (table.name(j) for j in others if j != position))
+    return position
+
+
+def _is_one_ticker(
+    table: Table, words: dict[int, str], others: list[int], options: Options
+) -> bool:
     """Open, High, Low and Close describe one variable. LOW, OPEN and RET are also tickers."""
-    words = {plain(name) for name in names}
-    if not words <= _FIELDS:
-        words.discard("ret")
-    return bool(words & SAYS.keys()) and (len(names) == 1 or len(words & _FIELDS) > 1)
+    if not table.header and options.kind == "prices" and _are_bars(table, list(words)[:4]):
+        raise InputError(
+            "has no header, and its columns look like one ticker's open, high, low and close; "
+            "set column to 4 for the close, or add a header"
+        )
+    fields = {
+        word: j for j, word in words.items() if word in _FIELDS and not (others and word == "ret")
+    }
+    if not SAYS.keys() & fields or (len(fields) == 1 and len(words) > 1):
+        return False
+    if not others:
+        return True
+    if {"high", "low"} <= fields.keys():
+        high, low = table.array([fields["high"], fields["low"]]).T
+        if (high < low).mean() < 0.05:
+            return True
+    if options.kind in (None, *FINANCIAL):
+        raise InputError(
+            f"{name_some([table.name(j) for j in fields.values()])} may describe one ticker, or be "
+            f"variables like {table.name(others[0])}; set column to the one with that ticker's "
+            "values, or columns to the variables"
+        )
+    return False
+
+
+def _are_bars(table: Table, positions: list[int]) -> bool:
+    if len(positions) < 4 or len(table) < 5:
+        return False
+    first, high, low, last = table.array(positions).T
+    inside = (low <= np.minimum(first, last)) & (np.maximum(first, last) <= high)
+    narrow = (high - low)[1:] < 10 * abs(np.diff(last))
+    return inside.mean() > 0.95 and narrow.mean() > 0.5 and (high > low).mean() > 0.5
 
 
 def value_column(names: list[str], candidates: list[int], options: Options) -> int:

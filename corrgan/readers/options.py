@@ -1,7 +1,8 @@
 """What a user can say about a file of series, and what a reader makes of one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,8 @@ KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
 ORIENTATIONS = ("time-by-variable", "variable-by-time")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
-FILE_OPTIONS = ("key", "column", "time", "orientation", "date_format", "decimal", "header")
+TABLE_OPTIONS = ("time", "date_format", "decimal", "header")
+FILE_OPTIONS = ("key", "column", "orientation", *TABLE_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Options:
     end: Any = None
     key: str | None = None
     column: str | None = None
+    columns: Sequence[str] | None = None
+    time: Any = None
     orientation: str | None = None
     bin_width: float | None = None
     condition: Any = None
@@ -38,6 +42,13 @@ class Options:
     def checked(cls, **given: Any) -> "Options":
         for name in given:
             one_of("an option", name, [field.name for field in fields(cls)])
+        if given.get("columns") is not None:
+            given["columns"] = _names(given["columns"])
+        if given.get("time") in ("false", "False"):  # from a command line or a config
+            given["time"] = False
+        for name in ("key", "column", "condition", "time"):
+            if given.get(name) is True or (given.get(name) is False and name != "time"):
+                raise InputError(f"{name} must be a name; put one such as ON or NO in quotes")
         options = cls(**given)
         choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
         for name, allowed in choices.items():
@@ -50,15 +61,32 @@ class Options:
     def refuse(self, names: Collection[str], where: str) -> None:
         """Stop if one of these options is set, since it would have no effect."""
         for field in fields(self):
-            if field.name in names and getattr(self, field.name) != field.default:
+            if field.name in names and getattr(self, field.name) is not field.default:
                 raise InputError(f"{field.name} does not apply to {where}; leave it unset")
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One unbroken time-by-variable table, and the kind of values that its file says it holds."""
+    """One unbroken time-by-variable table, and the kind of values that its file says it holds.
+
+    `name` is for messages. `subject` and `run` come from the table's columns or a BIDS path.
+    `previous` is what each close is to be compared with, where the file allows for splits so.
+    """
 
     frame: pd.DataFrame
     kind: str | None = None
     name: str = ""
     conditions: pd.Series | None = None
+    file: Path = Path()
+    subject: str = ""
+    run: tuple[str, ...] = ()
+    previous: pd.DataFrame | None = None
+
+
+def _names(given: Any) -> list[str]:
+    """From a list, or from text such as A,B."""
+    names = given.strip("[]").split(",") if isinstance(given, str) else given
+    names = list(names) if isinstance(names, Iterable) else [names]
+    if not names or any(isinstance(name, bool) for name in names):
+        raise InputError("columns must list names; put those such as ON or NO in quotes")
+    return list(dict.fromkeys(str(name).strip() for name in names))

@@ -12,22 +12,29 @@ _SEEN = 500
 _LONG_ENOUGH = 30
 
 
+class MatrixError(InputError):
+    """A file holds matrices where series were expected."""
+
+
 def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
     """A time-by-variable table of an unnamed array. Variables are numbered from 1."""
+    require_no_matrix(values, orientation)
     if orientation is None:
-        require_no_matrix(values)
         require_time_down_the_rows(values)
     values = values.T if orientation == "variable-by-time" else values
     return pd.DataFrame(values, columns=variable_names(None, values.shape[1]))
 
 
-def require_no_matrix(values: Array) -> None:
-    """Stop at a correlation or covariance matrix, whole or as one triangle."""
-    if values.shape != (len(values), len(values)) or len(values) < 2:
+def require_no_matrix(values: Array, orientation: str | None) -> None:
+    """Stop at a correlation matrix, whole, half or in a stack, and at a covariance matrix."""
+    rows, dim = values.shape
+    if dim < 2 or not rows or rows % dim:
         return
-    unit = np.allclose(values.diagonal(), 1) and not (abs(values) > 1.001).any()
-    if unit or (len(values) > 2 and np.allclose(values, values.T, equal_nan=True)):
-        raise InputError(
+    unit = np.allclose(values[np.arange(rows), np.arange(rows) % dim], 1)
+    unit = unit and not (abs(values) > 1.001).any()
+    square = rows == dim > 2 and orientation is None
+    if unit or (square and np.allclose(values, values.T, equal_nan=True)):
+        raise MatrixError(
             f"looks like a {'correlation' if unit else 'symmetric'} matrix already, not series; "
             "`corrgan check` examines one, and data=matrices trains on many"
         )

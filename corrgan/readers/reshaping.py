@@ -8,10 +8,10 @@ import pandas as pd
 
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify, notify_about
-from corrgan.files.first_row import cell_kind
+from corrgan.files.numerals import cell_kind
 from corrgan.files.table import Table
-from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct
+from corrgan.readers.columns import is_whole, known_numbers
 from corrgan.readers.dates import parse_dates, shown
 from corrgan.readers.options import Options
 from corrgan.readers.orientation import oriented
@@ -44,7 +44,8 @@ def once_each(frame: pd.DataFrame) -> pd.DataFrame:
             raise InputError(
                 f"{shown(time)} stands in {(frame.index == time).sum()} rows with different "
                 "values, as when frames are stacked by mistake (duplicate dates or times); join "
-                "them side by side, or add a column named ticker or subject"
+                "them side by side, add a column named ticker or subject, or set time to false if "
+                "that column is no time"
             )
         notify(f"left out {repeats.sum():,} rows that repeat earlier ones")
     return frame.sort_index()
@@ -54,21 +55,49 @@ def dates_run_across(table: Table) -> bool:
     return len(table.names) > 3 and all(cell_kind(name) == "date" for name in table.names[-3:])
 
 
-def transposed(table: Table, numbers: list[Array | None], options: Options) -> pd.DataFrame:
+def transposed(table: Table, options: Options) -> pd.DataFrame:
     """A table with a row per variable, whose first column may hold their names."""
-    corner, last = table.names[0], table.names[-1]
-    # In a header of times, such as 0, 1, 2 or t1, t2, a corner without a digit stands over names.
-    named = numbers[0] is None or bool(re.search(r"\d", last) and not re.search(r"\d", corner))
-    columns = {j: values for j, values in enumerate(numbers) if values is not None and j >= named}
-    if not columns:
+    options.refuse(["column", "time"], "a table with a row per variable")
+    named = _starts_with_names(table)
+    text = [j for j in range(named, len(table.names)) if table.is_text(j)]
+    if not (times := sorted({*range(named, len(table.names))} - {*text})):
         raise InputError("the table holds no values")
-    text = [j for j in range(1, len(numbers)) if j not in columns]
-    notify_about("left out columns of text", (table.names[j] or j + 1 for j in text))
-    frame = oriented(np.stack(list(columns.values())), "time-by-variable").set_axis(list(columns))
+    notify_about("left out columns of text", map(table.name, text))
+    frame = oriented(table.array(times), "variable-by-time").set_axis(times)
     if named:
         frame.columns = distinct(list(table.text(0).to_pandas().fillna("")))
     frame = frame.dropna(how="all")
     if not dates_run_across(table) or frame.empty:
+        options.refuse(["date_format"], "a table without dates")
         return frame.reset_index(drop=True)
     dates = parse_dates(pd.Series([table.names[j] for j in frame.index]), options.date_format)
     return once_each(frame.set_axis(dates.rename("date")))
+
+
+def side_by_side(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    joined = pd.concat(frames, axis=1, sort=True)
+    distinct(list(joined.columns))
+    return joined
+
+
+def adjusted(closes: pd.DataFrame, previous: pd.DataFrame) -> pd.DataFrame:
+    """Closes without the steps of splits and dividends, which the previous closes allow for."""
+    steps = closes.ffill().shift() / previous.where(previous > 0)
+    steps = steps.where(closes.notna() & (steps > 0)).fillna(1)
+    # In a weekly extract of daily rows, the previous close is not that of the previous row.
+    daily = (abs(steps - 1) > 1e-9).sum() < 0.2 * closes.count()
+    steps.loc[:, ~daily] = 1.0
+    notify_about("adjusted by pre_close", steps.columns[(abs(steps - 1) > 1e-9).any()])
+    return closes * steps.cumprod()
+
+
+def _starts_with_names(table: Table) -> bool:
+    corner, last, firsts = table.names[0], table.names[-1], known_numbers(table, 0)
+    if firsts is None or table.header:
+        # In a header of times, such as 0, 1, 2 or t1, t2, a corner without a digit is over names.
+        return firsts is None or bool(re.search(r"\d", last) and not re.search(r"\d", corner))
+    later = [known_numbers(table, j) for j in range(1, min(len(table.names), 9))]
+    numbered = is_whole(firsts) and len(set(firsts)) == len(table) > 1
+    if numbered := numbered and bool(later) and not any(map(is_whole, later)):
+        notify("took the first column, of whole numbers beside fractions, as the variables' names")
+    return numbered

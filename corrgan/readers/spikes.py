@@ -14,7 +14,8 @@ from corrgan.readers.options import Options, Recording
 
 _SITES = ("channel", "electrode", "tetrode", "shank", "probe")
 _UNITS = ("unit", "neuron", "cell", "cluster")
-_RECORDINGS = ("subject", "participant", "animal", "mouse", "rat", "session", "run", "recording")
+_SUBJECTS = ("subject", "participant", "animal", "mouse", "rat")
+_RECORDINGS = (*_SUBJECTS, "session", "run", "recording")
 # A silence of this many mean intervals comes by chance once in 20,000 times.
 _UNLIKELY_SILENCE = 10
 
@@ -30,10 +31,15 @@ def spike_recordings(rows: pd.DataFrame, options: Options) -> list[Recording]:
         raise InputError("every spike needs a unit, a number as its time, and any subject")
     names, times = _labels(rows[unit]), rows[time].to_numpy()
     groups = rows.groupby(_labels(rows[parts]), sort=False).indices if parts else {"": slice(None)}
-    return [
-        Recording(binned(names[own], times[own], options), "spikes", str(name))
-        for name, own in groups.items()
-    ]
+    recordings = []
+    for name, own in groups.items():
+        keys = {part: str(_labels(rows.iloc[own][[part]][:1])[0]) for part in parts}
+        subject = "/".join(keys.pop(part) for part in _named(rows, *_SUBJECTS))
+        counts = binned(names[own], times[own], options)
+        recordings.append(
+            Recording(counts, "spikes", str(name), subject=subject, run=(*keys.values(),))
+        )
+    return recordings
 
 
 def binned(units: NDArray, times: Array, options: Options) -> pd.DataFrame:

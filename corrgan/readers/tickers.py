@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from corrgan.errors import InputError, about
-from corrgan.files.layout import split
-from corrgan.files.opening import readable_as
+from corrgan.files.cells import read_rows
 
 Tickers = str | os.PathLike[str] | Iterable[str]
 
@@ -38,21 +37,19 @@ def ticker_list(tickers: Tickers) -> list[str]:
 
 def _is_file(name: str | os.PathLike[str]) -> bool:
     # By its spelling, so that a mistyped path is never sent to Yahoo as a ticker.
-    return not isinstance(name, str) or bool(re.search(r"[/\\]|\.(txt|csv|tsv)$", name, re.I))
+    return not isinstance(name, str) or bool(re.search(r"[/\\]|\.(txt|csv|tsv|xlsx)$", name, re.I))
 
 
 def _from_file(path: Path) -> list[str]:
     """The column headed ticker or symbol; without one, every word."""
-    with about(str(path), notices=False), readable_as("UTF-8 text"):
-        lines = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-    for position, line in enumerate(lines):
-        separator = max(",;\t", key=line.count)
-        for column, name in enumerate(split(line, separator)):
+    with about(str(path), notices=False):
+        rows = read_rows(path)
+    for position, row in enumerate(rows):
+        for column, name in enumerate(row):
             if name.lower() in _HEADINGS:
-                rows = (split(below, separator) for below in lines[position + 1 :])
-                cells = (row[column] for row in rows if len(row) > column)
+                cells = (below[column] for below in rows[position + 1 :] if len(below) > column)
                 return [cell for cell in cells if cell and not cell.startswith("#")]
-    return [word for line in lines for word in _words(line.partition("#")[0])]
+    return [word for row in rows for word in _words(" ".join(row).partition("#")[0])]
 
 
 def _words(text: str) -> list[str]:

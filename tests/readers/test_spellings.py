@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose
 
 import corrgan as cg
 from corrgan.datasets import recordings as reading
-from corrgan.files import delimited, tables
+from corrgan.files import delimited
+from corrgan.files.table import read_blocks, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -134,7 +135,7 @@ def test_blocks_of_a_long_file_join_up(monkeypatch, regions, saved):
     long = pd.concat([regions] * 40, ignore_index=True)
     long.iloc[-1, 0] = np.nan
     path = saved(long, index=False, na_rep="n/a")
-    assert len(list(tables.read_blocks(path))) > 1
+    assert len(list(read_blocks(path))) > 1
     assert_allclose(cg.read_series(path, kind="signals"), long, rtol=0, atol=0)
 
 
@@ -219,7 +220,7 @@ def test_whole_numbers_below_a_header_are_data(first, regions, saved):
 )
 def test_a_first_row_that_could_be_either_is_reported(text, role, saved):
     with pytest.warns(cg.Notice, match=f"as {role}"):
-        assert tables.read_table(saved(text)).values.shape[1] == 4
+        assert len(read_table(saved(text))) == 4
 
 
 @pytest.mark.parametrize("spelling", ["%d%m%Y", "%m%d%Y"])
@@ -248,7 +249,7 @@ def test_tickers_down_the_side_may_mix_words_and_digits(prices, returns, saved):
 
 @pytest.mark.parametrize("names", ["# x y z", "x y z\nmV mV mV", "ON 7203 NA"])
 def test_any_kind_of_header_leaves_1_2_3_as_data(names, saved):
-    table = tables.read_table(saved(f"{names}\n1 2 3\n2.5 4.5 0.1\n3.5 5.5 0.2\n"))
+    table = read_table(saved(f"{names}\n1 2 3\n2.5 4.5 0.1\n3.5 5.5 0.2\n"))
     assert list(table.numbers(2)) == [3, 0.1, 0.2]
 
 

@@ -1,0 +1,105 @@
+"""From the bytes of a text file or a workbook to rows of cells. Every table comes in here."""
+
+import csv
+import datetime
+import gzip
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from corrgan.errors import InputError
+from corrgan.files.opening import SHEET_SUFFIXES, choose, readable_as
+
+SPACES = " "
+HEAD_LINES = 100  # titles and headers are among these
+# Enough columns, at the two ends, to judge a row however wide the table is.
+_COLUMNS_SEEN = 32
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+T = TypeVar("T")
+
+
+@contextmanager
+def opened(path: Path, sheet: str | None) -> Iterator[io.BufferedIOBase]:
+    """A text file, gzipped or not, or a sheet as text between tabs."""
+    suffix = path.suffix.lower()
+    if suffix in SHEET_SUFFIXES:
+        text, sheets = io.StringIO(), sheets_in(path, sheet)
+        rows = sheets[choose("sheet", list(sheets), sheet)].to_python()
+        csv.writer(text, delimiter="\t").writerows(map(_as_text, row) for row in rows)
+        yield io.BytesIO(text.getvalue().encode())
+    else:
+        with (
+            readable_as("UTF-8 text"),
+            (gzip.open if suffix == ".gz" else open)(path, "rb") as file,
+        ):
+            yield file
+
+
+def sheets_in(path: Path, wanted: str | None = None) -> dict[str, Any]:
+    """The wanted sheet, or else all those that are no mere notes."""
+    from python_calamine import CalamineWorkbook
+
+    with path.open("rb") as file, readable_as("a spreadsheet"):
+        book = CalamineWorkbook.from_filelike(file)
+        names = [name for name in book.sheet_names if name == str(wanted)] or book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    return {name: cells for name, cells in sheets.items() if cells.width > 1} or sheets
+
+
+def as_lines(data: bytes) -> list[str]:
+    """Without the line in which Excel is told the separator."""
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").readlines()
+    return lines[1:] if lines and re.match('"?sep=', lines[0]) else lines
+
+
+def read_lines(path: Path, sheet: str | None = None) -> list[str]:
+    with opened(path, sheet) as file:
+        return as_lines(file.read())
+
+
+def read_rows(path: Path, sheet: str | None = None) -> list[list[str]]:
+    """The rows of a small table that hold anything, as text."""
+    lines = read_lines(path, sheet)
+    rows = (list(map(str.strip, row)) for row in split_lines(lines, find_separator(lines)))
+    return [row for row in rows if any(row)]
+
+
+def find_separator(lines: list[str]) -> str:
+    """The first that parts the lines richest in digits, which are no titles, names or notes."""
+    filled = [line for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
+    filled.sort(key=lambda line: len(line) - len(line.translate(_NO_DIGITS)))
+    sample = filled[(len(filled) - 1) // 2 :][-15:]
+    for separator in ("\t", ";", "|", ",", SPACES):
+        if 2 * sum(len(split(line, separator)) > 1 for line in sample) >= len(sample):
+            return separator
+    return "\t"
+
+
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == SPACES:
+        lines = (" ".join(line.split()) for line in lines)
+    try:
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    except csv.Error as error:
+        raise InputError(f"is no table ({error}); look for a quote that is not closed") from error
+
+
+def split(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip() for row in split_lines([line], separator) for cell in row] or [""]
+    except InputError:  # a cell too long for the parser: this is not the separator
+        return [line]
+
+
+def ends(row: list[T]) -> list[T]:
+    return row[:_COLUMNS_SEEN] + row[_COLUMNS_SEEN:][-_COLUMNS_SEEN:]
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else " ".join(str(cell).split())
