@@ -26,6 +26,8 @@ def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], NDArr
     for start in range(0, length, stretch):
         block = series[:, start : start + stretch]
         suspects = _suspects(block, weights[: block.shape[1]])
+        if len(suspects) < 2:
+            continue
         # The longer series counts as the original, and among equals the first.
         ranked = sorted(suspects, key=lambda j: np.count_nonzero(np.isnan(series[j])))
         for pair in _equal_pairs(block, np.array(ranked, int)):
