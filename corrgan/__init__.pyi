@@ -41,4 +41,5 @@ from .matrix.partial import from_partial as from_partial
 from .matrix.partial import to_partial as to_partial
 from .matrix.simulation import simulate as simulate
 from .readers.yahoo import download_prices as download_prices
+from .solvers.completion import complete as complete
 from .solvers.steering import steer as steer

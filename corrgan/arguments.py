@@ -11,6 +11,7 @@ import numpy as np
 from corrgan.errors import InputError
 
 MAX_DIM = 20_000
+MAX_SOLVED_DIM = 5_000
 MAX_WINDOW = 100_000
 MAX_BYTES_IN_MEMORY = 16 * 2**30
 

@@ -33,7 +33,7 @@ def main(argv: list[str] | None = None) -> int:
             # Imported late, so that each command loads only the libraries that it needs.
             return importlib.import_module(f"corrgan.cli.{command}").run(argv[1:]) or 0
     except BrokenPipeError:
-        return 128 + signal.SIGPIPE
+        return 141  # 128 + SIGPIPE, a name that Windows lacks
     except (InputError, OSError, MemoryError) as error:
         print(f"corrgan {command}: error: {error}", file=sys.stderr)
         return 2

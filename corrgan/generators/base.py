@@ -2,14 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from corrgan.arguments import MAX_DIM, Seed, random_stream, require_room, whole_number
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import to_frame
 from corrgan.matrix.threads import map_on_threads, worker_count
 
+if TYPE_CHECKING:
+    from corrgan.solvers.targets import Targets
+
 MAX_SIZE = 10**9
+MAX_CANDIDATES = 10_000
 BLOCK_ENTRIES = 2**17  # 1 MB, so that a block is built inside the processor's cache
 CHUNK_ENTRIES_PER_WORKER = 2**20
 MAX_CHUNK_ENTRIES = 2**27
@@ -25,13 +32,43 @@ class Generator(ABC):
     """
 
     labels: list[str] | None = None
+    _most_candidates = 64  # for each draw of `given`; slow generators have fewer
 
     def __init__(self, dim: int) -> None:
         self.dim = whole_number("dim", dim, 1, MAX_DIM)
 
-    def sample(self, size: int | None = None, *, rng: Seed = None) -> Array:
-        """Draw one `(dim, dim)` matrix, or a `(size, dim, dim)` stack."""
-        return self._sample(self._fill, size, rng)
+    def sample(self, size: int | None = None, *, rng: Seed = None, as_frame: bool = False) -> Any:
+        """Draw one `(dim, dim)` matrix, or a `(size, dim, dim)` stack.
+
+        `as_frame` gives a DataFrame with the labels; a stack is indexed by (draw, variable).
+        """
+        matrices = self._sample(self._fill, size, rng)
+        return to_frame(matrices, self.labels) if as_frame else matrices
+
+    def given(
+        self,
+        *,
+        mean: float | None = None,
+        std: float | None = None,
+        entries: Any = None,
+        groups: Any = None,
+        blocks: Any = None,
+        strengths: Any = None,
+        covariates: Any = None,
+        candidates: int | None = None,
+    ) -> "Generator":
+        """A generator whose draws all meet these targets, which are those of `steer`.
+
+        Each draw is the nearest of several `candidates`, steered the last small way, so the other
+        entries move as they do in this generator's own draws. A target beyond its draws gives a
+        notice. `covariates` maps column names to values, for a model that was trained with them.
+        """
+        from corrgan.solvers.requests import read_targets
+
+        targets = read_targets(self.dim, self.labels, mean, std, entries, groups, blocks, strengths)
+        if candidates is not None:
+            candidates = whole_number("candidates", candidates, 1, MAX_CANDIDATES)
+        return self._given(targets, covariates, candidates)
 
     def chunks(self, size: int, *, rng: Seed = None) -> Iterator[Array]:
         """The matrices of `sample(size, rng=rng)`, a few at a time."""
@@ -52,6 +89,20 @@ class Generator(ABC):
     @abstractmethod
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         """Fill a `(count, dim, dim)` block with draws. Several threads may call this at once."""
+
+    def _leaning(self, targets: "Targets | None", covariates: Any) -> "Generator":
+        """What `given` takes its candidates from: this law, conditioned as far as it can be."""
+        if covariates is not None:
+            raise InputError("only a model that was trained with covariates can be given them")
+        return self
+
+    def _given(
+        self, targets: "Targets | None", covariates: Any, candidates: int | None
+    ) -> "Generator":
+        from corrgan.generators.conditioned import Conditioned
+
+        source = self._leaning(targets, covariates)
+        return source if targets is None else Conditioned(source, targets, candidates)
 
     def _sample(self, fill: Fill, size: int | None, rng: Seed) -> Array:
         count = 1 if size is None else whole_number("size", size, 0, MAX_SIZE)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.arguments import finite_number, whole_number
+from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.starts import ClusterStart, FactorStart
@@ -18,7 +18,6 @@ from corrgan.matrix.vectors import finite_vector
 from corrgan.solvers.frontier import ROUNDING, widest
 from corrgan.solvers.quantiles import QuantileSolver
 
-MAX_SOLVED_DIM = 5_000
 MIN_RANK = 64
 BIMODAL = 0.78  # just past the separation of a uniform law
 GOOD_ENOUGH = (5e-5, 5e-4)  # for large and small matrices; above it, further starts are tried
@@ -37,6 +36,8 @@ class Distribution(Generator):
     >>> bool(matrix.min() >= 0.1)
     True
     """
+
+    _most_candidates = 8
 
     def __init__(self, dim: int, target: Any, tolerance: float = 0.01) -> None:
         super().__init__(whole_number("dim", dim, 2, MAX_SOLVED_DIM))

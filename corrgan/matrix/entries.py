@@ -51,6 +51,11 @@ def row_dots(first: Array, second: Array) -> Array:
     return np.einsum("...i,...i->...", first, second)
 
 
+def matrix_dots(first: Array, second: Array) -> Array:
+    """The sum of the products of the entries, for each pair of matrices in two stacks."""
+    return np.vecdot(first.reshape(len(first), -1), second.reshape(len(second), -1))
+
+
 def unit_rows(rows: Array, out: Array | None = None) -> Array:
     return np.multiply(rows, 1.0 / np.sqrt(row_dots(rows, rows))[..., None], out=out)
 

@@ -31,7 +31,7 @@ def as_stack(matrices: Any) -> tuple[Array, Labels]:
         parts = [as_stack(frame) for frame in matrices]
         labels = parts[0][1]
         return as_stack([aligned(*part, labels)[0] for part in parts])[0], labels
-    if not _is_frame(matrices):
+    if not is_frame(matrices):
         return _square_numbers(matrices), None
     stack = _square_numbers(matrices)
     if isinstance(matrices.columns, sys.modules["pandas"].RangeIndex):
@@ -59,7 +59,7 @@ def like(original: Any, stack: Array) -> Any:
         return like(original.matrices, stack)
     if _is_frame_list(original):
         return [like(original[0], matrix[None]) for matrix in stack]
-    if _is_frame(original):
+    if is_frame(original):
         pandas, index, names = sys.modules["pandas"], original.index, original.columns
         reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
         if reordered or isinstance(index, pandas.RangeIndex):
@@ -68,9 +68,20 @@ def like(original: Any, stack: Array) -> Any:
     return stack[0] if np.ndim(original) == 2 else stack
 
 
+def to_frame(matrices: Array, labels: Labels) -> Any:
+    """One matrix as a DataFrame, or a stack laid out as pandas' `rolling().corr()` is."""
+    import pandas
+
+    names = pandas.Index(labels) if labels else pandas.RangeIndex(matrices.shape[-1])
+    if matrices.ndim == 2:
+        return pandas.DataFrame(matrices, names, names, copy=False)
+    rows = pandas.MultiIndex.from_product([range(len(matrices)), names], names=["draw", "variable"])
+    return pandas.DataFrame(matrices.reshape(-1, len(names)), rows, names, copy=False)
+
+
 def columns_like(original: Any, table: Array) -> Any:
     """A table with one column per variable, labelled if the matrix `original` was."""
-    if _is_frame(original):
+    if is_frame(original):
         return sys.modules["pandas"].DataFrame(table, columns=original.columns)
     return table
 
@@ -104,10 +115,10 @@ def _square_numbers(matrices: Any) -> Array:
     return np.asarray(unmasked(numbers)).reshape(-1, *values.shape[-2:])
 
 
-def _is_frame(value: Any) -> bool:
+def is_frame(value: Any) -> bool:
     # A caller who holds a DataFrame has imported pandas; nobody else should pay for it.
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
 
 
 def _is_frame_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) and len(value) > 0 and all(map(_is_frame, value))
+    return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_frame, value))

@@ -78,7 +78,7 @@ def _newton_step(point: Point, error: Array, kept: Kept) -> Array:
     progress = np.vecdot(residual, direction)
     for _ in range(MAX_INNER_STEPS):
         image = hessian(direction) + damping * direction
-        length = _ratio(progress, np.vecdot(direction, image))
+        length = ratio(progress, np.vecdot(direction, image))
         step += length * direction
         residual -= length * image
         going = np.vecdot(residual, residual) > enough
@@ -86,7 +86,7 @@ def _newton_step(point: Point, error: Array, kept: Kept) -> Array:
             break
         scaled = residual / scales
         previous, progress = progress, going * np.vecdot(residual, scaled)
-        direction = scaled + _ratio(progress, previous) * direction
+        direction = scaled + ratio(progress, previous) * direction
     return step
 
 
@@ -137,5 +137,5 @@ def _refuse_contradiction(targets: Array, multipliers: Array, kept: Pattern) -> 
         raise InfeasibleError("the held entries contradict each other")
 
 
-def _ratio(above: Array, below: Array) -> Array:
+def ratio(above: Array, below: Array) -> Array:
     return np.divide(above, below, out=np.zeros_like(above), where=below > 0)[:, None]

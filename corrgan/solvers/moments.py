@@ -14,6 +14,7 @@ from corrgan.matrix.entries import (
     Array,
     entry_moments,
     from_factor,
+    matrix_dots,
     off_diagonal,
     row_dots,
     seal,
@@ -70,7 +71,7 @@ def _turn(rows: Array, squares: Array, spare: Array, goals: Array, std: float) -
         total = np.ones(dim) @ current
         inner = current.swapaxes(1, 2) @ current
         means = (row_dots(total, total) - squares.sum(axis=1)) / pairs
-        variances = (_dots(inner, inner) - row_dots(squares, squares)) / pairs - means**2
+        variances = (matrix_dots(inner, inner) - row_dots(squares, squares)) / pairs - means**2
         stds = np.sqrt(variances.clip(min=1e-16))
         short = stds * safe_scale(dim, means, goals[active], spare) < std
         if not short.any():
@@ -86,8 +87,10 @@ def _turn(rows: Array, squares: Array, spare: Array, goals: Array, std: float) -
         std_slope = _tangent(std_slope * (2 / (pairs * stds))[:, None, None], current, squares)
         reach = MAX_TURN * TURN_DECAY**step * np.sqrt(squares.sum(axis=1))
         move = _newton_step(length_slope, length_gap, reach)
-        std_gap = OVERSHOOT * std - stds - _dots(std_slope, move)
-        overlap = _dots(std_slope, length_slope) / (_dots(length_slope, length_slope) + TINY)
+        std_gap = OVERSHOOT * std - stds - matrix_dots(std_slope, move)
+        overlap = matrix_dots(std_slope, length_slope) / (
+            matrix_dots(length_slope, length_slope) + TINY
+        )
         move += _newton_step(std_slope - overlap[:, None, None] * length_slope, std_gap, reach)
         current = unit_rows(current + move) * np.sqrt(squares)[..., None]
         rows[active] = current
@@ -98,7 +101,7 @@ def _tangent(slope: Array, rows: Array, squares: Array) -> Array:
 
 
 def _newton_step(slope: Array, gap: Array, reach: Array) -> Array:
-    steepness = np.sqrt(_dots(slope, slope)) + 1e-100
+    steepness = np.sqrt(matrix_dots(slope, slope)) + 1e-100
     return slope * ((gap / steepness).clip(-reach, reach) / steepness)[:, None, None]
 
 
@@ -115,7 +118,3 @@ def _widen(matrices: Array, rows: Array, goals: Array, std: float) -> Array:
     c = row_dots(here, here) - here.shape[1] * std**2
     shares = (np.sqrt((b**2 - a * c).clip(min=0)) - b) / a
     return matrices + shares.clip(0, 1)[:, None, None] * towards
-
-
-def _dots(first: Array, second: Array) -> Array:
-    return np.einsum("nij,nij->n", first, second)

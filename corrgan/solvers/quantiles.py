@@ -1,24 +1,19 @@
 """Turning unit rows until their sorted dot products match given quantiles."""
 
-import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array, gram, row_dots, seal
-from corrgan.solvers.descent import Objective, descend
+from corrgan.matrix.entries import Array, gram, seal
+from corrgan.solvers.descent import Objective
 from corrgan.solvers.frontier import DEFINITE, constant_eigenvalues
+from corrgan.solvers.rows import CLOSE_ENOUGH, LEAST_FLOOR, clears, turn
 
 FLOOR_SHARES = (0.2, 0.02, 0.001, 0.0)  # of the headroom, tried in turn
-LEAST_FLOOR = 1e-7
-MAX_STEPS = 1_000
-CHECK_EVERY = 10
-CLOSE_ENOUGH = 1e-5
 OUTSIDE_WEIGHTS = (10.0, 1e3)
 
 
@@ -38,19 +33,19 @@ class QuantileSolver:
         floors = {max(share * self.headroom, LEAST_FLOOR) for share in FLOOR_SHARES}
         for floor in sorted(floors, reverse=True):
             progress = 0.99 if floor == LEAST_FLOOR else 0.8
-            stage = _checkpoints(partial(self._loss, self._squared, floor), rows, progress)
+            stage = self._stage(self._squared, floor, rows, progress)
             for rows, error in stage:
-                if error < floor and _clears(exact := self._snapped(rows), floor / 2):
+                if error < floor and clears(exact := self._snapped(rows), floor / 2):
                     return exact
             if error <= CLOSE_ENOUGH:
                 near = seal((gram(rows) * (1 - floor)).clip(*self.support))
-                if _clears(near, floor / 2):
+                if clears(near, floor / 2):
                     return near
-        if _clears(exact := self._snapped(rows), DEFINITE):
+        if clears(exact := self._snapped(rows), DEFINITE):
             return exact
         for weight in OUTSIDE_WEIGHTS:
             cost = partial(self._absolute, error / 8 + 1e-12, weight)
-            stage = _checkpoints(partial(self._loss, cost, LEAST_FLOOR), rows, 0.998)
+            stage = self._stage(cost, LEAST_FLOOR, rows, 0.998)
             rows, _ = deque(stage, maxlen=1).pop()
         return self._confined(gram(rows) * (1 - LEAST_FLOOR))
 
@@ -70,17 +65,17 @@ class QuantileSolver:
         cost = gaps @ (gaps / (1 + soft)) + weight * (outside @ outside) / 2
         return cost, gaps / soft + weight * outside
 
-    def _loss(self, cost: Objective, floor: float, rows: Array) -> tuple[float, Array]:
-        """A cost of the sorted entries, per entry, and its slope with respect to the rows."""
-        inverse_lengths = 1 / np.sqrt(row_dots(rows, rows))[:, None]
-        unit = rows * inverse_lengths
-        entries = (unit @ unit.T).take(self._upper) * (1 - floor)
+    def _stage(
+        self, cost: Objective, floor: float, rows: Array, progress: float
+    ) -> Iterator[tuple[Array, float]]:
+        return turn(partial(self._by_rank, cost), floor, rows, progress)
+
+    def _by_rank(self, cost: Objective, matrix: Array) -> tuple[float, Array]:
+        """A cost of the sorted entries, and its slope for each entry where it lies."""
+        entries = matrix.take(self._upper)
         order = entries.argsort()
         total, slopes = cost(entries[order])
-        pull = self._placed(slopes, order) @ unit
-        pull -= unit * row_dots(pull, unit)[:, None]
-        pull *= inverse_lengths * ((1 - floor) / len(entries))
-        return total / len(entries), pull
+        return total, self._placed(slopes, order)
 
     def _placed(self, values: Array, order: NDArray[np.intp]) -> Array:
         upper = np.zeros((self.dim, self.dim))
@@ -100,22 +95,3 @@ class QuantileSolver:
         centre = float(np.clip(self.quantiles.mean(), -0.999 / (self.dim - 1), 1 - LEAST_FLOOR))
         share = (2 * DEFINITE - lowest) / (min(constant_eigenvalues(self.dim, centre)) - lowest)
         return seal(matrix + share * (centre - matrix))
-
-
-def _checkpoints(loss: Objective, rows: Array, progress: float) -> Iterator[tuple[Array, float]]:
-    """The rows and their error every few steps, while the error keeps falling by this factor."""
-    before = math.inf
-    for better, value in islice(descend(loss, rows), 0, MAX_STEPS, CHECK_EVERY):
-        error = math.sqrt(2 * value)
-        yield better, error
-        if not CLOSE_ENOUGH < error < progress * before:
-            return
-        before = error
-
-
-def _clears(matrix: Array, floor: float) -> bool:
-    try:
-        np.linalg.cholesky(matrix - floor * np.eye(len(matrix)))
-    except np.linalg.LinAlgError:
-        return False
-    return True

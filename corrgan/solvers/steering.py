@@ -1,14 +1,15 @@
-"""Moving given matrices to an exact mean or std while keeping their pattern."""
+"""Moving given matrices onto targets while keeping their pattern."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from corrgan.arguments import finite_number
 from corrgan.errors import InputError
 from corrgan.matrix.blocks import by_blocks
-from corrgan.matrix.entries import Array, diagonal, entry_moments, unit_rows
+from corrgan.matrix.entries import Array, diagonal, entry_moments
 from corrgan.matrix.inputs import like, valid_stack
+from corrgan.solvers.divergence import ACCURACY, least_divergent
 from corrgan.solvers.frontier import (
     DEFINITE,
     ROUNDING,
@@ -17,34 +18,72 @@ from corrgan.solvers.frontier import (
     require_reachable,
 )
 from corrgan.solvers.moments import TINY, blend, safe_scale, solve
+from corrgan.solvers.requests import read_targets
+from corrgan.solvers.rows import rows_of
+from corrgan.solvers.spreads import meet_spreads
+from corrgan.solvers.targets import Targets
 
 FLAT = 1e-9  # a std below this is rounding, not a pattern
-JITTER = 1e-3
+LEAST_LIFT, MOST_LIFT = 1e-7, 0.03
 
 
-def steer(matrices: Any, *, mean: float | None = None, std: float | None = None) -> Any:
-    """Move each matrix to exactly this mean, std or both. A positive definite one stays so.
+def steer(
+    matrices: Any,
+    *,
+    mean: float | None = None,
+    std: float | None = None,
+    entries: Any = None,
+    groups: Any = None,
+    blocks: Any = None,
+    strengths: Any = None,
+) -> Any:
+    """Move each matrix exactly onto the targets, keeping as much of it as they allow.
 
-    Where it can, this only shifts and scales the entries, which keeps their pattern whole. With
-    `std` alone each matrix keeps its mean. With `mean` alone the pattern always stays whole, and
-    the std shrinks if the matrix would otherwise come near to being singular.
+    Args:
+        mean: The mean of all the entries.
+        std: Their standard deviation.
+        entries: A matrix with NaN where an entry is free, or a mapping from pairs of labels, or of
+            positions from 0, to values.
+        groups: Each variable's group, as a sequence or a mapping from labels.
+        blocks: A mapping from pairs of groups to the mean of their entries.
+        strengths: Each row's sum, without the diagonal.
+
+    With entries, blocks or strengths, the result is the positive definite matrix of least
+    Kullback-Leibler divergence from the given one, so the other entries move in sympathy.
+
+    >>> steer([[1, 0.5, 0.4], [0.5, 1, 0.3], [0.4, 0.3, 1]], entries={(0, 1): 0.9}).round(3)
+    array([[1.   , 0.9  , 0.44 ],
+           [0.9  , 1.   , 0.421],
+           [0.44 , 0.421, 1.   ]])
+
+    A mean and std alone only shift and scale the entries where that is valid, which keeps their
+    pattern whole. With `std` alone each matrix keeps its mean. With `mean` alone the std shrinks if
+    the matrix would otherwise come near to being singular.
 
     >>> steer([[1, 0.7, 0.7], [0.7, 1, 0.1], [0.7, 0.1, 1]], mean=0.4, std=0.1).round(3)
     array([[1.   , 0.471, 0.471],
            [0.471, 1.   , 0.259],
            [0.471, 0.259, 1.   ]])
     """
-    if mean is None and std is None:
-        raise InputError("give a mean, a std or both to steer to")
-    mean = None if mean is None else finite_number("mean", mean)
-    std = None if std is None else finite_number("std", std, 0, 1e6)
-    stack, _ = valid_stack(matrices)
-    dim = stack.shape[-1]
-    require_reachable(dim, mean or 0.0, 0.0 if mean is None else std or 0.0)
-    return like(matrices, by_blocks(lambda block: _steer_block(block, mean, std), stack))
+    stack, labels = valid_stack(matrices)
+    targets = read_targets(stack.shape[-1], labels, mean, std, entries, groups, blocks, strengths)
+    if targets is None:
+        raise InputError("give a mean, a std or both to steer to, or entries, blocks or strengths")
+    return like(matrices, by_blocks(partial(onto, targets), stack))
 
 
-def _steer_block(block: Array, mean: float | None, std: float | None) -> Array:
+def onto(targets: Targets, block: Array, accuracy: float = ACCURACY) -> Array:
+    """`steer` for a few valid matrices, which it may overwrite."""
+    if targets.only_moments:
+        return _onto_moments(block, targets.mean, targets.std)
+    values, vectors = np.linalg.eigh(block)
+    # Nothing could leave a singular matrix's own span, so the further the move, the more room.
+    lifts = np.abs(targets.gap(block)).max(axis=(1, 2)).clip(10 * LEAST_LIFT, 10 * MOST_LIFT) / 10
+    moved = least_divergent(np.maximum(values, lifts[:, None]), vectors, targets, accuracy)
+    return moved if targets.std is None else meet_spreads(moved, targets)
+
+
+def _onto_moments(block: Array, mean: float | None, std: float | None) -> Array:
     dim = block.shape[-1]
     means, stds = entry_moments(block)
     goals = means if mean is None else np.full(len(block), mean)
@@ -66,7 +105,7 @@ def _steer_block(block: Array, mean: float | None, std: float | None) -> Array:
         rooms = np.array([headroom(dim, goal, std) for goal in distinct])
         for goal in distinct[rooms == 0]:
             require_reachable(dim, goal, std)
-        block[~easy] = solve(_rows(hard, rooms[which, None]), goals, std, hard)
+        block[~easy] = solve(rows_of(hard, rooms[which, None]), goals, std, hard)
     return block
 
 
@@ -86,14 +125,3 @@ def _largest_scale(block: Array, means: Array, goals: Array, floors: Array) -> A
     for axis in (1, 2):
         pattern += (np.sqrt(across / along) - 1) * pattern.mean(axis=axis, keepdims=True)
     return across[:, 0, 0] / (-np.linalg.eigvalsh(pattern)[:, 0]).clip(min=ROUNDING)
-
-
-def _rows(matrices: Array, rooms: Array) -> Array:
-    """Rows that give these matrices, but for a small floor under the eigenvalues."""
-    values, vectors = np.linalg.eigh(matrices)
-    floors = values[:, :1].clip(np.minimum(1e-6, rooms / 4), rooms / 4)
-    root = (vectors * np.sqrt((values - floors).clip(min=0))[:, None]) @ vectors.swapaxes(1, 2)
-    # A constant or block-constant matrix sits on a saddle, which a fixed jitter tips it off.
-    dim = matrices.shape[-1]
-    root += JITTER / np.sqrt(dim) * np.random.default_rng(0).standard_normal((dim, dim))
-    return unit_rows(root) * np.sqrt(1 - floors)[..., None]

@@ -1,0 +1,154 @@
+"""Values that callers give for some variables or pairs, by label, by position or as a table."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from corrgan.errors import InputError, notify
+from corrgan.matrix.entries import Array, diagonal
+from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
+from corrgan.matrix.inputs import as_stack, is_frame
+from corrgan.matrix.labels import Labels, name_some, variable_names
+
+Find = Callable[[Any], int]
+
+
+def finder(labels: Labels, dim: int) -> Find:
+    """From a label, or a position from 0, to a position."""
+    places = {label: place for place, label in enumerate(labels or [])}
+
+    def find(key: Any) -> int:
+        named = places.get(str(key))
+        if isinstance(key, Integral) and 0 <= int(key) < dim:
+            if named not in (None, key):
+                raise InputError(
+                    f"{key} could be a position or a label; write '{key}' for the variable of "
+                    f"that name, or '{(labels or [])[int(key)]}' for the one in that position"
+                )
+            return int(key)
+        if named is None:
+            choices = f"there are {name_some(labels)}" if labels else "they have no labels"
+            raise InputError(
+                f"no variable is named {key}; {choices}, and positions run from 0 to {dim - 1}"
+            )
+        return named
+
+    return find
+
+
+def pair_table(what: str, given: Any, dim: int, labels: Labels) -> Array:
+    """A symmetric table with NaN for no value, from a matrix or a mapping of pairs.
+
+    One of a mirrored pair is enough. A labelled table may cover only some of the variables.
+    """
+    names, find = variable_names(labels, dim), finder(labels, dim)
+    if is_frame(given) and labels and given.shape != (dim, dim):
+        pairs = (((str(row), str(column)), value) for (row, column), value in pairs_in(given))
+        return from_pairs(what, pairs, find, names)
+    if hasattr(given, "items") and not is_frame(given):
+        return from_pairs(what, given.items(), find, names)
+    table, own = one_table(what, given)
+    if labels and own:
+        places = [find(label) for label in own]
+        table, part = np.full((dim, dim), np.nan), table
+        table[np.ix_(places, places)] = part
+    if len(table) != dim:
+        raise InputError(f"{what} must be {dim} × {dim}, not {len(table)} × {len(table)}")
+    return mirrored(what, table, names)
+
+
+def one_table(what: str, given: Any) -> tuple[Array, Labels]:
+    try:
+        stack, labels = as_stack(given)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from error
+    if len(stack) > 1:
+        raise InputError(f"{what} must be one matrix, not {len(stack):,}")
+    return stack[0], labels
+
+
+def pairs_in(given: Any) -> Iterator[tuple[Any, Any]]:
+    """The items of a mapping from pairs, or each cell of a DataFrame under its row and column."""
+    if not is_frame(given):
+        return iter(given.items())
+    return (
+        ((row, column), value) for column, cells in given.items() for row, value in cells.items()
+    )
+
+
+def from_pairs(
+    what: str, pairs: Iterable[tuple[Any, Any]], find: Find, names: Sequence[str]
+) -> Array:
+    table = np.full((len(names), len(names)), np.nan)
+    for pair, value in pairs:
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise InputError(f"{what} maps pairs to values, and {pair!r} is not a pair")
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise InputError(f"{what} has {value!r} for {pair}, which is not a number")
+        row, column = map(find, pair)
+        if abs(table[row, column] - float(value)) > 0:
+            raise InputError(f"{what} gives ({names[row]}, {names[column]}) twice; give it once")
+        table[row, column] = value
+    return mirrored(what, table, names)
+
+
+def mirrored(what: str, table: Array, names: Sequence[str]) -> Array:
+    with np.errstate(invalid="ignore"):
+        differ = np.abs(table - table.T) > SINGLE_PRECISION_TOLERANCE
+    if differ.any():
+        row, column = np.argwhere(differ)[0]
+        raise InputError(
+            f"{what} has both {table[row, column]:g} and {table[column, row]:g} for "
+            f"({names[row]}, {names[column]}); make them agree, or leave one blank"
+        )
+    return np.fmax(table, table.T)
+
+
+def correlations(what: str, table: Array, names: Sequence[str]) -> Array:
+    """Refuse a symmetric table of anything but correlations and NaN, and give it its diagonal."""
+    wrong = np.abs(table) > 1 + SINGLE_PRECISION_TOLERANCE
+    diagonal(wrong)[...] = np.abs(diagonal(table) - 1) > SINGLE_PRECISION_TOLERANCE
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        rule = "the diagonal must be 1 or blank" if row == column else "it must lie in [-1, 1]"
+        raise InputError(
+            f"{what} has r({names[row]}, {names[column]}) = {table[row, column]:g}, but {rule}"
+        )
+    table = table.clip(-1, 1)
+    diagonal(table)[...] = 1.0
+    return table
+
+
+def per_variable(what: str, given: Any, dim: int, labels: Labels) -> list[Any]:
+    """One value for each variable, from a sequence or a mapping; None where a mapping has none."""
+    if not hasattr(given, "items") or _is_in_order(given, dim, labels):
+        values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+        if len(values) != dim:
+            raise InputError(
+                f"{what} must have a value for each of {dim} variables, not {len(values)}"
+            )
+        return values
+    # A list of all sectors may well name more variables than one matrix has.
+    keys = [str(key) for key, _ in given.items()]
+    by_label = labels and not set(labels).isdisjoint(keys)
+    find, known, values = finder(labels, dim), set(labels or []), [None] * dim
+    for key, value in given.items():
+        if by_label and str(key) not in known:
+            continue
+        place = find(str(key) if by_label else key)
+        if values[place] is not None and values[place] != value:
+            raise InputError(f"{what} gives {key} both {values[place]} and {value}; give it once")
+        values[place] = value
+    if labels and len(keys) > dim - values.count(None) and None in values:
+        missing = [label for label, value in zip(labels, values, strict=True) if value is None]
+        notify(f"{what} names other variables, but not {name_some(missing)}")
+    return values
+
+
+def _is_in_order(series: Any, dim: int, labels: Labels) -> bool:
+    """Whether this is a pandas Series whose index has nothing to be matched with."""
+    if not hasattr(series, "iloc") or len(series) != dim:
+        return False
+    return list(series.index) == list(range(dim)) if labels else series.index.dtype.kind not in "iu"

@@ -1,0 +1,138 @@
+"""Filling the blanks of a matrix so that its determinant is largest."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from corrgan.arguments import MAX_SOLVED_DIM
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError
+from corrgan.matrix.entries import Array, tidy
+from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
+from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.labels import name_some, variable_names
+from corrgan.matrix.nearest import nearest
+from corrgan.matrix.pairs import correlations, mirrored
+from corrgan.solvers.cliques import Places, peel
+from corrgan.solvers.divergence import Contradiction, least_divergent
+from corrgan.solvers.rows import clears
+from corrgan.solvers.targets import Targets
+
+FEW = 12  # variables, among which each is tried for being needless to a contradiction
+
+
+def complete(partial: Any) -> Any:
+    """Fill the blanks (NaN) so that the determinant is largest; for a stack, in each matrix.
+
+    That adds the least information: each blank pair is independent given all the other variables.
+    One of a mirrored pair is enough, and the diagonal may be blank.
+
+    >>> complete([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])[0].round(9)
+    array([1.  , 0.6 , 0.42])
+    """
+    stack, names = read_partials(partial)
+    return like(partial, np.array([completed(matrix, names) for matrix in stack]))
+
+
+def read_partials(partial: Any) -> tuple[list[Array], list[str]]:
+    stack, labels = as_stack(partial)
+    if (dim := stack.shape[-1]) > MAX_SOLVED_DIM:
+        raise InputError(f"{dim:,} variables are past the limit of {MAX_SOLVED_DIM:,} to complete")
+    names, what = variable_names(labels, dim), "the matrix"
+    return [correlations(what, mirrored(what, matrix, names), names) for matrix in stack], names
+
+
+def completed(partial: Array, names: Sequence[str], *, definite: bool = False) -> Array:
+    """`complete` for one symmetric matrix. With `definite`, a singular answer is refused."""
+    try:
+        matrix = _filled(partial)
+    except Contradiction as error:
+        among = name_some([names[place] for place in _culprits(partial, error.blame)])
+        raise InfeasibleError(
+            f"the entries given among variables {among} contradict each other, whatever the blanks "
+            "are; change one, or leave it blank"
+        ) from None
+    if definite and not clears(matrix, TOLERANCE):
+        weights = np.abs(np.linalg.eigh(matrix)[1][:, 0])
+        among = name_some([names[place] for place in np.flatnonzero(weights > weights.max() / 100)])
+        raise InfeasibleError(
+            f"the entries given among variables {among} allow only singular matrices; shrink them "
+            "a little towards 0"
+        )
+    return matrix
+
+
+def _filled(partial: Array) -> Array:
+    known = ~np.isnan(partial)
+    layers, done = peel(known)
+    matrix = np.nan_to_num(partial)
+    if len(done):
+        matrix[np.ix_(done, done)] = _core(partial, done)
+    for members, partners in reversed(layers):
+        _require_valid(partial, np.concatenate([members, partners]))
+        weights = regression(matrix, partners, members)
+        matrix[np.ix_(members, done)] = part = weights.T @ matrix[np.ix_(partners, done)]
+        matrix[np.ix_(done, members)] = part.T
+        done = np.concatenate([done, members])
+    return tidy(np.where(known, partial, matrix))
+
+
+def regression(matrix: Array, predictors: Places, outcomes: Places) -> Array:
+    """A column of weights for each outcome, also where the predictors are dependent."""
+    among, with_outcomes = (
+        matrix[np.ix_(predictors, predictors)],
+        matrix[np.ix_(predictors, outcomes)],
+    )
+    if clears(among, SINGLE_PRECISION_TOLERANCE):
+        return np.linalg.solve(among, with_outcomes)
+    return np.linalg.lstsq(among, with_outcomes, rcond=1e-13)[0]
+
+
+def _core(partial: Array, places: Places) -> Array:
+    entries, dim = partial[np.ix_(places, places)], len(places)
+    try:
+        return least_divergent(np.ones((1, dim)), np.eye(dim)[None], Targets(dim, entries=entries))[
+            0
+        ]
+    except Contradiction as error:
+        raise _contradiction(partial, places, error.blame) from None
+    except ConvergenceError:
+        pass
+    try:  # at the very edge every completion is singular, so any has the largest determinant
+        return nearest(np.nan_to_num(entries), fixed=~np.isnan(entries), min_eigenvalue=0)
+    except InfeasibleError:
+        raise _contradiction(partial, places, np.ones(dim)) from None
+
+
+def _require_valid(partial: Array, places: Places) -> None:
+    block = partial[np.ix_(places, places)]
+    if lowest_eigenvalues(block[None])[0] < -TOLERANCE:
+        raise _contradiction(partial, places, np.linalg.eigh(block)[1][:, 0] ** 2)
+
+
+def _contradiction(partial: Array, places: Places, blame: Array) -> Contradiction:
+    error = Contradiction()
+    error.blame = np.zeros(len(partial))
+    error.blame[places] = blame
+    return error
+
+
+def _culprits(partial: Array, blame: Array) -> list[int]:
+    """A few variables whose entries contradict each other, whatever the others are."""
+
+    def contradict(places: list[int]) -> bool:
+        try:
+            _filled(partial[np.ix_(places, places)])
+        except InputError as error:
+            return isinstance(error, Contradiction)
+        return False
+
+    # A set that holds a contradiction keeps it as it grows, so the shortest is found by halving.
+    ranked = np.argsort(-blame, kind="stable")[: np.count_nonzero(blame)].tolist()
+    count = bisect_left(range(len(ranked)), True, 3, key=lambda count: contradict(ranked[:count]))
+    culprits = ranked[:count]
+    for suspect in culprits[::-1] if count <= FEW else []:
+        if contradict(others := [place for place in culprits if place != suspect]):
+            culprits = others
+    return sorted(culprits)

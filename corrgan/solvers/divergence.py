@@ -1,0 +1,121 @@
+"""The matrix that meets linear targets and diverges least from a prior.
+
+It minimises tr(P⁻¹C) - log det C, which is twice the Kullback-Leibler divergence between normal
+laws. With P = I the determinant is largest. The answer's inverse K is P⁻¹ plus multipliers in the
+targets' subspace.
+
+Newton's method on the multipliers alone jams at the edge when the targets are far. So C and K move
+apart and are brought to CK = I, as in a primal-dual interior-point method with the scaling of
+Nesterov and Todd. Both are held as one diagonal of `levels` in a shared basis: C = R Λ Rᵀ and
+K = R⁻ᵀ Λ R⁻¹. All the matrices of a stack take their steps together.
+"""
+
+import numpy as np
+
+from corrgan.errors import ConvergenceError, InfeasibleError
+from corrgan.matrix.entries import Array, diagonal, matrix_dots
+from corrgan.solvers.equation import MAX_DIRECT, direct_steps, iterated_steps, unknowns
+from corrgan.solvers.targets import Targets
+
+ACCURACY = 1e-9
+MAX_STEPS = 80
+ROUGH = 0.03  # how well the Newton equation is solved while the answer is far
+TO_EDGE = 0.9
+SINGULAR = 1e13  # the size of an inverse that rounding has taken over
+
+
+class Contradiction(InfeasibleError):
+    """No matrix meets the targets. `blame` is each variable's weight in the proof."""
+
+    blame: Array
+
+
+def least_divergent(
+    values: Array,
+    vectors: Array,
+    targets: Targets,
+    accuracy: float = ACCURACY,
+    *,
+    direct: bool = False,
+) -> Array:
+    """The answer for each prior, given by its positive eigenvalues and its eigenvectors.
+
+    The targets hold to rounding at any `accuracy` below 1, which only says how nearly least the
+    divergence is. `direct` is for single entries whose answer is known to be nearly singular.
+    """
+    far = np.abs(targets.gap((vectors * values[:, None]) @ vectors.mT)).max(axis=(1, 2))[:, None]
+    # Long steps need a start with room on both sides.
+    primal, dual = values + far, 1 / values + 10 * far
+    levels, scales = np.sqrt(primal * dual), (primal / dual)[:, None] ** 0.25
+    roots, inverse_roots = vectors * scales, vectors / scales
+    results, unsolved = np.empty(vectors.shape), np.arange(len(values))
+    lengths = np.full((len(values), 1), 0.7)
+    for _ in range(MAX_STEPS):
+        # CK is brought down to I no faster than the last step's length promises.
+        aims = ((1 - lengths).clip(min=0.2) ** 2 * (levels**2).mean(1, keepdims=True)).clip(min=1)
+        matrices = (roots * (aims / levels)[:, None]) @ roots.mT
+        gaps, factors = targets.gap(matrices), inverse_roots * np.sqrt(levels)[:, None]
+        _refuse_contradiction(factors, targets)
+        # Below 1, this norm proves that the matrix less its gap is positive definite.
+        relative = factors.mT @ gaps @ factors
+        errors, sizes = np.sqrt(matrix_dots(relative, relative)), matrix_dots(factors, factors)
+        if not sizes.max() < SINGULAR:
+            break
+        if (done := (errors < accuracy + 1e-14 * sizes) & (aims[:, 0] == 1)).any():
+            results[unsolved[done]] = targets.imposed(matrices[done])
+            if done.all():
+                return results
+            unsolved, roots, inverse_roots, levels, aims, gaps, errors = (
+                part[~done] for part in (unsolved, roots, inverse_roots, levels, aims, gaps, errors)
+            )
+        sides = roots @ roots.mT, inverse_roots @ inverse_roots.mT
+        if not direct:
+            enough = np.maximum(errors, accuracy / errors / 3).clip(max=ROUGH)
+            steps, stalled = iterated_steps(*sides, gaps, targets, enough)
+            direct = stalled and targets.only_entries and unknowns(targets.known) <= MAX_DIRECT
+        if direct:
+            steps = direct_steps(*sides, gaps, targets.known)
+        lengths, levels, turn, inverse_turn = _step(levels, aims, roots.mT @ steps @ roots)
+        roots, inverse_roots = roots @ turn, inverse_roots @ inverse_turn
+    raise ConvergenceError(
+        "no positive definite matrix was found that meets the targets: they lie at the very edge "
+        "of what is possible, or just past it; relax them"
+    )
+
+
+def _step(levels: Array, aims: Array, dual_step: Array) -> tuple[Array, Array, Array, Array]:
+    """The shorter of the two steps' lengths, the new levels, and both changes of basis."""
+    primal_step = -dual_step
+    diagonal(primal_step)[...] += aims / levels - levels
+    (length, primal), (other, dual) = _moved(levels, primal_step), _moved(levels, dual_step)
+    lower = np.linalg.cholesky(primal)
+    product = dual @ lower
+    squares, turns = np.linalg.eigh(lower.mT @ product)
+    squares = squares.clip(min=1e-16 * squares[:, -1:])
+    turns /= squares[:, None] ** 0.25
+    levels = np.sqrt(squares)
+    return np.minimum(length, other), levels, lower @ turns, product @ turns / levels[:, None]
+
+
+def _moved(levels: Array, steps: Array) -> tuple[Array, Array]:
+    """The levels plus as much of each step as keeps them well inside the cone."""
+    scales = levels**-0.5
+    relative = steps * scales[:, None] * scales[..., None]
+    falls = np.sqrt(matrix_dots(relative, relative))
+    if (large := falls > TO_EDGE).any():
+        falls[large] = -np.linalg.eigvalsh(relative[large])[:, 0]
+    lengths = TO_EDGE / falls.clip(min=TO_EDGE)[:, None]
+    moved = lengths[..., None] * steps
+    diagonal(moved)[...] += levels
+    return lengths, moved
+
+
+def _refuse_contradiction(factors: Array, targets: Targets) -> None:
+    """Any valid C has ⟨K, C⟩ > 0, so a K that the targets make negative proves that none exists."""
+    for factor in factors[matrix_dots(factors, targets.flattest @ factors) < 0]:
+        inverse = factor @ factor.T
+        most = np.vdot(inverse, targets.flattest) + np.abs(inverse - targets.project(inverse)).sum()
+        if most < -1e-14 * inverse.trace():
+            error = Contradiction("no correlation matrix meets all of the targets; relax them")
+            error.blame = inverse.diagonal()
+            raise error

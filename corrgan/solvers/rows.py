@@ -1,0 +1,78 @@
+"""Matrices held as the cosines between rows, which stay valid however the rows are turned.
+
+Targets that are not convex, a spread or a histogram, are reached this way. The cosines are scaled
+by 1 - floor, so once they are nearer to a target than that floor can absorb, the target is valid.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from corrgan.matrix.entries import Array, diagonal, row_dots, unit_rows
+from corrgan.solvers.descent import Objective, descend
+
+LEAST_FLOOR = 1e-7
+MAX_STEPS = 1_000
+CHECK_EVERY = 10
+CLOSE_ENOUGH = 1e-5
+JITTER = 1e-3
+
+
+def turn(
+    cost: Objective, floor: float, rows: Array, progress: float, enough: float = CLOSE_ENOUGH
+) -> Iterator[tuple[Array, float]]:
+    """The rows and their error every few steps, while the error keeps falling by this factor.
+
+    `cost` takes a matrix, and gives a sum over its upper triangle and the slope for each entry.
+    """
+    before = math.inf
+    steps = descend(partial(_loss, cost, floor), rows)
+    for better, value in islice(steps, 0, MAX_STEPS, CHECK_EVERY):
+        error = math.sqrt(2 * value)
+        yield better, error
+        if not enough < error < progress * before:
+            return
+        before = error
+
+
+def cosines(rows: Array, floor: float) -> Array:
+    unit = unit_rows(rows)
+    matrix = unit @ unit.T * (1 - floor)
+    diagonal(matrix)[...] = 1.0
+    return matrix
+
+
+def rows_of(matrices: Array, rooms: Array) -> Array:
+    """Rows that give these matrices, but for a floor of at most a quarter of each one's room."""
+    values, vectors = np.linalg.eigh(matrices)
+    floors = values[:, :1].clip(np.minimum(1e-6, rooms / 4), rooms / 4)
+    root = (vectors * np.sqrt((values - floors).clip(min=0))[:, None]) @ vectors.swapaxes(1, 2)
+    # A constant or block-constant matrix sits on a saddle, which a fixed jitter tips it off.
+    dim = matrices.shape[-1]
+    root += JITTER / np.sqrt(dim) * np.random.default_rng(0).standard_normal((dim, dim))
+    return unit_rows(root) * np.sqrt(1 - floors)[..., None]
+
+
+def clears(matrix: Array, floor: float) -> bool:
+    """Whether every eigenvalue is above the floor."""
+    lowered = matrix.copy()
+    diagonal(lowered)[...] -= floor
+    try:
+        np.linalg.cholesky(lowered)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _loss(cost: Objective, floor: float, rows: Array) -> tuple[float, Array]:
+    """The cost per entry, and its slope with respect to the rows."""
+    inverse_lengths = 1 / np.sqrt(row_dots(rows, rows))[:, None]
+    unit, pairs = rows * inverse_lengths, math.comb(len(rows), 2)
+    total, slopes = cost(cosines(rows, floor))
+    pull = slopes @ unit
+    pull -= unit * row_dots(pull, unit)[:, None]
+    pull *= inverse_lengths * ((1 - floor) / pairs)
+    return total / pairs, pull
