@@ -1,22 +1,25 @@
 """A trained model as a `Generator`."""
 
+import copy
 import os
+from typing import Any
 
 import numpy as np
 import torch
 
-from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
+from corrgan.arguments import MAX_WINDOW, whole_number
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
 from corrgan.gan.network import MatrixNetwork, Network
 from corrgan.generators.base import Fill, Generator
 from corrgan.matrix.entries import Array
-from corrgan.solvers.frontier import require_reachable
+from corrgan.solvers.targets import Targets
 
 MAX_DIM = 10_000
 MAX_SERIES_VALUES = 2 * 10**8
 BLOCK_VALUES = 2**19
+CONDITIONED_CANDIDATES = 8  # a conditioned network comes near a mean and std by itself
 
 
 class TrainedGenerator(Generator):
@@ -48,12 +51,10 @@ class TrainedGenerator(Generator):
         self.network, self.record = network.eval(), record
         self.labels, self.split, self.config = record.labels, record.split, record.config
         self._check_shape()
-        given = {"mean": mean, "std": std}
-        self._conditions = {k: finite_number(k, v) for k, v in given.items() if v is not None}
-        if self._conditions:
-            finite_number("std", std or 0.0, 0, 1)
-            require_reachable(self.dim, mean or 0.0, 0.0 if mean is None else std or 0.0)
-        self._sampler = network.sampler(self.dim, self.window, self._conditions)
+        self._sampler = network.sampler(self.dim, self.window, {})
+        self._exact: Generator | None = None
+        if mean is not None or std is not None:
+            self._exact = self.given(mean=mean, std=std)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. A dim, window, mean or std given to `load` is not part of it."""
@@ -61,15 +62,31 @@ class TrainedGenerator(Generator):
 
     @property
     def _block_size(self) -> int:
-        candidates = self.network.candidates if self._conditions else 1
-        values = self.dim * (self.dim + self.window) * candidates
-        return min(1024, max(1, BLOCK_VALUES // values))
+        return min(1024, max(1, BLOCK_VALUES // (self.dim * (self.dim + self.window))))
+
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        given = self._exact._given if self._exact else super()._given
+        return given(targets, covariates, candidates)
+
+    def _leaning(self, targets: Targets | None, covariates: Any) -> Generator:
+        super()._leaning(targets, covariates)
+        moments = {"mean": targets.mean, "std": targets.std} if targets else {}
+        if not (conditions := {k: v for k, v in moments.items() if v is not None}):
+            return self
+        leaning = copy.copy(self)
+        leaning._sampler = self.network.sampler(self.dim, self.window, conditions)
+        if targets and targets.only_moments:
+            leaning._most_candidates = CONDITIONED_CANDIDATES
+        return leaning
 
     def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
         with one_torch_thread():
             return super()._draw(fill, count, total, stream)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        if self._exact:
+            self._exact._fill(out, rng)
+            return
         with torch.inference_mode():
             out[...] = self._sampler(len(out), rng)
 

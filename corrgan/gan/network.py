@@ -37,8 +37,7 @@ class MatrixNetwork(Network, ABC):
 
     any_dim: ClassVar[bool] = False
     any_window: ClassVar[bool] = False
-    candidates: ClassVar[int] = 1  # drawn for each matrix that must meet conditions
 
     @abstractmethod
     def sampler(self, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
-        """A function that draws finished matrices, which meet the conditions exactly."""
+        """A function that draws finished matrices, as near to the conditions as it can."""

@@ -7,6 +7,7 @@ import numpy as np
 from corrgan.errors import notify
 from corrgan.generators.base import Fill, Generator
 from corrgan.matrix.entries import Array
+from corrgan.matrix.threads import one_blas_thread
 from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
 
@@ -34,7 +35,7 @@ class Conditioned(Generator):
         # A target that the source itself holds still is no ground for choosing.
         scales = trials.std(axis=0)
         self._weights = np.where(scales > EXACT, targets.shares / scales.clip(min=EXACT) ** 2, 0.0)
-        near = np.mean(self._misses(trials) < NEAR**2)
+        near = float(np.mean(self._misses(trials) < NEAR**2))
         enough = max(FEWEST_CANDIDATES, round(1.5 / max(near, 1e-3))) if self._weights.any() else 1
         self.candidates = candidates or min(enough, source._most_candidates)
         self._note_beyond(trials)
@@ -47,6 +48,11 @@ class Conditioned(Generator):
         return self.source._draw(fill, count, total, stream)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        with one_blas_thread():  # the solver would amplify differences in rounding
+            self._choose(out, rng)
+            out[...] = onto(self.targets, out, ROUGH)
+
+    def _choose(self, out: Array, rng: np.random.Generator) -> None:
         count, least = len(out), np.full(len(out), np.inf)
         together, draws = max(1, self._block_size // count), np.arange(count)
         for start in range(0, self.candidates, together):
@@ -56,7 +62,6 @@ class Conditioned(Generator):
             better = misses.min(axis=0) < least
             out[better] = drawn[(misses.argmin(axis=0) * count + draws)[better]]
             least = np.minimum(least, misses.min(axis=0))
-        out[...] = onto(self.targets, out, ROUGH)
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
         both = self.targets if targets is None else self.targets.updated(targets)

@@ -8,7 +8,7 @@ Array = NDArray[np.float64]
 PANEL = 128  # columns per step of a triangular product
 
 
-def diagonal(matrices: Array) -> Array:
+def diagonal(matrices: NDArray) -> NDArray:
     """A view of each diagonal that can be written to."""
     return np.einsum("...ii->...i", matrices)
 

@@ -23,7 +23,8 @@ class Layer(NamedTuple):
 
 def peel(known: Mask, kept: tuple[int, ...] = ()) -> tuple[list[Layer], Places]:
     """The layers in the order of their removal, and the core that is left."""
-    known, layers = known.copy(), []
+    known = known.copy()
+    layers: list[Layer] = []
     left = np.ones(len(known), dtype=bool)
     blank = (~known).astype(np.float32)
     changed = left.copy()
@@ -34,7 +35,7 @@ def peel(known: Mask, kept: tuple[int, ...] = ()) -> tuple[list[Layer], Places]:
         ready = places[~((rows @ blank) * rows).any(axis=1)]
         if not len(ready):
             return layers, np.flatnonzero(left)
-        changed = known[ready].any(axis=0)
+        changed = known[ready].sum(axis=0) > 0
         for members in alike(known, ready):
             left[members], known[:, members] = False, False
             layers.append(Layer(members, np.flatnonzero(known[members[0]])))

@@ -1,7 +1,6 @@
 """Filling the blanks of a matrix so that its determinant is largest."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ def read_partials(partial: Any) -> tuple[list[Array], list[str]]:
     return [correlations(what, mirrored(what, matrix, names), names) for matrix in stack], names
 
 
-def completed(partial: Array, names: Sequence[str], *, definite: bool = False) -> Array:
+def completed(partial: Array, names: list[str], *, definite: bool = False) -> Array:
     """`complete` for one symmetric matrix. With `definite`, a singular answer is refused."""
     try:
         matrix = _filled(partial)
@@ -85,8 +84,8 @@ def regression(matrix: Array, predictors: Places, outcomes: Places) -> Array:
         matrix[np.ix_(predictors, outcomes)],
     )
     if clears(among, SINGLE_PRECISION_TOLERANCE):
-        return np.linalg.solve(among, with_outcomes)
-    return np.linalg.lstsq(among, with_outcomes, rcond=1e-13)[0]
+        return np.asarray(np.linalg.solve(among, with_outcomes), np.float64)
+    return np.asarray(np.linalg.lstsq(among, with_outcomes, rcond=1e-13)[0], np.float64)
 
 
 def _core(partial: Array, places: Places) -> Array:

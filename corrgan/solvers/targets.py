@@ -6,7 +6,7 @@ of it free. The solvers see only that projection, whichever targets make it up.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,7 +122,7 @@ class Targets:
     def describe(self, place: int) -> str:
         """The name of one of `wanted`."""
         names, groups = variable_names(self.labels, self.dim), self.groups
-        kinds = [
+        kinds: list[tuple[Any, str, list[Any]]] = [
             (np.transpose(self._set_entries), "r({}, {})", names),
             (np.transpose(self._set_blocks), "block ({}, {})", groups.names if groups else []),
             ([] if self.strengths is None else np.c_[: self.dim], "the strength of {}", names),
@@ -142,9 +142,10 @@ class Targets:
         mean: Array | float | None,
         std: Array | float | None,
     ) -> Array:
+        (rows, columns), (first, second) = self._set_entries, self._set_blocks
         parts = [
-            None if entries is None else entries[..., *self._set_entries],
-            None if blocks is None else blocks[..., *self._set_blocks],
+            None if entries is None else entries[..., rows, columns],
+            None if blocks is None else blocks[..., first, second],
             strengths,
             None if self.mean is None else np.asarray(mean)[..., None],
             None if self.std is None else np.asarray(std)[..., None],
@@ -161,7 +162,7 @@ class Targets:
 
     @cached_property
     def _open(self) -> Array:
-        return 1.0 - self.known
+        return np.where(self.known, 0.0, 1.0)
 
     @cached_property
     def _shares(self) -> Array:

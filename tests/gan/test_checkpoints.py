@@ -89,9 +89,9 @@ def test_outside_its_range_a_model_says_so(saved, options):
 
 
 def test_fixed_size_models_refuse_other_sizes(labelled, dcgan, tmp_path):
-    for model, options in ((labelled, {"dim": 5}), (dcgan, {"dim": 5}), (dcgan, {"mean": 0.3})):
+    for model, options in ((labelled, {"dim": 5}), (dcgan, {"dim": 5})):
         model.save(tmp_path / "model.safetensors")
-        with pytest.raises(cg.InputError, match=r"12 variables|no mean"):
+        with pytest.raises(cg.InputError, match="12 variables"):
             cg.load(tmp_path, **options)
 
 

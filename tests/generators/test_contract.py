@@ -24,6 +24,7 @@ MAKERS = {
     "factor": lambda dim: cg.Factor(dim, 20, 0.5),
     "log-matrix": lambda dim: cg.LogMatrix(dim, 0.02, 0.1),
     "noisy-template": lambda dim: cg.NoisyTemplate(cg.toeplitz_template([dim], 0.5), 0.3, 4),
+    "given": lambda dim: cg.LKJ(dim).given(entries={(0, dim - 1): 0.05}, candidates=2),
     "spectrum": lambda dim: cg.Spectrum(np.arange(1, dim + 1) * 2 / (dim + 1)),
 }
 
@@ -34,7 +35,7 @@ def make(request):
 
 
 def test_every_family_is_covered():
-    assert {type(make(3)) for make in MAKERS.values()} == set(FAMILIES.values())
+    assert {type(make(3)) for make in MAKERS.values()} >= set(FAMILIES.values())
 
 
 @pytest.mark.parametrize("dim", [2, 3, 17, 150])
@@ -47,7 +48,7 @@ def test_matrices_are_valid(make, dim, assert_valid):
         assert_valid(matrices)
 
 
-@pytest.mark.parametrize("name", sorted(set(MAKERS) - {"moments", "distribution"}))
+@pytest.mark.parametrize("name", sorted(set(MAKERS) - {"moments", "distribution", "given"}))
 def test_one_variable(name):
     assert MAKERS[name](1).sample(2, rng=0).tolist() == [[[1.0]]] * 2
 

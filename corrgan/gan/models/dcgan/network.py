@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.errors import InputError
 from corrgan.gan.models.primitives import randn
 from corrgan.gan.network import MatrixNetwork, Sampler
 from corrgan.matrix.entries import Array
@@ -50,8 +49,6 @@ class DcganNetwork(MatrixNetwork):
         return images[:, 0, : self.dim, : self.dim]
 
     def sampler(self, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
-        if conditions:
-            raise InputError("a dcgan takes no mean or std; `corrgan steer` moves its samples")
         return self._draw
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.models.factor.conditions import CANDIDATES, draw_exact, note_extrapolation
+from corrgan.gan.models.factor.conditions import note_extrapolation
 from corrgan.gan.models.factor.features import REGIME_SIZE
 from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
 from corrgan.gan.models.layers import ProjectionLayer, SamplingLayer, Whitening, perceptron
@@ -38,7 +38,6 @@ class FactorNetwork(MatrixNetwork):
     """A regime sets a factor model, series are drawn from it, and projection makes the matrix."""
 
     any_window = True
-    candidates = CANDIDATES
 
     def __init__(self, design: FactorDesign) -> None:
         super().__init__(design)
@@ -61,8 +60,7 @@ class FactorNetwork(MatrixNetwork):
         prior = self.prior(window)
         mixture = prior.given(**conditions)
         note_extrapolation(prior, self.windows, window, conditions, mixture.distance)
-        draw = partial(self._draw, mixture, dim, window)
-        return partial(draw_exact, draw, conditions) if conditions else draw
+        return partial(self._draw, mixture, dim, window)
 
     def nearest_window(self, window: int) -> int:
         return min(self.windows, key=lambda known: abs(math.log(known / window)))

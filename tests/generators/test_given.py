@@ -1,0 +1,100 @@
+"""`given`: every draw meets the targets, and the rest moves as in the source's own draws."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import corrgan as cg
+from corrgan.matrix.entries import entry_moments
+
+GROUPS = ["a"] * 4 + ["b"] * 8
+NAMES = [f"s{number}" for number in range(12)]
+
+
+class Regimes(cg.Generator):
+    """A calm or a stressed market, which moves all the entries together."""
+
+    def _fill(self, out, rng):
+        for matrix in out:
+            level = rng.uniform(0.1, 0.7)
+            series = rng.standard_normal((self.dim, 300)) * (1 - level) ** 0.5
+            matrix[...] = np.corrcoef(series + level**0.5 * rng.standard_normal(300))
+
+
+def block_means(stack):
+    return entry_moments(stack[:, :4, :4])[0]
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: cg.LKJ(12),
+        lambda: cg.RandomVectors(12, 2, 1),
+        lambda: cg.Distribution(12, stats.uniform(0.1, 0.5)),
+        lambda: cg.load("equities", dim=12, window=6),
+    ],
+    ids=["lkj", "singular", "distribution", "trained and singular"],
+)
+def test_all_targets_hold_together_in_definite_draws(make, assert_valid):
+    targets = {"groups": GROUPS, "blocks": {("a", "a"): 0.7}, "entries": {(0, 11): -0.1}}
+    drawn = make().given(mean=0.35, std=0.25, **targets).sample(4, rng=0)
+    assert_valid(drawn)
+    assert np.linalg.eigvalsh(drawn).min() > 1e-8
+    assert (drawn[:, 11, 0] == -0.1).all()
+    np.testing.assert_allclose(block_means(drawn), 0.7, atol=1e-12)
+    np.testing.assert_allclose(entry_moments(drawn), [[0.35] * 4, [0.25] * 4], atol=1e-10)
+    assert len(np.unique(drawn[:, 4, 5])) == 4
+
+
+def test_a_stress_spreads_as_in_the_sources_own_draws():
+    def others(**options):
+        stressed = Regimes(12).given(groups=GROUPS, blocks={("a", "a"): 0.65}, **options)
+        return entry_moments(stressed.sample(20, rng=0)[:, 4:, 4:])[0].mean()
+
+    assert others() == pytest.approx(0.65, abs=0.04)
+    assert others(candidates=1) < 0.55
+
+
+def test_only_a_target_beyond_the_draws_gives_a_notice():
+    with warnings.catch_warnings(action="error"):
+        Regimes(12).given(mean=0.68)
+        cg.Moments(12, 0.3, 0.1).given(mean=0.3)
+        cg.LKJ(12).given(entries=cg.LKJ(12).sample(rng=1))
+    with pytest.warns(cg.Notice, match=r"beyond.*block \(a, a\) is to be 0.9, and ran from 0.0"):
+        Regimes(12).given(groups=GROUPS, blocks={("a", "a"): 0.9})
+
+
+def test_labels_name_the_targets_and_stay():
+    template = pd.DataFrame(cg.block_template([4, 8], 0.5, 0.2), NAMES, NAMES)
+    stressed = cg.NoisyTemplate(template, 0.3).given(entries={("s7", "s1"): 0.25})
+    assert stressed.sample(rng=0, as_frame=True).loc["s1", "s7"] == 0.25
+    frame = stressed.sample(3, rng=0, as_frame=True)
+    assert frame.index.names == ["draw", "variable"]
+    np.testing.assert_array_equal(frame.loc[2], stressed.sample(3, rng=0)[2])
+    assert list(frame.loc[2].index) == list(frame.columns) == NAMES
+
+
+def test_targets_given_in_two_steps_all_hold():
+    first = cg.LKJ(6).given(mean=0.05, entries={(0, 1): 0.3, (2, 3): 0.1})
+    drawn = first.given(entries={(3, 2): -0.2}).sample(5, rng=0)
+    assert (drawn[:, [0, 2], [1, 3]] == [0.3, -0.2]).all()
+    np.testing.assert_allclose(entry_moments(drawn)[0], 0.05, atol=1e-12)
+
+
+def test_loading_at_a_mean_is_given():
+    loaded = cg.load("equities", dim=10, mean=0.5)
+    given = cg.load("equities", dim=10).given(mean=0.5)
+    np.testing.assert_array_equal(loaded.sample(3, rng=0), given.sample(3, rng=0))
+    further = loaded.given(entries={(0, 1): 0.6}).sample(rng=0)
+    assert (further[0, 1], entry_moments(further)[0]) == (0.6, pytest.approx(0.5, abs=1e-12))
+
+
+def test_nothing_asked_changes_nothing_and_covariates_are_refused():
+    generator = cg.LKJ(3)
+    assert generator.given() is generator
+    with pytest.raises(cg.InputError, match="trained with covariates"):
+        generator.given(covariates={"age": 10})
