@@ -3,29 +3,39 @@
 import argparse
 
 from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.files.matrices import read_matrices
+from corrgan.files.matrices import read_stack
 from corrgan.matrix.conversion import SOURCES, to_correlation
 from corrgan.matrix.inputs import Labelled
+from corrgan.matrix.labels import Labels
+
+
+class Given(Labelled):
+    """The input, with the `subjects` that a result for each of its matrices should keep."""
+
+    subjects: Labels
 
 
 def matrix_parser(
     command: str, description: str | None, *, writes: bool
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"corrgan {command}", description=description)
-    parser.add_argument("file", help="CSV, Excel, Parquet or NumPy; with or without labels")
+    parser.add_argument("file", help="CSV, Excel, Parquet, NumPy or MATLAB; with or without labels")
     parser.add_argument(
         "--from", dest="source", choices=SOURCES, help="convert the file's matrix from this first"
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
+    parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     if writes:
         add_out(parser)
     return parser
 
 
-def read_input(options: argparse.Namespace, *other_outputs: str) -> Labelled:
+def read_input(options: argparse.Namespace, *other_outputs: str, partial: bool = False) -> Given:
     """The matrices in the command's file, once its outputs have passed their checks."""
     require_outputs(options, *other_outputs)
-    matrices, labels = read_matrices(options.file, options.key)
-    return Labelled(
-        to_correlation(matrices, options.source) if options.source else matrices, labels
+    matrices, labels, subjects = read_stack(
+        options.file, options.key, decimal=options.decimal, partial=partial
     )
+    given = Given(to_correlation(matrices, options.source) if options.source else matrices, labels)
+    given.subjects = subjects
+    return given

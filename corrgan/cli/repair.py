@@ -40,7 +40,7 @@ def run(argv: list[str]) -> None:
     repaired = nearest(
         given, min_eigenvalue=options.min_eigenvalue, fixed=_mask(options.hold, names)
     )
-    write_matrices(options.out, repaired, labels=given.labels)
+    write_matrices(options.out, repaired, labels=given.labels, subjects=given.subjects)
     changes = _changes(given.matrices, repaired, names)
     print(*changes, sep="\n", file=sys.stdout if options.out else sys.stderr)
 

@@ -146,3 +146,16 @@ def test_a_saved_stack_keeps_its_subjects(capsys):
         cg.write_matrices("s.npy", stack, **names)
     with pytest.raises(cg.InputError, match="3 subjects for 2 matrices"):
         cg.write_matrices("s.csv", stack[:2], **names)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".npz"])
+def test_subjects_come_through_a_repair(suffix, command):
+    cg.write_matrices(f"s{suffix}", cg.LKJ(3).sample(2, rng=0), subjects=["007", "=b"])
+    assert command("repair", f"s{suffix}", "--out", "r.npz").code == 0
+    with np.load("r.npz") as archive:
+        assert archive["subjects"].tolist() == ["007", "=b"]
+
+
+def test_decimal_settles_a_matrix_command_s_numbers(command):
+    Path("v.csv").write_text(',a,b\na,"1,600","1,200"\nb,"1,200","1,600"\n')
+    assert "0.75" in command("repair", "v.csv", "--from", "covariance", "--decimal", ".").out
