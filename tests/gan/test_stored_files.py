@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
+import torch
 
 import corrgan as cg
 from corrgan.gan.storage import read_tensors
@@ -16,7 +18,11 @@ VERSIONS = sorted(folder.name for folder in STORED.iterdir())
 @pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("name", ["anonymous", "labelled", "dcgan"])
 def test_a_stored_model_opens(version, name):
-    model = cg.load(STORED / version / f"{name}.safetensors")
+    path = STORED / version / f"{name}.safetensors"
+    model = cg.load(path)
+    weights = model.network.state_dict()
+    for key, stored in safetensors.torch.load_file(path).items():
+        assert torch.equal(weights[key], stored)
     assert (model.dim, model.window) == (5, 40)
     assert model.labels == (list("12345") if name == "labelled" else None)
     assert cg.check(model.sample(3, rng=0)).valid
@@ -30,5 +36,17 @@ def test_a_stored_run_resumes(version, tmp_path):
     with pytest.warns(cg.Notice, match="complete"):
         cg.train(matrices, window=40, seed=0, max_steps=2, overrides=overrides)
     cg.train(matrices, window=40, seed=0, max_steps=3, overrides=overrides)
-    _, header = read_tensors(tmp_path / "resume.safetensors", "training state")
+    tensors, header = read_tensors(tmp_path / "resume.safetensors", "training state")
     assert header["standing"]["step"] == 3
+    for weights in ("trunk.0.weight", "trunk.4.bias", "sampling.tails", "traits.tokens"):
+        assert tensors[f"optimiser/generator/{weights}/step"] == 3
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_stored_moment_finds_its_weights(version):
+    tensors, _ = read_tensors(STORED / version / "resume.safetensors", "training state")
+    moments = {key: each for key, each in tensors.items() if key.endswith("/exp_avg")}
+    assert len(moments) > 20
+    for key, moment in moments.items():
+        _, player, name, _ = key.split("/")
+        assert moment.shape == tensors[f"{player}.{name}"].shape
