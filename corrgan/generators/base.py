@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from corrgan.arguments import MAX_DIM, Seed, random_stream, require_room, whole_
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import to_frame
-from corrgan.matrix.threads import map_on_threads, worker_count
-
-if TYPE_CHECKING:
-    from corrgan.solvers.targets import Targets
+from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
+from corrgan.solvers.choice import Choice
+from corrgan.solvers.requests import read_targets
+from corrgan.solvers.steering import onto
+from corrgan.solvers.targets import Targets
 
 MAX_SIZE = 10**9
 MAX_CANDIDATES = 10_000
+ROUGH = 0.01  # the divergence of a random draw need not be least to the last digit
 BLOCK_ENTRIES = 2**17  # 1 MB, so that a block is built inside the processor's cache
 CHUNK_ENTRIES_PER_WORKER = 2**20
 MAX_CHUNK_ENTRIES = 2**27
@@ -63,8 +66,6 @@ class Generator(ABC):
         entries move as they do in this generator's own draws. A target beyond its draws gives a
         notice. `covariates` maps column names to values, for a model that was trained with them.
         """
-        from corrgan.solvers.requests import read_targets
-
         targets = read_targets(self.dim, self.labels, mean, std, entries, groups, blocks, strengths)
         if candidates is not None:
             candidates = whole_number("candidates", candidates, 1, MAX_CANDIDATES)
@@ -90,17 +91,15 @@ class Generator(ABC):
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         """Fill a `(count, dim, dim)` block with draws. Several threads may call this at once."""
 
-    def _leaning(self, targets: "Targets | None", covariates: Any) -> "Generator":
+    def _leaning(self, targets: Targets | None, covariates: Any) -> "Generator":
         """What `given` takes its candidates from: this law, conditioned as far as it can be."""
         if covariates is not None:
             raise InputError("only a model that was trained with covariates can be given them")
         return self
 
     def _given(
-        self, targets: "Targets | None", covariates: Any, candidates: int | None
+        self, targets: Targets | None, covariates: Any, candidates: int | None
     ) -> "Generator":
-        from corrgan.generators.conditioned import Conditioned
-
         source = self._leaning(targets, covariates)
         return source if targets is None else Conditioned(source, targets, candidates)
 
@@ -123,3 +122,29 @@ class Generator(ABC):
         elif total:
             fill(out, stream)
         return out
+
+
+class Conditioned(Generator):
+    """What `given` returns: the `source`'s candidate nearest to the targets, steered onto them."""
+
+    def __init__(self, source: Generator, targets: Targets, candidates: int | None) -> None:
+        super().__init__(source.dim)
+        self.labels, self.source, self._targets = source.labels, source, targets
+        self._choice = Choice(targets, partial(source.chunks, rng=0), source._most_candidates)
+        self._choice.candidates = candidates or self._choice.candidates
+
+    @property
+    def _block_size(self) -> int:
+        return self.source._block_size
+
+    def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
+        return self.source._draw(fill, count, total, stream)
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        with one_blas_thread():  # the solver would amplify differences in rounding
+            self._choice.fill(out, lambda drawn: self.source._fill(drawn, rng), self._block_size)
+            out[...] = onto(self._targets, out, ROUGH)
+
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        both = self._targets if targets is None else self._targets.updated(targets)
+        return self.source._given(both, covariates, candidates)

@@ -1,0 +1,63 @@
+"""Choosing, among a generator's draws, those that are nearest to the targets already."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from corrgan.errors import notify
+from corrgan.matrix.entries import Array
+from corrgan.solvers.targets import Targets
+
+FEWEST_TRIALS, TRIAL_ENTRIES = 16, 2**23
+FEWEST_CANDIDATES = 8
+NEAR = 0.25  # standard deviations from the targets, root mean square
+EXACT = 1e-9
+NAMED = 3
+
+
+class Choice:
+    """Trial draws set the scale of each target, and how many `candidates` it takes to come near."""
+
+    def __init__(self, targets: Targets, draw: Callable[[int], Iterable[Array]], most: int) -> None:
+        self.targets = targets
+        count = min(4 * most, max(FEWEST_TRIALS, TRIAL_ENTRIES // targets.dim**2))
+        trials = np.concatenate([targets.reached(chunk) for chunk in draw(count)])
+        # A target that the generator itself holds still is no ground for choosing.
+        scales = trials.std(axis=0)
+        self._weights = np.where(scales > EXACT, targets.shares / scales.clip(min=EXACT) ** 2, 0.0)
+        near = float(np.mean(self._misses(trials) < NEAR**2))
+        enough = max(FEWEST_CANDIDATES, round(1.5 / max(near, 1e-3))) if self._weights.any() else 1
+        self.candidates = min(enough, most)
+        self._note_beyond(trials)
+
+    def fill(self, out: Array, draw: Callable[[Array], None], most_at_once: int) -> None:
+        """Give each matrix the nearest of its own candidates, so that they stay independent."""
+        count, least = len(out), np.full(len(out), np.inf)
+        together, places = max(1, most_at_once // count), np.arange(count)
+        for start in range(0, self.candidates, together):
+            drawn = np.empty((min(together, self.candidates - start) * count, *out.shape[1:]))
+            draw(drawn)
+            misses = self._misses(self.targets.reached(drawn)).reshape(-1, count)
+            better = misses.min(axis=0) < least
+            out[better] = drawn[(misses.argmin(axis=0) * count + places)[better]]
+            least = np.minimum(least, misses.min(axis=0))
+
+    def _misses(self, reached: Array) -> Array:
+        return (reached - self.targets.wanted) ** 2 @ self._weights
+
+    def _note_beyond(self, trials: Array) -> None:
+        wanted, low, high = self.targets.wanted, trials.min(axis=0), trials.max(axis=0)
+        # Ordinary draws pass the trials' range now and then, above all among many targets.
+        slack = (high - low) * 0.8 / np.sqrt(len(trials)) * np.log10(10 * max(1, len(wanted)))
+        places = np.flatnonzero(np.maximum(low - wanted, wanted - high) > slack + EXACT)
+        if len(places):
+            listed = "; ".join(
+                f"{self.targets.describe(place)} is to be {wanted[place]:g}, and ran from "
+                f"{low[place]:.3g} to {high[place]:.3g}"
+                for place in places[:NAMED]
+            )
+            more = f"; and {len(places) - NAMED:,} more" if len(places) > NAMED else ""
+            notify(
+                f"beyond what this generator draws, outside the range of {len(trials)} trials: "
+                f"{listed}{more}. The matrices are valid and meet the targets, but are extrapolated"
+            )
