@@ -21,7 +21,8 @@ LAYERS = [
     {"estimation"},
     {"cleaning", "linear"},
     {"datasets"},
-    {"comparison", "gan"},
+    {"comparison"},
+    {"gan"},
     {"cli"},
     {"__main__.py"},
 ]

@@ -26,6 +26,7 @@ def run(argv: list[str]) -> None:
     folder = _unused(options.out)
     config = TrainingConfig.of(compose("train", ["experiment=demo"]))
     config.out, config.trainer.max_time = str(folder), options.seconds
+    config.trainer.allow_failed = True  # on a slow machine too, it goes on to the report
     split = config.model.load(config.data)
     generator, samples = TrainedGenerator(*fit(split, config).checkpoint), folder / "samples.npy"
     write_matrices(samples, generator.chunks(SAMPLES, rng=0), size=SAMPLES, dim=generator.dim)

@@ -1,6 +1,5 @@
 """Train a generator from Hydra overrides."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
 from corrgan.errors import InputError
+from corrgan.gan.training import slurm
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.resources import MODEL_FILE
 
@@ -26,17 +26,18 @@ def _train(values: dict[str, Any]) -> None:
         config = TrainingConfig.of(_resumed(values))
     elif config.resume and not sweeping:  # an interrupted sweep has jobs yet to start
         raise InputError(f"there is no run to resume in {out}; set out to its folder")
-    if sweeping and config.trainer.devices != 1 and "SLURM_NTASKS" not in os.environ:
+    if sweeping and config.trainer.devices != 1 and slurm.started_tasks() == 1:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
     data = config.model.load(config.data)
     if "path" in config.data:
         config.data["path"] = _absolute(config.data["path"])
+    config = slurm.continued(config, any_folder=not sweeping and "out" not in _named())
 
     from corrgan.gan.training.loop import fit  # late: faults in the data need not wait for torch
 
     if (summary := fit(data, config).summary) is not None:
-        print(f"{summary}\nModel: {out / MODEL_FILE}")
+        print(f"{summary}\nModel: {Path(str(config.out), MODEL_FILE)}")
 
 
 def _absolute(path: Any) -> Any:
@@ -49,13 +50,24 @@ def _absolute(path: Any) -> Any:
 def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     """The run's own settings, but for those that this command names."""
     stored = DictConfig(OmegaConf.load(Path(config["out"]) / "config.yaml"))
-    given = OmegaConf.create(config)
-    named = {
-        override.partition("=")[0].lstrip("+") for override in HydraConfig.get().overrides.task
-    }
+    _migrate(stored)
+    given, named = OmegaConf.create(config), _named()
     if named & (limits := {"trainer.max_steps", "trainer.max_time"}):
         named |= limits  # a new limit takes the place of the old one, whichever kind that was
     for key in {*named, "out", "resume"}:
         if key.partition(".")[0] in config:
             OmegaConf.update(stored, key, OmegaConf.select(given, key), merge=False)
     return plain(stored)
+
+
+def _migrate(stored: DictConfig) -> None:
+    """A run of format 1 goes on as it began: by the clock, and on complete rows only."""
+    if "default_time" in stored.trainer:
+        default_time = stored.trainer.pop("default_time")
+        if stored.trainer.max_time is None and stored.trainer.max_steps in (None, -1):
+            stored.trainer.max_time = default_time
+
+
+def _named() -> set[str]:
+    """The keys on this command line."""
+    return {each.partition("=")[0].lstrip("+") for each in HydraConfig.get().overrides.task}

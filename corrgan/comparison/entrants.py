@@ -41,6 +41,7 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     real = data.split.training
     if isinstance(candidate, Generator):
         _require_dim(candidate.dim, real.dim)
+        _require_estimator(estimator_of(candidate), data.split.description.get("estimator"))
         stack, known = _timed([(candidate, size)], rng)
         labels = candidate.labels
     else:
@@ -57,30 +58,39 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     if not scorable.all():
         notify(f"{(~scorable).sum():,} matrices with missing or huge entries count only as invalid")
     sample = Observed(stack[rng.permutation(np.flatnonzero(scorable))[:size]])
-    seen = getattr(candidate, "split", None)
-    return Entrant(sample, "given", basis(seen, data.split.description), known)
+    lineage = getattr(candidate, "lineage", [None])
+    return Entrant(sample, "given", lineage_basis(lineage, data.split.description), known)
 
 
 def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
-    """The family fitted to each regime of the training data, from low mean entries to high.
+    stack, known = _timed(by_regime(family, data.training.matrices, size, MOST_REGIMES), rng)
+    return Entrant(Observed(stack), "baseline", data.basis, known)
+
+
+def by_regime(family: str, training: Array, size: int, most: int) -> list[tuple[Generator, int]]:
+    """The family fitted to each regime, from low mean entries to high, and its share of `size`.
 
     One fit to all the data would make every matrix alike, and a straw man of the family.
     """
-    training = data.training.matrices
     by_level = np.argsort(training.mean(axis=(1, 2)))
     # Evenly spaced levels stand for the whole far better than a random few would.
     chosen = by_level[(midpoints(min(size, len(training))) * len(training)).astype(int)]
-    count = int(np.clip(len(chosen) // FEWEST_PER_REGIME, 1, MOST_REGIMES))
+    count = int(np.clip(len(chosen) // FEWEST_PER_REGIME, 1, most))
     regimes = np.array_split(chosen, count)
     generators = map_on_threads(lambda regime: fit_generator(family, training[regime]), regimes)
     shares = map(len, np.array_split(np.arange(size), count))
-    stack, known = _timed(list(zip(generators, shares, strict=True)), rng)
-    return Entrant(Observed(stack), "baseline", data.basis, known)
+    return list(zip(generators, shares, strict=True))
 
 
 def resampled(data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
     chosen = rng.integers(len(data.training), size=size)
     return Entrant(Observed(data.training.matrices[chosen]), "real", data.basis)
+
+
+def lineage_basis(lineage: list[dict[str, Any] | None], scored: dict[str, Any]) -> str:
+    """A fine-tuned model has seen whatever its ancestors saw."""
+    found = {basis(trained, scored) for trained in lineage}
+    return next(each for each in (IN_SAMPLE, PARTLY, POSSIBLY, HELD_OUT) if each in found)
 
 
 def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
@@ -99,6 +109,19 @@ def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
     return (
         IN_SAMPLE if seen["start"] <= tested["start"] and tested["end"] <= seen["end"] else PARTLY
     )
+
+
+def estimator_of(model: Any) -> str | None:
+    """That of the matrices that it learned, if it was trained on series."""
+    return getattr(model, "split", {}).get("estimator")
+
+
+def _require_estimator(learned: str | None, real: str | None) -> None:
+    if learned and real and learned != real:
+        raise InputError(
+            f"it learned {learned} matrices, and the real ones are {real}; "
+            f"set data.estimator={learned}"
+        )
 
 
 def _require_dim(dim: int, real: int) -> None:

@@ -1,13 +1,13 @@
 """A network and its record, saved and opened."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.gan.models import network_class
 from corrgan.gan.network import Network
 from corrgan.gan.storage import read_tensors, write_tensors
@@ -18,7 +18,10 @@ from corrgan.resources import MODEL_FILE, shipped
 class Record:
     """What a checkpoint holds beside its weights. It names no file and no subject.
 
-    `labels`, `dim` and `window` are None in a model that is tied to none.
+    `labels`, `dim` and `window` are None in a model that is tied to none. `ancestors` has the
+    split of each model that it was fine-tuned from, or None for one that left no record.
+    `verdict` is sound, failed, excused (it has `faults`, but was a trial or was asked for),
+    unchecked (saved before its run ended) or None (older than the check).
     """
 
     network: str
@@ -28,6 +31,19 @@ class Record:
     labels: list[str] | None = None
     dim: int | None = None
     window: int | None = None
+    ancestors: list[dict[str, Any] | None] = field(default_factory=list)
+    verdict: str | None = None
+    faults: list[str] = field(default_factory=list)
+
+    def require_fit(self, allow_failed: bool) -> None:
+        """Refuse a failed model, and give notice of any other that is not known to be sound."""
+        found = "this model was found unfit for use: " + "; ".join(self.faults)
+        if self.verdict == "failed" and not allow_failed:
+            raise InputError(f"{found}. To draw from it all the same, set allow_failed")
+        if self.faults:
+            notify(found)
+        elif self.verdict == "unchecked":
+            notify("this model was saved before its run ended, and is not checked against the data")
 
     def build(self) -> Network:
         network = network_class(self.network)

@@ -29,6 +29,7 @@ class TrainedGenerator(Generator):
         labels: The variables' names, in order; None for anonymous variables.
         window: Observations behind each matrix.
         split: Which dates or subjects it was trained on, and which were held out.
+        lineage: The splits of the models that it was fine-tuned from, and then its own.
         config: The training config.
     """
 
@@ -50,6 +51,7 @@ class TrainedGenerator(Generator):
         )
         self.network, self.record = network.eval(), record
         self.labels, self.split, self.config = record.labels, record.split, record.config
+        self.lineage = [*record.ancestors, record.split]
         self._check_shape()
         self._sampler = network.sampler(self.dim, self.window, {})
         self._exact: Generator | None = None
@@ -112,12 +114,15 @@ def load(
     mean: float | None = None,
     std: float | None = None,
     device: str = "cpu",
+    allow_failed: bool = False,
 ) -> TrainedGenerator:
     """Open a shipped model (`"equities"`, `"fmri"`), a checkpoint, or the folder of a run.
 
     With `mean` or `std`, every matrix has exactly that value, and looks like the data at it.
+    A model that failed the check at the end of its training needs `allow_failed`.
     """
     network, record = open_checkpoint(name_or_path)
+    record.require_fit(allow_failed)
     network.to(checked_device(device))
     model = TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)
     if device != "cpu":

@@ -23,7 +23,8 @@ def within(part: str, tensors: Tensors) -> Tensors:
 
 def _model(tensors: Tensors, record: Header) -> tuple[Tensors, Header]:
     arguments, weights = format_1.network(record["network"], record["arguments"], tensors)
-    return weights, record | {"arguments": arguments}
+    ancestors = [None] if record["config"].get("fine_tuned") else []
+    return weights, record | {"arguments": arguments, "ancestors": ancestors}
 
 
 def _state(tensors: Tensors, header: Header) -> tuple[Tensors, Header]:
@@ -38,7 +39,9 @@ def _state(tensors: Tensors, header: Header) -> tuple[Tensors, Header]:
         for key, moment in within(f"optimiser/{number}/", tensors).items():
             position, name = key.split("/")
             new[f"optimiser/{player}/{names[int(position)]}/{name}"] = moment
-    return new, {"standing": header["standing"], "record": record}
+    standing = dict(header["standing"])
+    standing["best_score"] = standing.pop("best_distance")
+    return new, {"standing": standing, "record": record}
 
 
 def _record_in(identity: Header) -> Header:

@@ -15,7 +15,7 @@ from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.generator import TrainedGenerator
 from corrgan.gan.models.matrices.settings import MatrixSettings
-from corrgan.gan.training.loop import fit
+from corrgan.gan.training.loop import FailedModelError, fit
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import variable_names
@@ -40,12 +40,14 @@ def train(
             anonymous, and `load` can draw from it at any size.
         window: Observations behind each matrix. Estimated from the matrices if not given.
         init: A model to fine-tune, such as `"equities"`.
-        max_seconds: Training time; five minutes if neither this nor `max_steps` is given.
+        max_seconds: A limit on the time. With neither this nor `max_steps`, a run takes the
+            steps that its model needs, so that a busy machine gives the same one.
         labels: The variables' names. By default the DataFrames' columns, or "1", "2" and so on.
         overrides: Any other settings of `corrgan train`, such as `["augment.generator=factor"]`.
             Nothing is written to disk unless they set `out`.
 
-    Ctrl-C ends the training early, and returns the model as it stands.
+    Ctrl-C ends the training early, and returns the model as it stands. A model that misses the
+    data raises `ConvergenceError`, which holds it as `model`.
     """
     if not labelled and isinstance(matrices, list):  # their labels need not agree
         matrices = [getattr(matrix, "values", matrix) for matrix in matrices]
@@ -78,7 +80,11 @@ def train(
     if max_seconds is not None:
         config.trainer.max_time = finite_number("max_seconds", max_seconds, 1e-3)
     split = stack_split(stack, names if labelled else None)
-    checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
+    try:
+        checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
+    except FailedModelError as error:
+        error.model = TrainedGenerator(*error.outcome.checkpoint)
+        raise
     if summary:
         print(summary, file=sys.stderr)
     return TrainedGenerator(*checkpoint)

@@ -15,6 +15,7 @@ from corrgan.configuration import compose
 from corrgan.gan import checkpoints, training
 from corrgan.gan.models import MODELS
 from corrgan.gan.network import Network
+from corrgan.gan.training import loop
 from corrgan.gan.training.learner import Learner
 from corrgan.gan.training.loop import fit
 from corrgan.gan.training.settings import ModelSettings, TrainingConfig
@@ -69,7 +70,7 @@ class LevelLearner(Learner):
 
     betas: ClassVar = {"generator": (0.5, 0.99)}
 
-    def __init__(self, level, config, origin):
+    def __init__(self, settings, level, config, origin):
         super().__init__(origin.build(LevelNetwork), config, split={"level": level})
         self.level = level
 
@@ -92,12 +93,10 @@ class LevelSettings(ModelSettings):
     def load(self, data):
         return data["level"]
 
-    def learner(self, data, config, origin):
-        return LevelLearner(data, config, origin)
-
 
 def test_a_model_without_a_critic_or_matrices_trains_resumes_and_opens(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "network_class", {"level": LevelNetwork}.get)
+    monkeypatch.setattr(loop, "learner_class", {"level": LevelLearner}.get)
     config = TrainingConfig.of(compose("train", [f"out={tmp_path}", "trainer.max_steps=5"]))
     config.model = LevelSettings("level", generator_rate=0.05, averaging=0.1)
     assert fit(0.7, config).summary < 0.3

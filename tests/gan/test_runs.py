@@ -49,7 +49,7 @@ def test_the_example_fmri_trains_and_keeps_its_regions_in_order(command, tmp_pat
     means = [each.sample(100, rng=0).mean(0).ravel() for each in (model, split.training)]
     assert np.corrcoef(means)[0, 1] > 0.95
     logged = pd.read_csv(tmp_path / "logs" / "version_0" / "metrics.csv")
-    assert logged[["loss/critic", "loss/generator", "validation/distance"]].notna().any().all()
+    assert logged[["loss/critic", "loss/generator", "validation/score"]].notna().any().all()
 
 
 def test_several_shapes_train_one_anonymous_model(command, tmp_path):
@@ -205,7 +205,7 @@ def test_a_sweep_gives_each_job_its_folder_and_its_own_wandb_run(command, quick,
         (run,) = (tmp_path / str(seed) / "wandb").glob("offline-run-*")
         sent = next(run.glob("*.wandb")).read_bytes()
         assert b"loss/critic" in sent
-        assert b"validation/distance" in sent
+        assert b"validation/score" in sent
         assert list(run.rglob("*.png"))
         assert (
             b"secret_subjects"

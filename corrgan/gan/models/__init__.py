@@ -1,7 +1,8 @@
 """The models, each in its own folder, and imported only when it is asked for.
 
 `model=name` is `NameSettings` in `name/settings.py`, with its defaults in `configs/model`.
-A checkpoint of a `kind` holds `KindNetwork` of `kind/network.py`.
+A checkpoint of a `kind` holds `KindNetwork` of `kind/network.py`, which is trained by
+`KindLearner(settings, data, config, origin)` of `kind/learner.py`.
 """
 
 from importlib import import_module
@@ -24,6 +25,10 @@ def settings_class(name: Any) -> Any:
 def network_class(kind: str) -> Any:
     one_of("the network", kind, [known for kinds in MODELS.values() for known in kinds])
     return _member(kind, "network")
+
+
+def learner_class(kind: str) -> Any:
+    return _member(kind, "learner")
 
 
 def _member(folder: str, module: str) -> Any:

@@ -3,14 +3,15 @@
 import signal
 import sys
 import threading
-import time
 from collections import defaultdict
+from time import monotonic
 from typing import Any
 
 import torch
 from lightning import Callback, Trainer
 from tqdm import tqdm
 
+from corrgan.gan.training import slurm
 from corrgan.gan.training.learner import Learner
 from corrgan.gan.training.runs import RunFolder
 from corrgan.gan.training.settings import Budget
@@ -30,13 +31,13 @@ class Pacing(Callback):
         learner.progress = budget.progress(learner.standing.step, learner.standing.seconds)
 
     def on_train_start(self, *_: Any) -> None:
-        self._origin = time.monotonic() - self.learner.standing.seconds
+        self._origin = monotonic() - self.learner.standing.seconds
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in (signal.SIGINT, signal.SIGTERM, *slurm.warning_signals()):
                 self._handlers[number] = signal.signal(number, self._remember)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        seconds, stop = time.monotonic() - self._origin, self.signal
+        seconds, stop = monotonic() - self._origin, self.signal
         if trainer.world_size > 1:  # every process must reach the same decisions
             both = torch.tensor([seconds, stop], device=self.learner.device)
             seconds, stop = trainer.strategy.all_gather(both).amax(0).tolist()
@@ -80,9 +81,9 @@ class Keeping(Callback):
 
     def _validate(self, trainer: Trainer) -> None:
         learner, standing = self.learner, self.learner.standing
-        distance = learner.validate()
+        score = learner.validate()
         for logger in trainer.loggers:
-            logger.log_metrics({"validation/distance": distance}, standing.step)
+            logger.log_metrics({"validation/score": score}, standing.step)
             logger.save()
 
 
@@ -108,7 +109,7 @@ class Reporting(Callback):
         standing = self.learner.standing
         for name, loss in losses.items():
             self._losses[f"loss/{name}"].append(loss)
-        if standing.step % STEPS_PER_LOG == 0 or trainer.should_stop:
+        if self._losses and (standing.step % STEPS_PER_LOG == 0 or trainer.should_stop):
             means = {name: torch.stack(each).mean().item() for name, each in self._losses.items()}
             self._losses.clear()
             for logger in trainer.loggers:

@@ -21,6 +21,11 @@ from corrgan.gan.training.settings import TrainingConfig
 # Scores this close are a tie, which the later weights win: the falling learning rate removes
 # small biases that a classifier sees and the validation score does not.
 TIE = 0.02
+LOST = 3.0  # times the best score: the weights have diverged, though every number is finite
+# Each setback adds 1 to a caution that halves the learning rates, and each sound step fades it.
+FADING = 0.995
+REPEATED, HOPELESS = 2.0, 8.0
+DEFAULT_STEPS = 5000
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)
 
@@ -32,7 +37,13 @@ class Standing:
     step: int = 0
     seconds: float = 0.0
     validated_step: int = 0
-    best_distance: float | None = None
+    best_score: float | None = None
+    setbacks: int = 0  # batches that diverged, and count as no step
+    caution: float = 0.0
+
+
+class _DivergenceError(ArithmeticError):
+    """A gradient that is not finite. It is caught before it moves any weight."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,8 @@ class Learner(LightningModule, ABC):
         design = asdict(generator.design)
         self.record = Record(generator.kind, design, config=config.shareable(), **described)
         self.data = CorrelationDataModule(self.batch, config.seed)
-        self.standing, self.progress = Standing(), 0.0
+        self._first_critic = copy.deepcopy(critic.state_dict()) if critic else {}
+        self.standing, self.progress, self.is_trial = Standing(), 0.0, False
         self.players = {"generator": generator} | ({"critic": critic} if critic else {})
         self.restored_moments: dict[str, dict[int, Any]] = {name: {} for name in self.players}
 
@@ -100,6 +112,14 @@ class Learner(LightningModule, ABC):
     def summary(self, checkpoint: Checkpoint) -> Any:
         """What is printed about the finished model."""
 
+    def faults(self, summary: Any) -> list[str]:
+        """What makes the finished model unfit for use, each as a clause such as "it is ..."."""
+        return []
+
+    def default_steps(self) -> int:
+        """The length of a run that the user has not bounded."""
+        return DEFAULT_STEPS
+
     def picture(self) -> Any:
         """A Matplotlib figure of `average` for W&B, if the model has one."""
         return None
@@ -112,12 +132,12 @@ class Learner(LightningModule, ABC):
         optimisers = self.optimizers()
         optimiser: Any = optimisers[player == "critic"] if self.critic else optimisers  # type: ignore[index]
         rate = getattr(self.settings, f"{player}_rate")
-        optimiser.param_groups[0]["lr"] = rate * self.schedule()
+        optimiser.param_groups[0]["lr"] = rate * self.schedule() * 0.5**self.standing.caution
         optimiser.zero_grad()
         self.manual_backward(loss)
         limit = self.max_gradient if player == "generator" else math.inf
         if not nn.utils.clip_grad_norm_(self.players[player].parameters(), limit).isfinite():
-            raise self._diverged()
+            raise _DivergenceError
         optimiser.step()
 
     def validation_batches(self, count: int) -> Iterator[Any]:
@@ -138,10 +158,13 @@ class Learner(LightningModule, ABC):
     def training_step(self, step: Step) -> dict[str, Tensor]:
         rng = torch.Generator(self.device).manual_seed(step.seed)
         try:
-            losses = self.play(step.batch, rng)
-        except torch.linalg.LinAlgError as error:
-            raise self._diverged() from error
+            losses = self._play_together(step.batch, rng)
+        except _DivergenceError:
+            self.standing.setbacks += 1
+            self._retreat(far=self.standing.caution + 1 > REPEATED)
+            return {}
         self.standing.step += 1
+        self.standing.caution *= FADING
         rate = max(self.settings.averaging, 8 / (self.standing.step + 7))
         with torch.no_grad():
             weights = zip(self.average.parameters(), self.generator.parameters(), strict=True)
@@ -155,25 +178,51 @@ class Learner(LightningModule, ABC):
     def validate(self) -> float:
         """Score the average, and keep it if it is the best so far."""
         try:
-            distance = self.validation_score()
-        except torch.linalg.LinAlgError as error:
-            raise self._diverged() from error
-        if not math.isfinite(distance):
-            raise self._diverged()
+            score = self.validation_score()
+        except torch.linalg.LinAlgError:
+            score = math.nan
+        score = self.trainer.strategy.broadcast(score)
         standing = self.standing
         standing.validated_step = standing.step
-        best = distance if standing.best_distance is None else standing.best_distance
-        if distance <= best + TIE * abs(best):
-            standing.best_distance = min(best, distance)
+        best = score if standing.best_score is None else standing.best_score
+        if not math.isfinite(score) or score > LOST * best > 0:
+            if standing.best_score is None and self.progress >= 1:
+                raise self._hopeless()
+            self._retreat(far=True)
+        elif score <= best + TIE * abs(best):
+            standing.best_score = min(best, score)
             self.best.load_state_dict(self.average.state_dict())
-        return distance
+        return score
 
     def kept(self) -> Checkpoint:
-        unscored = self.standing.best_distance is None
+        unscored = self.standing.best_score is None
         return Checkpoint(self.average if unscored else self.best, self.record)
 
-    def _diverged(self) -> ConvergenceError:
+    def _play_together(self, batch: Any, rng: torch.Generator) -> dict[str, Tensor]:
+        """Other DDP processes wait for this one's gradients, and learn of a failure from them."""
+        try:
+            return self.play(batch, rng)
+        except torch.linalg.LinAlgError:
+            weights = [each for player in self.players.values() for each in player.parameters()]
+            self.descend("generator", math.nan * torch.stack([w.sum() for w in weights]).sum())
+            raise
+
+    def _retreat(self, far: bool) -> None:
+        """Go back to the average or, if that may be spoiled too, to the best weights so far."""
+        self.standing.caution += 1
+        if self.standing.caution > HOPELESS:
+            raise self._hopeless()
+        if far:
+            self.average.load_state_dict(self.best.state_dict())
+            if self.critic:
+                self.critic.load_state_dict(self._first_critic)
+            for optimiser in self.trainer.optimizers:
+                optimiser.state.clear()
+        self.generator.load_state_dict(self.average.state_dict())
+
+    def _hopeless(self) -> ConvergenceError:
+        rates = " and ".join(f"model.{player}_rate" for player in self.players)
         return ConvergenceError(
-            f"training diverged at step {self.standing.step + 1:,}, and nothing after the last "
-            "good state was saved; lower model.generator_rate and model.critic_rate"
+            f"training diverged at step {self.standing.step + 1:,} and did not recover; nothing "
+            f"after the last good state was saved; lower {rates}"
         )

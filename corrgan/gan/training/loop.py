@@ -1,26 +1,23 @@
 """The one training routine, behind `corrgan train` and `corrgan.train`."""
 
-import logging
 import signal
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
-import torch
 from lightning import Callback, Trainer
-from lightning.fabric.utilities.exceptions import MisconfigurationException
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
-from corrgan.gan.models import MODELS
+from corrgan.gan.models import MODELS, learner_class
+from corrgan.gan.training import slurm
 from corrgan.gan.training.callbacks import Keeping, Pacing, Reporting
 from corrgan.gan.training.learner import Learner, Origin
 from corrgan.gan.training.loggers import Pictures, make_logger
+from corrgan.gan.training.processes import contained_trainer
 from corrgan.gan.training.runs import RunFolder
-from corrgan.gan.training.settings import TrainerSettings, TrainingConfig, WandbSettings
+from corrgan.gan.training.settings import Budget, TrainingConfig, WandbSettings
 
 
 class Outcome(NamedTuple):
@@ -28,6 +25,13 @@ class Outcome(NamedTuple):
 
     checkpoint: Checkpoint
     summary: Any
+
+
+class FailedModelError(ConvergenceError):
+    """The run ended, and its model is unfit for use. `outcome` holds it all the same."""
+
+    outcome: Outcome
+    model: Any  # set by `corrgan.train`
 
 
 def fit(
@@ -41,45 +45,53 @@ def fit(
 
     SIGINT and SIGTERM wait until the step is over and saved, and then take their usual course.
     """
+    config = slurm.continued(config)
     folder = RunFolder(config.out) if config.out else None
-    with _contained(config.seed), ExitStack() as held:
-        trainer = _trainer(config.trainer)
-        own_folder = folder if trainer.is_global_zero else None
-        if own_folder:
-            held.enter_context(own_folder.claim(config.resume))
-        learner, config = _prepared(data, config, parent, folder)
-        if own_folder:
-            own_folder.save_config(config)
-        stopped_by = _run(trainer, learner, config, own_folder)
-
-    if stopped_by == signal.SIGINT and survive_ctrl_c:
-        notify(f"interrupted after {learner.standing.step:,} steps; this is the model as it stands")
-    elif stopped_by:
-        if own_folder:
-            print(f"Saved; continue with out={own_folder.path} resume=true", file=sys.stderr)
-        signal.raise_signal(stopped_by)
-        raise InterruptedError(f"training was stopped by {signal.Signals(stopped_by).name}")
-    checkpoint = learner.cpu().kept()
-    return Outcome(checkpoint, learner.summary(checkpoint) if trainer.is_global_zero else None)
+    with ExitStack() as held:
+        with contained_trainer(config.trainer, config.seed) as trainer:
+            own_folder = folder if trainer.is_global_zero else None
+            if own_folder:
+                held.enter_context(own_folder.claim(config))
+            learner, config = _prepared(data, config, parent, folder)
+            if own_folder:
+                own_folder.save_config(config)
+            stopped_by = _run(trainer, learner, config, own_folder)
+        if stopped_by == signal.SIGINT and survive_ctrl_c:
+            steps, learner.is_trial = learner.standing.step, True
+            notify(f"interrupted after {steps:,} steps; this is the model as it stands")
+        elif stopped_by:
+            _stop(stopped_by, own_folder)
+        if not trainer.is_global_zero:
+            return Outcome(learner.cpu().kept(), None)
+        return _judged(learner.cpu(), config, own_folder)
 
 
 def _prepared(
     data: Any, config: TrainingConfig, parent: Checkpoint | None, folder: RunFolder | None
 ) -> tuple[Learner, TrainingConfig]:
+    ancestors: list[dict[str, Any] | None] = []
     if folder and config.resume and (state := folder.state()):
         if config.init is not None:
-            config = _with_sizes_of(state.record, config)
-        learner = config.model.learner(data, config, Origin(resumed=state.record))
+            config, ancestors = _with_sizes_of(state.record, config), [None]
+        learner = _learner(data, config, Origin(resumed=state.record))
         folder.restore(learner, state)
-        return learner, config
-    if config.init is not None:
-        parent = parent or open_checkpoint(config.init)
-        if (kind := parent.record.network) not in MODELS[config.model.name]:
-            raise InputError(
-                f"model={config.model.name} cannot start from the {kind} model in init"
-            )
-        config = _with_sizes_of(parent.record, config)
-    return config.model.learner(data, config, Origin(parent)), config
+        ancestors = state.record.ancestors or ancestors
+    else:
+        if config.init is not None:
+            parent = parent or open_checkpoint(config.init)
+            if (kind := parent.record.network) not in MODELS[name := config.model.name]:
+                raise InputError(f"model={name} cannot start from the {kind} model in init")
+            config = _with_sizes_of(parent.record, config)
+            ancestors = [*parent.record.ancestors, parent.record.split]
+        learner = _learner(data, config, Origin(parent))
+    learner.record = replace(learner.record, ancestors=ancestors, verdict="unchecked")
+    return learner, config
+
+
+def _learner(data: Any, config: TrainingConfig, origin: Origin) -> Learner:
+    earlier = origin.parent.record if origin.parent else origin.resumed
+    kind = config.model.kind(data, earlier.network if earlier else None)
+    return learner_class(kind)(config.model, data, config, origin)
 
 
 def _with_sizes_of(record: Record, config: TrainingConfig) -> TrainingConfig:
@@ -91,7 +103,8 @@ def _run(
     trainer: Trainer, learner: Learner, config: TrainingConfig, folder: RunFolder | None
 ) -> int:
     """Returns the signal that ended the run early, or 0."""
-    pacing = Pacing(learner, config.trainer.budget())
+    limits = config.trainer.budget()
+    pacing = Pacing(learner, limits or Budget(learner.default_steps()))
     callbacks: list[Callback] = [
         pacing,
         Reporting(learner, config.trainer.progress_bar),
@@ -106,47 +119,47 @@ def _run(
         trainer.fit(learner, learner.data)
     elif folder:
         notify("this run is complete; a higher trainer.max_time or max_steps continues it")
-        learner.kept().save(folder.model)  # a kill can fall between the last two writes
+    standing = learner.standing
+    if standing.setbacks:
+        notify(f"training recovered from {standing.setbacks:,} diverging steps")
+    learner.is_trial = limits is not None and limits.is_trial(standing.step)
     return pacing.signal
 
 
-def _trainer(settings: TrainerSettings) -> Trainer:
-    accelerator = settings.accelerator
-    if accelerator == "auto":  # Lightning would also choose Apple's GPU, which has no float64
-        accelerator = "cuda" if torch.cuda.is_available() else "cpu"
-    devices, nodes = settings.devices, settings.num_nodes
-    try:
-        return Trainer(
-            accelerator=accelerator,
-            devices=devices,
-            num_nodes=nodes,
-            # Each player's step leaves the other's weights unused.
-            strategy="auto" if devices == nodes == 1 else "ddp_find_unused_parameters_true",
-            max_epochs=1,
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
+def _stop(number: int, folder: RunFolder | None) -> NoReturn:
+    if folder:
+        print(f"Saved; continue with out={folder.path} resume=true", file=sys.stderr)
+    if number not in slurm.warning_signals() or callable(signal.getsignal(number)):
+        signal.raise_signal(number)
+    elif folder:
+        slurm.requeue()
+    raise InterruptedError(f"training was stopped by {signal.Signals(number).name}")
+
+
+def _judged(learner: Learner, config: TrainingConfig, folder: RunFolder | None) -> Outcome:
+    """Save the model with its verdict.
+
+    A user who cut the run short, or mixed other matrices into the data, has not asked for a
+    faithful model, and gets a notice in place of a failure.
+    """
+    summary = learner.summary(learner.kept())
+    faults = learner.faults(summary)
+    is_excused = learner.is_trial or config.augment.generator or config.trainer.allow_failed
+    verdict = "sound" if not faults else "excused" if is_excused else "failed"
+    learner.record = replace(learner.record, verdict=verdict, faults=faults)
+    outcome = Outcome(learner.kept(), summary)
+    if folder:
+        outcome.checkpoint.save(folder.model)
+    found = f"after {learner.standing.step:,} steps, the model is unfit for use: " + "; ".join(
+        faults
+    )
+    if verdict == "failed":
+        kept = f" It is saved, marked as failed, in {folder.model}." if folder else ""
+        error = FailedModelError(
+            f"{found}.{kept} Train for more steps, or accept it with trainer.allow_failed=true"
         )
-    except (MisconfigurationException, ValueError, TypeError) as error:
-        raise InputError(
-            f"trainer.accelerator or trainer.devices cannot be used: {error}"
-        ) from error
-
-
-@contextmanager
-def _contained(seed: int) -> Iterator[None]:
-    """Leave the caller's random state alone, and keep Lightning's advice off their screen."""
-    logs = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
-    levels = [log.level for log in logs]
-    with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
-        torch.default_generator.manual_seed(seed)
-        warnings.filterwarnings("ignore", module="lightning")
-        warnings.filterwarnings("ignore", "Grad strides")
-        for log in logs:
-            log.setLevel(logging.WARNING)
-        try:
-            yield
-        finally:
-            for log, level in zip(logs, levels, strict=True):
-                log.setLevel(level)
+        error.outcome = outcome
+        raise error
+    if faults:
+        notify(found)
+    return outcome

@@ -16,6 +16,7 @@ from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Record
 from corrgan.gan.migrations import within
 from corrgan.gan.storage import read_tensors, write_tensors
+from corrgan.gan.training import slurm
 from corrgan.gan.training.learner import Learner, Standing
 from corrgan.gan.training.settings import ModelSettings, TrainingConfig
 from corrgan.resources import MODEL_FILE
@@ -35,7 +36,7 @@ class RunFolder:
         self._state = self.path / "resume.safetensors"
 
     @contextmanager
-    def claim(self, resume: bool) -> Iterator[None]:
+    def claim(self, config: TrainingConfig) -> Iterator[None]:
         """Hold the folder for this run. The lock ends with the process, even a killed one."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
@@ -44,11 +45,12 @@ class RunFolder:
             raise InputError(f"another run is using {self.path}; choose another out") from error
         with lock:
             is_new = not any(file.exists() for file in (self._config, self.model, self._state))
-            if not (is_new or resume):
+            if not (is_new or config.resume):
                 raise InputError(
                     f"{self.path} already holds a run; continue it with resume=true, "
                     "or choose another out"
                 )
+            slurm.mark(config)
             try:
                 yield
             except InputError:
@@ -97,7 +99,7 @@ class RunFolder:
             else:
                 notify("this run's critic is that of an earlier release, and starts afresh")
         learner.standing = state.standing
-        learner.data.first_step = state.standing.step
+        learner.data.first_step = state.standing.step + state.standing.setbacks
 
 
 def _restore_moments(learner: Learner, player: str, state: State) -> None:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from corrgan.arguments import finite_number, one_of, whole_number
 from corrgan.configuration import between, checked, group_defaults
@@ -11,9 +11,7 @@ from corrgan.errors import InputError
 from corrgan.gan.models import settings_class
 from corrgan.generators import FAMILIES
 
-if TYPE_CHECKING:
-    from corrgan.gan.training.learner import Learner, Origin
-
+TRIAL_STEPS, TRIAL_SECONDS = 300, 30
 SHARED_DATA_KEYS = ("kind", "dim", "window", "holdout", "estimator", "sampling", "bin_width")
 
 
@@ -34,29 +32,29 @@ class ModelSettings(ABC):
     def load(self, data: dict[str, Any]) -> Any:
         """What the model learns from, given the settings under `data`."""
 
-    @abstractmethod
-    def learner(self, data: Any, config: "TrainingConfig", origin: "Origin") -> "Learner":
-        """A network that starts near what `load` gave, and the way to train it."""
+    def kind(self, data: Any, earlier: str | None) -> str:
+        """Which of its networks suits the data; `earlier` is that of `init` or a resumed run."""
+        return self.name
 
 
 @dataclass
 class TrainerSettings:
     max_time: Any
     max_steps: int | None
-    default_time: Any
     accelerator: str
     progress_bar: bool
+    allow_failed: bool
+    threads: int = between(1, 1024)
     save_seconds: float = between(0)
     devices: int = between(1)
     num_nodes: int = between(1)
 
-    def budget(self) -> "Budget":
-        steps = None if self.max_steps == -1 else self.max_steps  # as in Lightning
-        time = self.default_time if steps is None and self.max_time is None else self.max_time
-        return Budget(
-            None if steps is None else whole_number("trainer.max_steps", steps, 1),
-            None if time is None and steps else _seconds(time),
-        )
+    def budget(self) -> "Budget | None":
+        """None if the user has set no limit."""
+        steps, seconds = self.max_steps, self.max_time
+        steps = None if steps in (None, -1) else whole_number("trainer.max_steps", steps, 1)
+        seconds = None if seconds is None else _seconds(seconds)
+        return Budget(steps, seconds) if steps or seconds else None
 
 
 @dataclass
@@ -136,7 +134,12 @@ class Budget:
     """How long a run is. With both limits, the one that is further along counts."""
 
     steps: int | None
-    seconds: float | None
+    seconds: float | None = None
+
+    def is_trial(self, steps: int) -> bool:
+        """Whether a run was kept too short to be meant for use. A busy machine is no excuse."""
+        ended_by_steps = self.steps is not None and steps >= self.steps
+        return steps < TRIAL_STEPS and (ended_by_steps or (self.seconds or 0) < TRIAL_SECONDS)
 
     def progress(self, step: int, seconds: float) -> float:
         by_steps = step / self.steps if self.steps else 0.0

@@ -1,7 +1,7 @@
 """The settings of `model=factor`. The data decide whether it is anonymous or labelled."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import between
@@ -9,10 +9,6 @@ from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
 from corrgan.errors import InputError
 from corrgan.gan.models.matrices.settings import MatrixSettings
-from corrgan.gan.training.settings import TrainingConfig
-
-if TYPE_CHECKING:
-    from corrgan.gan.training.learner import Learner, Origin
 
 
 @dataclass(frozen=True)
@@ -37,12 +33,8 @@ class FactorSettings(MatrixSettings):
     regime: float = between(0)
     edges: float = between(0)
 
-    def learner(self, data: Split, config: TrainingConfig, origin: "Origin") -> "Learner":
-        from corrgan.gan.models.anonymous.learner import AnonymousLearner
-        from corrgan.gan.models.labelled.learner import LabelledLearner
-
-        learner = LabelledLearner if data.training.labels else AnonymousLearner
-        return learner(self, data, config, origin)
+    def kind(self, data: Split, earlier: str | None) -> str:
+        return "labelled" if data.training.labels else "anonymous"
 
     def training_shapes(self, population: Population, window: int) -> list[Shape]:
         listed = self.shapes or [[population.dim, window, 1]]

@@ -4,10 +4,10 @@ from typing import Any
 
 from torch import nn
 
+from corrgan.comparison.closeness import Closeness, closeness
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
 from corrgan.gan.checkpoints import Checkpoint
-from corrgan.gan.closeness import Closeness, closeness
 from corrgan.gan.generator import TrainedGenerator
 from corrgan.gan.models.matrices.noise import EstimationNoise
 from corrgan.gan.models.matrices.settings import check_population, scaled
@@ -17,6 +17,7 @@ from corrgan.gan.training.settings import TrainingConfig
 
 PROBED_MATRICES = 64
 PICTURED_MATRICES = 200
+COMPARED_MATRICES = 1000
 
 
 class MatrixLearner(Learner):
@@ -32,7 +33,16 @@ class MatrixLearner(Learner):
         self.split = split
 
     def summary(self, checkpoint: Checkpoint) -> Closeness:
-        return closeness(TrainedGenerator(*checkpoint), self.split)
+        model = TrainedGenerator(*checkpoint)
+        size = scaled(COMPARED_MATRICES, model.dim, fewest=16)
+        return closeness(model, self.split, size, window=model.window, rivals=not self.is_trial)
+
+    def faults(self, summary: Closeness) -> list[str]:
+        return summary.faults
+
+    def default_steps(self) -> int:
+        """A step costs more with more variables, and also teaches more."""
+        return scaled(super().default_steps(), self.split.training.dim, fewest=1500, power=1)
 
     def picture(self) -> Any:
         from matplotlib.figure import Figure
