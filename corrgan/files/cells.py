@@ -74,7 +74,7 @@ def find_separator(lines: list[str]) -> str:
     filled.sort(key=lambda line: len(line) - len(line.translate(_NO_DIGITS)))
     sample = filled[(len(filled) - 1) // 2 :][-15:]
     for separator in ("\t", ";", "|", ",", SPACES):
-        if 2 * sum(len(split(line, separator)) > 1 for line in sample) >= len(sample):
+        if 2 * sum(len(split(line[:1000], separator)) > 1 for line in sample) >= len(sample):
             return separator
     return "\t"
 
@@ -90,7 +90,7 @@ def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 def split(line: str, separator: str) -> list[str]:
     try:
-        return [cell.strip() for row in split_lines([line], separator) for cell in row] or [""]
+        return list(map(str.strip, next(split_lines([line], separator)))) or [""]
     except InputError:  # a cell too long for the parser: this is not the separator
         return [line]
 

@@ -22,13 +22,7 @@ class Row(NamedTuple):
     first: str
     numbers: Array | None
     cells: list[str]  # kept only for a row that may be a header
-
-    @property
-    def tally(self) -> int:
-        """How many numbers it holds. Among words they may be names, unless one is a fraction."""
-        if self.numbers is None:
-            return sum(map(_is_number, self.cells)) if any(map(_is_fraction, self.cells)) else 0
-        return int(np.count_nonzero(~np.isnan(self.numbers))) + _is_number(self.first)
+    tally: int  # of its numbers
 
 
 def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]:
@@ -52,7 +46,9 @@ def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]
     if len(header) == len(names) > 1 and header[1:] == names[:-1] and header != names:
         # A lower triangle without its diagonal lacks the first row and the last column.
         names, values = [header[0], *names], [np.empty(0), *values]
-    dim = len(names) if len(names) in (width, width + 1, max(len(header), width)) else width
+    # Blanks may leave the last columns empty, as a triangle without its diagonal does.
+    fuller = max(len(header), width + bool(np.isnan(values[0]).all()))
+    dim = len(names) if width <= len(names) <= fuller else width
     stack = _stacked(values, dim)
     if names != names[:dim] * len(stack):
         raise InputError("the rows of its matrices are named differently; give them one order")
@@ -77,7 +73,11 @@ def _row(line: int, cells: list[str], marks: str) -> Row:
     numbers = to_numbers(cells[1:], marks)
     could_name = numbers is None or line <= HEAD_ROWS
     kept = [from_text(cell.strip()) for cell in cells] if could_name else []
-    return Row(line, cells[0].strip(), numbers, kept)
+    if numbers is not None:
+        tally = np.count_nonzero(numbers == numbers) + _is_number(cells[0])
+    else:  # among words, numbers may be names, unless one is a fraction
+        tally = sum(map(_is_number, kept)) if any(map(_is_fraction, kept)) else 0
+    return Row(line, cells[0].strip(), numbers, kept, tally)
 
 
 def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:

@@ -28,8 +28,9 @@ def read_records(
     path = Path(path).expanduser()
     with about(str(path), notices=False):
         rows = [row for row in read_rows(path, key) if not re.match(r"#( |$)", row[0])]
-        # A title fills one cell, and so does the header over a saved index and one column.
-        first = next((n for n, row in enumerate(rows) if any(row[1:])), 0)
+        # A title fills few cells, and the first column may have no name.
+        filled = [sum(map(bool, row[1:])) for row in rows]
+        first = next((n for n, count in enumerate(filled) if 2 * count > max(filled[:9])), 0)
         if len(rows) <= first + header:
             raise InputError("has no rows below a header")
         cells = pd.DataFrame(rows[first:]).fillna("")

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import orjson
@@ -21,10 +22,10 @@ _NUMBER = {
     mark: re.compile(
         rf"[-+]?(((\d+|[1-9]\d{{0,2}}([{grouping}]\d\d\d)+)(\{mark}\d*)?|\{mark}\d+)(e[-+]?\d+)?"
         r"|inf|infinity)",
-        re.ASCII,
     )
     for mark, grouping in _GROUPING.items()
 }
+_USUAL = re.compile(r"-?\d+(\.\d+)?")
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
 _BARE = str.maketrans("−", "-", "$€£¥%")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -35,8 +36,11 @@ _DATE = re.compile(
 )
 
 
+@lru_cache(2**12)  # labels repeat in every matrix of a stack
 def to_number(cell: str, marks: str = ".,") -> float | None:
     """The value under the first decimal mark that fits; NaN if missing, and None for a word."""
+    if marks[0] == "." and _USUAL.fullmatch(cell):
+        return float(cell)
     cell = cell.strip().lower()
     if cell in MISSING:
         return math.nan
@@ -60,6 +64,7 @@ def to_numbers(cells: list[str], marks: str) -> Array | None:
     return None if None in numbers else np.array(numbers)
 
 
+@lru_cache(2**12)
 def cell_kind(cell: str) -> str | None:
     """One of number, date and text; None for a missing value."""
     if (number := to_number(cell)) is not None:
@@ -81,6 +86,8 @@ def decimal_mark(cells: Iterable[str], separator: str, given: str | None) -> str
         elif marks:
             doubtful |= set(cell) & {".", ","}
             hundreds |= cell.isdigit() and len(cell) == 3
+        if votes.total() > 64:
+            break
     # Semicolons suggest a locale in which 998 is followed by 1.002.
     if not votes and ("," in doubtful or (separator == ";" and "." in doubtful and hundreds)):
         raise InputError(

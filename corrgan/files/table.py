@@ -22,12 +22,14 @@ from corrgan.files.numerals import MISSING, cell_kind, to_number
 from corrgan.files.opening import PARQUET_SUFFIXES, readable_as
 from corrgan.matrix.entries import Array
 
+_FLOAT = pa.float64()
+
 
 @dataclass(frozen=True)
 class Table:
     """Whole numbers stay text until a reader asks, so that the ticker 0700 keeps its zero."""
 
-    columns: list[pa.ChunkedArray]
+    cells: pa.Table
     header: list[list[str]]
     decimal: str = "."
     french: bool = False
@@ -35,13 +37,22 @@ class Table:
     _is_text: dict[int, bool] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return self.cells.num_rows
+
+    @cached_property
+    def columns(self) -> list[pa.ChunkedArray]:
+        return self.cells.columns
 
     @cached_property
     def names(self) -> list[str]:
         """The header row that tells the columns apart best: not their groups, nor their units."""
         blank = [""] * len(self.columns)
         return max(self.header, key=lambda row: len(set(row) - {""}), default=blank)
+
+    @cached_property
+    def spelled(self) -> set[int]:
+        """The columns that are not float64 yet."""
+        return {j for j, kind in enumerate(self.cells.schema.types) if not kind.equals(_FLOAT)}
 
     def name(self, position: int) -> str:
         return self.names[position] or str(position + 1)
@@ -51,6 +62,8 @@ class Table:
 
     def is_text(self, position: int) -> bool:
         """Whether a column holds words or dates, and no number, with or without a unit."""
+        if position not in self.spelled:
+            return False
         if position not in self._is_text:
             self._is_text[position] = _is_text(self.columns[position])
         return self._is_text[position]
@@ -63,16 +76,18 @@ class Table:
 
     def numbers(self, position: int) -> Array | None:
         """A column as float64, or None for one of words or dates. A mixture is refused."""
+        if position not in self.spelled:
+            return self.columns[position].to_numpy()
         if self.is_text(position):
             return None
-        if self.decimal == "." or self.columns[position].type == pa.float64():
+        if self.decimal == ".":
             with suppress(pa.ArrowInvalid):
-                return self.columns[position].cast(pa.float64()).to_numpy()
+                return self.columns[position].cast(_FLOAT).to_numpy()
         text = self.text(position)
         text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
         if self.decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
             with suppress(pa.ArrowInvalid):
-                return pc.replace_substring(text, self.decimal, ".").cast(pa.float64()).to_numpy()
+                return pc.replace_substring(text, self.decimal, ".").cast(_FLOAT).to_numpy()
         return self._spelled_numbers(position, text.fill_null(""))
 
     def array(self, positions: list[int]) -> Array:
@@ -87,7 +102,7 @@ class Table:
         return values.T
 
     def select(self, positions: list[int], names: list[str]) -> "Table":
-        return replace(self, columns=[self.columns[j] for j in positions], header=[names])
+        return replace(self, cells=self.cells.select(positions), header=[names])
 
     def _spelled_numbers(self, position: int, text: pa.ChunkedArray) -> Array:
         spellings = text.unique()
@@ -110,8 +125,11 @@ class Table:
 def read_table(path: Path, **options: Any) -> Table:
     """A whole table. The options are those of `read_blocks`."""
     blocks = list(read_blocks(path, **options))
-    columns = zip(*(block.columns for block in blocks), strict=True)
-    return replace(blocks[0], columns=list(map(_joined, columns)))
+    parts = [block.cells for block in blocks]
+    # One cell such as n/a leaves a block as text where the others are numbers.
+    text = max((part.schema for part in parts), key=lambda own: own.types.count(pa.string()))
+    cells = pa.concat_tables(part if part.schema == text else part.cast(text) for part in parts)
+    return replace(blocks[0], cells=cells)
 
 
 def read_blocks(
@@ -126,19 +144,13 @@ def read_blocks(
 
 def _is_text(column: pa.ChunkedArray) -> bool:
     if column.type != pa.string():
-        return column.type != pa.float64()
-    if any(cell_kind(cell) == "number" for cell in column[:3].drop_null().to_pylist()):
-        return False
+        return True
+    kinds = set(map(cell_kind, column[:3].drop_null().to_pylist()))
+    if "number" in kinds or kinds == {"date"}:
+        return "number" not in kinds
     cells = column.unique().drop_null()[:1000].to_pylist()
     kinds = {cell_kind(re.sub(r"(?<=\d) \D+$", "", cell)) for cell in cells}
     return "number" not in kinds and bool(kinds - {None})
-
-
-def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
-    # One cell such as n/a leaves a block as text where the others are numbers.
-    if any(part.type != parts[0].type for part in parts):
-        parts = tuple(part.cast(pa.string()) for part in parts)
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
 
 
 def _text_blocks(
@@ -150,10 +162,11 @@ def _text_blocks(
         head = as_lines(roi_stats_table(start + file.read()) if ROI_STATS.match(start) else start)
         layout = find_layout(head, decimal, has_header)
         body, french = "".join(head[layout.first_line :]), bool(FRENCH.search(layout.title))
+        header = layout.header[-1:] if french else layout.header
         if french:
             body = first_french_table(body + "".join(as_lines(file.read())), layout.title)
         for block in parse_blocks(body.encode(), file, layout):
-            yield Table(block.columns, layout.header, layout.decimal, french)
+            yield Table(block, header, layout.decimal, french)
 
 
 def _parquet_blocks(path: Path) -> Iterator[Table]:
@@ -174,7 +187,8 @@ def _parquet_blocks(path: Path) -> Iterator[Table]:
                 frame = frame.reset_index(names=names, allow_duplicates=True)
             levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
             header = [[str(name).strip() for name in level] for level in levels]
-            yield Table([pa.chunked_array(_arrow(cells)) for _, cells in frame.items()], header)
+            columns = {str(j): _arrow(cells) for j, (_, cells) in enumerate(frame.items())}
+            yield Table(pa.table(columns), header)
 
 
 def _arrow(cells: Any) -> pa.Array:
@@ -182,5 +196,5 @@ def _arrow(cells: Any) -> pa.Array:
         return pa.array(cells)
     if cells.dtype.kind in "iufm":
         numbers = cells.dt.total_seconds() if cells.dtype.kind == "m" else cells
-        return pa.array(numbers).cast(pa.float64(), safe=False)
+        return pa.array(numbers).cast(_FLOAT, safe=False)
     return pa.array(cells.astype("string")).cast(pa.string())

@@ -10,7 +10,7 @@ import pandas as pd
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
-_OFFSET = r"(?<=:\d\d)(\.\d+)?\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
+_OFFSET = r"(:\d\d(?:\.\d+)?)\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
 _THREE_NUMBERS = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)(?= |$)")
 _QUARTER = re.compile(r"(?:q([1-4])|([1-4])q)[-/ ]?(\d{4})|(\d{4})[- ]?q([1-4])", re.I)
 _MONTH = re.compile(r"(?P<m>\d\d?)[-/.](?P<y>\d{4})|(?P<year>\d{4})[Mm](?P<month>\d\d?)")
@@ -25,7 +25,7 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
         clocks = spellings.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
         times = pd.to_timedelta(clocks, errors="coerce").total_seconds()
     else:
-        local = pd.Index([re.sub(_OFFSET, r"\1", spelling) for spelling in spellings.tolist()])
+        local = spellings.str.replace(_OFFSET, r"\1", regex=True)
         times = _dates(local, date_format) if date_format else _guessed_dates(local)
         if times.normalize().nunique() == times.nunique():
             times = times.normalize()

@@ -44,8 +44,8 @@ def once_each(frame: pd.DataFrame) -> pd.DataFrame:
             raise InputError(
                 f"{shown(time)} stands in {(frame.index == time).sum()} rows with different "
                 "values, as when frames are stacked by mistake (duplicate dates or times); join "
-                "them side by side, add a column named ticker or subject, or set time to false if "
-                "that column is no time"
+                "them side by side, add a column named ticker or subject, or set time to another "
+                "column, or to false"
             )
         notify(f"left out {repeats.sum():,} rows that repeat earlier ones")
     return frame.sort_index()

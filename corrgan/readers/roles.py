@@ -4,13 +4,12 @@ A column takes a role only when its name and its values both fit.
 """
 
 import numpy as np
-import pyarrow as pa
 
 from corrgan.errors import InputError, notify
 from corrgan.files.table import Table
 from corrgan.readers.columns import column_named, is_whole, known_numbers, plain
 from corrgan.readers.options import Options
-from corrgan.readers.times import TIMES, find_time, fits_time
+from corrgan.readers.times import TIMES, advances, find_time, fits_time
 
 _TICKERS = ("ticker", "symbol", "tscode")
 _SITES = ("region", "roi", "channel", "neuron", "unit", "cell")
@@ -61,11 +60,8 @@ class Roles:
         numbers = {j: known_numbers(self._table, j) for j in self._named(*words)}
         return [j for j, values in numbers.items() if values is None or is_whole(values)]
 
-    def _cells(self, positions: list[int]) -> pa.Table:
-        return pa.table({str(j): self._table.columns[j] for j in positions})
-
     def _distinct(self, positions: list[int]) -> int:
-        cells = self._cells(positions)
+        cells = self._table.cells.select(positions)
         return cells.group_by(cells.column_names).aggregate([]).num_rows if positions else 1
 
     def _filled(self, position: int) -> int:
@@ -88,7 +84,7 @@ class Roles:
             keys = [*found, j]
             if self._words[j] in _RUNS and not self._table.is_text(j):
                 # Unlike a count of that name, a run's number stands in one block, or parts times.
-                cells = self._cells(keys).drop_null().to_pandas()
+                cells = self._table.cells.select(keys).drop_null().to_pandas()
                 blocks = (cells != cells.shift()).any(axis=1).sum()
                 parted = self._distinct(self.time + keys) > self._distinct(self.time + found)
                 if blocks > self._distinct(keys) and not (self.time and parted):
@@ -111,7 +107,7 @@ class Roles:
         if table.is_text(position) or (not timeless and fits_time(table, position)):
             return True
         counts = (*_RUNS, "id", *(() if timeless else TIMES)) * (not self._financial)
-        if word not in (*counts, *_SUBJECTS, *_VARIABLES):
+        if word not in counts and word not in _SUBJECTS + _VARIABLES:
             return self._is_saved_index(position)
         if (values := known_numbers(table, position)) is None:
             return word not in TIMES
@@ -124,7 +120,8 @@ class Roles:
             return False
         if (values := known_numbers(self._table, 0)) is None or not is_whole(values):
             return False
-        return self._words[0] != "index" or values.min(initial=np.inf) < len(values)
+        counting = len(set(values)) == len(values) or advances(values, 0.9)
+        return self._words[0] != "index" or (counting and values.min(initial=np.inf) < len(values))
 
     def _is_margin(self, position: int) -> bool:
         """Without a header, an empty column inside the table still takes up its number."""

@@ -125,20 +125,25 @@ def _recordings(
 def _separately_dated(table: Table, roles: Roles) -> list[Table]:
     """The parts of a table such as Date, A, Date, B, in which each series has its own times."""
 
-    def stem(j: int) -> str:  # Date_A, Date.1 and Date are one name
+    def words(j: int) -> set[str]:  # Date_A, Date.1 and Date are one name
         word, series = plain(table.names[j]), plain("".join(table.names[j + 1 : j + 2]))
-        return re.sub(rf"^{series}|{series}$|\d", "", word)
+        above = {plain(row[j]) for row in table.header if row[j]}
+        return {re.sub(rf"^{series}|{series}$|\d", "", word), *above}
 
     times = [j for j in roles.left_out if holds_dates(table, j) or fits_time(table, j)]
     first = roles.time[0]
     rivals = [j for j in times if table.text(j) != table.text(first)]
-    names = {stem(first), plain(table.names[first])}
-    heads = sorted([first, *(j for j in times if names & {stem(j), plain(table.names[j])})])
+    heads = sorted([first, *(j for j in times if words(j) & words(first))])
     if rivals and {*rivals} <= {*heads} and heads[0] < roles.values[0] and roles.keys == [first]:
-        notify(f"joined the series by their own {table.name(first)} columns; see the time option")
+        notify("joined the series by their own columns of times; see the time option")
         bounds = pairwise([*heads, len(table.names)])
         parts = ([a, *(j for j in roles.values if a < j < b)] for a, b in bounds)
-        return [table.select(own, list(map(table.name, own))) for own in parts if own[1:]]
+        # Bloomberg puts each ticker over its dates, and no name over its values.
+        named = (
+            (own, [table.names[j] or table.names[own[0]] or table.name(j) for j in own])
+            for own in parts
+        )
+        return [table.select(own, names) for own, names in named if own[1:]]
     inner = [j for j in rivals if roles.values[0] < j < roles.values[-1] and holds_dates(table, j)]
     if others := [table.name(j) for j in rivals if j in heads + inner]:
         raise InputError(
@@ -156,10 +161,10 @@ def _require_no_matrix(table: Table, orientation: str | None) -> None:
         # Without a header, the first row may be names that are numbers.
         skipped = int(not table.header and rows == dim + 1)
         if rows > skipped and (rows - skipped) % dim == 0:
-            head = [column[skipped : skipped + 50 * dim] for column in table.columns]
+            head = replace(table, cells=table.cells.slice(skipped, 50 * dim))
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    values = replace(table, columns=head).array(list(range(width - dim, width)))
+                    values = head.array(list(range(width - dim, width)))
             except InputError:  # a column with words
                 continue
             require_no_matrix(values, orientation)

@@ -52,23 +52,23 @@ def holds_dates(table: Table, position: int) -> bool:
 def fits_time(table: Table, position: int) -> bool:
     """Whether a column is named as a time and counts like one. DAY and TIME are tickers too."""
     word = plain(table.names[position])
-    if word not in TIMES:
-        return False
+    if word not in TIMES:  # Date.1 and Date_AAPL must spell dates, in order
+        values = known_numbers(table, position) if re.search("^date|date$", word) else None
+        return values is not None and advances(values, 0.9) and calendar_dates(values) is not None
     if (values := known_numbers(table, position)) is None:
-        return word in DATES + _PERIODS + _MEASURED and _mostly(
-            table, position, re.compile(r"\d").search
-        )
+        digits = re.compile(r"\d" if word in DATES + _MEASURED else r"\d{4}")
+        return word in DATES + _MEASURED + _PERIODS and _mostly(table, position, digits.search)
     if len(values) == 0 or (word in DATES and is_whole(values) and values.min() > 1e4):
         return len(values) > 0
     dates = calendar_dates(values) if word in DATES + _PERIODS else None
     values = values if dates is None else dates.asi8.astype(float)
     points, counts = np.unique(values, return_counts=True)
-    even = _is_even(points, 0.75)
-    if word in DATES + _MEASURED:
-        return even or _advances(values, 0.9)
-    # Shuffled, a count still shows by coming as often at each of its even steps.
-    shuffled = even and len(points) > 1 and (counts == counts.max()).mean() >= 0.75
-    return shuffled or (_advances(values, 0.9) and (even or is_whole(values)))
+    even, surely = len(points) > 1 and _is_even(points, 0.75), word in DATES + _MEASURED
+    if advances(values, 0.9):
+        return surely or even or is_whole(values)
+    # Shuffled, a count still shows: its even steps come equally often, or start from nothing.
+    from_zero = even and surely and 0 <= 2 * points[0] <= points[1]
+    return from_zero or (even and (counts == counts.max()).mean() >= 0.75)
 
 
 def time_axis(
@@ -121,12 +121,12 @@ def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
             dates = calendar_dates(values)
             days = dates is not None and dates.is_unique and _is_even(np.sort(dates.asi8), 0.75)
             spelled = 1.7e7 < values.min() < 2.2e7 or (days and len(values) >= 10)
-            if dates is not None and (spelled or _advances(dates.asi8, 1, strictly=True)):
+            if dates is not None and (spelled or advances(dates.asi8, 1, strictly=True)):
                 return [j]
     if (
         (values := outer.get(0)) is None
         or len(values) < 3
-        or not _advances(values, 1, strictly=True)
+        or not advances(values, 1, strictly=True)
     ):
         return []
     if table.header and plain(table.names[0]) in ("", "unnamed0", "index", "t", "tr"):
@@ -139,13 +139,14 @@ def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
 
 def _mostly(table: Table, position: int, test: Callable[[str], object]) -> bool:
     """Whether most of the first cells of a column that is no plain numbers pass a test."""
-    if (column := table.columns[position]).type == "double":
+    if position not in table.spelled:
         return False
+    column = table.columns[position]
     cells = [str(cell).strip() for cell in column[:1000].drop_null()[:9].to_pylist()]
     return 2 * sum(bool(cell and test(cell)) for cell in cells) > len(cells)
 
 
-def _advances(values: Array, share: float, strictly: bool = False) -> bool:
+def advances(values: Array, share: float, strictly: bool = False) -> bool:
     """Whether this share of the steps go one way. Each subject or ticker may start anew."""
     steps = np.diff(values)
     steps = steps if strictly else steps[steps != 0]
@@ -155,5 +156,5 @@ def _advances(values: Array, share: float, strictly: bool = False) -> bool:
 def _is_even(points: Array, share: float) -> bool:
     """Times are often saved with few decimals, so their steps are even only roughly."""
     steps = np.diff(points)
-    usual = np.median(steps) if len(steps) else 0
-    return len(steps) == 0 or (abs(steps - usual) < 0.3 * abs(usual)).mean() >= share
+    usual = np.median(steps)
+    return (abs(steps - usual) < 0.3 * abs(usual)).mean() >= share

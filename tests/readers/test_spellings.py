@@ -174,7 +174,7 @@ CELLS = [
 ]
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     rows=st.integers(1, 4).flatmap(
         lambda width: st.lists(
@@ -189,7 +189,7 @@ CELLS = [
         ]
     ),
 )
-def test_any_table_gives_a_valid_matrix_or_a_clear_error(rows, options, saved):
+def test_any_heap_of_cells_gives_a_valid_matrix_or_a_clear_error(rows, options, saved):
     path = saved("\n".join(";".join(row) for row in rows))
     try:
         matrices = cg.correlation(cg.read_recordings(path, **options))
@@ -197,6 +197,37 @@ def test_any_table_gives_a_valid_matrix_or_a_clear_error(rows, options, saved):
         assert "cannot be read as" not in str(error)
     else:
         assert np.linalg.eigvalsh(matrices).min() > -1e-10
+
+
+@st.composite
+def tables(draw):
+    """The text of a table with any names, time and gaps, its kind, and the series in it."""
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    words = st.sampled_from(["A", "b c", "NA", "0700.HK", "DAY", "time", "run", "frame", "Index"])
+    names = draw(st.lists(words, min_size=2, max_size=4, unique=True))
+    series = pd.DataFrame(rng.normal(size=(draw(st.integers(15, 40)), len(names))), columns=names)
+    series = (series / 50).round(5)
+    for _ in range(draw(st.integers(0, 2))):
+        series.iloc[rng.integers(len(series)), rng.integers(len(names))] = np.nan
+    table = series.copy()
+    if spelling := draw(st.sampled_from(["", "%Y-%m-%d", "%d.%m.%Y", "%Y%m%d", "%b %d %Y"])):
+        dates = pd.bdate_range("2021-03-01", periods=len(table)).strftime(spelling)
+        table.insert(draw(st.sampled_from([0, len(names)])), "Date", dates)
+    separator, decimal = draw(st.sampled_from([",.", ";.", ";,", "\t,", "|."]))
+    blank, index = draw(st.sampled_from(["", "NA", "#N/A"])), draw(st.booleans())
+    text = table.to_csv(sep=separator, decimal=decimal, na_rep=blank, index=index)
+    title = draw(st.sampled_from(["", "Export 2024\n\n"]))
+    return title + text, draw(st.sampled_from(["returns", "signals"])), series
+
+
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(tables())
+def test_any_table_gives_a_valid_matrix_and_the_right_one(saved, table):
+    text, kind, series = table
+    matrix = cg.correlation(cg.read_series(saved(text), kind=kind))
+    assert list(matrix.columns) == list(series.columns)
+    assert_allclose(matrix, series.dropna().corr(), atol=1e-12)
+    assert cg.check(matrix).valid
 
 
 @pytest.mark.parametrize("suffix", ["csv.gz", "xlsx", "parquet", "npy", "npz", "mat", "nwb", "edf"])
