@@ -46,13 +46,13 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
             It is needed unless the file says which it holds.
         sampling: "daily", "weekly" or "monthly", for prices and returns.
         start, end: The first and last date or time to keep.
-        key: The sheet, array or NWB series, in a file that has several.
+        key: The sheet, array, NWB series or EDF sampling rate, in a file that has several.
         column: The column of values in a long table or a ticker's file, if not the adjusted close.
         columns: The variables to keep, in this order.
         time: The column of dates or times, or False if the table has none.
         orientation: "time-by-variable" or "variable-by-time".
         bin_width: The width of the bins for spike times, in their unit.
-        condition: The column of trial conditions. Each condition's mean is removed.
+        condition: The column of trial conditions. Variables are standardised within each.
         date_format: A `strptime` format, for dates such as 01/02/2024.
         decimal: "." or ",", for numbers such as 1,234.
         header: Whether the first row holds names, where it holds only whole numbers.

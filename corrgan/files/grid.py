@@ -74,7 +74,7 @@ def _row(line: int, cells: list[str], marks: str) -> Row:
     could_name = numbers is None or line <= HEAD_ROWS
     kept = [from_text(cell.strip()) for cell in cells] if could_name else []
     if numbers is not None:
-        tally = np.count_nonzero(numbers == numbers) + _is_number(cells[0])
+        tally = int(np.count_nonzero(~np.isnan(numbers))) + _is_number(cells[0])
     else:  # among words, numbers may be names, unless one is a fraction
         tally = sum(map(_is_number, kept)) if any(map(_is_fraction, kept)) else 0
     return Row(line, cells[0].strip(), numbers, kept, tally)

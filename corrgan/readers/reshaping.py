@@ -87,7 +87,7 @@ def adjusted(closes: pd.DataFrame, previous: pd.DataFrame) -> pd.DataFrame:
     # In a weekly extract of daily rows, the previous close is not that of the previous row.
     daily = (abs(steps - 1) > 1e-9).sum() < 0.2 * closes.count()
     steps.loc[:, ~daily] = 1.0
-    notify_about("adjusted by pre_close", steps.columns[(abs(steps - 1) > 1e-9).any()])
+    notify_about("adjusted by the previous close", steps.columns[(abs(steps - 1) > 1e-9).any()])
     return closes * steps.cumprod()
 
 

@@ -71,7 +71,7 @@ def _recordings(
     if (field := single_field(table, roles, options)) is not None:
         kind, word = kind or SAYS.get(plain(labels[field])), plain(labels[field])
         if word == "close" and options.column is None:
-            previous = [j for j in labels if plain(labels[j]) == "preclose"][:1]
+            previous = [j for j in labels if plain(labels[j]) in ("preclose", "prevclose")][:1]
         labels = {field: ticker}
     elif roles.time and options.time is None and (blocks := _separately_dated(table, roles)):
         parts = [next(_recordings(block, kind, ticker, options)) for block in blocks]

@@ -104,7 +104,7 @@ def test_blanks_stay_blank(text, saved):
 
 def test_records_keep_their_names_as_text(saved):
     text = "Cohort 2\n\nid;age;site\n007;23,5;NA\n010;n/a;n/a\n011;1;EU\n"
-    assert read_records(saved(text)).fillna(-1).to_dict("list") == {
+    assert read_records(saved(text)).astype(object).fillna(-1).to_dict("list") == {
         "id": ["007", "010", "011"],
         "age": [23.5, -1, 1],
         "site": ["NA", -1, "EU"],

@@ -159,7 +159,7 @@ def test_a_previous_close_undoes_a_split(by_year, prices, returns, saved):
     )
     for name, part in closes.groupby(closes.index.year if by_year else "ts_code"):
         folder = saved(part[::-1], f"stocks/{name}.csv").parent
-    with pytest.warns(cg.Notice, match="adjusted by pre_close: BBB$"):
+    with pytest.warns(cg.Notice, match="adjusted by the previous close: BBB$"):
         assert_allclose(cg.read_series(folder).sort_index(axis=1), returns, atol=1e-12)
 
 
