@@ -7,6 +7,7 @@ kind: prices
 dim: null           # null: all tickers, with their labels; fewer: random subsets, anonymous
 window: null        # null: 252 days, 104 weeks or 60 months
 holdout: null       # the last share of the dates (0.2), or those from a date on (2016-01-01)
-estimator: pearson  # spearman, ledoit-wolf, oas
+estimator: null     # pearson, spearman, ledoit-wolf, oas; null: pearson, or the checkpoint's
+fill: true          # simulate late listings' first years, and so keep those of the other columns
 sampling: null      # weekly, monthly
 clean: true         # leave out faulty columns and values

@@ -8,6 +8,7 @@ from typing import Any
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.comparison import compare
+from corrgan.comparison.entrants import first_estimator
 from corrgan.datasets.split import Split, load_split
 from corrgan.errors import InputError
 from corrgan.files import read_matrices
@@ -32,10 +33,15 @@ def publish(
 def _benchmark(cfg: dict[str, Any]) -> None:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
     names = _names([*checkpoints, *stacks])
-    split = load_split(**cfg["data"])
-    dim, window = split.training.dim, split.training.window
+    models = {names[path]: corrgan.load(path, allow_failed=True) for path in checkpoints}
+    data = cfg["data"]
+    if data.get("estimator") is None and data.get("kind") != "matrices":
+        data["estimator"] = first_estimator(models.values())
+    split = load_split(**data)
+    shape: dict[str, Any] = {"dim": split.training.dim, "window": split.training.window}
     candidates: dict[str, Any] = {
-        names[path]: corrgan.load(path, dim=dim, window=window) for path in checkpoints
+        name: corrgan.TrainedGenerator(model.network, model.record, **shape)
+        for name, model in models.items()
     }
     candidates |= {names[path]: read_matrices(path) for path in stacks}
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}

@@ -66,6 +66,8 @@ def _migrate(stored: DictConfig) -> None:
         default_time = stored.trainer.pop("default_time")
         if stored.trainer.max_time is None and stored.trainer.max_steps in (None, -1):
             stored.trainer.max_time = default_time
+        if stored.data.get("kind") != "matrices":
+            stored.data.fill = False
 
 
 def _named() -> set[str]:

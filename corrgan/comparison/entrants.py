@@ -1,6 +1,7 @@
 """The rows of a comparison: the user's stacks and generators, and the fitted classical ones."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,7 +42,7 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     real = data.split.training
     if isinstance(candidate, Generator):
         _require_dim(candidate.dim, real.dim)
-        _require_estimator(estimator_of(candidate), data.split.description.get("estimator"))
+        _require_estimator(first_estimator([candidate]), data.split.description.get("estimator"))
         stack, known = _timed([(candidate, size)], rng)
         labels = candidate.labels
     else:
@@ -111,16 +112,17 @@ def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
     )
 
 
-def estimator_of(model: Any) -> str | None:
-    """That of the matrices that it learned, if it was trained on series."""
-    return getattr(model, "split", {}).get("estimator")
+def first_estimator(candidates: Iterable[Any]) -> str | None:
+    """That of the matrices which the first model trained on series learned."""
+    learned = (getattr(each, "split", {}) for each in candidates if isinstance(each, Generator))
+    return next((split["estimator"] for split in learned if "estimator" in split), None)
 
 
 def _require_estimator(learned: str | None, real: str | None) -> None:
     if learned and real and learned != real:
         raise InputError(
             f"it learned {learned} matrices, and the real ones are {real}; "
-            f"set data.estimator={learned}"
+            f"compare it with real matrices of data.estimator={learned}"
         )
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
-from corrgan.errors import InputError
+from corrgan.datasets.tables import table_split, tables_in
+from corrgan.errors import InputError, about
 from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed
 from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
 from corrgan.matrix.entries import Array
@@ -69,6 +70,10 @@ class Evidence:
                 f"Scores are in-sample, against the training data "
                 f"({_extent(description['training'])}): {data}. They measure fit, not prediction."
             )
+        if share := description.get("filled"):
+            against += (
+                f" {share:.1%} of the training returns, mostly before listings, are simulated."
+            )
         floor = (
             "Real against real scores a second draw from the same data: no generator can be "
             "expected to do better."
@@ -100,6 +105,29 @@ def split_of(real: Any, held_out: Any, labelled: bool) -> Split:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and real {stack.shape[-1]}")
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
+
+
+def split_of_tables(
+    data: Any, held_out: Any, labelled: bool, window: int | None, estimator: str | None
+) -> Split:
+    split = table_split(tables_in(data), labelled=labelled, window=window, estimator=estimator)
+    if held_out is None:
+        return split
+    if not (tables := tables_in(held_out)):
+        raise InputError("the data are series, so held_out must be series too")
+    real, description = split.training, split.description
+    if real.labels and all(set(real.labels) <= set(getattr(t, "columns", ())) for t in tables):
+        tables = [table[real.labels] for table in tables]
+    alike = {"window": real.window, "estimator": description["estimator"], "fill": False}
+    with about("held_out", notices=True):
+        unseen = table_split(tables, labelled=labelled, **alike)
+        if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
+            raise InputError("its usable variables differ from the data's; give both the same")
+    extent = unseen.description["training"]
+    if extent["unit"] != "date":  # positions go on from the training data's
+        before = description["training"]["count"]
+        extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}
+    return Split(real, unseen.training, description | {"held_out": extent})
 
 
 def _taken_whole(population: Population, size: int) -> bool:

@@ -8,15 +8,16 @@ import numpy as np
 from tqdm import tqdm
 
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
-from corrgan.comparison.entrants import Entrant, fitted, given, resampled
-from corrgan.comparison.evidence import Evidence, split_of
+from corrgan.comparison.entrants import Entrant, first_estimator, fitted, given, resampled
+from corrgan.comparison.evidence import Evidence, split_of, split_of_tables
 from corrgan.datasets.split import Split
+from corrgan.datasets.tables import tables_in
 from corrgan.errors import InputError, about
 from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.report import Report
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scoring import contrast, describe
-from corrgan.generators import FAMILIES
+from corrgan.generators import FAMILIES, Generator
 
 MAX_REPORT_DIM, MAX_REPORT_SIZE = 1_000, 5_000
 # The default size gives each generator about this many entries, whatever the dimension.
@@ -35,6 +36,7 @@ def compare(
     *,
     held_out: Any = None,
     labelled: bool = True,
+    window: int | None = None,
     baselines: bool = True,
     size: int | None = None,
     rng: Seed = 0,
@@ -42,16 +44,18 @@ def compare(
     """Rank named stacks or generators by their likeness to real matrices.
 
     Args:
-        real: The training matrices, in time order if they have one; or a `series.Split`.
-        held_out: Real matrices to score against. Without them, scores are in-sample.
+        real: The training matrices, in time order if they have one; a table of returns or
+            signals, or a list of one for each subject; or a `Split`.
+        held_out: Real data of the same form to score against. Without it, scores are in-sample.
         labelled: Whether each position holds the same variable in every matrix.
+        window: Rows of a table behind each matrix. By default a trained candidate's.
         baselines: Whether to add every classical generator, fitted to `real`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
     """
     if not isinstance(labelled, bool) or not isinstance(baselines, bool):
         raise InputError("labelled and baselines must each be true or false")
-    split = real if isinstance(real, Split) else split_of(real, held_out, labelled)
     named = _named(candidates)
+    split = _split(real, held_out, labelled, window, list(named.values()))
     families = {
         kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
         for family, kind in FAMILIES.items()
@@ -64,23 +68,35 @@ def compare(
     def stream(name: str) -> np.random.Generator:
         return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
-    data = Evidence.gather(split, size, stream(REAL))
+    evidence = Evidence.gather(split, size, stream(REAL))
     entrants = {
-        REAL: Entrant(data.real, "real", data.basis),
-        RESAMPLED: resampled(data, size, stream(RESAMPLED)),
+        REAL: Entrant(evidence.real, "real", evidence.basis),
+        RESAMPLED: resampled(evidence, size, stream(RESAMPLED)),
     }
     for name, candidate in named.items():
         with about(name, notices=True):
-            entrants[name] = given(candidate, data, size, stream(name))
+            entrants[name] = given(candidate, evidence, size, stream(name))
     for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
-        entrants[name] = fitted(family, data, size, stream(name))
+        entrants[name] = fitted(family, evidence, size, stream(name))
     return Report.ranked(
-        _scores(entrants, data),
+        _scores(entrants, evidence),
         samples={name: entrant.sample for name, entrant in entrants.items()},
-        setting=data.setting() + ([BASELINES_NOTE] if baselines else []),
+        setting=evidence.setting() + ([BASELINES_NOTE] if baselines else []),
         labels=split.training.labels,
         window=split.training.window,
     )
+
+
+def _split(data: Any, held_out: Any, labelled: bool, window: int | None, candidates: list) -> Split:
+    if not isinstance(data, Split) and tables_in(data):
+        windows = (
+            getattr(each, "window", None) for each in candidates if isinstance(each, Generator)
+        )
+        window = window or next((each for each in windows if isinstance(each, int)), None)
+        return split_of_tables(data, held_out, labelled, window, first_estimator(candidates))
+    if window is not None:
+        raise InputError("window cuts a table into matrices, and these are matrices already")
+    return data if isinstance(data, Split) else split_of(data, held_out, labelled)
 
 
 def _scores(entrants: dict[str, Entrant], data: Evidence) -> dict[str, dict[str, Any]]:

@@ -4,13 +4,19 @@ import numpy as np
 import pandas as pd
 
 from corrgan.cleaning.periods import days_apart
+from corrgan.datasets.history import WAY_OUT, fillable, filled, usable_rows
+from corrgan.datasets.population import Population
 from corrgan.datasets.windows import Timeline
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.estimation.missing import complete_rows, long_columns
 from corrgan.readers.alignment import with_same_variables
 from corrgan.readers.options import FINANCIAL, Recording
 
+Frames = list[pd.DataFrame]
+
 _ENOUGH_SUBJECTS = 20
+_PROBED_MATRICES = 5
+_SINGULAR = 1e-4  # a smallest eigenvalue that only rounding or a filter's leak keeps from zero
 
 
 def default_window(recordings: list[Recording]) -> int | str:
@@ -25,8 +31,22 @@ def default_window(recordings: list[Recording]) -> int | str:
     return window
 
 
-def labelled_frames(recordings: list[Recording], window: int | None) -> list[pd.DataFrame]:
-    """Complete rows of the variables that most windows can correlate, in one order."""
+def default_estimator(pearson: Population) -> str:
+    """Filtered signals, and windows shorter than they are wide, need shrinkage for full rank."""
+    lowest = np.linalg.eigvalsh(pearson.sample(_PROBED_MATRICES, rng=0))[:, 0]
+    if np.median(lowest) > _SINGULAR:
+        return "pearson"
+    notify(
+        "these signals' plain correlation matrices are singular, so they are shrunk by OAS; "
+        "data.estimator=pearson keeps them as they are"
+    )
+    return "oas"
+
+
+def labelled_frames(
+    recordings: list[Recording], window: int | None, fill: bool
+) -> list[pd.DataFrame]:
+    """Usable rows of the variables that most windows can correlate, in one order."""
     recordings = with_same_variables(recordings)
     kept = long_columns(pd.concat([part.frame.notna() for part in recordings]))
     _require_two(kept)
@@ -36,12 +56,37 @@ def labelled_frames(recordings: list[Recording], window: int | None) -> list[pd.
         sound = frame.columns[frame.notna().any()]
         if len(sound):  # a recording that lacks a variable keeps its place, but gives no windows
             with about(part.name, notices=len(recordings) > 1):
-                rows = complete_rows(frame[sound], "set data.dim to learn from random subsets")
+                rows = usable_rows(frame[sound], fill)
             frame = frame.loc[rows.index]
         frames.append(frame)
-    kept = kept[_mostly_usable(frames, window)]
+    kept = kept[_mostly_usable([frames[0].dropna()] if fill else frames, window)]
     _require_two(kept)
     return [frame[kept] for frame in frames]
+
+
+def on_both_sides(parts: list[Frames], window: int | None, fill: bool) -> list[Frames]:
+    """The training and held-out frames, without the variables that one of them cannot use.
+
+    Gaps are filled in the training data alone, and from the training data alone.
+    """
+    if fill and any(frames[0].isna().any(axis=None) for frames in parts):
+        for side in range(len(parts)):
+            frame = parts[side][0]
+            notify_about(
+                "left out columns that one side of the holdout lacks",
+                frame.columns[frame.isna().all()],
+            )
+            parts = _only(parts, long_columns(frame.notna()))
+        parts = _only(parts, fillable(parts[0][0]))
+        parts = [
+            [filled(parts[0][0])],
+            *([complete_rows(frame, WAY_OUT)] for (frame,) in parts[1:]),
+        ]
+    for side, name in enumerate(("training", "held-out") if len(parts) > 1 else ()):
+        if len(spoiled := _spoiled(parts[side], window)) and spoiled.any(axis=1).all():
+            with about(f"the {name} data", notices=True):
+                parts = _only(parts, parts[0][0].columns[_mostly_usable(parts[side], window)])
+    return parts
 
 
 def anonymous_frames(recordings: list[Recording]) -> list[pd.DataFrame]:
@@ -55,8 +100,7 @@ def anonymous_frames(recordings: list[Recording]) -> list[pd.DataFrame]:
 
 def _mostly_usable(frames: list[pd.DataFrame], window: int | None) -> np.ndarray:
     """Give up the variables that spoil most windows, until half of the windows are whole."""
-    timeline = Timeline([frame.to_numpy() for frame in frames])
-    spoiled = ~timeline.usable(*timeline.windows(window))
+    spoiled = _spoiled(frames, window)
     labels, counts = frames[0].columns, spoiled.sum(axis=0)
     kept, lost = np.ones(len(labels), bool), np.zeros(len(spoiled), bool)
     for j in np.argsort(counts, kind="stable"):
@@ -68,6 +112,17 @@ def _mostly_usable(frames: list[pd.DataFrame], window: int | None) -> np.ndarray
         labels[kept & (counts > 0)],
     )
     return kept
+
+
+def _spoiled(frames: Frames, window: int | None) -> np.ndarray:
+    """For each window, which variables are constant or missing in it."""
+    timeline = Timeline([frame.to_numpy() for frame in frames])
+    return ~timeline.usable(*timeline.windows(window))
+
+
+def _only(parts: list[Frames], kept: pd.Index) -> list[Frames]:
+    _require_two(kept)
+    return [[frame[kept] for frame in frames] for frames in parts]
 
 
 def _require_two(labels: pd.Index) -> None:

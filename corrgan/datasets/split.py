@@ -13,7 +13,13 @@ from corrgan.arguments import one_of, whole_number
 from corrgan.cleaning.preparation import prepared
 from corrgan.datasets.population import Blocks, Population
 from corrgan.datasets.recordings import Source, find_files, load_recordings
-from corrgan.datasets.selection import anonymous_frames, default_window, labelled_frames
+from corrgan.datasets.selection import (
+    anonymous_frames,
+    default_estimator,
+    default_window,
+    labelled_frames,
+    on_both_sides,
+)
 from corrgan.datasets.subjects import subject_numbers
 from corrgan.datasets.windows import SHORTEST_WINDOW, Windows
 from corrgan.errors import InputError, about
@@ -22,7 +28,7 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 from corrgan.readers.dates import point_in_time, shown
-from corrgan.readers.options import FILE_OPTIONS, Options, Recording
+from corrgan.readers.options import FILE_OPTIONS, FINANCIAL, Options, Recording
 from corrgan.resources import shipped
 
 _EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
@@ -50,7 +56,8 @@ def load_split(
     dim: int | None = None,
     window: int | str | None = None,
     holdout: Any = None,
-    estimator: str = "pearson",
+    estimator: str | None = None,
+    fill: bool = True,
     tickers: Any = None,
     cache: Source | None = None,
     **options: Any,
@@ -59,35 +66,67 @@ def load_split(
     if kind == "matrices":
         reading = {name: options.pop(name, None) for name in ("key", "decimal")}
         others = {"window": window, "tickers": tickers, "cache": cache, **options}
-        defaults = {"estimator": "pearson", "clean": True}
-        for name, value in (others | {"estimator": estimator}).items():
+        defaults = {"fill": True, "clean": True}
+        for name, value in (others | {"estimator": estimator, "fill": fill}).items():
             if value != defaults.get(name):
                 raise InputError(f"data.{name} does not apply to matrices; leave it unset")
         return _matrix_split(path, dim, holdout, reading)
-    one_of("data.estimator", estimator, ESTIMATORS)
     recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
+    return series_split(recordings, dim, window, holdout, estimator, fill)
+
+
+def series_split(
+    recordings: list[Recording],
+    dim: int | None = None,
+    window: int | str | None = None,
+    holdout: Any = None,
+    estimator: str | None = None,
+    fill: bool = True,
+    *,
+    labelled: bool = True,
+) -> Split:
+    """The split of prepared recordings, cut into windows."""
+    if estimator is not None:
+        one_of("data.estimator", estimator, ESTIMATORS)
+    if not isinstance(fill, bool):
+        raise InputError(f"data.fill must be true or false, not {fill!r}")
     if window is None:
         window = default_window(recordings)
     span = None if window == "whole" else whole_number("data.window", window, SHORTEST_WINDOW)
     width = max(part.frame.shape[1] for part in recordings)
     if dim is not None and whole_number("data.dim", dim, 2) > width:
         raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
-    labels = None
-    if dim is None or dim == width:
-        frames = labelled_frames(recordings, span)
-        labels = [str(label) for label in frames[0].columns]
-        dim = len(labels)
+    subjects, labels, simulated = subject_numbers(recordings), None, 0.0
+    if labelled and dim in (None, width):
+        fill = fill and len(recordings) == 1 and recordings[0].kind in FINANCIAL
+        parts = _parts(labelled_frames(recordings, span, fill), subjects, holdout)
+        shared = on_both_sides([part.frames for part in parts.values()], span, fill)
+        if fill:
+            simulated = parts["training"].frames[0][shared[0][0].columns].isna().mean(axis=None)
+        parts = {
+            role: part._replace(frames=frames)
+            for (role, part), frames in zip(parts.items(), shared, strict=True)
+        }
+        labels = [str(label) for label in shared[0][0].columns]
     else:
-        frames = anonymous_frames(recordings)
+        parts = _parts(anonymous_frames(recordings), subjects, holdout)
+    dim = len(labels) if labels else dim or width
 
-    description: dict[str, Any] = {"kind": recordings[0].kind, "estimator": estimator}
+    description: dict[str, Any] = {"kind": recordings[0].kind}
     description["fingerprint"] = _fingerprint(part.frame.to_numpy() for part in recordings)
+    if simulated:
+        description["filled"] = round(float(simulated), 4)
     populations = {}
-    for role, part in _parts(frames, subject_numbers(recordings), holdout).items():
+    for role, part in parts.items():
         with about(f"the {role.replace('_', '-')} data", notices=False):
             values = [frame.to_numpy() for frame in part.frames]
-            populations[role] = Windows(values, part.subjects, labels, dim, span, estimator)
+            populations[role] = Windows(
+                values, part.subjects, labels, dim, span, estimator or "pearson"
+            )
+            if estimator is None and recordings[0].kind not in FINANCIAL:
+                populations[role].estimator = default_estimator(populations[role])
         description[role] = part.extent
+        estimator = description["estimator"] = populations[role].estimator
     description.setdefault("held_out", None)
     return Split(populations["training"], populations.get("held_out"), description)
 

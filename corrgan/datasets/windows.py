@@ -60,7 +60,7 @@ class Windows(Population):
         estimator: str,
     ) -> None:
         self._timeline, self._subjects = Timeline(recordings), subjects
-        self._estimator, self._span = estimator, window
+        self.estimator, self._span = estimator, window
         self.dim, self.labels = dim, labels
         self.window = window or int(np.median(self._timeline.lengths))
         first, lengths, offered = self._offering(dim, window)
@@ -108,7 +108,7 @@ class Windows(Population):
             step = max(1, _BATCH // (dim * max(dim, length)))
             for batch in np.split(alike, range(step, len(alike), step)):
                 variables = self._variables(first[batch], lengths[batch], dim, rng)
-                out[batch] = estimate(views[variables, first[batch, None]], self._estimator)
+                out[batch] = estimate(views[variables, first[batch, None]], self.estimator)
         if len(timeline.starts) > 1:
             return self._subjects[np.searchsorted(timeline.starts, first, side="right") - 1]
         return (first - self._usual[0][0]).clip(0) // lengths

@@ -1,4 +1,4 @@
-"""`corrgan.train`: training on matrices that are in memory."""
+"""`corrgan.train`: training on data that are in memory."""
 
 import os
 import sys
@@ -10,7 +10,8 @@ import numpy as np
 
 from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import compose
-from corrgan.datasets.split import stack_split
+from corrgan.datasets.split import Split, stack_split
+from corrgan.datasets.tables import given_labels, table_split, tables_in
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.generator import TrainedGenerator
@@ -18,11 +19,10 @@ from corrgan.gan.models.matrices.settings import MatrixSettings
 from corrgan.gan.training.loop import FailedModelError, fit
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.matrix.inputs import valid_stack
-from corrgan.matrix.labels import variable_names
 
 
 def train(
-    matrices: Any,
+    data: Any,
     *,
     labelled: bool = True,
     window: int | None = None,
@@ -33,12 +33,15 @@ def train(
     labels: Sequence[str] | None = None,
     overrides: Sequence[str] = (),
 ) -> TrainedGenerator:
-    """Learn a generator from an `(n, dim, dim)` stack, or from a list of DataFrames.
+    """Learn a generator from matrices, or from series.
 
     Args:
+        data: An `(n, dim, dim)` stack or a list of square DataFrames. Or a time-by-variable table
+            of returns or signals, or a list of one for each subject, which is cut into windows.
         labelled: Each position is the same variable in every matrix. If not, the model is
             anonymous, and `load` can draw from it at any size.
-        window: Observations behind each matrix. Estimated from the matrices if not given.
+        window: Observations behind each matrix. By default estimated from matrices, and for
+            a table as in `corrgan train`.
         init: A model to fine-tune, such as `"equities"`.
         max_seconds: A limit on the time. With neither this nor `max_steps`, a run takes the
             steps that its model needs, so that a busy machine gives the same one.
@@ -49,19 +52,16 @@ def train(
     Ctrl-C ends the training early, and returns the model as it stands. A model that misses the
     data raises `ConvergenceError`, which holds it as `model`.
     """
-    if not labelled and isinstance(matrices, list):  # their labels need not agree
-        matrices = [getattr(matrix, "values", matrix) for matrix in matrices]
-    stack, columns = valid_stack(matrices)
-    dim = stack.shape[-1]
-    names = variable_names(columns, dim) if labels is None else [str(name) for name in labels]
-    if len(set(names)) != dim or len(names) != dim:
-        raise InputError(f"labels must be {dim:,} different names, one for each variable")
-    if any(override.startswith("data") for override in overrides):
-        raise InputError("the matrices are the data here; data settings are for `corrgan train`")
-
     fresh_seed = np.random.default_rng().integers(2**63)
     values = compose("train", ["out=null", f"seed={fresh_seed}", *overrides])
-    config = TrainingConfig.of(values | {"data": {"kind": "matrices"}})
+    keys = (each.partition("=")[0].lstrip("+").partition(".") for each in overrides)
+    named = [key for group, _, key in keys if group == "data"]
+    tables = tables_in(data)
+    if "" in named or (named and not tables):
+        given = "series" if tables else "matrices"
+        raise InputError(f"the {given} are the data here; that data setting is for `corrgan train`")
+    cutting = {key: values["data"][key] for key in named} if tables else {"kind": "matrices"}
+    config = TrainingConfig.of(values | {"data": cutting})
     if not isinstance(config.model, MatrixSettings):
         raise InputError(f"model={config.model.name} is trained by `corrgan train`")
     parent = None
@@ -75,11 +75,16 @@ def train(
         config.seed = whole_number("seed", seed, 0, 2**63)
     if window is not None:
         config.model.window = whole_number("window", window, 3, MAX_WINDOW)
+        if tables:
+            config.data["window"] = config.model.window
     if max_steps is not None:
         config.trainer.max_steps = whole_number("max_steps", max_steps, 1)
     if max_seconds is not None:
         config.trainer.max_time = finite_number("max_seconds", max_seconds, 1e-3)
-    split = stack_split(stack, names if labelled else None)
+    if tables:
+        split = table_split(tables, labelled=labelled, labels=labels, **config.data)
+    else:
+        split = _matrix_split(data, labelled, labels)
     try:
         checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
     except FailedModelError as error:
@@ -88,3 +93,11 @@ def train(
     if summary:
         print(summary, file=sys.stderr)
     return TrainedGenerator(*checkpoint)
+
+
+def _matrix_split(matrices: Any, labelled: bool, labels: Sequence[str] | None) -> Split:
+    if not labelled and isinstance(matrices, list):  # their labels need not agree
+        matrices = [getattr(matrix, "values", matrix) for matrix in matrices]
+    stack, columns = valid_stack(matrices)
+    names = given_labels(labels, columns, stack.shape[-1])
+    return stack_split(stack, names if labelled else None)

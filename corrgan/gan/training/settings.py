@@ -12,7 +12,16 @@ from corrgan.gan.models import settings_class
 from corrgan.generators import FAMILIES
 
 TRIAL_STEPS, TRIAL_SECONDS = 300, 30
-SHARED_DATA_KEYS = ("kind", "dim", "window", "holdout", "estimator", "sampling", "bin_width")
+SHARED_DATA_KEYS = (
+    "kind",
+    "dim",
+    "window",
+    "holdout",
+    "estimator",
+    "fill",
+    "sampling",
+    "bin_width",
+)
 
 
 @dataclass

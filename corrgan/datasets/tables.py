@@ -1,0 +1,80 @@
+"""Splits of series that a caller holds in memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.cleaning.periods import days_apart
+from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.split import Split, series_split
+from corrgan.errors import InputError, about
+from corrgan.estimation.correlation_matrix import as_table
+from corrgan.estimation.levels import in_most_columns, is_price
+from corrgan.matrix.labels import variable_names
+from corrgan.readers.options import FILE_OPTIONS, Options, Recording
+
+SPLIT_KEYS = ("dim", "window", "holdout", "estimator", "fill")
+
+
+def tables_in(data: Any) -> list[Any]:
+    """A time-by-variable table, or one for each subject. Empty if the data are matrices."""
+    if isinstance(data, tuple) and hasattr(data, "labels"):  # as `read_matrices` gives them
+        return []
+    try:
+        is_many = isinstance(data, Sequence | np.ndarray) and np.ndim(data[0]) == 2
+        tables = list(data) if is_many else [data]
+        shapes = [np.shape(table) for table in tables]
+    except (ValueError, IndexError):
+        return []
+    if getattr(getattr(data, "index", None), "nlevels", 1) > 1:
+        return []
+    is_series = all(len(shape) == 2 for shape in shapes) and any(len({*s}) == 2 for s in shapes)
+    return tables if is_series else []
+
+
+def table_split(
+    tables: list[Any], *, labelled: bool = True, labels: Sequence[str] | None = None, **data: Any
+) -> Split:
+    """`data` has the keys of `configs/data` that need no file."""
+    cutting = {key: data.pop(key) for key in SPLIT_KEYS if key in data}
+    options = Options.checked(**data)
+    options.refuse((*FILE_OPTIONS, "columns", "bin_width", "condition"), "a table in memory")
+    recordings = []
+    for number, table in enumerate(tables, 1):
+        name = f"table {number}" if len(tables) > 1 else "the table"
+        with about(name, notices=len(tables) > 1):
+            frame = _named(as_table(table), labels)
+            kind = options.kind or _kind(frame)
+            recordings.append(prepared(Recording(frame, kind, name), options))
+    return series_split(recordings, labelled=labelled, **cutting)
+
+
+def _named(frame: pd.DataFrame, labels: Sequence[str] | None) -> pd.DataFrame:
+    """With text for labels, and its rows in the order of their dates, or else numbered."""
+    width = frame.shape[1]
+    own = None if isinstance(frame.columns, pd.RangeIndex) else list(map(str, frame.columns))
+    frame = frame.set_axis(given_labels(labels, own, width), axis=1)
+    if isinstance(frame.index, pd.PeriodIndex):
+        frame = frame.to_timestamp()
+    if isinstance(frame.index, pd.DatetimeIndex):
+        return frame.sort_index(kind="stable")
+    return frame.reset_index(drop=True)
+
+
+def given_labels(labels: Sequence[str] | None, own: list[str] | None, dim: int) -> list[str]:
+    names = variable_names(own, dim) if labels is None else [str(name) for name in labels]
+    if len(set(names)) != dim or len(names) != dim:
+        raise InputError(f"labels must be {dim:,} different names, one for each variable")
+    return names
+
+
+def _kind(frame: pd.DataFrame) -> str:
+    if in_most_columns(frame, is_price):
+        raise InputError(
+            "the values wander as prices do; pass their returns, or say what they are with "
+            "overrides=['data.kind=prices'] or 'data.kind=signals' in `train`"
+        )
+    is_dated = isinstance(frame.index, pd.DatetimeIndex)
+    return "returns" if is_dated and days_apart(frame.index) >= 1 else "signals"
