@@ -17,7 +17,6 @@ SPACES = " "
 HEAD_LINES = 100  # titles and headers are among these
 # Enough columns, at the two ends, to judge a row however wide the table is.
 _COLUMNS_SEEN = 32
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 T = TypeVar("T")
 
@@ -69,12 +68,14 @@ def read_rows(path: Path, sheet: str | None = None) -> list[list[str]]:
 
 
 def find_separator(lines: list[str]) -> str:
-    """The first that parts the lines richest in digits, which are no titles, names or notes."""
-    filled = [line for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
-    filled.sort(key=lambda line: len(line) - len(line.translate(_NO_DIGITS)))
+    """The first that parts the lines with most digits and fewest words, unlike titles and notes."""
+    filled = [line[:400] for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
+    filled.sort(
+        key=lambda line: len(re.findall(r"\d", line)) - 2 * len(re.findall(r" [^\W\d]", line))
+    )
     sample = filled[(len(filled) - 1) // 2 :][-15:]
     for separator in ("\t", ";", "|", ",", SPACES):
-        if 2 * sum(len(split(line[:1000], separator)) > 1 for line in sample) >= len(sample):
+        if 2 * sum(len(split(line, separator)) > 1 for line in sample) >= len(sample):
             return separator
     return "\t"
 

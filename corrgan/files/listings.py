@@ -34,6 +34,7 @@ class Listing:
         self.aside: list[list[str]] = []
         filled = [row for row in head if any(row)] or [[""]]
         saved = [cell.lower() for cell in filled[0][:2]] == ["subject", "variable"]
+        saved = saved and any(_cell(row, 1) in filled[0][2:3] for row in filled[1:2])
         body = filled[1:] if saved else [row for row in filled if _holds_number(row)]
         header = filled[max(filled.index(body[0]) - 1, 0)] if body else []
         width = max(map(len, body), default=0)

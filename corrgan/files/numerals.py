@@ -17,17 +17,18 @@ MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "null", "none", "<na>", "#n/a"}
     | {"#n/a n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-_GROUPING = {".": ",'’\u00a0\u202f", ",": ".'’ \u00a0\u202f"}
-_NUMBER = {
+SIGNS = "$€£¥%"
+GROUPING = {".": ",'’\u00a0\u202f", ",": ".'’ \u00a0\u202f"}
+NUMBER = {
     mark: re.compile(
         rf"[-+]?(((\d+|[1-9]\d{{0,2}}([{grouping}]\d\d\d)+)(\{mark}\d*)?|\{mark}\d+)(e[-+]?\d+)?"
         r"|inf|infinity)",
     )
-    for mark, grouping in _GROUPING.items()
+    for mark, grouping in GROUPING.items()
 }
 _USUAL = re.compile(r"-?\d+(\.\d+)?")
-_PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
-_BARE = str.maketrans("−", "-", "$€£¥%")
+_PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in GROUPING.items()}
+_BARE = str.maketrans("−", "-", SIGNS)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
     r"\d{1,4}([-/.])\d\d?\1\d.*|\d{4}([-/m]\d\d|[- ]?q\d)|(\d\d?[-/]|q\d[- /]?|\dq ?)\d{4}"
@@ -49,7 +50,7 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1]
     for mark in marks:
-        if _NUMBER[mark].fullmatch(bare):
+        if NUMBER[mark].fullmatch(bare):
             return float(bare.translate(_PLAIN[mark])) / (100 if "%" in cell else 1)
     return None
 
@@ -75,7 +76,7 @@ def cell_kind(cell: str) -> str | None:
 def decimal_mark(cells: Iterable[str], separator: str, given: str | None) -> str:
     """The mark that was given, or that the cells settle on."""
     if given is not None:
-        if given not in _NUMBER:
+        if given not in NUMBER:
             raise InputError(f"decimal must be '.' or ',', not {given!r}")
         return given
     votes, doubtful, hundreds = Counter[str](), set(), False

@@ -18,7 +18,7 @@ from corrgan.files.cells import as_lines, opened
 from corrgan.files.delimited import parse_blocks
 from corrgan.files.dialects import FRENCH, ROI_STATS, first_french_table, roi_stats_table
 from corrgan.files.layout import find_layout
-from corrgan.files.numerals import MISSING, cell_kind, to_number
+from corrgan.files.numerals import GROUPING, MISSING, NUMBER, SIGNS, cell_kind, to_number
 from corrgan.files.opening import PARQUET_SUFFIXES, readable_as
 from corrgan.matrix.entries import Array
 
@@ -85,9 +85,8 @@ class Table:
                 return self.columns[position].cast(_FLOAT).to_numpy()
         text = self.text(position)
         text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
-        if self.decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
-            with suppress(pa.ArrowInvalid):
-                return pc.replace_substring(text, self.decimal, ".").cast(_FLOAT).to_numpy()
+        with suppress(pa.ArrowInvalid):
+            return _formatted_numbers(text, self.decimal)
         return self._spelled_numbers(position, text.fill_null(""))
 
     def array(self, positions: list[int]) -> Array:
@@ -140,6 +139,18 @@ def read_blocks(
     for block in _parquet_blocks(path) if parquet else _text_blocks(path, sheet, decimal, header):
         yield replace(block, rows_before=rows)
         rows += len(block)
+
+
+def _formatted_numbers(text: pa.ChunkedArray, mark: str) -> Array:
+    """The commonest spellings, many times faster than cell by cell. Raises on any other."""
+    bare = text
+    if pc.any(pc.match_substring_regex(text, f"[{SIGNS}{GROUPING[mark]}]")).as_py():
+        bare = pc.utf8_trim(text, SIGNS + " ")
+        if not pc.all(pc.match_substring_regex(bare, f"^{NUMBER[mark].pattern}$")).as_py():
+            raise pa.ArrowInvalid("a rarer spelling")
+        bare = pc.replace_substring_regex(bare, f"[{GROUPING[mark]}]", "")
+    values = pc.replace_substring(bare, mark, ".").cast(_FLOAT)
+    return pc.if_else(pc.match_substring(text, "%"), pc.divide(values, 100.0), values).to_numpy()
 
 
 def _is_text(column: pa.ChunkedArray) -> bool:

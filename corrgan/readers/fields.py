@@ -9,7 +9,7 @@ import pandas as pd
 from corrgan.errors import InputError, notify_about
 from corrgan.files.opening import choose
 from corrgan.files.table import Table
-from corrgan.matrix.labels import name_some
+from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.columns import plain
 from corrgan.readers.options import FINANCIAL, Options
 from corrgan.readers.roles import Roles
@@ -71,10 +71,18 @@ def single_field(table: Table, roles: Roles, options: Options) -> int | None:
     if not single and (roles.chosen or not _is_one_ticker(table, words, others, options)):
         return None
     names = [table.names[j] or str(n) for n, j in enumerate(words, 1)]
-    position = roles.values[value_column(names, list(range(len(names))), options)]
+    place = value_column(names, list(range(len(names))), options)
+    distinct([name for name in names if name == names[place]])
+    position = roles.values[place]
     if options.column is None:
         notify_about("left out columns", (table.name(j) for j in others if j != position))
     return position
+
+
+def previous_close(table: Table, field: int) -> list[int]:
+    """Beside a close that is not adjusted, the column that says what to compare it with."""
+    found = [j for j, name in enumerate(table.names) if plain(name) in ("preclose", "prevclose")]
+    return found[:1] if plain(table.names[field]) == "close" else []
 
 
 def _is_one_ticker(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,13 @@ from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify, notify_about
 from corrgan.files.numerals import cell_kind
 from corrgan.files.table import Table
-from corrgan.matrix.labels import distinct
-from corrgan.readers.columns import is_whole, known_numbers
+from corrgan.matrix.labels import distinct, name_some
+from corrgan.readers.columns import is_whole, known_numbers, plain
 from corrgan.readers.dates import parse_dates, shown
 from corrgan.readers.options import Options
 from corrgan.readers.orientation import oriented
+from corrgan.readers.roles import Roles
+from corrgan.readers.times import TIMES, fits_time, holds_dates
 
 
 def pivoted(values: pd.Series, variables: pd.Series) -> pd.DataFrame:
@@ -72,6 +75,39 @@ def transposed(table: Table, options: Options) -> pd.DataFrame:
         return frame.reset_index(drop=True)
     dates = parse_dates(pd.Series([table.names[j] for j in frame.index]), options.date_format)
     return once_each(frame.set_axis(dates.rename("date")))
+
+
+def separately_dated(table: Table, roles: Roles, used: list[int]) -> list[Table]:
+    """The parts of a table such as Date, A, Date, B, in which each series has its own times."""
+
+    def words(j: int) -> set[str]:  # Date_A, Date.1 and Date are one name
+        word, series = plain(table.names[j]), plain("".join(table.names[j + 1 : j + 2]))
+        above = {plain(row[j]) for row in table.header}.intersection(TIMES)
+        return {re.sub(rf"^{series}|{series}$|\d", "", word), *above}
+
+    if not roles.time or roles.variable:
+        return []
+    first = roles.time[0]
+    times = [j for j in roles.left_out if holds_dates(table, j) or fits_time(table, j)]
+    rivals = [j for j in times if table.text(j) != table.text(first)]
+    heads = sorted([first, *(j for j in times if words(j) & words(first))])
+    if rivals and {*rivals} <= {*heads} and heads[0] < used[0] and roles.keys == [first]:
+        notify("joined the series by their own columns of times; see the time option")
+        blocks = []
+        for head, stop in pairwise([*heads, len(table.names)]):
+            # Bloomberg puts each ticker over its dates, and no name over its values.
+            own = [head, *(j for j in used if head < j < stop)]
+            names = [table.names[j] or table.names[head] or table.name(j) for j in own]
+            blocks += [table.select(own, names)] if own[1:] else []
+        return blocks
+    inner = [j for j in rivals if used[0] < j < used[-1] and holds_dates(table, j)]
+    if others := [table.name(j) for j in rivals if j in heads + inner]:
+        raise InputError(
+            f"the series may be dated by {table.name(first)}, or some by {name_some(others)}; "
+            "set time to the column that dates every row, or put each series after a column of "
+            "its own dates, all of one name"
+        )
+    return []
 
 
 def side_by_side(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ A column takes a role only when its name and its values both fit.
 
 import numpy as np
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, notify, notify_about
 from corrgan.files.table import Table
 from corrgan.readers.columns import column_named, is_whole, known_numbers, plain
 from corrgan.readers.options import Options
@@ -33,7 +33,8 @@ class Roles:
         self._take(chosen)
 
         self.condition = self._take(self._condition(options))
-        self.time = self._take(find_time(table, list(self._free), options, financial))
+        untold = [j for j in self._free if self._words[j] not in (*_SUBJECTS, "id")]
+        self.time = self._take(find_time(table, untold, options, financial))
         recordings = self._take([] if financial else self._recordings())
         self.subject = [j for j in recordings if self._words[j] in _SUBJECTS][:1]
         self.runs = [j for j in recordings if j not in self.subject]
@@ -46,6 +47,16 @@ class Roles:
         self.left_out = [j for j in others if not self._is_saved_index(j)]
         if not self.values:
             raise InputError("found no column of numbers beside the time and the names")
+
+    def report(self) -> None:
+        """Name what a wide table's reader leaves out, unless the user chose the columns."""
+        table, names = (
+            self._table,
+            {j: self._table.name(j) for j in self.left_out if not self.chosen},
+        )
+        notify_about("left out columns of text", (names[j] for j in names if table.is_text(j)))
+        numbers = (names[j] for j in names if not table.is_text(j))
+        notify_about("left out times and row labels, which the columns option keeps", numbers)
 
     def _take(self, positions: list[int]) -> list[int]:
         for position in positions:

@@ -1,30 +1,34 @@
 """Read a wide or long table, a saved yfinance frame or a Ken French table as recordings."""
 
-import re
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError, notify, notify_about
+from corrgan.errors import InputError
 from corrgan.files.cells import sheets_in
 from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES
 from corrgan.files.table import Table, read_table
-from corrgan.matrix.labels import distinct, name_some
+from corrgan.matrix.labels import distinct
 from corrgan.readers.alignment import ticker_of
 from corrgan.readers.columns import known_numbers, plain
-from corrgan.readers.fields import SAYS, one_field, single_field
+from corrgan.readers.fields import SAYS, one_field, previous_close, single_field
 from corrgan.readers.options import FINANCIAL, Options, Recording
 from corrgan.readers.orientation import require_no_matrix, require_time_down_the_rows
-from corrgan.readers.reshaping import dates_run_across, once_each, pivoted, side_by_side, transposed
+from corrgan.readers.reshaping import (
+    dates_run_across,
+    once_each,
+    pivoted,
+    separately_dated,
+    side_by_side,
+    transposed,
+)
 from corrgan.readers.roles import Roles
 from corrgan.readers.spikes import spike_recordings
-from corrgan.readers.times import fits_time, holds_dates, time_axis
+from corrgan.readers.times import time_axis
 
 
 def read_tabular(path: Path, options: Options) -> list[Recording]:
@@ -33,16 +37,17 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
         options.refuse(["key", "decimal", "header"], "a Parquet file")
     elif suffix not in SHEET_SUFFIXES:
         options.refuse(["key"], "a text file")
-    elif (
-        options.key is None
-        and options.kind in (None, *FINANCIAL)
-        and len(sheets := sheets_in(path)) > 1
-    ):
-        with suppress(InputError):  # unless each sheet is one ticker, the user must choose
-            parts = [_read(path, replace(options, key=sheet), sheet)[0] for sheet in sheets]
-            if [list(part.frame.columns) for part in parts] == [[sheet] for sheet in sheets]:
-                return parts
-    return _read(path, options, ticker_of(path))
+    try:
+        return _read(path, options, ticker_of(path))
+    except InputError:
+        # Among several sheets the user must choose, unless each is one ticker.
+        if suffix in SHEET_SUFFIXES and options.key is None and options.kind in (None, *FINANCIAL):
+            with suppress(InputError):
+                sheets = sheets_in(path)
+                parts = [_read(path, replace(options, key=sheet), sheet)[0] for sheet in sheets]
+                if [list(part.frame.columns) for part in parts] == [[sheet] for sheet in sheets]:
+                    return parts
+        raise
 
 
 def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
@@ -57,101 +62,63 @@ def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
     usual = "variable-by-time" if suffix == ".netts" else None
     if (options.orientation or usual) == "variable-by-time" or dates_run_across(table):
         return [Recording(transposed(table, options), kind)]
-    return list(_recordings(table, kind, ticker, options))
+    return _recordings(table, kind, ticker, options)
 
 
-def _recordings(
-    table: Table, kind: str | None, ticker: str, options: Options
-) -> Iterator[Recording]:
-    """One wide table for each subject and run."""
+def _recordings(table: Table, kind: str | None, ticker: str, options: Options) -> list[Recording]:
     financial = (options.kind or kind) in FINANCIAL
     roles = Roles(table, options, financial)
-    labels = {j: table.names[j] or str(number) for number, j in enumerate(roles.values, 1)}
-    previous: list[int] = []
-    if (field := single_field(table, roles, options)) is not None:
-        kind, word = kind or SAYS.get(plain(labels[field])), plain(labels[field])
-        if word == "close" and options.column is None:
-            previous = [j for j in labels if plain(labels[j]) in ("preclose", "prevclose")][:1]
-        labels = {field: ticker}
-    elif roles.time and options.time is None and (blocks := _separately_dated(table, roles)):
-        parts = [next(_recordings(block, kind, ticker, options)) for block in blocks]
-        yield Recording(side_by_side([part.frame for part in parts]), kind)
-        return
-    elif not roles.chosen:
-        text = [j for j in roles.left_out if table.is_text(j)]
-        notify_about("left out columns of text", map(table.name, text))
-        others = (table.name(j) for j in roles.left_out if j not in text)
-        notify_about("left out times and row labels, which the columns option keeps", others)
+    field = single_field(table, roles, options)
+    used = roles.values if field is None else [field]
+    if options.time is None and (blocks := separately_dated(table, roles, used)):
+        parts = [_recordings(block, kind, ticker, options)[0] for block in blocks]
+        return [Recording(side_by_side([part.frame for part in parts]), parts[0].kind)]
+    if field is None:
+        names = distinct([table.names[j] or str(number) for number, j in enumerate(used, 1)])
+        roles.report()
+    else:
+        kind = kind or SAYS.get(plain(table.names[field]))
+        used += [] if options.column else previous_close(table, field)
+        names = [ticker] * len(used)
 
-    values = table.array([*labels, *previous])
+    values = table.array(used)
     if table.french:
         if not roles.time:
             raise InputError("found no column of dates, such as 192607, in this Ken French table")
         values = np.where(np.isin(values, (-99.99, -999)), np.nan, values / 100)
     if not roles.time and options.orientation is None and not roles.chosen:
-        named = bool(table.header) and not all(map(str.isdigit, labels.values()))
+        named = bool(table.header) and not all(map(str.isdigit, names))
         if not named or (0 in roles.left_out and table.is_text(0)):
             require_time_down_the_rows(values)
-    names = distinct(list(labels.values()))
-    frame = pd.DataFrame(values, columns=names + names[: len(previous)], copy=False)
-    frame, keys = _filled_rows(frame, table, roles)
+    frame, keys = _filled_rows(pd.DataFrame(values, columns=names, copy=False), table, roles)
     if roles.time:
         frame.index = keys.index = time_axis(table, keys, roles.time, options, financial)
     else:
         options.refuse(["date_format"], "a table without a time column, which time can name")
         frame.index = keys.index = pd.RangeIndex(len(keys))
-
-    def wide(part: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
-        return once_each(
-            pivoted(part.iloc[:, 0], own[roles.variable[0]]) if roles.variable else part
-        )
-
     owners = roles.subject + roles.runs
     groups = keys.groupby(owners, sort=False).indices.values() if owners else [slice(None)]
-    for rows in groups:
-        part, own = frame.iloc[rows], keys.iloc[rows]
-        first = own.iloc[0] if owners else {}
-        yield Recording(
-            wide(part.iloc[:, : len(names)], own),
-            kind,
-            "/".join(first[j] for j in owners),
-            own[roles.condition[0]][~own.index.duplicated()] if roles.condition else None,
-            subject="".join(first[j] for j in roles.subject),
-            run=tuple(first[j] for j in roles.runs),
-            previous=wide(part.iloc[:, 1:], own) if previous else None,
-        )
+    return [_recording(frame.iloc[rows], keys.iloc[rows], roles, kind) for rows in groups]
 
 
-def _separately_dated(table: Table, roles: Roles) -> list[Table]:
-    """The parts of a table such as Date, A, Date, B, in which each series has its own times."""
-
-    def words(j: int) -> set[str]:  # Date_A, Date.1 and Date are one name
-        word, series = plain(table.names[j]), plain("".join(table.names[j + 1 : j + 2]))
-        above = {plain(row[j]) for row in table.header if row[j]}
-        return {re.sub(rf"^{series}|{series}$|\d", "", word), *above}
-
-    times = [j for j in roles.left_out if holds_dates(table, j) or fits_time(table, j)]
-    first = roles.time[0]
-    rivals = [j for j in times if table.text(j) != table.text(first)]
-    heads = sorted([first, *(j for j in times if words(j) & words(first))])
-    if rivals and {*rivals} <= {*heads} and heads[0] < roles.values[0] and roles.keys == [first]:
-        notify("joined the series by their own columns of times; see the time option")
-        bounds = pairwise([*heads, len(table.names)])
-        parts = ([a, *(j for j in roles.values if a < j < b)] for a, b in bounds)
-        # Bloomberg puts each ticker over its dates, and no name over its values.
-        named = (
-            (own, [table.names[j] or table.names[own[0]] or table.name(j) for j in own])
-            for own in parts
-        )
-        return [table.select(own, names) for own, names in named if own[1:]]
-    inner = [j for j in rivals if roles.values[0] < j < roles.values[-1] and holds_dates(table, j)]
-    if others := [table.name(j) for j in rivals if j in heads + inner]:
-        raise InputError(
-            f"the series may be dated by {table.name(first)}, or some by {name_some(others)}; "
-            "set time to the column that dates every row, or put each series after a column of "
-            "its own dates, all of one name"
-        )
-    return []
+def _recording(
+    frame: pd.DataFrame, keys: pd.DataFrame, roles: Roles, kind: str | None
+) -> Recording:
+    """One subject's run. A second column of the same name holds the previous closes."""
+    parts = [frame.iloc[:, :1], frame.iloc[:, 1:]] if frame.columns.has_duplicates else [frame]
+    if roles.variable:
+        parts = [pivoted(part.iloc[:, 0], keys[roles.variable[0]]) for part in parts]
+    wide, *previous = map(once_each, parts)
+    subject, run = ([keys[j].iloc[0] for j in role] for role in (roles.subject, roles.runs))
+    return Recording(
+        wide,
+        kind,
+        "/".join(subject + run),
+        keys[roles.condition[0]][~keys.index.duplicated()] if roles.condition else None,
+        subject="".join(subject),
+        run=tuple(run),
+        previous=previous[0] if previous else None,
+    )
 
 
 def _require_no_matrix(table: Table, orientation: str | None) -> None:

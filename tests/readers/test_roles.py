@@ -45,7 +45,7 @@ def test_shuffled_frames_are_sorted_and_a_second_time_is_named(regions, saved):
 def test_one_row_for_each_participant_is_one_table(ids, saved):
     answers = pd.DataFrame(np.random.default_rng(1).integers(1, 6, (40, 3)), columns=list("pqr"))
     path = saved(answers.set_axis(pd.Index(ids, name="participant")))
-    with pytest.warns(cg.Notice, match="participant"):
+    with pytest.warns(cg.Notice, match="left out .*: participant"):
         assert_array_equal(cg.read_series(path, kind="signals"), answers)
 
 
@@ -82,6 +82,11 @@ def test_close_and_volume_beside_other_prices_need_an_option(prices, returns, sa
     both = cg.read_series(path, kind="prices", columns=["Gold", "Oil"])
     assert_allclose(both, returns[["AAA", "BBB"]], atol=1e-12)
     assert_allclose(cg.read_series(path, column="Close"), returns[["CCC"]], atol=1e-12)
+
+
+def test_two_tickers_side_by_side_need_their_names(prices, saved):
+    with pytest.raises(cg.InputError, match="more than one variable is named Close"):
+        cg.read_series(saved(pd.concat([bars(prices.AAA), bars(prices.BBB)], axis=1)))
 
 
 def test_other_columns_in_a_ticker_s_file_are_named(prices, returns, saved):

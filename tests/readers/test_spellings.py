@@ -97,6 +97,17 @@ def test_dates_as_numbers(unit, epoch, prices, returns, saved):
     assert list(cg.read_series(saved(prices), kind="prices").index) == list(returns.index)
 
 
+@pytest.mark.parametrize("rarer", [False, True])
+def test_series_and_matrices_spell_numbers_alike(rarer, saved):
+    spelled = {"$1,234.50": 1234.5, "12.5%": 0.125, "-1e-3": -0.001, "#N/A": np.nan}
+    spelled |= {"(0.25)": -0.25, "0.31**": 0.31, "−2": -2, "—": np.nan} if rarer else {}
+    table = read_table(saved("x;y\n" + "".join(f"{cell};0.5\n" for cell in spelled)))
+    assert_allclose(table.numbers(0), list(spelled.values()), rtol=0, atol=0)
+    for cell, value in spelled.items():
+        matrix = cg.read_matrices(saved(f";a;b\na;1.5;{cell}\nb;{cell};1.5\n")).matrices
+        assert_allclose(matrix[0, 1], value, rtol=0, atol=0)
+
+
 def test_ambiguous_dates_need_their_format(prices, returns, saved):
     path = saved(prices[:7], date_format="%d/%m/%Y")
     with pytest.raises(cg.InputError, match="day and the month"):
