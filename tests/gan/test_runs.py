@@ -228,19 +228,29 @@ from corrgan.gan.training.learner import Learner as Module
 
 step, seeds = Module.training_step, []
 Module.training_step = lambda self, batch: seeds.append(batch.seed) or step(self, batch)
+descend = Module.descend
+
+
+def failing_in_one_process(self, player, loss):
+    if self.global_rank == 1 and len(seeds) == 3 and loss.isfinite():
+        raise torch.linalg.LinAlgError
+    descend(self, player, loss)
+
+
+Module.descend = failing_in_one_process
 Module.on_train_end = lambda self: torch.save((seeds, self.state_dict()), f"{self.global_rank}.pt")
 sys.exit(main())
 """
 
 
-def test_two_ddp_processes_end_with_equal_weights_from_different_noise(quick, tmp_path):
+def test_two_ddp_processes_differ_in_noise_recover_together_and_end_alike(quick, tmp_path):
     (tmp_path / "watched.py").write_text(WATCHED)
     overrides = [*quick, "trainer=ddp", "trainer.accelerator=cpu", "trainer.max_steps=8", "out=run"]
     subprocess.run([sys.executable, "watched.py", "train", *overrides], cwd=tmp_path, check=True)
     (seeds, weights), (other_seeds, other_weights) = (
         torch.load(tmp_path / f"{n}.pt") for n in "01"
     )
-    assert len({*seeds, *other_seeds}) == 16
+    assert len({*seeds, *other_seeds}) == 2 * (8 + 1)
     torch.testing.assert_close(weights, other_weights, atol=0, rtol=0)
     assert cg.check(cg.load(tmp_path / "run").sample(rng=0)).valid
 

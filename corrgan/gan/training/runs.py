@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,7 +83,8 @@ class RunFolder:
         return State(tensors, Record(**header["record"]), Standing(**header["standing"]))
 
     def restore(self, learner: Learner, state: State) -> None:
-        if changed := _differences(state.record, learner.record, learner.settings):
+        before = _as_read_today(state.record, learner.record)
+        if changed := _differences(before, learner.record, learner.settings):
             raise InputError(
                 f"the run in {self.path} had other {' and '.join(changed)}; resume it with the "
                 f"same, or fine-tune with init={self.model} and another out"
@@ -112,6 +113,20 @@ def _restore_moments(learner: Learner, player: str, state: State) -> None:
 
 def _shapes(tensors: dict[str, Tensor]) -> dict[str, Any]:
     return {name: tensor.shape for name, tensor in tensors.items()}
+
+
+def _as_read_today(before: Record, now: Record) -> Record:
+    """Format 1 fingerprinted series after a cleaning that has changed since."""
+
+    def outline(split: dict[str, Any]) -> list[Any]:
+        periods = (split.get(part) or {} for part in ("training", "held_out"))
+        return [split.get("estimator"), *((each.get("start"), each.get("end")) for each in periods)]
+
+    is_old_series = before.verdict is None and "estimator" in before.split
+    if is_old_series and before.split != now.split and outline(before.split) == outline(now.split):
+        notify("the data span what they did when this run began, but some values are now different")
+        return replace(before, split=now.split)
+    return before
 
 
 def _differences(before: Record, now: Record, settings: ModelSettings) -> list[str]:
