@@ -3,5 +3,6 @@ path: ???
 kind: matrices
 dim: null      # null: whole matrices, with their labels; fewer: random sub-matrices, anonymous
 holdout: null  # the last share of the matrices (0.2)
+covariates: null  # a table with a row for each subject, such as participants.tsv
 key: null      # the array or sheet, in a file that has several
 decimal: null  # . or , for numbers such as 1,600

@@ -30,8 +30,8 @@ def _train(values: dict[str, Any]) -> None:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
     data = config.model.load(config.data)
-    if "path" in config.data:
-        config.data["path"] = _absolute(config.data["path"])
+    for key in config.data.keys() & {"path", "covariates"}:
+        config.data[key] = _absolute(config.data[key])
     config = slurm.continued(config, any_folder=not sweeping and "out" not in _named())
 
     from corrgan.gan.training.loop import fit  # late: faults in the data need not wait for torch

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from corrgan.arguments import one_of, whole_number
 from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.covariates import covariates_by_subject, subject_names
 from corrgan.datasets.population import Blocks, Population
 from corrgan.datasets.recordings import Source, find_files, load_recordings
 from corrgan.datasets.selection import (
@@ -41,6 +42,13 @@ class Split:
     training: Population
     held_out: Population | None
     description: dict[str, Any]
+    covariates: pd.DataFrame | None = None  # a row for each block of `training`, by its number
+
+    def with_covariates(self, table: pd.DataFrame) -> "Split":
+        table = table.iloc[: self.description["training"]["count"]]
+        hashes = pd.util.hash_pandas_object(table).to_numpy() >> np.uint64(40)
+        known = {"covariates": {"names": list(table), "fingerprint": _fingerprint([hashes])}}
+        return replace(self, description=self.description | known, covariates=table)
 
 
 class _Part(NamedTuple):
@@ -60,6 +68,7 @@ def load_split(
     fill: bool = True,
     tickers: Any = None,
     cache: Source | None = None,
+    covariates: Source | None = None,
     **options: Any,
 ) -> Split:
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
@@ -70,9 +79,12 @@ def load_split(
         for name, value in (others | {"estimator": estimator, "fill": fill}).items():
             if value != defaults.get(name):
                 raise InputError(f"data.{name} does not apply to matrices; leave it unset")
-        return _matrix_split(path, dim, holdout, reading)
+        return _matrix_split(path, dim, holdout, reading, covariates)
     recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
-    return series_split(recordings, dim, window, holdout, estimator, fill)
+    split = series_split(recordings, dim, window, holdout, estimator, fill)
+    if covariates is None:
+        return split
+    return split.with_covariates(covariates_by_subject(covariates, subject_names(recordings)))
 
 
 def series_split(
@@ -189,21 +201,28 @@ def _cut(count: int, share: Any, what: str) -> int:
     return cut
 
 
-def _matrix_split(path: Source | None, dim: int | None, holdout: Any, reading: dict) -> Split:
-    from corrgan.files import read_matrices
+def _matrix_split(
+    path: Source | None, dim: int | None, holdout: Any, reading: dict, covariates: Source | None
+) -> Split:
+    from corrgan.files.matrices import read_stack
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
-    stacks, labels = [], None
+    stacks, labels, subjects = [], None, []
     for file in find_files(path):
-        matrices, own = read_matrices(file, **reading)
+        matrices, own, names = read_stack(file, **reading)
         with about(str(file), notices=True):
             labels = labels or own
             stacks.append(aligned(valid_stack(matrices)[0], own, labels))
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
+        count = len(stacks[-1])
+        subjects += names or [file.stem if count == 1 else ""] * count
     stack = np.concatenate(stacks)
-    return stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
+    split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
+    if covariates is None:
+        return split
+    return split.with_covariates(covariates_by_subject(covariates, subjects))
 
 
 def stack_split(

@@ -1,7 +1,9 @@
 """A trained model as a `Generator`."""
 
 import copy
+import math
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from corrgan.arguments import MAX_WINDOW, whole_number
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
-from corrgan.gan.network import MatrixNetwork, Network
+from corrgan.gan.network import MatrixNetwork, Network, Request
 from corrgan.generators.base import Fill, Generator
 from corrgan.matrix.entries import Array
 from corrgan.solvers.targets import Targets
@@ -28,6 +30,7 @@ class TrainedGenerator(Generator):
     Attributes:
         labels: The variables' names, in order; None for anonymous variables.
         window: Observations behind each matrix.
+        covariates: Those that `given` takes, each with its classes or the range of its numbers.
         split: Which dates or subjects it was trained on, and which were held out.
         lineage: The splits of the models that it was fine-tuned from, and then its own.
         config: The training config.
@@ -39,21 +42,22 @@ class TrainedGenerator(Generator):
         record: Record,
         *,
         dim: int | None = None,
-        window: int | None = None,
+        window: float | None = None,
         mean: float | None = None,
         std: float | None = None,
     ) -> None:
         if not isinstance(network, MatrixNetwork):
             raise InputError(f"this is a {network.kind} model; use it through {network.opened_by}")
         super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DIM))
-        self.window = whole_number(
-            "window", record.window if window is None else window, 3, MAX_WINDOW
-        )
+        noise_free = isinstance(window, float) and window == math.inf
+        length = record.window if window is None or noise_free else window
+        self._request = Request(self.dim, whole_number("window", length, 3, MAX_WINDOW), noise_free)
+        self.window = math.inf if noise_free else self._request.window
         self.network, self.record = network.eval(), record
         self.labels, self.split, self.config = record.labels, record.split, record.config
         self.lineage = [*record.ancestors, record.split]
         self._check_shape()
-        self._sampler = network.sampler(self.dim, self.window, {})
+        self._sampler = network.sampler(self._request)
         self._exact: Generator | None = None
         if mean is not None or std is not None:
             self._exact = self.given(mean=mean, std=std)
@@ -63,20 +67,30 @@ class TrainedGenerator(Generator):
         Checkpoint(self.network, self.record).save(path)
 
     @property
+    def covariates(self) -> dict[str, list[Any]]:
+        described = self.record.arguments.get("covariates", [])
+        return {each["name"]: list(each.get("classes") or each["range"]) for each in described}
+
+    @property
     def _block_size(self) -> int:
-        return min(1024, max(1, BLOCK_VALUES // (self.dim * (self.dim + self.window))))
+        values = self.dim * (self.dim + self.network.length(self._request))
+        return min(1024, max(1, BLOCK_VALUES // values))
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
         given = self._exact._given if self._exact else super()._given
         return given(targets, covariates, candidates)
 
     def _leaning(self, targets: Targets | None, covariates: Any) -> Generator:
-        super()._leaning(targets, covariates)
         moments = {"mean": targets.mean, "std": targets.std} if targets else {}
-        if not (conditions := {k: v for k, v in moments.items() if v is not None}):
+        conditions = {k: v for k, v in moments.items() if v is not None}
+        if not conditions and covariates is None:
             return self
         leaning = copy.copy(self)
-        leaning._sampler = self.network.sampler(self.dim, self.window, conditions)
+        known = self._request.covariates
+        if covariates is not None:
+            known = known | self.network.checked_covariates(covariates)
+        leaning._request = replace(self._request, conditions=conditions, covariates=known)
+        leaning._sampler = self.network.sampler(leaning._request)
         if targets and targets.only_moments:
             leaning._most_candidates = CONDITIONED_CANDIDATES
         return leaning
@@ -102,7 +116,7 @@ class TrainedGenerator(Generator):
             raise InputError(
                 f"this {self.record.network} model has only its window of {self.record.window}"
             )
-        if self.dim * self.window > MAX_SERIES_VALUES:
+        if self.dim * self.network.length(self._request) > MAX_SERIES_VALUES:
             raise InputError(f"dim × window is past the limit of {MAX_SERIES_VALUES:,}")
 
 
@@ -110,7 +124,7 @@ def load(
     name_or_path: str | os.PathLike[str],
     *,
     dim: int | None = None,
-    window: int | None = None,
+    window: float | None = None,
     mean: float | None = None,
     std: float | None = None,
     device: str = "cpu",
@@ -119,6 +133,7 @@ def load(
     """Open a shipped model (`"equities"`, `"fmri"`), a checkpoint, or the folder of a run.
 
     With `mean` or `std`, every matrix has exactly that value, and looks like the data at it.
+    `window=math.inf` gives the positive definite matrices behind the samples, free of their noise.
     A model that failed the check at the end of its training needs `allow_failed`.
     """
     network, record = open_checkpoint(name_or_path)

@@ -2,15 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import nn
 
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
 Sampler = Callable[[int, np.random.Generator], Array]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which of its laws a network is to draw from."""
+
+    dim: int
+    window: int
+    noise_free: bool = False  # the truths behind the matrices of that window
+    conditions: dict[str, float] = field(default_factory=dict)  # a mean, a std or both
+    covariates: dict[str, Any] = field(default_factory=dict)
 
 
 class Network(nn.Module):
@@ -39,5 +52,12 @@ class MatrixNetwork(Network, ABC):
     any_window: ClassVar[bool] = False
 
     @abstractmethod
-    def sampler(self, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
+    def sampler(self, request: Request) -> Sampler:
         """A function that draws finished matrices, as near to the conditions as it can."""
+
+    def length(self, request: Request) -> int:
+        """Of the series that are drawn for one matrix."""
+        return request.window
+
+    def checked_covariates(self, asked: Any) -> dict[str, Any]:
+        raise InputError("only a model that was trained with covariates can be given them")

@@ -10,6 +10,7 @@ import numpy as np
 
 from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import compose
+from corrgan.datasets.covariates import covariates_in_order
 from corrgan.datasets.split import Split, stack_split
 from corrgan.datasets.tables import given_labels, table_split, tables_in
 from corrgan.errors import InputError
@@ -25,6 +26,7 @@ def train(
     data: Any,
     *,
     labelled: bool = True,
+    covariates: Any = None,
     window: int | None = None,
     init: str | os.PathLike[str] | TrainedGenerator | None = None,
     max_seconds: float | None = None,
@@ -40,6 +42,8 @@ def train(
             of returns or signals, or a list of one for each subject, which is cut into windows.
         labelled: Each position is the same variable in every matrix. If not, the model is
             anonymous, and `load` can draw from it at any size.
+        covariates: A DataFrame of classes and numbers, with a row for each matrix or subject,
+            at which `given(covariates=...)` then draws.
         window: Observations behind each matrix. By default estimated from matrices, and for
             a table as in `corrgan train`.
         init: A model to fine-tune, such as `"equities"`.
@@ -85,6 +89,13 @@ def train(
         split = table_split(tables, labelled=labelled, labels=labels, **config.data)
     else:
         split = _matrix_split(data, labelled, labels)
+    if covariates is not None:
+        if tables and len(tables) == 1:
+            raise InputError(
+                "covariates describe matrices or subjects, but the data are one series"
+            )
+        count = len(tables) if tables else split.training.independent
+        split = split.with_covariates(covariates_in_order(covariates, count))
     try:
         checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
     except FailedModelError as error:

@@ -16,6 +16,20 @@ def market_matrices(count, dim=12, window=80, mean=0.3, rng=0):
     return gram(series - series.mean(axis=-1, keepdims=True))
 
 
+def noisy_copies(truths, count, window, rng=0, shuffled=False):
+    """Sample correlations of Gaussian series, each with one of the truths."""
+    rng = np.random.default_rng(rng)
+    roots = np.linalg.cholesky(truths)[rng.integers(len(truths), size=count)]
+    if shuffled:
+        roots = np.array([rng.permutation(root) for root in roots])
+    return gram(roots @ rng.standard_normal((count, roots.shape[-1], window - 1)))
+
+
+@pytest.fixture(scope="session")
+def copies():
+    return noisy_copies
+
+
 @pytest.fixture(scope="session")
 def market():
     return market_matrices
@@ -33,7 +47,7 @@ def anonymous(real):
 
 @pytest.fixture(scope="session")
 def labelled(real):
-    return cg.train(real, window=80, max_steps=150, seed=0, labels=list("abcdefghijkl"))
+    return cg.train(real, window=80, max_steps=20, seed=0, labels=list("abcdefghijkl"))
 
 
 @pytest.fixture(scope="session")

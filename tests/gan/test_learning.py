@@ -65,21 +65,30 @@ def test_dataframes_give_their_labels_and_are_aligned(real):
 def test_a_rare_regime_keeps_its_share(market, labelled):
     real = market(60, window=200, mean=np.where(np.arange(60) < 54, 0.15, 0.7))
     means = entry_moments(
-        cg.train(real, labelled=labelled, max_steps=100, seed=0).sample(2000, rng=0)
+        cg.train(real, labelled=labelled, max_steps=5 if labelled else 100, seed=0).sample(
+            2000, rng=0
+        )
     )[0]
     assert 0.07 < np.mean(means > 0.6) < 0.13
     assert np.mean((means > 0.4) & (means < 0.6)) < 0.02
 
 
-def test_singular_data_give_samples_of_the_same_rank(market):
-    drawn = cg.train(market(30, dim=20, window=10), max_steps=20, seed=0).sample(50, rng=0)
+@pytest.mark.parametrize("kind", ["labelled", "mixture"])
+def test_singular_data_give_samples_of_the_same_rank(market, kind):
+    real = market(30, dim=20, window=10, mean=0.3 if kind == "labelled" else 0.8)
+    model = cg.train(real, max_steps=5, seed=0)
+    assert model.record.network == kind
+    drawn = model.sample(50, rng=0)
     assert_exact(drawn)
     assert (np.linalg.matrix_rank(drawn, tol=1e-8) == 9).all()
 
 
-def test_a_labelled_model_does_not_replay(market):
-    seen, unseen = market(20, dim=16, rng=1), market(200, dim=16, rng=2)
-    drawn = cg.train(seen, window=80, max_steps=300, seed=0).sample(200, rng=0)
+@pytest.mark.parametrize(("kind", "window", "steps"), [("mixture", 80, 5), ("labelled", 14, 200)])
+def test_a_labelled_model_does_not_replay(market, kind, window, steps):
+    seen, unseen = market(20, 16, window, rng=1), market(200, 16, window, rng=2)
+    model = cg.train(seen, window=window, max_steps=steps, seed=0)
+    assert model.record.network == kind
+    drawn = model.sample(200, rng=0)
     replayed = 0.7 * seen + 0.3 * drawn[:20]
     ours, theirs, copies = (
         np.median(cdist(off_diagonal(x), off_diagonal(seen)).min(1))

@@ -19,8 +19,8 @@ import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import load_split
-from corrgan.gan.models.factor import learner as factor
 from corrgan.gan.models.matrices.stream import MatrixStream
+from corrgan.gan.models.mixture import learner as mixture
 from corrgan.gan.storage import read_tensors
 from corrgan.gan.training.datamodule import CorrelationDataModule
 from corrgan.gan.training.settings import Augmentation
@@ -143,7 +143,7 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     if fault == "diverged":
-        monkeypatch.setattr(factor, "energy_score", lambda _, fake: fake.sum() * np.nan)
+        monkeypatch.setattr(mixture, "energy_distance", lambda _, fake: fake.sum() * np.nan)
     else:
         monkeypatch.setattr(os, "fsync", full)
     result = command("train", "resume=true", "trainer.max_steps=4", f"out={tmp_path}")
@@ -154,16 +154,16 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
 
 
 def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_path, monkeypatch):
-    scores, seen = iter([1.0, 2.0]), []
+    scores, seen = iter([1.5, 1.0, 2.0]), []
 
     def scripted(self):
         seen.append({name: tensor.clone() for name, tensor in self.average.state_dict().items()})
         return next(scores)
 
-    monkeypatch.setattr(factor.FactorLearner, "validation_score", scripted)
+    monkeypatch.setattr(mixture.MixtureLearner, "validation_score", scripted)
     command("train", *quick, "trainer.max_steps=150", f"out={tmp_path}")
-    assert len(seen) == 2
-    torch.testing.assert_close(dict(cg.load(tmp_path).network.state_dict()), seen[0])
+    assert len(seen) == 3
+    torch.testing.assert_close(dict(cg.load(tmp_path).network.state_dict()), seen[1])
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,18 @@ from torch import Tensor
 
 # What that format left to the code. These are facts about stored files: never change one.
 _FACTOR = {
+    "covariates": [],
     "global_noise": 8,
     "own_noise": 4,
     "factors": 4,
     "lowest_mean": 0.01,
     "outlying": 4.0,
     "tail_rate": 3.0,
+    "longest": 100_000,
 }
 CONSTANTS: dict[str, dict[str, Any]] = {
-    "anonymous": _FACTOR | {"place_size": 6, "max_shared": 0.995},
+    "anonymous": _FACTOR
+    | {"place_size": 6, "max_shared": 0.995, "level": 0.0, "variety": 1.0, "template": 0},
     "labelled": _FACTOR
     | {
         "trait_rate": 0.3,

@@ -31,9 +31,27 @@ def project(series: Tensor) -> Tensor:
     weights before it, and gradients pass through.
     """
     centred = series - series.mean(-1, keepdim=True)
-    products = centred @ centred.mT
-    scale = products.diagonal(dim1=-2, dim2=-1).rsqrt()
-    return products * (scale[..., :, None] * scale[..., None, :])
+    return unit_diagonal(centred @ centred.mT)
+
+
+def project_exactly(series: Tensor, centre: bool = True) -> Tensor:
+    """In float64, since float32 would leave a singular matrix with eigenvalues of -1e-7."""
+    if not series.is_cpu:
+        series = series.double()
+        return project(series) if centre else unit_diagonal(series @ series.mT)
+    # NumPy computes half of a symmetric product, and one matrix at a time stays in the cache.
+    matrices = np.empty((*series.shape[:2], series.shape[1]))
+    for rows, out in zip(series.detach().numpy(), matrices, strict=True):
+        exact = rows.astype(np.float64)
+        if centre:
+            exact -= exact.mean(axis=1, keepdims=True)
+        from_factor(unit_rows(exact, out=exact), out)
+    return torch.from_numpy(matrices)
+
+
+def unit_diagonal(covariances: Tensor) -> Tensor:
+    scale = covariances.diagonal(dim1=-2, dim2=-1).rsqrt()
+    return covariances * (scale[..., :, None] * scale[..., None, :])
 
 
 class Whitening(nn.Module):
@@ -73,7 +91,7 @@ class ProjectionLayer(nn.Module):
         self.shrinkage = perceptron(width, 1, gain=0.1) if shrinks else None
 
     def forward(self, state: Tensor, series: Tensor) -> Tensor:
-        matrices = project(series) if self.training else _project_exactly(series)
+        matrices = project(series) if self.training else project_exactly(series)
         if self.shrinkage is None:
             return matrices
         # Shrinkage estimators shrink less the stronger the correlations are.
@@ -102,6 +120,11 @@ class SamplingLayer(nn.Module):
         """Start with only this share of the observations, as filtered signals have."""
         self.start.data[4:] = torch.tensor([effective_share, 5.0])
 
+    def start_calm(self) -> None:
+        """Start nearly Gaussian; at exactly that, bursts would have no gradient."""
+        self.start.data[:4] = torch.tensor([0.05, 0.0, 0.05, 0.0])
+        self.tails.data.fill_(0.002)
+
     def forward(
         self, state: Tensor, loadings: Tensor, root: Tensor, window: int, rng: torch.Generator
     ) -> Tensor:
@@ -127,19 +150,6 @@ class SamplingLayer(nn.Module):
             weights = weights * (1 + 6 * cubic + 15 * cubic**2).rsqrt()
         residual *= weights
         return (root @ residual).baddbmm_(loadings, common)
-
-
-def _project_exactly(series: Tensor) -> Tensor:
-    """In float64, since float32 would leave a singular matrix with eigenvalues of -1e-7."""
-    if not series.is_cpu:
-        return project(series.double())
-    # NumPy computes half of a symmetric product, and one matrix at a time stays in the cache.
-    matrices = np.empty((*series.shape[:2], series.shape[1]))
-    for rows, out in zip(series.detach().numpy(), matrices, strict=True):
-        centred = rows.astype(np.float64)
-        centred -= centred.mean(axis=1, keepdims=True)
-        from_factor(unit_rows(centred, out=centred), out)
-    return torch.from_numpy(matrices)
 
 
 def _unit(series: Tensor) -> Tensor:

@@ -28,6 +28,13 @@ def argsort(values: Tensor) -> Tensor:
     return values.argsort(-1)
 
 
+def band_weights(length: int, edges: NDArray[np.float64]) -> Tensor:
+    """The matrix that averages `length` sorted values between these positions, whole or not."""
+    covered = np.clip(np.r_[0, edges, length] - np.arange(length)[:, None], 0, 1)
+    weights = np.diff(covered)
+    return torch.tensor(weights / weights.sum(axis=0), dtype=torch.float32)
+
+
 @cache
 def _quantiles() -> NDArray[np.float32]:
     return torch.special.ndtri((torch.arange(LEVELS).double() + 0.5) / LEVELS).float().numpy()

@@ -96,6 +96,11 @@ class Learner(LightningModule, ABC):
         self.players = {"generator": generator} | ({"critic": critic} if critic else {})
         self.restored_moments: dict[str, dict[int, Any]] = {name: {} for name in self.players}
 
+    @classmethod
+    def for_run(cls, settings: Any, data: Any, config: TrainingConfig, origin: Origin) -> "Learner":
+        """This learner, or another that a closer look at the data shows to suit them better."""
+        return cls(settings, data, config, origin)  # type: ignore[arg-type, call-arg]
+
     @abstractmethod
     def batch(self, step: int, rng: np.random.Generator) -> Any:
         """What a step learns from. Tensors in tuples, lists and dicts are moved to the device."""

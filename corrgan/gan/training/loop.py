@@ -91,7 +91,7 @@ def _prepared(
 def _learner(data: Any, config: TrainingConfig, origin: Origin) -> Learner:
     earlier = origin.parent.record if origin.parent else origin.resumed
     kind = config.model.kind(data, earlier.network if earlier else None)
-    return learner_class(kind)(config.model, data, config, origin)
+    return learner_class(kind).for_run(config.model, data, config, origin)
 
 
 def _with_sizes_of(record: Record, config: TrainingConfig) -> TrainingConfig:

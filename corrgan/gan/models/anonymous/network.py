@@ -10,11 +10,15 @@ from corrgan.gan.models.factor.network import FactorDesign, FactorNetwork, Trait
 from corrgan.gan.models.primitives import argsort
 
 CLUSTERS_PER_SECTOR = 6  # at the start
+TINY = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnonymousDesign(FactorDesign):
     clusters: int
+    template: int  # factors on which each of `dim` variables has loadings of its own
+    variety: float  # how much the variables differ beyond those, where stocks are 1
+    level: float  # the series' mean correlation over the regime's; 0 leaves it to the loadings
     place_size: int = 6
     max_shared: float = 0.995  # twins stay apart enough for a Cholesky factor in float32
 
@@ -26,6 +30,7 @@ class AnonymousNetwork(FactorNetwork):
     Design = AnonymousDesign
     any_dim = True
     signed: Tensor
+    template: Tensor
 
     def __init__(self, design: AnonymousDesign) -> None:
         super().__init__(design)
@@ -35,9 +40,19 @@ class AnonymousNetwork(FactorNetwork):
         scatter = 0.25 * torch.randn(clusters, design.place_size)
         self.places = nn.Parameter(sectors[torch.arange(clusters) % len(sectors)] + scatter)
         self.register_buffer("signed", torch.zeros(()))
+        if design.template:
+            self.register_buffer("template", torch.zeros(design.dim, design.template))
+
+    @property
+    def is_plain(self) -> bool:
+        return bool(self.design.template) or self.design.variety < 1
 
     def start_at(self, regimes: Tensor, window: int) -> None:
         """Where correlations of both signs are strong, start with loadings of both signs."""
+        if self.is_plain:
+            self.sampling.start_calm()
+            self.signed.zero_()
+            return
         mean, std = regimes[:, :2].T
         excess = (std.square() - mean.square() - 1 / window).median().clamp(min=0).sqrt()
         others = self.design.factors - 1
@@ -47,7 +62,9 @@ class AnonymousNetwork(FactorNetwork):
     def _factor_model(
         self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
     ) -> tuple[Tensor, Tensor]:
-        design = self.design
+        design, variety = self.design, self.design.variety
+        if design.level:  # it is that of a whole matrix, of which a smaller one is a part
+            dim = max(dim, self.dim)
         uniforms = _stratified(rng, len(state), 1 + design.own_noise, dim, max(dim, self.dim))
         clusters = (uniforms[:, 0] * len(self.places)).long()
         noise = torch.special.ndtri(uniforms[:, 1:]).mT
@@ -58,12 +75,37 @@ class AnonymousNetwork(FactorNetwork):
         lengths = places.square().sum(-1, keepdim=True)
         apart = torch.baddbmm(1 + lengths + lengths.mT, places, places.mT, alpha=-2)
         # A rational quadratic kernel: positive definite, with gradients at any distance.
-        weight = (design.max_shared * torch.sigmoid(2 * share - 0.8)).sqrt()
+        weight = (variety * design.max_shared * torch.sigmoid(2 * share - 0.8)).sqrt()
         residual = (weight * weight.mT) * apart.reciprocal().square()
         residual.diagonal(dim1=1, dim2=2).fill_(1.0)
-        others = others + self.signed * noise[..., 1:]
-        loadings = torch.cat([market * (1 + beta + 0.2 * noise[..., :1]), others], dim=-1)
-        return loadings, torch.linalg.cholesky_ex(residual)[0] * scale.exp()
+        others = math.sqrt(variety) * others + self.signed * noise[..., 1:]
+        root = torch.linalg.cholesky_ex(residual)[0] * (variety * scale).exp()
+        if design.template:
+            rows = self.template[(uniforms[:, 0] * self.dim).long()]
+            return others, torch.cat([rows, root], dim=-1)
+        market = market * (1 + variety * beta + variety * 0.2 * noise[..., :1])
+        return torch.cat([market, others], dim=-1), root
+
+    def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:
+        """Scale the series' average until it has the variance that the mean implies.
+
+        No loadings give a negative mean; taking part of the average out of every series does.
+        """
+        if not self.design.level:
+            return series
+        count = series.shape[1]
+        # More variables cannot be as negative, so they share the same weakness of their average.
+        goal = (
+            1 + self.design.level * mean * torch.where(mean < 0, self.dim - 1, count - 1)
+        ) / count
+        goal = goal.clamp(TINY, 1 - TINY)
+        for _ in range(2):
+            series = nn.functional.normalize(series, dim=-1)
+            average = series.mean(1, keepdim=True)
+            reached = average.square().sum(-1, keepdim=True).clamp(TINY, 1 - TINY)
+            gain = ((goal.logit() - reached.logit()) / 2).exp()
+            series = torch.addcmul(series, gain - 1, average)
+        return series[:, :dim]
 
 
 def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata: int) -> Tensor:

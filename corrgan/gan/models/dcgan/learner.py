@@ -52,6 +52,8 @@ class DcganLearner(MatrixLearner):
         self, settings: DcganSettings, split: Split, config: TrainingConfig, origin: Origin
     ) -> None:
         population, dim = split.training, split.training.dim
+        if split.covariates is not None:
+            raise InputError("model=dcgan takes no covariates; the default model does")
         window = probed(population, settings.window, config.seed).window
         network = origin.build(DcganNetwork, dim=dim, width=settings.width)
         if parent := origin.parent:

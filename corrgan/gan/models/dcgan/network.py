@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.models.primitives import randn
-from corrgan.gan.network import MatrixNetwork, Sampler
+from corrgan.gan.network import MatrixNetwork, Request, Sampler
 from corrgan.matrix.entries import Array
 
 
@@ -48,7 +48,7 @@ class DcganNetwork(MatrixNetwork):
         images = self.layers(randn(rng, count, self.design.latent_size))
         return images[:, 0, : self.dim, : self.dim]
 
-    def sampler(self, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
+    def sampler(self, request: Request) -> Sampler:
         return self._draw
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:

@@ -20,13 +20,17 @@ class Cache(NamedTuple):
 
 
 def measured(
-    stream: MatrixStream, shapes: list[Shape], seed: int, observe: Callable[[Tensor], None]
+    stream: MatrixStream,
+    shapes: list[Shape],
+    seed: int,
+    observe: Callable[[Tensor], None] | None = None,
 ) -> list[Cache]:
-    """A cache for each shape. `observe` is shown each chunk of matrices as it passes."""
+    """A cache for each shape. `observe` is shown each chunk of the first window as it passes."""
     caches: dict[Shape, Cache] = {}
     for window in dict.fromkeys(shape.window for shape in shapes):
         alike = [shape for shape in shapes if shape.window == window]
         caches |= _at_one_window(stream, alike, np.random.default_rng([seed, window]), observe)
+        observe = None
     return [caches[shape] for shape in shapes]
 
 
@@ -34,7 +38,7 @@ def _at_one_window(
     stream: MatrixStream,
     shapes: list[Shape],
     rng: np.random.Generator,
-    observe: Callable[[Tensor], None],
+    observe: Callable[[Tensor], None] | None,
 ) -> dict[Shape, Cache]:
     """Smaller shapes are sub-matrices of the largest, and share its regimes."""
     parts = []
@@ -42,7 +46,8 @@ def _at_one_window(
     whole = next((rows[shape] for shape in shapes if shape.dim == stream.dim), None)
     for chunk in stream.chunks(shapes[0].window, rng):
         matrices = torch.from_numpy(chunk).float()
-        observe(matrices)
+        if observe:
+            observe(matrices)
         for shape, found in rows.items():
             subset = np.sort(rng.choice(stream.dim, shape.dim, replace=False))
             found.append(features(matrices[:, subset][:, :, subset]))

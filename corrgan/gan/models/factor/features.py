@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.primitives import argsort
+from corrgan.gan.models.primitives import argsort, band_weights
 
 REGIME_SIZE = 7
 RANKED_ROW_FEATURES = 5
@@ -114,7 +114,4 @@ def _bands(ordered: Tensor, count: int) -> Tensor:
 @cache
 def _band_weights(length: int, count: int) -> Tensor:
     reach = np.log(max(length, 8))
-    edges = length / (1 + np.exp(-np.linspace(-reach, reach, count - 1)))
-    covered = np.clip(np.r_[0, edges, length] - np.arange(length)[:, None], 0, 1)
-    weights = np.diff(covered)
-    return torch.tensor(weights / weights.sum(axis=0), dtype=torch.float32)
+    return band_weights(length, length / (1 + np.exp(-np.linspace(-reach, reach, count - 1))))

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,23 +11,23 @@ from torch import Tensor, nn
 from corrgan.datasets.split import Split
 from corrgan.errors import notify
 from corrgan.gan.checkpoints import Checkpoint
+from corrgan.gan.models.factor.adversarial import AdversarialLearner
 from corrgan.gan.models.factor.cache import measured
-from corrgan.gan.models.factor.critic import Critic
+from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.features import REGIME_SIZE, features
-from corrgan.gan.models.factor.losses import critic_loss, energy_score, generator_loss
+from corrgan.gan.models.factor.losses import energy_distance, energy_score
 from corrgan.gan.models.factor.network import FactorNetwork
 from corrgan.gan.models.factor.regimes import component_count
 from corrgan.gan.models.factor.settings import FactorSettings
-from corrgan.gan.models.matrices.learner import MatrixLearner, probed
+from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.settings import scaled
 from corrgan.gan.models.matrices.stream import MatrixStream
-from corrgan.gan.training.learner import Origin
+from corrgan.gan.network import Request
+from corrgan.gan.training.learner import Learner, Origin
 from corrgan.gan.training.settings import TrainingConfig
 
-WARM_UP_STEPS = 30
 VALIDATION_REGIMES = 256
 REGIME_FLOOR = 0.01
-GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Batch(NamedTuple):
@@ -36,18 +36,21 @@ class Batch(NamedTuple):
     features: Tensor
 
 
-class FactorLearner(MatrixLearner):
-    betas: ClassVar = {"generator": (0.5, 0.99), "critic": (0.0, 0.99)}
-    max_gradient = 5.0
+class FactorLearner(AdversarialLearner):
     generator: FactorNetwork
-    settings: FactorSettings
 
     def __init__(
-        self, settings: FactorSettings, split: Split, config: TrainingConfig, origin: Origin
+        self,
+        settings: FactorSettings,
+        split: Split,
+        effects: Effects,
+        config: TrainingConfig,
+        origin: Origin,
     ) -> None:
-        population = split.training
+        population, resumed = effects.population, origin.resumed
         self.settings, self.labels = settings, population.labels
-        self.noise = probed(population, settings.window, config.seed)
+        window = settings.window or (resumed.window if resumed else None)
+        self.noise = probed(population, window, config.seed)
         self.shapes = settings.training_shapes(population, self.noise.window)
         dim = max(shape.dim for shape in self.shapes)
         self.stream = MatrixStream(population, dim, settings.cache_size, config.augment)
@@ -57,31 +60,23 @@ class FactorLearner(MatrixLearner):
             dim=dim,
             width=settings.width,
             windows=sorted({shape.window for shape in self.shapes}),
+            covariates=effects.described,
             components=component_count(self.stream.total),
             shrinks=self.noise.shrinkage > 0,
         )
-        if not origin.resumed:
+        if not resumed:
             self._start(network, origin.parent)
-        self.critics = [Critic(cache.features, self.stream.real) for cache in self.caches]
-        usual = {"labels": self.labels, "dim": self.shapes[0].dim, "window": self.shapes[0].window}
-        super().__init__(network, nn.ModuleList(self.critics), split, config, **usual)
+            effects.give_to(network)
+        super().__init__(network, self.shapes, self.caches, self.stream, split, config)
+
+    @classmethod
+    def for_run(cls, settings: Any, data: Split, config: TrainingConfig, origin: Origin) -> Learner:
+        return cls(settings, data, Effects.of(data, config.seed), config, origin)
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
-        # Every rank takes the same shape, and each shape comes round at even intervals.
-        shares = np.cumsum([shape.share for shape in self.shapes])
-        index = int(np.searchsorted(shares, shares[-1] * (step * GOLDEN_RATIO % 1)))
+        index = self.shape_at(step)
         chosen = rng.integers(self.stream.total, size=self.shapes[index].batch_size)
         return Batch(index, *(rows[chosen] for rows in self.caches[index]))
-
-    def play(self, batch: Batch, rng: torch.Generator) -> dict[str, Tensor]:
-        critic = self.critics[batch.shape]
-        real, fake, errors = self._compare(self.generator, batch, rng)
-        real, fake = critic.blurred(real, rng), critic.blurred(fake, rng)
-        loss, penalty = critic_loss(critic.score, real, fake.detach())
-        self.descend("critic", loss + self.settings.penalty * penalty)
-        adversarial = generator_loss(critic.score, real, fake)
-        self.descend("generator", adversarial + self._weighted(errors))
-        return {"critic": loss, "penalty": penalty, "generator": adversarial, **errors}
 
     def validation_score(self) -> float:
         """The losses that need no critic, on the same batches and noise every time."""
@@ -93,24 +88,24 @@ class FactorLearner(MatrixLearner):
         )
         return sum(float(self._weighted(each)) for each in errors) / steps
 
-    def schedule(self) -> float:
-        return min(1.0, (self.standing.step + 1) / WARM_UP_STEPS, 2.02 - 2 * self.progress)
-
     @abstractmethod
     def _build(self, origin: Origin, **arguments: Any) -> FactorNetwork: ...
 
     def _observe(self, matrices: Tensor) -> None:
-        """See each chunk of the training matrices once, before the network is built."""
+        """See each chunk of the first window's matrices once, before the network is built."""
 
     def _own_errors(self, matrices: Tensor) -> dict[str, Tensor]:
-        """More losses on the fakes, each named after the setting that weighs it."""
+        """More losses on the fakes of the first shape."""
         return {}
 
     def _start(self, network: Any, parent: Checkpoint | None) -> None:
         """Bring the network near the data before its first step."""
-        if parent:  # inherited weights read regimes in the coordinates that they learned
+        if parent and isinstance(parent.network, FactorNetwork):
+            # Inherited weights read regimes in the coordinates that they learned.
             self._inherit(network, parent)
         else:
+            if parent:
+                notify("these data are learned as a factor model, so no weights of init carry over")
             regimes = torch.cat([cache.regimes for cache in self.caches])
             network.whitening.fit(regimes, REGIME_FLOOR + 1 / self.stream.real)
         pairs = zip(self.shapes, self.caches, strict=True)
@@ -132,25 +127,25 @@ class FactorLearner(MatrixLearner):
                 + ("; set data.dim to fine-tune all of it" if parent.record.labels is None else "")
             )
         parts = ("whitening", "trunk", "sampling")
+        of_the_data = ("priors", "effects", "template")
         weights = {
             name: tensor
             for name, tensor in parent.network.state_dict().items()
-            if name.startswith(parts) or (same_variables and not name.startswith("priors"))
+            if name.startswith(parts) or (same_variables and not name.startswith(of_the_data))
         }
         network.load_state_dict(weights, strict=False)
 
     def _compare(
         self, network: nn.Module, batch: Batch, rng: torch.Generator
     ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        """The whitened features of real and fake matrices, and the errors that need no critic."""
         shape, whiten = self.shapes[batch.shape], self.critics[batch.shape].whitening
-        matrices = network(batch.regimes.repeat(2, 1), shape.dim, shape.window, rng).float()
+        request = Request(shape.dim, shape.window)
+        matrices = network(batch.regimes.repeat(2, 1), request, rng).float()
         both = (batch.features.repeat(2, 1), features(matrices))
         real, fake = map(whiten, both)
+        if self.generator.is_plain:
+            # Its regime is noise that it draws anew, so following the real one's would add to it.
+            return real, fake, {"pairing": energy_distance(real, fake)}
         regimes = (self.generator.whitening(rows[:, :REGIME_SIZE]) for rows in both)
         errors = {"pairing": energy_score(real, fake), "regime": energy_score(*regimes)}
-        return real, fake, errors | self._own_errors(matrices)
-
-    def _weighted(self, errors: dict[str, Tensor]) -> Tensor:
-        weighted = [getattr(self.settings, name) * error for name, error in errors.items()]
-        return torch.stack(weighted).sum()
+        return real, fake, errors | ({} if batch.shape else self._own_errors(matrices))

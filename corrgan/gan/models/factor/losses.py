@@ -18,6 +18,11 @@ def generator_loss(critic: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
     return softplus(critic(real) - critic(fake)).mean()
 
 
+def energy_distance(real: Tensor, fake: Tensor) -> Tensor:
+    """Between two sets of rows, but for the real ones' own term, which no generator can change."""
+    return torch.cdist(fake, real).mean() - torch.pdist(fake).mean() / 2
+
+
 def energy_score(real: Tensor, fake: Tensor) -> Tensor:
     """How far two fakes per regime lie from its real matrix, less how far they lie apart.
 

@@ -3,27 +3,28 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import partial
-from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.models.factor.conditions import note_extrapolation
 from corrgan.gan.models.factor.features import REGIME_SIZE
+from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
 from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
-from corrgan.gan.models.layers import ProjectionLayer, SamplingLayer, Whitening, perceptron
+from corrgan.gan.models.layers import (
+    ProjectionLayer,
+    SamplingLayer,
+    Whitening,
+    perceptron,
+    project_exactly,
+    unit_diagonal,
+)
 from corrgan.gan.models.primitives import randn
-from corrgan.gan.network import MatrixNetwork, Sampler
-from corrgan.matrix.entries import Array, tidy
+from corrgan.gan.network import Request
 
 
 @dataclass(frozen=True, kw_only=True)
-class FactorDesign:
-    dim: int  # of the matrices whose regimes it learned
-    width: int
-    windows: list[int]  # each has a prior
+class FactorDesign(RegimeDesign):
     components: int  # of a prior
     shrinks: bool
     global_noise: int = 8
@@ -32,41 +33,52 @@ class FactorDesign:
     lowest_mean: float = 0.01  # that the market loading follows
     outlying: float = 4.0
     tail_rate: float = 3.0
+    longest: int = 1024  # observations drawn; the noise of more is that of these, scaled down
 
 
-class FactorNetwork(MatrixNetwork):
+class FactorNetwork(RegimeNetwork):
     """A regime sets a factor model, series are drawn from it, and projection makes the matrix."""
 
-    any_window = True
-
     def __init__(self, design: FactorDesign) -> None:
-        super().__init__(design)
-        self.dim, self.windows, width = design.dim, design.windows, design.width
-        self.priors = nn.ModuleList(RegimePrior(design.components) for _ in design.windows)
+        super().__init__(design, [RegimePrior(design.components) for _ in design.windows])
+        width = design.width
         self.whitening = Whitening(REGIME_SIZE, design.outlying)
         self.trunk = perceptron(REGIME_SIZE + design.global_noise + 1, 2 * width, 2 * width, width)
         self.sampling = SamplingLayer(width, design.tail_rate)
         self.projection = ProjectionLayer(width, design.shrinks)
 
-    def forward(self, regimes: Tensor, dim: int, window: int, rng: torch.Generator) -> Tensor:
+    @property
+    def is_plain(self) -> bool:
+        """Whether its matrices differ by little but their mean and their estimation noise."""
+        return False
+
+    def length(self, request: Request) -> int:
+        longest = max(self.design.longest, 4 * request.dim)
+        return request.dim if request.noise_free else min(request.window, longest)
+
+    def forward(
+        self, regimes: Tensor, request: Request, rng: torch.Generator, mixing: Tensor | None = None
+    ) -> Tensor:
+        dim, window, length = request.dim, request.window, self.length(request)
         span = regimes.new_full((len(regimes), 1), math.log(self.nearest_window(window) / 252))
         noise = 0.3 * randn(rng, len(regimes), self.design.global_noise)
         state = self.trunk(torch.cat([self.whitening(regimes), noise, 2 * span], dim=1))
-        market = self._market(regimes[:, 0, None, None])
-        loadings, root = self._factor_model(state, market, dim, rng)
-        return self.projection(state, self.sampling(state, loadings, root, window, rng))
+        mean = regimes[:, 0, None, None]
+        loadings, root = self._factor_model(state, self._market(mean), dim, rng)
+        if mixing is not None:
+            loadings, root = mixing @ loadings, mixing @ root
 
-    def sampler(self, dim: int, window: int, conditions: dict[str, float]) -> Sampler:
-        prior = self.prior(window)
-        mixture = prior.given(**conditions)
-        note_extrapolation(prior, self.windows, window, conditions, mixture.distance)
-        return partial(self._draw, mixture, dim, window)
+        def true_factors() -> Tensor:
+            return self._finished(torch.cat([loadings, root], dim=-1), mean, dim)
 
-    def nearest_window(self, window: int) -> int:
-        return min(self.windows, key=lambda known: abs(math.log(known / window)))
-
-    def prior(self, window: int) -> RegimePrior:
-        return cast(RegimePrior, self.priors[self.windows.index(self.nearest_window(window))])
+        if request.noise_free:
+            return project_exactly(true_factors(), centre=False)
+        series = self._finished(self.sampling(state, loadings, root, length, rng), mean, dim)
+        matrices = self.projection(state, series)
+        if length == window:
+            return matrices
+        factors = true_factors().to(matrices.dtype)
+        return unit_diagonal(factors @ factors.mT).lerp(matrices, math.sqrt(length / window))
 
     @abstractmethod
     def _factor_model(
@@ -74,17 +86,25 @@ class FactorNetwork(MatrixNetwork):
     ) -> tuple[Tensor, Tensor]:
         """Loadings on the common factors, and a root of the residual covariance."""
 
+    def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:
+        """The series, or their factors, as they go into the projection."""
+        return series
+
     def _market(self, mean: Tensor) -> Tensor:
         """The market loading that gives this mean beside residuals of unit variance."""
         mean = mean.clamp(self.design.lowest_mean, 0.95)
         return (mean / (1 - mean)).sqrt()
 
-    def _draw(
-        self, prior: Mixture, dim: int, window: int, count: int, rng: np.random.Generator
-    ) -> Array:
+    def _matrices(
+        self,
+        prior: Mixture,
+        request: Request,
+        mixing: Tensor | None,
+        count: int,
+        rng: np.random.Generator,
+    ) -> Tensor:
         stream = self.torch_stream(rng)
-        regimes = torch.tensor(prior.sample(count, rng), dtype=torch.float32, device=stream.device)
-        return tidy(self(regimes, dim, window, stream).cpu().numpy())
+        return self(self.tensor(prior.sample(count, rng)), request, stream, mixing)
 
 
 class Traits(nn.Module):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from corrgan.gan.models.factor.features import REGIME_SIZE
@@ -32,9 +33,14 @@ class Mixture:
     distance: float
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        chosen = rng.choice(len(self.weights), count, p=self.weights)
-        steps = self.roots[chosen] @ rng.standard_normal((count, REGIME_SIZE, 1))
-        return (self.centres[chosen] + steps[..., 0]).clip(self.low, self.high)
+        return self.within(self.states(count, rng), rng)
+
+    def states(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        return rng.choice(len(self.weights), count, p=self.weights)
+
+    def within(self, states: NDArray[np.int64], rng: np.random.Generator) -> Array:
+        steps = self.roots[states] @ rng.standard_normal((len(states), len(self.low), 1))
+        return (self.centres[states] + steps[..., 0]).clip(self.low, self.high)
 
 
 class RegimePrior(nn.Module):
@@ -43,13 +49,13 @@ class RegimePrior(nn.Module):
     covariances: Tensor
     bounds: Tensor
 
-    def __init__(self, components: int) -> None:
+    def __init__(self, components: int, size: int = REGIME_SIZE) -> None:
         super().__init__()
         shapes = {
             "weights": (components,),
-            "centres": (components, REGIME_SIZE),
-            "covariances": (components, REGIME_SIZE, REGIME_SIZE),
-            "bounds": (2, REGIME_SIZE),
+            "centres": (components, size),
+            "covariances": (components, size, size),
+            "bounds": (2, size),
         }
         for name, shape in shapes.items():
             self.register_buffer(name, torch.zeros(shape))
@@ -64,9 +70,13 @@ class RegimePrior(nn.Module):
         mixture = GaussianMixture(len(self.weights), reg_covar=blur, max_iter=30, random_state=0)
         with warnings.catch_warnings(action="ignore"):  # any EM step already matches the moments
             mixture.fit(np.linalg.solve(root, points.T).T)
-        self.weights.copy_(torch.from_numpy(mixture.weights_))
-        self.centres.copy_(torch.from_numpy(mixture.means_ @ root.T))
-        self.covariances.copy_(torch.from_numpy(root @ mixture.covariances_ @ root.T))
+        covariances = root @ mixture.covariances_ @ root.T
+        self.set(mixture.weights_, mixture.means_ @ root.T, covariances, regimes)
+
+    def set(self, weights: Array, centres: Array, covariances: Array, regimes: Tensor) -> None:
+        self.weights.copy_(torch.from_numpy(weights))
+        self.centres.copy_(torch.from_numpy(centres))
+        self.covariances.copy_(torch.from_numpy(covariances))
         self.bounds.copy_(torch.stack(regimes.aminmax(dim=0)))
 
     def seen(self, name: str) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The settings of `model=factor`. The data decide whether it is anonymous or labelled."""
+"""The settings of `model=factor`. The data decide which network it trains."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -34,16 +34,21 @@ class FactorSettings(MatrixSettings):
     edges: float = between(0)
 
     def kind(self, data: Split, earlier: str | None) -> str:
-        return "labelled" if data.training.labels else "anonymous"
+        return "mixture" if data.training.labels else "anonymous"
 
     def training_shapes(self, population: Population, window: int) -> list[Shape]:
         listed = self.shapes or [[population.dim, window, 1]]
-        if self.shapes and population.labels is not None:
-            raise InputError("model.shapes needs anonymous variables: set data.dim")
         if not isinstance(listed, list) or any(
             not isinstance(entry, list) or len(entry) != 3 for entry in listed
         ):
             raise InputError(f"model.shapes must be a list of [dim, window, share], not {listed!r}")
+        if population.labels and any(dim != population.dim for dim, *_ in listed):
+            raise InputError(
+                f"other sizes than {population.dim} in model.shapes need anonymous variables: "
+                "set data.dim"
+            )
+        if population.window is None and len({str(length) for _, length, _ in listed}) > 1:
+            raise InputError("several windows in model.shapes need series, not ready-made matrices")
         return [
             Shape(
                 whole_number("a dim in model.shapes", dim, 2, population.max_dim),

@@ -15,7 +15,7 @@ from corrgan.gan.network import MatrixNetwork
 from corrgan.gan.training.learner import Learner
 from corrgan.gan.training.settings import TrainingConfig
 
-PROBED_MATRICES = 64
+PROBED_MATRICES = 256
 PICTURED_MATRICES = 200
 COMPARED_MATRICES = 1000
 
@@ -35,7 +35,9 @@ class MatrixLearner(Learner):
     def summary(self, checkpoint: Checkpoint) -> Closeness:
         model = TrainedGenerator(*checkpoint)
         size = scaled(COMPARED_MATRICES, model.dim, fewest=16)
-        return closeness(model, self.split, size, window=model.window, rivals=not self.is_trial)
+        return closeness(
+            model, self.split, size, window=int(model.window), rivals=not self.is_trial
+        )
 
     def faults(self, summary: Closeness) -> list[str]:
         return summary.faults
@@ -62,8 +64,12 @@ class MatrixLearner(Learner):
         return figure
 
 
-def probed(population: Population, window: int | None, seed: int) -> EstimationNoise:
+def probed(
+    population: Population, window: int | None, seed: int, slack: float = 2
+) -> EstimationNoise:
     """A first look at the data, which refuses those that nothing can be learned from."""
     check_population(population)
-    count = scaled(PROBED_MATRICES, population.dim, fewest=8, power=1)
-    return EstimationNoise.of(population.sample(count, rng=seed), population.window or window)
+    count = scaled(PROBED_MATRICES, population.dim, fewest=8)
+    return EstimationNoise.of(
+        population.sample(count, rng=seed), population.window or window, slack
+    )

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corrgan.arguments import MAX_WINDOW
 from corrgan.matrix.entries import Array, off_diagonal
 
 ZERO = 1e-5
 PLATEAU = 1.02  # eigenvalues this near the smallest are the floor that shrinkage leaves
 SMALLEST_SAMPLE = 4  # a lower rank under a plateau is an exact factor model, not a short sample
-LONGEST_GUESS = 1000
+USUAL_GUESS = 1000
 
 
 @dataclass(frozen=True)
@@ -22,31 +23,47 @@ class EstimationNoise:
     strength: float
 
     @classmethod
-    def of(cls, matrices: Array, window: int | None) -> "EstimationNoise":
+    def of(cls, matrices: Array, window: int | None, slack: float = 2) -> "EstimationNoise":
         dim = matrices.shape[-1]
-        spectra = np.linalg.eigvalsh(matrices)
+        spectra: Array = np.linalg.eigvalsh(matrices).astype(float)
         floors = spectra[:, :1]
         rank = float(np.median((spectra > np.maximum(PLATEAU * floors, ZERO)).sum(axis=1)))
         floor = float(np.median(floors))
         # One or two null directions are constraints among the variables, such as a common average.
         short = rank < min(dim - 2, 0.9 * dim) and (floor < ZERO or rank >= SMALLEST_SAMPLE)
         shrinkage = floor if short and floor >= ZERO else 0.0
-        if window is None:
-            window = (
-                max(3, round(rank * (1.5 if shrinkage else 1)) + 1) if short else _guess(matrices)
-            )
+        if window is None and short:
+            window = max(3, round(rank * (1.5 if shrinkage else 1)) + 1)
+        elif window is None:
+            window = _guess(matrices, spectra, slack)
         faded = short and rank < window - 1
         return cls(window, rank if faded else None, shrinkage, float(np.mean(matrices**2)))
 
 
-def _guess(matrices: Array) -> int:
-    """A generous window: most partial correlations are noise, of variance 1/(window - dim).
+def _guess(matrices: Array, spectra: Array, slack: float) -> int:
+    """The most observations that any sign points to: true variation only adds to the noise.
 
-    The sampling layer can learn to use fewer observations than it draws, but never more.
+    Up to a usual length, `slack` times as many. The sampling layer can learn to use fewer
+    observations than it draws, but never more.
     """
     dim = matrices.shape[-1]
     precision = np.linalg.pinv(matrices, rtol=ZERO, hermitian=True)
     scale = np.sqrt(np.einsum("nii->ni", precision))
     partial = off_diagonal(precision / (scale[:, :, None] * scale[:, None]))
+    # Most partial correlations are noise, of variance 1/(window - dim).
     spread = 1.4826 * np.median(np.abs(partial - np.median(partial, axis=0)))
-    return dim + round(min(2 / max(spread, ZERO) ** 2, LONGEST_GUESS))
+    length = 1 / max(spread, ZERO) ** 2
+    if (steady := _by_steadiness(matrices, spectra)) > 1.2 * (length + dim):
+        length = 1.15 * steady
+    return min(dim + round(max(min(slack * length, USUAL_GUESS), length)), MAX_WINDOW)
+
+
+def _by_steadiness(matrices: Array, spectra: Array) -> float:
+    """From how little the sum and the log determinant vary, which needs no order of variables."""
+    sums = matrices.sum(axis=-1)
+    slopes = sums[:, None] - sums[..., None] * matrices
+    # Each statistic's variance is twice this, over the window.
+    of_sum = np.einsum("nij,nji->n", slopes, slopes).mean()
+    of_determinant = ((spectra - 1) ** 2).sum(axis=1).mean()
+    variances = sums.sum(axis=1).var(ddof=1), np.log(spectra.clip(min=ZERO)).sum(axis=1).var(ddof=1)
+    return float(2 * min(np.array([of_sum, of_determinant]) / (np.array(variances) + 1e-12)))

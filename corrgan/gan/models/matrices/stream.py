@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corrgan.datasets.population import Population
+from corrgan.datasets.population import Blocks, Population
 from corrgan.errors import InputError
 from corrgan.gan.models.matrices.settings import scaled
 from corrgan.gan.training.settings import Augmentation
@@ -30,23 +30,30 @@ class MatrixStream:
         self.total = round(self.real / (1 - share))
 
     def chunks(self, window: int, rng: np.random.Generator) -> Iterator[Array]:
-        def draw(count: int) -> Array:
-            return self.population.sample(count, rng=rng, dim=self.dim, window=window)
+        return (matrices for matrices, _ in self.draws(window, rng))
+
+    def draws(self, window: int, rng: np.random.Generator) -> Iterator[tuple[Array, Blocks]]:
+        """With each matrix's subject or period. An added one has a negative number of its own."""
+
+        def draw(count: int) -> tuple[Array, Blocks]:
+            return self.population.draw(count, rng=rng, dim=self.dim, window=window)
 
         real, added = self.real, self.total - self.real
         step = max(1, CHUNK_ENTRIES // self.dim**2)
         usual = self.dim == self.population.dim and self.population.window in (None, window)
         if usual and real == self.population.count and real * self.dim**2 <= KEPT_ENTRIES:
-            yield from np.split(
-                rng.permutation(self.population.every()[0]), range(step, real, step)
-            )
+            matrices, blocks = self.population.every()
+            for chosen in np.split(rng.permutation(real), range(step, real, step)):
+                yield matrices[chosen], blocks[chosen]
         else:
             yield from (draw(min(step, real - start)) for start in range(0, real, step))
         if added and self.augmentation.generator:
             fitted = fit_generator(
-                self.augmentation.generator, draw(min(FITTED_MATRICES, 16 * step))
+                self.augmentation.generator, draw(min(FITTED_MATRICES, 16 * step))[0]
             )
-            yield from fitted.chunks(added, rng=rng)
+            for matrices in fitted.chunks(added, rng=rng):
+                yield matrices, np.arange(len(matrices)) - added
+                added -= len(matrices)
 
 
 def require_variety(statistics: Array) -> None:

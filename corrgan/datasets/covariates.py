@@ -1,0 +1,139 @@
+"""A table of covariates, with a row for each subject."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.datasets.subjects import short_names, subject_numbers
+from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.files.lists import read_records
+from corrgan.readers.options import Recording
+
+_SUBJECT = re.compile(r"(participant|subject|subj|sub)[ _-]?(id)?|id", re.IGNORECASE)
+_POSITION = "position"
+_SHOWN = 5
+
+
+def covariates_in_order(table: Any, count: int) -> pd.DataFrame:
+    """A table whose rows are the matrices'. Numbers become floats, and the rest text.
+
+    Rows that name one subject and agree in everything share an index.
+    """
+    try:
+        table = pd.DataFrame(table)
+    except (TypeError, ValueError) as error:
+        raise InputError("covariates must be a DataFrame with a row for each matrix") from error
+    if len(table) != count or table.empty:
+        raise InputError(
+            f"covariates needs a column or more, and a row for each of the {count:,} matrices; "
+            f"it has {table.shape[1]:,} and {len(table):,}"
+        )
+    table = table.rename(columns=str).reset_index(drop=True).infer_objects()
+    if table.columns.has_duplicates:
+        raise InputError("two columns of covariates have one name")
+    names = [name for name in table if _SUBJECT.fullmatch(name) or name == _POSITION]
+    if len(names) == table.shape[1]:
+        raise InputError(f"there are no covariates beside the subjects' names in {names[0]}")
+    owners = table.astype(str).groupby(list(table), dropna=False).ngroup() if names else table.index
+    table = pd.DataFrame({name: _typed(name, table[name]) for name in table if name not in names})
+    table.index = pd.Index(owners)
+    missing = table.isna().sum()
+    notify_about(
+        "missing covariates count as the average",
+        [f"{name} ({count:,} subjects)" for name, count in missing[missing > 0].items()],
+    )
+    return table
+
+
+def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
+    """The file's rows in the subjects' order.
+
+    The file names them in a column such as `participant_id`, or else in its first. Subjects
+    without names are counted from 1, in a column called `position`.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"data.covariates must name a file, not {path!r}")
+    table = read_records(path)
+    with about(str(path), notices=True):
+        column = next((name for name in table if _SUBJECT.fullmatch(name)), table.columns[0])
+        if (first := table.columns[0]) != column:  # the reader has taken it for names
+            with suppress(ValueError):
+                table[first] = pd.to_numeric(table[first].replace("n/a", None))
+        if column == _POSITION:
+            subjects = [str(number) for number in range(1, len(subjects) + 1)]
+        rows = _rows(table[column], subjects)
+        if len(set(rows)) < len(table):
+            notify(f"{len(table) - len(set(rows)):,} of its {len(table):,} subjects have no data")
+        table = table.drop(columns=column).assign(**{_POSITION: table.index})
+        return covariates_in_order(table.iloc[rows], len(rows))
+
+
+def subject_names(recordings: list[Recording]) -> list[str]:
+    """For each subject its name, or its file's; nothing for one of many in an array."""
+    if len(recordings) < 2:
+        raise InputError("data.covariates has a row for each subject, but the data are one series")
+    numbers = subject_numbers(recordings)
+    firsts = [recordings[n] for n in np.unique(numbers, return_index=True)[1]]
+    files = Counter(part.file for part in firsts)
+    names = zip(firsts, short_names(firsts), strict=True)
+    return [
+        part.subject or ("" if files[part.file] > 1 and name.split("/")[-1].isdigit() else name)
+        for part, name in names
+    ]
+
+
+def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
+    keys = listed.dropna().map(_key)
+    if keys.duplicated().any():
+        raise InputError(
+            f"its column {listed.name} must name each subject once, but repeats "
+            f"{listed[keys.index[keys.duplicated()][0]]}"
+        )
+    places = dict(zip(keys, keys.index, strict=True))
+    rows = [next((places[key] for key in _keys(name) if key in places), -1) for name in subjects]
+    lost = [name for name, row in zip(subjects, rows, strict=True) if row < 0]
+    if "" in lost:
+        raise InputError(
+            f"the data do not name their subjects; number them from 1 in a first column {_POSITION}"
+        )
+    if lost:
+        first = ", ".join(map(str, listed[:_SHOWN]))
+        raise InputError(
+            f"its column {listed.name} ({first}, ...) has no row for "
+            f"{len(lost):,} of the {len(rows):,} subjects, such as {', '.join(lost[:_SHOWN])}"
+        )
+    return rows
+
+
+def _keys(name: str) -> list[str]:
+    """A name or any folder in it, and then without what follows an underscore, as _bold does."""
+    pieces = [part.split("_") for part in name.split("/")]
+    return [_key("_".join(each[:n])) for each in pieces for n in range(len(each), 0, -1)]
+
+
+def _key(name: Any) -> str:
+    """One spelling for sub-01, 01 and 1."""
+    text = f"{name:.0f}" if isinstance(name, float) else str(name)
+    return re.sub(r"^(sub-)?0*(?=.)", "", text.strip().lower())
+
+
+def _typed(name: Any, column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "iuf":
+        numbers = column.astype(float)
+        if np.isinf(numbers).any():
+            raise InputError(f"the covariate {name} has an infinite value")
+        return numbers
+    words = column.astype(object).map(str, na_action="ignore").astype(object)
+    numeric = pd.to_numeric(words, errors="coerce").notna()
+    if column.dtype != "category" and 0.8 * words.count() < numeric.sum() < words.count():
+        raise InputError(
+            f"the covariate {name} holds numbers, but also {words[~numeric].dropna().iloc[0]!r}; "
+            "leave a missing value blank, or write n/a"
+        )
+    return words

@@ -1,0 +1,82 @@
+"""What the networks of `model=factor` share: a regime is drawn first, and then its matrix."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.models.factor.conditions import note_extrapolation
+from corrgan.gan.models.factor.covariates import Covariates
+from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
+from corrgan.gan.network import MatrixNetwork, Request, Sampler
+from corrgan.matrix.entries import Array, tidy
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegimeDesign:
+    dim: int  # of the matrices whose regimes it learned
+    width: int
+    windows: list[int]  # each has a prior
+    covariates: list[dict[str, Any]]
+
+
+class RegimeNetwork(MatrixNetwork):
+    any_window = True
+    # For each coded covariate, how a unit of it mixes the variables' series.
+    effects: Tensor
+
+    def __init__(self, design: RegimeDesign, priors: list[RegimePrior]) -> None:
+        super().__init__(design)
+        self.dim, self.windows = design.dim, design.windows
+        self.priors = nn.ModuleList(priors)
+        self.covariates = Covariates(design.covariates)
+        if self.covariates.size:
+            self.register_buffer("effects", torch.zeros(self.covariates.size, self.dim, self.dim))
+
+    def sampler(self, request: Request) -> Sampler:
+        prior, conditions = self.prior(request.window), request.conditions
+        mixture = prior.given(**conditions)
+        note_extrapolation(prior, self.windows, request.window, conditions, mixture.distance)
+        return partial(self._draw, mixture, request)
+
+    def checked_covariates(self, asked: Any) -> dict[str, Any]:
+        return (
+            self.covariates.checked(asked)
+            if self.covariates.size
+            else super().checked_covariates(asked)
+        )
+
+    def nearest_window(self, window: int) -> int:
+        return min(self.windows, key=lambda known: abs(math.log(known / window)))
+
+    def prior(self, window: int) -> RegimePrior:
+        return cast(RegimePrior, self.priors[self.windows.index(self.nearest_window(window))])
+
+    def tensor(self, values: Array) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32, device=next(self.parameters()).device)
+
+    @abstractmethod
+    def _matrices(
+        self,
+        prior: Mixture,
+        request: Request,
+        mixing: Tensor | None,
+        count: int,
+        rng: np.random.Generator,
+    ) -> Tensor:
+        """In float64. `mixing` is what the covariates do to each matrix's series."""
+
+    def _draw(
+        self, prior: Mixture, request: Request, count: int, rng: np.random.Generator
+    ) -> Array:
+        mixing = None
+        if self.covariates.size:
+            codes = self.tensor(self.covariates.drawn(request.covariates, count, rng))
+            mixing = torch.tensordot(codes, self.effects, dims=1)
+            mixing.diagonal(dim1=1, dim2=2).add_(1)
+        return tidy(self._matrices(prior, request, mixing, count, rng).cpu().numpy())

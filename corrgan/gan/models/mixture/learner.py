@@ -1,0 +1,174 @@
+"""The mixture network starts at the data's law, and a critic then polishes its eigenvalues."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corrgan.datasets.split import Split
+from corrgan.errors import notify
+from corrgan.gan.checkpoints import Checkpoint
+from corrgan.gan.models.factor.adversarial import AdversarialLearner
+from corrgan.gan.models.factor.cache import measured
+from corrgan.gan.models.factor.effects import Effects
+from corrgan.gan.models.factor.features import features
+from corrgan.gan.models.factor.losses import energy_distance
+from corrgan.gan.models.factor.regimes import Mixture
+from corrgan.gan.models.factor.settings import FactorSettings, Shape
+from corrgan.gan.models.labelled.learner import LabelledLearner
+from corrgan.gan.models.matrices.learner import probed
+from corrgan.gan.models.matrices.settings import scaled
+from corrgan.gan.models.matrices.stream import MatrixStream
+from corrgan.gan.models.mixture.network import MixtureNetwork
+from corrgan.gan.models.mixture.roots import Roots
+from corrgan.gan.models.mixture.start import Start
+from corrgan.gan.training.learner import Learner, Origin
+from corrgan.gan.training.settings import TrainingConfig
+from corrgan.readers.options import FINANCIAL
+
+MAX_DIM = 512
+MOST_UNEXPLAINED = 0.18
+KEPT_ENTRIES = 2**23
+KEPT_MATRICES = (256, 4096)
+ENOUGH_SUBJECTS = 10  # fewer are one history: too few to tell what an unseen one is like
+SHORTEST_QUARTER = 20
+DEFAULT_STEPS = 500
+VALIDATION_DRAWS = 512
+RESOLUTION = 0.25  # added to a score near 0, since scores are compared by their ratio
+
+
+class Batch(NamedTuple):
+    shape: int
+    regimes: Tensor
+    features: Tensor
+
+
+class Material:
+    """The training matrices, of which a first look says whether a mixture suits them."""
+
+    def __init__(
+        self, settings: FactorSettings, split: Split, effects: Effects, config: TrainingConfig
+    ) -> None:
+        self.settings, self.split, self.effects, self.config = settings, split, effects, config
+        population = effects.population
+        kept = settings.cache_size or int(
+            np.clip(KEPT_ENTRIES // population.dim**2, *KEPT_MATRICES)
+        )
+        self.stream = MatrixStream(population, population.dim, kept, config.augment)
+
+    def suits_a_mixture(self) -> bool:
+        """Not where a matrix is mostly its own: the root's noise is then far from Gaussian."""
+        return self.stream.dim <= MAX_DIM and self.first.unexplained <= MOST_UNEXPLAINED
+
+    def shapes(self, usual_window: int) -> list[Shape]:
+        """Unless the settings list them, a market's quarter is learned beside its year."""
+        population = self.stream.population
+        shapes = self.settings.training_shapes(population, usual_window)
+        quarter = usual_window // 4
+        listed = self.settings.shapes or self.split.description["kind"] not in FINANCIAL
+        if listed or quarter < SHORTEST_QUARTER:
+            return shapes
+        return [*shapes, Shape(population.dim, quarter, 0.5, shapes[0].batch_size)]
+
+    @cached_property
+    def first(self) -> Roots:
+        noise = probed(self.stream.population, self.settings.window, self.config.seed, slack=1)
+        return self.roots(self.shapes(noise.window)[0].window)
+
+    def roots(self, window: int) -> Roots:
+        seen = self.split.description["training"]
+        by_subject = seen["unit"] == "subject" and seen["count"] >= ENOUGH_SUBJECTS
+        rng = np.random.default_rng([self.config.seed, window])
+        return Roots(self.stream, window, by_subject, rng)
+
+
+class MixtureLearner(AdversarialLearner):
+    generator: MixtureNetwork
+
+    def __init__(self, material: Material, origin: Origin) -> None:
+        config, stream, resumed = material.config, material.stream, origin.resumed
+        window = resumed.window if resumed and resumed.window else material.first.window
+        shapes = material.shapes(stream.population.window or material.settings.window or window)
+        network = origin.build(MixtureNetwork) if resumed else _started(material, shapes, origin)
+        caches = measured(stream, shapes, config.seed)
+        super().__init__(network, shapes, caches, stream, material.split, config)
+
+    @classmethod
+    def for_run(cls, settings: Any, data: Split, config: TrainingConfig, origin: Origin) -> Learner:
+        effects, resumed = Effects.of(data, config.seed), origin.resumed
+        material = Material(settings, data, effects, config)
+        if resumed.network == "mixture" if resumed else material.suits_a_mixture():
+            return cls(material, origin)
+        return LabelledLearner(settings, data, effects, config, origin)
+
+    def default_steps(self) -> int:
+        return DEFAULT_STEPS
+
+    def batch(self, step: int, rng: np.random.Generator) -> Batch:
+        index = self.shape_at(step)
+        count = 2 * self.shapes[index].batch_size
+        real = self.caches[index].features[rng.integers(self.stream.total, size=count)]
+        return Batch(index, torch.from_numpy(self._priors[index].sample(count, rng)).float(), real)
+
+    def on_train_start(self) -> None:
+        if self.standing.best_score is None:  # so that a polish that harms is not kept
+            self.validate()
+
+    def validation_score(self) -> float:
+        """The energy distance between the statistics of real and generated matrices."""
+        count = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=32)
+        rng, stream = np.random.default_rng(0), torch.Generator(self.device).manual_seed(0)
+        scores = []
+        for index, (prior, cache) in enumerate(zip(self._priors, self.caches, strict=True)):
+            regimes = self.generator.tensor(prior.sample(count, rng))
+            batch = Batch(index, regimes, cache.features[: 2 * count].to(self.device))
+            real, _, errors = self._compare(self.average, batch, stream)
+            scores.append(float(errors["pairing"] - energy_distance(real, real)))
+        return RESOLUTION + sum(scores) / len(scores)
+
+    @cached_property
+    def _priors(self) -> list[Mixture]:
+        return [self.generator.prior(shape.window).given() for shape in self.shapes]
+
+    def _compare(
+        self, network: Any, batch: Batch, rng: torch.Generator
+    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        whiten = self.critics[batch.shape].whitening
+        matrices = network(batch.regimes, self.shapes[batch.shape].window, rng)
+        real, fake = whiten(batch.features), whiten(features(matrices))
+        return real, fake, {"pairing": energy_distance(real, fake)}
+
+
+def _started(material: Material, shapes: list[Shape], origin: Origin) -> MixtureNetwork:
+    windows, first = sorted({shape.window for shape in shapes}), material.first
+    starts = [Start(first if each == first.window else material.roots(each)) for each in windows]
+    network = origin.build(
+        MixtureNetwork,
+        dim=first.dim,
+        width=material.settings.width,
+        windows=windows,
+        covariates=material.effects.described,
+        laws=[start.sizes() for start in starts],
+    )
+    for window, start in zip(windows, starts, strict=True):
+        rng = np.random.default_rng([material.config.seed, window, 1])
+        start.set(network.prior(window), network.law(window), rng)
+    material.effects.give_to(network)
+    if origin.parent:
+        _inherit(network, origin.parent, material.split.training.labels)
+    return network
+
+
+def _inherit(network: MixtureNetwork, parent: Checkpoint, labels: list[str] | None) -> None:
+    if isinstance(parent.network, MixtureNetwork) and parent.record.labels == labels:
+        for window in network.windows:
+            network.law(window).polish.load_state_dict(
+                parent.network.law(window).polish.state_dict()
+            )
+    else:
+        notify(
+            "these data are learned as a mixture of states, so no weights of init carry over"
+            + ("; set data.dim to fine-tune all of it" if parent.record.labels is None else "")
+        )

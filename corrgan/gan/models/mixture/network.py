@@ -1,0 +1,89 @@
+"""The network for named variables whose matrices pass through states."""
+
+import math
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
+from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
+from corrgan.gan.models.layers import project_exactly, unit_diagonal
+from corrgan.gan.models.mixture.law import SCORES, RootLaw
+from corrgan.gan.models.primitives import randn
+from corrgan.gan.network import Request
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixtureDesign(RegimeDesign):
+    laws: list[dict[str, int]]  # for each window: how many components, scores and bands
+    polish_rate: float = 0.1
+
+
+class MixtureNetwork(RegimeNetwork):
+    """A law for each window. Other windows take the nearest law, with more noise or less."""
+
+    kind = "mixture"
+    Design = MixtureDesign
+
+    def __init__(self, design: MixtureDesign) -> None:
+        priors = [RegimePrior(law["components"], SCORES + law["scores"]) for law in design.laws]
+        super().__init__(design, priors)
+        self.laws = nn.ModuleList(
+            RootLaw(design.dim, design.width, design.polish_rate, **law) for law in design.laws
+        )
+
+    def law(self, window: int) -> RootLaw:
+        return cast(RootLaw, self.laws[self.windows.index(self.nearest_window(window))])
+
+    def length(self, request: Request) -> int:
+        learned = self.nearest_window(request.window)
+        return learned if request.window < learned else request.dim
+
+    def forward(self, regimes: Tensor, window: int, rng: torch.Generator) -> Tensor:
+        law = self.law(window)
+        rough = law.rough_entries(regimes, law.draw_noise(regimes, rng))
+        factors = law.factors(*law.decomposed(rough))
+        return unit_diagonal(factors @ factors.mT)
+
+    def _matrices(
+        self,
+        prior: Mixture,
+        request: Request,
+        mixing: Tensor | None,
+        count: int,
+        rng: np.random.Generator,
+    ) -> Tensor:
+        window = request.window
+        law, learned = self.law(window), self.nearest_window(window)
+        stream = self.torch_stream(rng)
+        states = prior.states(count, rng)
+        regimes = self.tensor(prior.within(states, rng))
+        noise = law.draw_noise(regimes, stream)
+        if not request.noise_free:
+            factors = law.factors(*law.decomposed(law.rough_entries(regimes, noise)))
+            factors = factors if mixing is None else mixing @ factors
+            if window < learned:
+                return project_exactly(_some_observations(factors, window, learned, stream))
+            matrices = project_exactly(factors, centre=False)
+            if window == learned:
+                return matrices
+        chosen = torch.from_numpy(states).to(regimes.device)
+        centres = self.prior(window).centres[chosen, SCORES:]
+        truths = law.truths(law.true_scores(regimes[:, SCORES:], chosen, centres), noise)
+        if mixing is not None:
+            truths = mixing.double() @ truths @ mixing.double().mT
+        truths = unit_diagonal(truths)
+        return truths if request.noise_free else truths.lerp(matrices, math.sqrt(learned / window))
+
+
+def _some_observations(factors: Tensor, count: int, window: int, rng: torch.Generator) -> Tensor:
+    """`count` of `window` Gaussian observations, given the factors of the matrix of them all."""
+    rank = min(factors.shape[-1], window - 1)
+    series = randn(rng, len(factors), window, rank)
+    frame = torch.linalg.qr(series - series.mean(1, keepdim=True)).Q
+    # QR gives each column a sign by a rule, where chance should.
+    signs = randn(rng, len(factors), 1, rank).sign()
+    return (factors[..., -rank:] * signs) @ frame[:, :count].mT

@@ -1,0 +1,79 @@
+"""The square roots of real matrices: their mean, their principal patterns, and the rest."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corrgan.gan.models.factor.features import upper_entries
+from corrgan.gan.models.matrices.noise import ZERO
+from corrgan.gan.models.matrices.stream import MatrixStream, require_variety
+from corrgan.gan.models.mixture.law import Triangle
+
+MAX_SCORES = 48
+PATTERN_VALUES = 2**21  # in a checkpoint, for each window
+SOURCES_PER_SCORE = 5
+FOLDS = 4
+
+
+class Roots:
+    """Of the training matrices of one window.
+
+    Attributes:
+        sources: For each matrix a number from 0, in random order. Repeats of a matrix share one,
+            and so do a subject's matrices; whatever is tested on unseen data hides them together.
+        scores: On the patterns, shrunk to the spread that an unseen matrix has along each. At
+            their full size, a few matrices' patterns would add up to those matrices again.
+    """
+
+    def __init__(
+        self, stream: MatrixStream, window: int, by_subject: bool, rng: np.random.Generator
+    ) -> None:
+        self.window, self.dim, self.triangle = window, stream.dim, Triangle(stream.dim)
+        parts = [(*self.measure(chunk), blocks) for chunk, blocks in stream.draws(window, rng)]
+        self.entries, self.spectra, roots, blocks = (
+            torch.cat([torch.as_tensor(part) for part in each]) for each in zip(*parts, strict=True)
+        )
+        require_variety(self.entries[: stream.real].numpy())
+        names = blocks if by_subject else self.entries[:, :64].round(decimals=5)
+        sources = names.unique(dim=0, return_inverse=True)[1]
+        self.count = int(sources.max()) + 1
+        self.sources = torch.from_numpy(rng.permutation(self.count))[sources]
+
+        self.mean = roots.mean(0)
+        roots -= self.mean
+        most = min(MAX_SCORES, self.entries.shape[1], PATTERN_VALUES // self.triangle.size)
+        count = min(most, self.count // SOURCES_PER_SCORE)
+        self.patterns = _principal(roots, count)
+        whole = count == self.entries.shape[1]
+        kept = torch.ones(count) if whole or not count else self._unseen_share(roots, count)
+        scores = roots @ self.patterns.T
+        self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
+        self.rest = roots.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
+
+    @property
+    def unexplained(self) -> float:
+        """The share of a matrix's trace that comes from neither the mean root nor its patterns."""
+        return float(self.triangle.unpack(self.rest.square().mean(0)).sum() / self.dim)
+
+    def measure(self, matrices: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
+        """The entries, the eigenvalues and the packed roots."""
+        stack = torch.from_numpy(matrices).float()
+        values, vectors = torch.linalg.eigh(stack)
+        values *= values > ZERO * values[:, -1:].sqrt()
+        roots = (vectors * values.sqrt()[:, None]) @ vectors.mT
+        return upper_entries(stack), values, self.triangle.pack(roots)
+
+    def _unseen_share(self, roots: Tensor, count: int) -> Tensor:
+        """Each pattern's variance in matrices that did not help to find it, over that in those."""
+        seen, unseen = torch.zeros(2, count)
+        for fold in range(FOLDS):
+            hidden = self.sources % FOLDS == fold
+            centred = roots - roots[~hidden].mean(0)
+            squares = (centred @ _principal(centred[~hidden], count).T).square()
+            seen, unseen = seen + squares[~hidden].mean(0), unseen + squares[hidden].mean(0)
+        return (unseen / (seen + 1e-20)).clamp(max=1)
+
+
+def _principal(rows: Tensor, count: int) -> Tensor:
+    directions = torch.svd_lowrank(rows, min(count + 16, *rows.shape))[2]
+    return directions[:, :count].T.contiguous()

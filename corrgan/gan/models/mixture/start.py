@@ -1,0 +1,137 @@
+"""Setting a law from the real roots, in closed form and by a few rounds of simulation."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corrgan.gan.models.factor.features import upper_entries
+from corrgan.gan.models.factor.regimes import RegimePrior
+from corrgan.gan.models.layers import unit_diagonal
+from corrgan.gan.models.matrices.settings import scaled
+from corrgan.gan.models.mixture.law import SCORES, RootLaw
+from corrgan.gan.models.mixture.roots import Roots
+from corrgan.gan.models.mixture.states import fit_states
+from corrgan.gan.models.mixture.transport import bands
+from corrgan.matrix.entries import from_off_diagonal, gram
+
+DRAWS = 2048
+PROBES = 256
+ROUNDS = 3
+MAX_BANDS = 24
+EMPHASIS = np.array([1.0, 1.0, 0.05])  # when clustering, of the mean, the std and the noise's size
+ALL_NOISE = 1.25  # a variance this near that of estimation noise is nothing else
+
+
+class Start:
+    def __init__(self, roots: Roots) -> None:
+        self.roots = roots
+        sizes = roots.rest.square().mean(1) + 1e-20
+        moments = [roots.entries.mean(1), roots.entries.std(1, correction=0)]
+        leading = torch.stack([*moments, (sizes / sizes.mean()).log() / 2], dim=1)
+        self.regimes = torch.cat([leading, roots.scores], dim=1)
+        self._emphasis = np.r_[EMPHASIS, np.ones(roots.scores.shape[1])]
+        self.states = fit_states(self.regimes.numpy() * self._emphasis, roots.sources.numpy())
+        self.bands = int(np.clip(np.sqrt(roots.count), 3, MAX_BANDS))
+        # A new subject differs from the training mean by the error of that mean too.
+        self._widening = (roots.count + 1) / max(1, roots.count - 1)
+
+    def sizes(self) -> dict[str, int]:
+        components, scores = len(self.states.weights), self.roots.scores.shape[1]
+        return {"components": components, "scores": scores, "bands": self.bands}
+
+    @torch.no_grad()
+    def set(self, prior: RegimePrior, law: RootLaw, rng: np.random.Generator) -> None:
+        roots, (weights, centres, covariances) = self.roots, self.states
+        scale = np.outer(self._emphasis, self._emphasis)
+        prior.set(weights, centres / self._emphasis, covariances / scale, self.regimes)
+        law.mean_root, law.patterns, law.overlaps = roots.mean, roots.patterns, roots.overlaps
+        stream = torch.Generator().manual_seed(int(rng.integers(2**63)))
+        self._set_noise(law, stream)
+
+        # Evenly spaced, so that a rare state has its share of the draws that set the maps.
+        count = min(scaled(DRAWS, roots.dim, fewest=256, power=1), 16 * len(roots.entries))
+        states = np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
+        regimes = torch.from_numpy(prior.given().within(states, rng)).float()
+        noise = law.draw_noise(regimes, stream)
+        self._set_maps(law, law.rough_entries(regimes, noise))
+        self._set_truth(prior, law, rng)
+        chosen = torch.from_numpy(states)
+        scores = law.true_scores(regimes[:, SCORES:], chosen, prior.centres[chosen, SCORES:])
+        # The square of the noise that was taken out is part of the mean matrix.
+        values, vectors = torch.linalg.eigh(
+            law.squares(regimes[:, SCORES:], noise).mean(0) - law.truths(scores, noise).mean(0)
+        )
+        law.true_rest = ((vectors * values.clamp(min=1e-4)) @ vectors.T).float()
+
+    def _set_noise(self, law: RootLaw, rng: torch.Generator) -> None:
+        triangle, rest = self.roots.triangle, self.roots.rest
+        law.axes = torch.linalg.eigh(triangle.unpack(law.mean_root))[1].contiguous()
+        turned = (law.axes.T @ triangle.unpack(part) @ law.axes for part in rest.split(PROBES))
+        squares = torch.stack([part.square().sum(0) for part in turned]).sum(0)
+        law.noise = triangle.pack(squares / len(rest)).sqrt()
+        # The patterns take their part out of the noise, which the other directions must make up.
+        drawn = law.draw_noise(torch.zeros(PROBES, SCORES), rng).square().mean()
+        law.noise *= (self._widening * rest.square().mean() / (drawn + 1e-20)).sqrt()
+
+    def _set_maps(self, law: RootLaw, rough: Tensor) -> None:
+        """Each map disturbs what the other has set, so both are corrected in turn."""
+        roots, entries, eigenvalues = self.roots, law.entries, law.eigenvalues
+        entries.source = bands(rough, self.bands)
+        entries.target = entry_goal = self._entry_goal(rough, entries.source)
+        eigenvalues.target = spectrum_goal = bands(roots.spectra, self.bands)
+        law.lowest = 0.7 * roots.spectra.amin(0)
+        for rounds_left in reversed(range(ROUNDS)):
+            values, vectors = law.decomposed(rough)
+            law.coupling.fit(values, roots.spectra, trust=roots.count / (roots.count + 4))
+            eigenvalues.source = bands(law.coupling(values), self.bands)
+            factors = law.factors(values, vectors)
+            matrices = unit_diagonal(factors @ factors.mT)
+            eigenvalues.correct(spectrum_goal, bands(torch.linalg.eigvalsh(matrices), self.bands))
+            eigenvalues.target = eigenvalues.target.clamp(min=0) * (spectrum_goal > 0)
+            if rounds_left:
+                entries.correct(entry_goal, bands(upper_entries(matrices), self.bands))
+
+    def _entry_goal(self, rough: Tensor, source: Tensor) -> Tensor:
+        """Each entry's real mean, and its real shape as far as two halves of the data agree."""
+        real, half = self.roots.entries, self.roots.sources % 2 == 0
+        spread = rough.std(0)[:, None] + 1e-7
+        own = (source - rough.mean(0)[:, None]) / spread
+        whole, first, second = (
+            (bands(part, self.bands) - part.mean(0)[:, None]) / spread
+            for part in (real, real[half], real[~half])
+        )
+        change = whole * self._widening**0.5 - own
+        shared = change.mean(0)
+        chance = ((first - second) / 2).square().mean(1, keepdim=True)
+        found = (change - shared).square().mean(1, keepdim=True) + 1e-12
+        # An entry that differs by far more than chance is believed, even if no other does.
+        trust = (1 - chance.mean() / found.mean()).maximum(1 - 3 * chance.mean() / found)
+        goal = own + shared + trust.clamp(min=0) * (change - shared)
+        return (real.mean(0)[:, None] + spread * goal).sort(dim=1).values
+
+    def _set_truth(self, prior: RegimePrior, law: RootLaw, rng: np.random.Generator) -> None:
+        """Take from each variance what Gaussian series of this window would show as noise."""
+        roots = self.roots
+        mean = from_off_diagonal(roots.entries.double().mean(0).numpy(), roots.dim)
+        factor = np.linalg.cholesky(mean + (1 + 1e-5) * np.eye(roots.dim))
+        length = min(roots.window - 1, 4 * roots.dim + 100)
+        count = scaled(PROBES, roots.dim, fewest=16)
+        drawn = roots.measure(gram(factor @ rng.standard_normal((count, roots.dim, length))))[2]
+        drawn = (drawn - drawn.mean(0)) * (length / (roots.window - 1)) ** 0.5
+        along = drawn @ law.patterns.T
+        rest = drawn - (along * law.overlaps) @ law.patterns
+        noise = along.var(0) * (1 - (1 - law.overlaps) ** 2) if along.numel() else along.sum(0)
+
+        centres = prior.centres[:, SCORES:]
+        within = prior.weights @ prior.covariances.diagonal(dim1=1, dim2=2)[:, SCORES:]
+        whole = within + prior.weights @ centres.square()
+        # Overlapping windows share their noise, which then lies between the states too.
+        overlapping = within < noise / 2
+        shares = _true_share(torch.where(overlapping, whole, within), noise)
+        law.true_states = centres * torch.where(overlapping, shares, 1)
+        last = _true_share(roots.rest.square().mean(), rest.square().mean())
+        law.true_share = torch.cat([shares, last[None]])
+
+
+def _true_share(variance: Tensor, noise: Tensor) -> Tensor:
+    return torch.where(variance > ALL_NOISE * noise, (1 - noise / variance).sqrt(), 0)

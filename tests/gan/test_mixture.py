@@ -1,0 +1,142 @@
+"""Labelled models: each entry's own distribution, other windows, and the truth behind them."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+
+import corrgan as cg
+from corrgan.configuration import compose
+from corrgan.datasets.split import load_split
+from corrgan.gan.generator import TrainedGenerator
+from corrgan.gan.models.mixture.states import fit_states
+from corrgan.gan.models.mixture.transport import QuantileMap, Recoupling, bands
+from corrgan.gan.training.loop import fit
+from corrgan.gan.training.settings import TrainingConfig
+from corrgan.matrix.entries import gram, off_diagonal
+
+LINKED = np.eye(5)
+LINKED[0, 1] = LINKED[1, 0] = 0.8
+TRUTHS = [LINKED, LINKED[::-1, ::-1], np.eye(5)]
+
+
+def entry_gaps(drawn, real):
+    """Each entry's Wasserstein distance, over its std."""
+    ours, theirs = (np.sort(off_diagonal(each), axis=0) for each in (drawn, real))
+    return np.abs(ours - theirs).mean(axis=0) / theirs.std(axis=0)
+
+
+def trained_on(*overrides):
+    config = TrainingConfig.of(compose("train", ["out=null", "trainer.max_steps=1", *overrides]))
+    return fit(config.model.load(config.data), config).checkpoint
+
+
+@pytest.fixture(scope="module")
+def switching(copies, tmp_path_factory):
+    path = tmp_path_factory.mktemp("switching") / "model.safetensors"
+    cg.train(copies(TRUTHS, 600, 150), window=150, max_steps=1, seed=0).save(path)
+    return path
+
+
+@pytest.mark.parametrize(("window", "other"), [(150, 60), (30, 150), (600, 150)])
+def test_two_modes_are_learned_at_any_window(switching, copies, window, other):
+    with pytest.warns(cg.Notice) if window != 150 else np.errstate():
+        drawn = cg.load(switching, window=window).sample(3000, rng=0)
+    assert cg.check(drawn).valid
+    assert entry_gaps(drawn, copies(TRUTHS, 3000, window, rng=1)).mean() < 0.12
+    assert entry_gaps(drawn, copies(TRUTHS, 3000, other, rng=1)).mean() > 0.2
+
+
+def test_a_window_shorter_than_the_size_gives_its_rank(switching):
+    with pytest.warns(cg.Notice):
+        drawn = cg.load(switching, window=4).sample(20, rng=0)
+    assert (np.linalg.matrix_rank(drawn, tol=1e-8) == 3).all()
+
+
+def test_an_infinite_window_gives_the_truths(switching):
+    drawn = cg.load(switching, window=math.inf).sample(900, rng=0)
+    gaps = cdist(off_diagonal(drawn), off_diagonal(np.array(TRUTHS)), "chebyshev")
+    assert np.quantile(gaps.min(axis=1), 0.9) < 0.06  # a sample's would be 0.2
+    assert np.bincount(gaps.argmin(axis=1)) / 900 == pytest.approx([1 / 3] * 3, abs=0.07)
+
+
+@pytest.mark.parametrize(("name", "options"), [("equities", {"dim": 300}), ("fmri", {})])
+def test_truths_are_positive_definite_where_samples_are_not(name, options):
+    truths = cg.load(name, window=math.inf, **options).sample(2, rng=0)
+    assert cg.check(truths).valid
+    assert np.linalg.eigvalsh(truths).min() > 1e-6
+
+
+def test_series_drawn_from_truths_vary_as_the_samples_do():
+    truths = cg.load("equities", dim=10, window=math.inf).sample(1500, rng=0)
+    redrawn = gram(
+        np.linalg.cholesky(truths) @ np.random.default_rng(0).normal(size=(1500, 10, 251))
+    )
+    sampled, redrawn = (
+        off_diagonal(cg.load("equities", dim=10).sample(1500, rng=1)),
+        off_diagonal(redrawn),
+    )
+    assert redrawn.mean() == pytest.approx(sampled.mean(), abs=0.015)
+    assert redrawn.std(axis=1).mean() == pytest.approx(sampled.std(axis=1).mean(), rel=0.05)
+    assert off_diagonal(truths).std(axis=1).mean() < 0.93 * sampled.std(axis=1).mean()
+
+
+def test_sparse_spikes_keep_their_skew():
+    def spikes(seed):
+        counts = np.random.default_rng(seed).poisson(0.03, (800, 14, 400)).astype(float)
+        return gram(counts - counts.mean(axis=-1, keepdims=True))
+
+    drawn = cg.train(spikes(0), window=400, max_steps=1, seed=0).sample(800, rng=0)
+    fresh = spikes(1)
+    normal = fresh.mean(0) + fresh.std(0) * np.random.default_rng(0).normal(size=fresh.shape)
+    assert entry_gaps(drawn, fresh).mean() < 0.12 < 0.25 < entry_gaps(normal, fresh).mean()
+
+
+def test_one_run_on_prices_learns_a_year_and_a_quarter():
+    options = {"start": "2005-01-01", "end": "2012-01-01", "columns": "AAPL,BAC,CVX,JPM,KO,XOM"}
+    checkpoint = trained_on(*(f"data.{key}='{value}'" for key, value in options.items()))
+    real = load_split(**options).training
+    for window, other in ((252, 63), (63, 252)):
+        drawn = TrainedGenerator(*checkpoint, window=window).sample(1500, rng=0)
+        assert entry_gaps(drawn, real.sample(1500, rng=0, window=window)).mean() < 0.1
+        assert entry_gaps(drawn, real.sample(1500, rng=0, window=other)).mean() > 0.15
+
+
+def test_overlapping_windows_do_not_give_their_subjects_away(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def subject():
+        return rng.normal(size=(200, 10)) @ (np.eye(10) + 0.15 * rng.normal(size=(10, 10)) + 0.1)
+
+    seen, unseen = ([subject() for _ in range(count)] for count in (20, 200))
+    for number, series in enumerate(seen):
+        pd.DataFrame(series).add_prefix("r").to_csv(tmp_path / f"sub-{number}.csv", index=False)
+    checkpoint = trained_on("data=neural", f"data.path={tmp_path}", "data.window=150")
+    drawn, real = TrainedGenerator(*checkpoint).sample(200, rng=0), cg.correlation(seen)
+    ours, theirs = (
+        np.median(cdist(off_diagonal(each), off_diagonal(real)).min(axis=1))
+        for each in (drawn, cg.correlation([series[:150] for series in unseen]))
+    )
+    assert 0.9 < ours / theirs < 1.15
+
+
+def test_no_state_is_one_matrix_however_often_that_is_repeated():
+    points = np.random.default_rng(0).normal(size=(60, 3))
+    points[0] = 30
+    sources = np.r_[np.zeros(20, int), np.arange(60)]
+    assert cdist(fit_states(points[sources], sources).centres, points).min() > 0.05
+
+
+def test_maps_reach_the_real_bands_and_correlations():
+    rng = torch.Generator().manual_seed(0)
+    values, real = torch.randn(2, 4000, 2, generator=rng)
+    real = (real @ torch.tensor([[1.0, 0.8], [0.0, 0.6]]) / 2).exp()
+    coupling, quantiles = Recoupling(2), QuantileMap(2, 24)
+    coupling.fit(values, real, trust=1.0)
+    quantiles.source, quantiles.target = bands(coupling(values), 24), bands(real, 24)
+    moved = quantiles(coupling(values))
+    assert (moved.sort(0).values - real.sort(0).values).abs().mean() < 0.01
+    assert abs(moved.T.corrcoef()[0, 1] - real.T.corrcoef()[0, 1]) < 0.03
