@@ -24,13 +24,26 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     """The rows in `head` and then in `file`. A column is float64 where that is sure, else text."""
     # Only a column with fractions, or a late one, is sure to hold no labels such as 0700.
     sure = [layout.decimal == "." and _FRACTION_OR_EMPTY.fullmatch(cell) for cell in layout.example]
-    types = [pa.float64() if fractions else pa.string() for fractions in sure]
+    kinds = [pa.float64() if fractions else pa.string() for fractions in sure]
+    typed, as_text = _conversion(kinds), _conversion([pa.string()] * len(kinds))
+    names = [str(position) for position in range(len(kinds))]
+
+    def parse(data: bytearray) -> pa.Table:
+        if layout.separator == SPACES:
+            data = (
+                bytearray(b"\n").join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
+            )
+        try:
+            return _parse(data, layout.separator, names, typed)
+        except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
+            return _parse(data, layout.separator, names, as_text)
+
     # Each block costs a little per column, so wide tables take long blocks.
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
     parsing: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        while data := b"".join([head, file.read(size), file.readline()]):
-            parsing.append(pool.submit(_typed, data, layout.separator, types))
+        while data := _whole_lines(head, file, size):
+            parsing.append(pool.submit(parse, data))
             head = b""
             if len(parsing) > _THREADS:
                 yield parsing.popleft().result()
@@ -38,16 +51,25 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
             yield parsing.popleft().result()
 
 
-def _typed(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
-    if separator == SPACES:
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
-    try:
-        return _parse(data, separator, types)
-    except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
-        return _parse(data, separator, [pa.string()] * len(types))
+def _whole_lines(head: bytes, file: io.BufferedIOBase, size: int) -> bytearray:
+    data = bytearray(head)
+    # In pieces that stay in the cache, which is faster than one read and one copy.
+    while len(data) < size and (piece := file.read(2**18)):
+        data += piece
+    data += file.readline()
+    return data
 
 
-def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
+def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
+    types = {str(position): kind for position, kind in enumerate(kinds)}
+    return pyarrow.csv.ConvertOptions(
+        column_types=types, null_values=[""], strings_can_be_null=True
+    )
+
+
+def _parse(
+    data: bytearray, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
+) -> pa.Table:
     misfits: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
@@ -55,21 +77,16 @@ def _parse(data: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
             misfits.append(row)
         return "skip"
 
-    names = [str(position) for position in range(len(types))]
     block = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=judge),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict(zip(names, types, strict=True)),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
+        conversion,
     )
     if misfits:
         raise InputError(
             f"the line {misfits[0].text[:60]!r} has {misfits[0].actual_columns} cells where the "
-            f"others have {len(types)}; the file is cut short, or holds a note or a second table: "
+            f"others have {len(names)}; the file is cut short, or holds a note or a second table: "
             "remove or complete that line"
         )
     return block

@@ -128,6 +128,7 @@ def read_table(path: Path, **options: Any) -> Table:
     # One cell such as n/a leaves a block as text where the others are numbers.
     text = max((part.schema for part in parts), key=lambda own: own.types.count(pa.string()))
     cells = pa.concat_tables(part if part.schema == text else part.cast(text) for part in parts)
+    pa.default_memory_pool().release_unused()  # the parser's, as large again as the cells
     return replace(blocks[0], cells=cells)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from corrgan.errors import InputError
 from corrgan.files.cells import sheets_in
@@ -48,6 +49,8 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
                 if [list(part.frame.columns) for part in parts] == [[sheet] for sheet in sheets]:
                     return parts
         raise
+    finally:  # Arrow would hold on to the cells' memory, which cleaning can use
+        pa.default_memory_pool().release_unused()
 
 
 def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
