@@ -13,6 +13,8 @@ from .gan.generator import load as load
 from .gan.train import train as train
 from .generators import LKJ as LKJ
 from .generators import BetaVine as BetaVine
+from .generators import Blocks as Blocks
+from .generators import Bounded as Bounded
 from .generators import Distribution as Distribution
 from .generators import Factor as Factor
 from .generators import Generator as Generator
@@ -21,7 +23,9 @@ from .generators import Moments as Moments
 from .generators import NoisyTemplate as NoisyTemplate
 from .generators import RandomVectors as RandomVectors
 from .generators import Spectrum as Spectrum
+from .generators import Strengths as Strengths
 from .generators import block_template as block_template
+from .generators import distance_template as distance_template
 from .generators import fit_generator as fit_generator
 from .generators import hub_template as hub_template
 from .generators import nested_template as nested_template
@@ -42,4 +46,5 @@ from .matrix.partial import to_partial as to_partial
 from .matrix.simulation import simulate as simulate
 from .readers.yahoo import download_prices as download_prices
 from .solvers.completion import complete as complete
+from .solvers.ranges import ranges as ranges
 from .solvers.steering import steer as steer

@@ -26,7 +26,18 @@ LAYERS = [
     {"cli"},
     {"__main__.py"},
 ]
-HEAVY = {"torch", "lightning", "hydra", "wandb", "matplotlib", "scipy", "pandas", "pyarrow", "tqdm"}
+HEAVY = {
+    "numba",
+    "torch",
+    "lightning",
+    "hydra",
+    "wandb",
+    "matplotlib",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "tqdm",
+}
 
 
 def layer(part):

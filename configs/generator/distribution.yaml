@@ -5,3 +5,4 @@ target:  # any SciPy distribution, or a list of values
   a: 2
   b: 5
 tolerance: 0.01
+strengths: null  # or each row's sum, without the diagonal

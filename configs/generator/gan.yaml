@@ -4,3 +4,4 @@ dim: null
 window: null
 mean: null
 std: null
+allow_failed: false

@@ -16,7 +16,8 @@ COMMANDS = {
     "corr": "estimate a correlation matrix from series",
     "check": "say whether a matrix is valid, and if not, why",
     "repair": "find the nearest valid matrix",
-    "steer": "move a matrix to an exact mean or std",
+    "complete": "fill the blanks of a matrix",
+    "steer": "move a matrix to an exact mean, std, entries, block means or strengths",
     "simulate": "draw series that have a given correlation matrix",
     "linear": "measure linear correlation in a file of any length",
 }

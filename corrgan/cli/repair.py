@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.cli.matrix_file import matrix_parser, read_input
+from corrgan.cli.target_options import add_bounds, number_or_table
 from corrgan.errors import InputError
 from corrgan.files import write_matrices
 from corrgan.matrix.entries import Array
@@ -22,9 +23,8 @@ def run(argv: list[str]) -> None:
     parser.add_argument(
         "--min-eigenvalue",
         type=float,
-        default=1e-8,
         metavar="FLOOR",
-        help="the default, 1e-8, is just enough for Cholesky to succeed",
+        help="the default is 1e-8, just enough for Cholesky, wherever the held entries allow it",
     )
     parser.add_argument(
         "--hold",
@@ -34,11 +34,20 @@ def run(argv: list[str]) -> None:
         metavar="VARIABLE",
         help="keep the correlations among these labels (or numbers from 1); may be repeated",
     )
+    parser.add_argument(
+        "--weights", metavar="FILE", help="a matrix of how much each entry is trusted; blank is 1"
+    )
+    add_bounds(parser)
     options = parser.parse_args(argv)
     given = read_input(options)
     names = variable_names(given.labels, given.matrices.shape[-1])
+    bounds = number_or_table(options.low), number_or_table(options.high)
     repaired = nearest(
-        given, min_eigenvalue=options.min_eigenvalue, fixed=_mask(options.hold, names)
+        given,
+        min_eigenvalue=options.min_eigenvalue,
+        fixed=_mask(options.hold, names),
+        weights=number_or_table(options.weights),
+        bounds=None if options.low is None and options.high is None else bounds,
     )
     write_matrices(options.out, repaired, labels=given.labels, subjects=given.subjects)
     changes = _changes(given.matrices, repaired, names)

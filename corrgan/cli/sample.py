@@ -8,6 +8,7 @@ from pathlib import Path
 from corrgan.arguments import whole_number
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.sample_options import add_generators
+from corrgan.cli.target_options import add_targets, target_keywords
 from corrgan.errors import InputError
 from corrgan.files.pictures import save_picture
 from corrgan.files.writing import write_matrices
@@ -21,6 +22,8 @@ def run(argv: list[str]) -> None:
     count = 1 if options.size is None else whole_number("size", options.size, 1)
     require_outputs(options)
     generator = options.build(options)
+    targets = target_keywords(options, generator.dim, generator.labels)
+    generator = generator.given(mean=options.given_mean, std=options.given_std, **targets)
     if options.plot and generator.dim < 2:
         raise InputError("a matrix of one variable has no entries to plot")
     chunks = generator.chunks(count, rng=options.seed)
@@ -47,6 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument(
         "--plot", type=Path, help="also save a histogram and a heatmap: .png, .svg or .pdf"
     )
+    given = add_targets(common, "targets that every draw meets")
+    given.add_argument("--given-mean", type=float, metavar="MEAN", help="of all the entries")
+    given.add_argument("--given-std", type=float, metavar="STD", help="likewise")
     add_generators(parser, common)
     return parser
 

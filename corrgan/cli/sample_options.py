@@ -1,5 +1,6 @@
 """One subcommand of `corrgan sample` for each generator: its options, and how to build it."""
 
+import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
@@ -8,12 +9,14 @@ from typing import Any
 
 import corrgan
 from corrgan.cli import sample_sources
+from corrgan.cli.target_options import add_bounds, number_or_file, number_or_table
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 
 Build = Callable[[Namespace], Generator]
 
 MEAN, STD = "mean of the entries", "standard deviation of the entries"
+ETA = "larger is nearer the identity (default: 1, uniform)"
 FLOOR = "no eigenvalue falls below this"
 
 
@@ -35,7 +38,7 @@ def _moments(parser: ArgumentParser) -> Build:
 
 
 def _distribution(parser: ArgumentParser) -> Build:
-    _add_dim(parser)
+    parser.add_argument("--dim", type=int, help="number of variables (default: as in --like)")
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument(
         "--target", help="a SciPy distribution, as 'beta(2, 5)' or 'uniform(loc=0.1, scale=0.5)'"
@@ -47,14 +50,49 @@ def _distribution(parser: ArgumentParser) -> Build:
     parser.add_argument(
         "--tolerance", type=float, default=0.01, help="Wasserstein distance allowed (default: 0.01)"
     )
-    return lambda o: corrgan.Distribution(o.dim, sample_sources.target(o), o.tolerance)
+    parser.add_argument(
+        "--keep-strengths", action="store_true", help="keep each row's sum in --like too"
+    )
+    return sample_sources.distribution
+
+
+def _bounded(parser: ArgumentParser) -> Build:
+    parser.add_argument("--dim", type=int, help="number of variables (default: as in the files)")
+    add_bounds(parser)
+    parser.add_argument(
+        "--fixed", metavar="FILE", help="a matrix of entries to keep, and blanks to draw"
+    )
+    parser.add_argument("--eta", type=float, default=1.0, help=ETA)
+    return sample_sources.bounded
+
+
+def _blocks(parser: ArgumentParser) -> Build:
+    parser.add_argument("--sizes", type=int, nargs="+", required=True, help="of the k groups")
+    for name in ("mean", "std"):
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument(
+            f"--{name}",
+            type=float,
+            nargs="+",
+            help="one for all blocks; two, within and between; or a k × k table, row by row",
+        )
+        source.add_argument(f"--{name}-file", metavar="FILE", help="such a table")
+    return lambda o: corrgan.Blocks(
+        o.sizes, sample_sources.block_table(o, "mean"), sample_sources.block_table(o, "std")
+    )
+
+
+def _strengths(parser: ArgumentParser) -> Build:
+    parser.add_argument(
+        "--like", metavar="FILE", required=True, help="matrices whose mean row sums to keep"
+    )
+    parser.add_argument("--window", type=int, required=True, help="observations per matrix")
+    return lambda o: corrgan.Strengths(sample_sources.mean_matrix(o.like), o.window)
 
 
 def _lkj(parser: ArgumentParser) -> Build:
     _add_dim(parser)
-    parser.add_argument(
-        "--eta", type=float, default=1.0, help="larger is nearer the identity (default: 1, uniform)"
-    )
+    parser.add_argument("--eta", type=float, default=1.0, help=ETA)
     parser.add_argument("--method", default="onion", help="onion (default), cvine or dvine")
     return lambda o: corrgan.LKJ(o.dim, o.eta, o.method)
 
@@ -65,8 +103,9 @@ def _tunable(
     """A family that takes its own parameters, or picks them from a mean and std."""
     _add_dim(parser)
     own = parser.add_argument_group("either set the parameters")
+    kind: Callable[[str], Any] = number_or_file if family == "LogMatrix" else float
     for name, meaning in (required | optional).items():
-        own.add_argument(f"--{name.replace('_', '-')}", type=float, help=meaning)
+        own.add_argument(f"--{name.replace('_', '-')}", type=kind, help=meaning)
     picked = parser.add_argument_group("or have them picked")
     picked.add_argument("--mean", type=float, help=f"{MEAN}, pooled over many matrices")
     picked.add_argument("--std", type=float, help=f"{STD}, likewise")
@@ -77,7 +116,8 @@ def _tunable(
             return getattr(corrgan, family).from_moments(options.dim, **given)
         if given.keys() & {"mean", "std"} or required.keys() - given.keys():
             raise InputError(f"give either --{' and --'.join(required)}, or only --mean and --std")
-        return getattr(corrgan, family)(options.dim, **given)
+        values = {name: number_or_table(value) for name, value in given.items()}
+        return getattr(corrgan, family)(options.dim, **values)
 
     return build
 
@@ -87,6 +127,9 @@ def _noisy_template(parser: ArgumentParser) -> Build:
     source.add_argument("--template", metavar="FILE", help="any correlation matrix")
     source.add_argument(
         "--blocks", choices=["constant", "toeplitz", "hub", "nested"], help="a built-in template"
+    )
+    source.add_argument(
+        "--positions", metavar="FILE", help="a table of labels and coordinates, or one column"
     )
     parser.add_argument(
         "--epsilon",
@@ -112,6 +155,11 @@ def _noisy_template(parser: ArgumentParser) -> Build:
     )
     blocks.add_argument("--weakest", type=float, nargs="+", help="hub: the weakest, per block")
     blocks.add_argument("--between", type=float, help="correlation between blocks (default: 0)")
+    distances = parser.add_argument_group("a template from positions")
+    distances.add_argument("--length", type=float, help="over which correlations fall by e")
+    distances.add_argument("--near", type=float, help="the correlation at no distance (default: 1)")
+    distances.add_argument("--far", type=float, help="the correlation far away (default: 0)")
+    distances.add_argument("--period", type=float, help="at which positions wrap, as 360 or 180")
     return lambda o: corrgan.NoisyTemplate(sample_sources.template(o), o.epsilon, o.noise_dim)
 
 
@@ -130,10 +178,27 @@ def _gan(parser: ArgumentParser) -> Build:
         "--checkpoint", required=True, help="a shipped model's name, or a .safetensors file"
     )
     parser.add_argument("--dim", type=int, help="number of variables (default: as trained)")
-    parser.add_argument("--window", type=int, help="observations per matrix (default: as trained)")
+    parser.add_argument(
+        "--window", type=window, help="observations per matrix, or inf (default: as trained)"
+    )
     parser.add_argument("--mean", type=float, help=MEAN)
     parser.add_argument("--std", type=float, help=STD)
-    return lambda o: corrgan.load(o.checkpoint, **_given(o, "dim", "window", "mean", "std"))
+    parser.add_argument(
+        "--covariate",
+        action="append",
+        metavar="NAME=VALUE",
+        help="for a model that was trained with covariates; may be repeated",
+    )
+    parser.add_argument(
+        "--allow-failed", action="store_true", help="open a model whose training failed"
+    )
+    return lambda o: corrgan.load(
+        o.checkpoint, allow_failed=o.allow_failed, **_given(o, "dim", "window", "mean", "std")
+    ).given(covariates=sample_sources.covariates(o.covariate))
+
+
+def window(text: str) -> float:
+    return math.inf if text.lower() in ("inf", "infinity") else int(text)
 
 
 def _add_dim(parser: ArgumentParser) -> None:
@@ -147,6 +212,9 @@ def _given(options: Namespace, *names: str) -> dict[str, Any]:
 SUBCOMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], Build]]] = {
     "moments": ("matrices whose entries have exactly a given mean and std", _moments),
     "distribution": ("matrices whose entries follow any distribution", _distribution),
+    "bounded": ("matrices with every entry within bounds, uniform by default", _bounded),
+    "blocks": ("matrices with an exact mean and std in each block", _blocks),
+    "strengths": ("matrices that keep only a given matrix's row sums", _strengths),
     "gan": ("matrices like real ones, from a trained generator", _gan),
     "lkj": ("matrices with density det^(eta-1), uniform by default", _lkj),
     "beta-vine": (
@@ -181,7 +249,12 @@ SUBCOMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], Build]]] = {
     ),
     "log-matrix": (
         "matrices whose logarithm has normal entries",
-        partial(_tunable, "LogMatrix", {"loc": "their mean", "scale": "their std"}, {}),
+        partial(
+            _tunable,
+            "LogMatrix",
+            {"loc": "their mean: a number or a matrix file", "scale": "their std, likewise"},
+            {},
+        ),
     ),
     "noisy-template": ("matrices that add bounded noise to a template", _noisy_template),
     "spectrum": ("matrices with given eigenvalues", _spectrum),

@@ -2,30 +2,96 @@
 
 import ast
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import corrgan
 from corrgan import files
+from corrgan.cli.target_options import is_one_list, number_or_file, number_or_table, read_strengths
 from corrgan.errors import InputError
-from corrgan.files.lists import read_values
+from corrgan.files.lists import read_records, read_values
+from corrgan.generators.base import Generator
+from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import Array, off_diagonal
-from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.inputs import Labelled, valid_stack
+from corrgan.matrix.labels import distinct
+from corrgan.matrix.pairs import pair_table
 
-BLOCK_OPTIONS = {
-    None: set(),
-    "constant": {"sizes", "within", "between"},
-    "toeplitz": {"sizes", "within", "between"},
-    "hub": {"sizes", "within", "weakest", "between"},
-    "nested": {"sizes", "within"},
+TEMPLATE_OPTIONS = {
+    "--template": set(),
+    "--positions": {"length", "near", "far", "period"},
+    "--blocks constant": {"sizes", "within", "between"},
+    "--blocks toeplitz": {"sizes", "within", "between"},
+    "--blocks hub": {"sizes", "within", "weakest", "between"},
+    "--blocks nested": {"sizes", "within"},
 }
+OPTIONAL = {"between", "near", "far", "period"}
 
 
-def target(options: Namespace) -> Any:
+def distribution(options: Namespace) -> Generator:
+    if options.like is None and (options.dim is None or options.keep_strengths):
+        raise InputError("--keep-strengths needs --like" if options.dim else "give --dim")
+    labels, strengths, target = None, None, options.target and _scipy_law(options.target)
     if options.like is not None:
-        return off_diagonal(_matrices(options.like)).ravel()
-    return read_values(options.values) if options.target is None else _scipy_law(options.target)
+        stack, labels = valid_stack(files.read_matrices(options.like))
+        target, strengths = off_diagonal(stack).ravel(), stack.mean(axis=0).sum(axis=1) - 1
+    elif options.values is not None:
+        target = read_values(options.values)
+    dim = len(stack[0]) if options.dim is None else options.dim
+    if options.strengths and options.keep_strengths:
+        raise InputError("give --strengths or --keep-strengths, not both")
+    if options.strengths:  # met here together with the histogram, and so not by `given` afterwards
+        strengths, options.strengths = read_strengths(options.strengths, labels, dim), None
+    elif not options.keep_strengths:
+        return corrgan.Distribution(dim, target, options.tolerance)
+    generator = corrgan.Distribution(dim, target, options.tolerance, strengths)
+    generator.labels = labels if labels and len(labels) == dim else None
+    return generator
+
+
+def bounded(options: Namespace) -> Generator:
+    low, high = number_or_table(options.low), number_or_table(options.high)
+    if options.fixed:
+        fixed = number_or_table(options.fixed)
+        dim, labels = fixed.matrices.shape[-1], fixed.labels
+        entries, bounds = (
+            pair_table(options.fixed, fixed, dim, labels),
+            read_bounds(low, high, dim, labels),
+        )
+        low, high = (
+            Labelled(np.where(np.isnan(entries), side, entries), labels) for side in bounds
+        )
+    return corrgan.Bounded(low, high, dim=options.dim, eta=options.eta)
+
+
+def block_table(options: Namespace, name: str) -> Any:
+    values, count = getattr(options, name), len(options.sizes)
+    if values is None:
+        return number_or_table(getattr(options, f"{name}_file"))
+    if len(values) == 1:
+        return values[0]
+    if len(values) == 2:
+        return np.where(np.eye(count), *values)
+    if len(values) != count**2:
+        raise InputError(f"--{name} takes 1, 2 or {count**2} numbers, not {len(values)}")
+    return np.reshape(values, (count, count))
+
+
+def mean_matrix(path: str) -> Labelled:
+    stack, labels = valid_stack(files.read_matrices(path))
+    return Labelled(stack.mean(axis=0), labels)
+
+
+def covariates(settings: list[str] | None) -> dict[str, float | str] | None:
+    if settings is None:
+        return None
+    parts = [setting.partition("=") for setting in settings]
+    values = {name: number_or_file(text) for name, equals, text in parts if equals}
+    if len(values) < len(settings):
+        raise InputError("write each --covariate once, as NAME=VALUE")
+    return values
 
 
 def eigenvalues(options: Namespace) -> Any:
@@ -35,13 +101,18 @@ def eigenvalues(options: Namespace) -> Any:
 
 
 def template(options: Namespace) -> Any:
-    allowed = BLOCK_OPTIONS[options.blocks]
-    given = {name for name in BLOCK_OPTIONS["hub"] if getattr(options, name) is not None}
-    subject = f"--blocks {options.blocks}" if options.blocks else "--template"
+    subject = "--positions" if options.positions else "--template"
+    subject = f"--blocks {options.blocks}" if options.blocks else subject
+    allowed, every = TEMPLATE_OPTIONS[subject], set().union(*TEMPLATE_OPTIONS.values())
+    given = {name for name in every if getattr(options, name) is not None}
     if extra := sorted(given - allowed):
         raise InputError(f"{subject} takes no --{' or --'.join(extra)}")
-    if missing := sorted(allowed - given - {"between"}):
+    if missing := sorted(allowed - given - OPTIONAL):
         raise InputError(f"{subject} needs --{' and --'.join(missing)}")
+    if options.positions:
+        points, labels = _positions(options.positions)
+        settings = {name: getattr(options, name) for name in given}
+        return Labelled(corrgan.distance_template(points, **settings), labels)
     between = options.between or 0.0
     match options.blocks:
         case "constant":
@@ -53,6 +124,19 @@ def template(options: Namespace) -> Any:
         case "nested":
             return corrgan.nested_template(options.sizes, options.within)
     return files.read_matrices(options.template)
+
+
+def _positions(path: str) -> Labelled:
+    """One column of numbers; or under a header, a column of labels and one for each coordinate."""
+    if is_one_list(path):
+        return Labelled(read_values(Path(path).expanduser()), None)
+    table = read_records(path)
+    labels = [str(label) for label in table.iloc[:, 0]]
+    if any("." in name and not isinstance(number_or_file(name), str) for name in [*labels, *table]):
+        raise InputError(
+            f"{path} needs a header row, and the variables' labels as its first column"
+        )
+    return Labelled(table.iloc[:, 1:].to_numpy(), distinct(labels))
 
 
 def _scipy_law(text: str) -> Any:

@@ -1,5 +1,7 @@
 from .base import Generator as Generator
 from .beta_vine import BetaVine as BetaVine
+from .blocks import Blocks as Blocks
+from .bounded import Bounded as Bounded
 from .distribution import Distribution as Distribution
 from .fitting import FAMILIES as FAMILIES
 from .fitting import fit_generator as fit_generator
@@ -10,7 +12,9 @@ from .log_matrix import LogMatrix as LogMatrix
 from .moments import Moments as Moments
 from .noisy_template import NoisyTemplate as NoisyTemplate
 from .spectrum import Spectrum as Spectrum
+from .strengths import Strengths as Strengths
 from .templates import block_template as block_template
+from .templates import distance_template as distance_template
 from .templates import hub_template as hub_template
 from .templates import nested_template as nested_template
 from .templates import toeplitz_template as toeplitz_template

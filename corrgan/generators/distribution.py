@@ -1,7 +1,8 @@
 """Matrices whose entries follow any distribution."""
 
 import math
-from itertools import cycle, islice
+from collections.abc import Iterator
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,21 @@ from corrgan.generators.base import Generator
 from corrgan.generators.starts import ClusterStart, FactorStart
 from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, off_diagonal, unit_rows
+from corrgan.matrix.labels import distinct
 from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
+from corrgan.solvers.divergence import largest_determinant
 from corrgan.solvers.frontier import ROUNDING, widest
 from corrgan.solvers.quantiles import QuantileSolver
+from corrgan.solvers.requests import read_strengths
+from corrgan.solvers.targets import Targets
 
 MIN_RANK = 64
 BIMODAL = 0.78  # just past the separation of a uniform law
 GOOD_ENOUGH = (5e-5, 5e-4)  # for large and small matrices; above it, further starts are tried
+MAX_HOPS, HOP_ENTRIES = 1_500, 600_000
+STALE = 60  # hops without a gain, after which the search begins elsewhere
 ROUNDED_ONE = 1 + 1e-6
 
 
@@ -31,6 +38,9 @@ class Distribution(Generator):
     its support. Most targets are met exactly. If the Wasserstein-1 distance from a matrix's entries
     to the target's midpoint `quantiles` stays above `tolerance`, sampling raises an error.
 
+    With `strengths`, each row also has exactly that sum, without the diagonal. The index of a
+    pandas Series, or the keys of a mapping, become the labels.
+
     >>> from scipy.stats import uniform
     >>> matrix = Distribution(50, uniform(0.1, 0.5)).sample(rng=0)
     >>> bool(matrix.min() >= 0.1)
@@ -39,7 +49,9 @@ class Distribution(Generator):
 
     _most_candidates = 8
 
-    def __init__(self, dim: int, target: Any, tolerance: float = 0.01) -> None:
+    def __init__(
+        self, dim: int, target: Any, tolerance: float = 0.01, strengths: Any = None
+    ) -> None:
         super().__init__(whole_number("dim", dim, 2, MAX_SOLVED_DIM))
         self.tolerance = finite_number("tolerance", tolerance, 0, 2)
         self.quantiles, self._support = _read_target(target, midpoints(math.comb(self.dim, 2)))
@@ -54,38 +66,92 @@ class Distribution(Generator):
             )
         std = min(float(possible.std()), widest(self.dim, mean).std)
         factors, clusters = FactorStart(self.dim, mean, std), ClusterStart(self.dim, possible)
-        self._solver = QuantileSolver(self.dim, possible, self._support, factors.headroom)
+        self._strengths = None if strengths is None else self._row_targets(strengths)
+        centre = None if self._strengths is None else largest_determinant(self._strengths)
+        self._solver = QuantileSolver(
+            self.dim, possible, self._support, factors.headroom, self._strengths, centre
+        )
         self._starts: list[FactorStart | ClusterStart] = [factors, clusters]
         if clusters.separation > BIMODAL:
             self._starts = [clusters, factors, clusters]
+
+    def _row_targets(self, given: Any) -> Targets:
+        keys = [key for key, _ in given.items()] if hasattr(given, "items") else []
+        if len(keys) == self.dim and set(keys) != set(range(self.dim)):
+            self.labels = distinct([str(key) for key in keys])
+            given = dict(zip(self.labels, (value for _, value in given.items()), strict=True))
+        targets = Targets(
+            self.dim, self.labels, strengths=read_strengths(given, self.dim, self.labels)
+        )
+        targets.require_consistent()
+        means = targets.wanted / (self.dim - 1)
+        if abs(means.mean() - self.quantiles.mean()) > self.tolerance + ROUNDING:
+            raise InfeasibleError(
+                f"the strengths make the entries' mean {means.mean():.4g}, but the target's is "
+                f"{self.quantiles.mean():.4g}; strengths are row sums without the diagonal"
+            )
+        return targets
 
     @property
     def _block_size(self) -> int:
         return 1
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        with one_blas_thread():  # the descent would amplify differences in rounding
+            self._solve(out, rng)
+
+    def _solve(self, out: Array, rng: np.random.Generator) -> None:
         best, closest = math.inf, math.inf
+        enough = np.clip(0.25 / len(self.quantiles), *GOOD_ENOUGH)
+        enough = min(enough * (1 if self._strengths is None else 10), self.tolerance)
         attempts = max(3, min(24, 600 // self.dim))  # small problems have more local minima
-        for start in islice(cycle(self._starts), attempts):
-            with one_blas_thread():  # the descent would amplify differences in rounding
-                matrix = self._solver.solve(_with_spare_columns(start.rows(1, rng)[0], rng))
-            entries = np.sort(off_diagonal(matrix))
-            distance = np.abs(entries - self.quantiles).mean()
+        fresh = (self._ranked(start.rows(1, rng)[0]) for start in cycle(self._starts))
+        fresh = (_with_spare_columns(rows, rng) for rows in fresh)
+        for attempt, rows in enumerate(chain(islice(fresh, attempts), self._search(fresh, rng)), 1):
+            matrix = self._solver.solve(rows)
+            distance = np.abs(np.sort(off_diagonal(matrix)) - self.quantiles).mean()
             closest = min(closest, distance)
-            if (
-                distance < best
-                and self._support[0] <= entries[0] <= entries[-1] <= self._support[1]
-            ):
+            if distance < best and self._solver.allows(matrix):
                 out[0], best = matrix, distance
-            if best <= min(np.clip(0.25 / len(entries), *GOOD_ENOUGH), self.tolerance):
+            if best <= (enough if attempt < attempts else self.tolerance):
                 break
         if best <= self.tolerance:
             return
+        kept = "" if self._strengths is None else " with these strengths"
         raise ConvergenceError(
-            f"no positive definite matrix was found inside the target's support and within "
-            f"{self.tolerance:g} of it: the distance reached is {closest:.3g}. Narrow the target, "
-            "raise the tolerance, or lower dim, since few variables leave more freedom"
+            f"no positive definite matrix{kept} was found inside the target's support and "
+            f"within {self.tolerance:g} of it: the distance reached is {closest:.3g}. Narrow the "
+            "target, raise the tolerance, or lower dim, since few variables leave more freedom"
         )
+
+    def _search(self, fresh: Iterator[Array], rng: np.random.Generator) -> Iterator[Array]:
+        """Ever better rows. With strengths the ranks must add up too, and few entries seldom do."""
+        stale, record = STALE, math.inf
+        for _ in range(0 if self._strengths is None else min(MAX_HOPS, HOP_ENTRIES // self.dim**2)):
+            if stale >= STALE:
+                rows, least = next(fresh), math.inf
+            trial, error = self._solver.settled(_shaken(rows, rng))
+            rows, least, stale = (
+                (trial, error, 0) if error < 0.97 * least else (rows, least, stale + 1)
+            )
+            if error < 0.97 * record:
+                record = error
+                yield trial
+
+    def _ranked(self, rows: Array) -> Array:
+        """The strongest row for the strongest variable, and so on down."""
+        if self._strengths is None:
+            return rows
+        return rows[(rows @ rows.sum(axis=0)).argsort()[self._strengths.wanted.argsort().argsort()]]
+
+
+def _shaken(rows: Array, rng: np.random.Generator) -> Array:
+    """A few rows mirrored about the sum of them all, which nearly keeps their strengths."""
+    shaken = unit_rows(rows)
+    axis = unit_rows(shaken.sum(axis=0))
+    chosen = rng.integers(len(rows), size=rng.integers(1, 5))
+    shaken[chosen] = 2 * np.outer(shaken[chosen] @ axis, axis) - shaken[chosen]
+    return shaken + normals(rows.shape, rng) * (0.1 / math.sqrt(rows.shape[1]))
 
 
 def _with_spare_columns(rows: Array, rng: np.random.Generator) -> Array:

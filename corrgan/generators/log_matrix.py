@@ -7,12 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 from corrgan.arguments import finite_number, whole_number
+from corrgan.errors import InputError
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
 from corrgan.generators.variates import normals
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
+from corrgan.matrix.inputs import is_frame
 from corrgan.matrix.logmap import unit_exponential
+from corrgan.matrix.pairs import one_table, pair_table
 from corrgan.matrix.quantiles import midpoints
+from corrgan.matrix.vectors import finite_array
 from corrgan.solvers.frontier import constant_eigenvalues
 
 MAX_LOC, MAX_SCALE = 50.0, 10.0
@@ -27,13 +31,29 @@ FIT_OPTIONS = {"diff_step": 1e-2, "ftol": 1e-2, "xtol": 1e-2, "gtol": 1e-7, "max
 class LogMatrix(Calibrated):
     """The off-diagonal entries of `log C` are independent normals with this `loc` and `scale`.
 
-    Every draw is a valid matrix. For two variables this is Fisher's z transform.
+    Each is one number, or has a value for each pair: a vector in the order of `to_log_vector`, or a
+    symmetric matrix. Every draw is a valid matrix. For two variables this is Fisher's z transform.
     """
 
-    def __init__(self, dim: int, loc: float, scale: float) -> None:
+    _most_candidates = 16
+
+    def __init__(self, dim: int, loc: Any, scale: Any) -> None:
         super().__init__(dim)
-        self.loc = finite_number("loc", loc, -MAX_LOC, MAX_LOC)
-        self.scale = finite_number("scale", scale, 0, MAX_SCALE)
+        self.loc = self._per_pair("loc", loc, -MAX_LOC, MAX_LOC)
+        self.scale = self._per_pair("scale", scale, 0, MAX_SCALE)
+
+    def _per_pair(self, name: str, given: Any, low: float, high: float) -> Array | float:
+        if not np.iterable(given) or isinstance(given, str):
+            return finite_number(name, given, low, high)
+        if is_frame(given) or any(map(np.iterable, given)):
+            self.labels = self.labels or one_table(name, given)[1]
+            given = off_diagonal(pair_table(name, given, self.dim, self.labels))
+        values, pairs = finite_array(name, given), math.comb(self.dim, 2)
+        if values.shape != (pairs,):
+            raise InputError(f"{name} must be one number, {pairs:,} for the pairs, or a matrix")
+        if ((values < low) | (values > high)).any():
+            raise InputError(f"each {name} must lie between {low:g} and {high:g}")
+        return values
 
     @classmethod
     def closest(cls, dim: int, mean: float, std: float) -> tuple[Self, Pair]:

@@ -1,4 +1,4 @@
-"""Block-structured correlation matrices to add noise to."""
+"""Structured correlation matrices to add noise to."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,6 +10,8 @@ from corrgan.errors import InfeasibleError, InputError
 from corrgan.matrix.entries import Array, seal
 from corrgan.matrix.faults import TOLERANCE, lowest_eigenvalues
 from corrgan.matrix.vectors import finite_array, finite_vector
+
+BLOCK_ADVICE = "weaken the correlations between blocks, or make those within a block more alike"
 
 
 def block_template(sizes: Sequence[int], within: ArrayLike, between: float = 0.0) -> Array:
@@ -47,7 +49,7 @@ def nested_template(branching: Sequence[int], correlations: ArrayLike) -> Array:
     `nested_template([3, 2, 10], [0.1, 0.3, 0.6])` is 3 sectors of 2 industries of 10 stocks, with
     0.1 between sectors, 0.3 between a sector's industries and 0.6 within an industry.
     """
-    counts = _counts("branching", branching)
+    counts = block_sizes("branching", branching)
     whole_number(
         "the number of variables", int(min(np.prod(counts, dtype=float), 1e18)), 1, MAX_DIM
     )
@@ -59,10 +61,43 @@ def nested_template(branching: Sequence[int], correlations: ArrayLike) -> Array:
     return _checked(matrix)
 
 
+def distance_template(
+    positions: ArrayLike,
+    length: float,
+    near: float = 1.0,
+    far: float = 0.0,
+    *,
+    period: float | None = None,
+) -> Array:
+    """Limited-range correlations: `far + (near - far) * exp(-distance / length)`.
+
+    `positions` has a number, or a row of coordinates, for each variable. With a `period` they wrap
+    around, as preferred directions (360) or orientations (180) do.
+
+    >>> distance_template([0, 90, 350], length=60, near=0.5, period=360)[0].round(3)
+    array([1.   , 0.112, 0.423])
+    """
+    points = finite_array("positions", positions)
+    if points.ndim not in (1, 2) or not points.size:
+        raise InputError("positions must have a number, or a row of coordinates, for each variable")
+    dim = whole_number("the number of variables", len(points), 1, MAX_DIM)
+    length = finite_number("length", length, 1e-100)
+    near, far = finite_number("near", near, -1, 1), finite_number("far", far, -1, 1)
+    squares = np.zeros((dim, dim))
+    for axis in points.reshape(dim, -1).T:
+        apart = np.abs(axis[:, None] - axis)
+        if period is not None:
+            apart %= finite_number("period", period, 1e-100)
+            apart = np.minimum(apart, period - apart)
+        squares += apart**2
+    matrix = far + (near - far) * np.exp(-np.sqrt(squares) / length)
+    return _checked(matrix, "these distances", "bring near and far closer to 0")
+
+
 def _blocks(
     sizes: Sequence[int], between: float, by_lag: Callable[..., Array], **settings: ArrayLike
 ) -> Array:
-    counts = _counts("sizes", sizes)
+    counts = block_sizes("sizes", sizes)
     dim = whole_number("the number of variables", sum(counts), 1, MAX_DIM)
     per_block = [_each(name, values, counts) for name, values in settings.items()]
     matrix = np.full((dim, dim), finite_number("between", between, -1, 1))
@@ -73,7 +108,7 @@ def _blocks(
     return _checked(matrix)
 
 
-def _counts(name: str, values: Sequence[int]) -> list[int]:
+def block_sizes(name: str, values: Sequence[int]) -> list[int]:
     finite_vector(name, values)
     return [whole_number(f"each of {name}", value, 1, MAX_DIM) for value in values]
 
@@ -85,11 +120,10 @@ def _each(name: str, values: ArrayLike, counts: list[int]) -> Array:
     return np.broadcast_to(numbers, len(counts))
 
 
-def _checked(matrix: Array) -> Array:
+def _checked(matrix: Array, what: str = "these blocks", way_out: str = BLOCK_ADVICE) -> Array:
     lowest = lowest_eigenvalues(seal(matrix)[None])[0]
     if lowest < -TOLERANCE:
         raise InfeasibleError(
-            f"these blocks do not make a correlation matrix: an eigenvalue is {lowest:.3g}; "
-            "weaken the correlations between blocks, or make those within a block more alike"
+            f"{what} do not make a correlation matrix: an eigenvalue is {lowest:.3g}; {way_out}"
         )
     return matrix

@@ -60,6 +60,10 @@ class Pattern:
 Kept = Diagonal | Pattern
 
 
+def holds_singular_block(held: NDArray[np.bool_], matrix: Array) -> bool:
+    return _room_left(held | np.eye(len(held), dtype=bool), matrix) is not None
+
+
 def _room_left(mask: NDArray[np.bool_], matrix: Array) -> Array | None:
     """A basis of all but the null vectors of fully held blocks, or None if they have none.
 

@@ -17,6 +17,7 @@ DIAGONAL_SLIP = 0.01
 # Stress tests push entries somewhat past 1; beyond this they are percentages or typing errors.
 LARGEST_REPAIRABLE_ENTRY = 10.0
 REPAIR = "`corrgan repair` or corrgan.nearest finds the nearest valid matrix"
+COMPLETE = "`corrgan complete` or corrgan.complete fills them in; or drop the variable"
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,13 @@ def entry_faults(matrix: Array, names: list[str]) -> list[Fault]:
     diagonal = np.eye(len(matrix), dtype=bool)
     too_large = size > LARGEST_REPAIRABLE_ENTRY
     tests = [
-        (~np.isfinite(matrix), "missing or infinite entries", "fill them in or drop the variable"),
-        (too_large, "entries far outside [-1, 1]", "look for percentages or a lost decimal point"),
+        (np.isnan(matrix), "missing entries", COMPLETE),
+        (np.isinf(matrix), "infinite entries", "correct them or drop the variable"),
+        (
+            too_large & np.isfinite(matrix),
+            "entries far outside [-1, 1]",
+            "look for percentages or a lost decimal point",
+        ),
         (diagonal & (np.abs(matrix - 1) > tolerance), "a diagonal that is not 1", REPAIR),
         (~diagonal & ~too_large & (size > 1 + tolerance), "entries outside [-1, 1]", REPAIR),
         (np.abs(matrix - matrix.T) > tolerance, "entries that differ from their mirror", REPAIR),

@@ -1,5 +1,7 @@
 """The nearest correlation matrix."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,8 @@ from numpy.typing import NDArray
 from corrgan.arguments import finite_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.blocks import by_blocks
-from corrgan.matrix.constraints import Diagonal, Pattern
+from corrgan.matrix.bounds import Bounds, read_bounds
+from corrgan.matrix.constraints import Diagonal, Pattern, holds_singular_block
 from corrgan.matrix.entries import Array, gram, tidy
 from corrgan.matrix.faults import (
     SINGLE_PRECISION_TOLERANCE,
@@ -20,40 +23,89 @@ from corrgan.matrix.faults import (
 from corrgan.matrix.inputs import as_stack, like
 from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
 from corrgan.matrix.newton import nearest_factors
+from corrgan.matrix.pairs import pair_table
+from corrgan.matrix.splitting import nearest_within
 
-MAX_REPAIR_DIM = 10_000
+MAX_REPAIR_DIM, MAX_WEIGHTED_DIM = 10_000, 2_000
+CHOLESKY_FLOOR = 1e-8
 
 
-def nearest(matrix: Any, *, min_eigenvalue: float = 0.0, fixed: Any = None) -> Any:
+def nearest(
+    matrix: Any,
+    *,
+    min_eigenvalue: float | None = None,
+    fixed: Any = None,
+    weights: Any = None,
+    bounds: Any = None,
+) -> Any:
     """The correlation matrix nearest to `matrix` in the Frobenius norm; for a stack, to each.
 
-    No eigenvalue of the result is below `min_eigenvalue`. `fixed` is a boolean `(dim, dim)` mask
-    of entries to hold; marking either of a mirrored pair holds both.
+    Args:
+        min_eigenvalue: A floor on the eigenvalues. By default it is 1e-8, so that Cholesky
+            succeeds, or 0 where held entries or bounds allow only singular matrices.
+        fixed: A boolean `(dim, dim)` mask of entries to hold; either of a mirrored pair holds both.
+        weights: What each entry's squared change costs: a matrix, or a mapping from pairs. Those
+            left out, or NaN, weigh 1.
+        bounds: `(low, high)`, each a number, a matrix with NaN for no bound, a mapping or None.
 
     >>> nearest([[1, 1, 0], [1, 1, 1], [0, 1, 1]])[0].round(4)
     array([1.    , 0.7607, 0.1573])
     """
     stack, labels = as_stack(matrix)
-    dim = stack.shape[-1]
-    if dim > MAX_REPAIR_DIM:
-        raise InputError(f"{dim:,} variables are past the limit of {MAX_REPAIR_DIM:,} for a repair")
-    floor = finite_number("min_eigenvalue", min_eigenvalue, 0, 1)
-    if floor == 1:
+    dim, plain = stack.shape[-1], weights is None and bounds is None
+    if dim > (limit := MAX_REPAIR_DIM if plain else MAX_WEIGHTED_DIM):
+        kind = "a repair" if plain else "a repair with weights or bounds"
+        raise InputError(f"{dim:,} variables are past the limit of {limit:,} for {kind}")
+    floors = [CHOLESKY_FLOOR, 0.0]
+    if min_eigenvalue is not None:
+        floors = [finite_number("min_eigenvalue", min_eigenvalue, 0, 1)]
+    if floors[0] == 1:
         raise InputError("min_eigenvalue must be below 1, which only the identity matrix reaches")
     names = variable_names(labels, dim)
     _refuse_other_kinds(stack, names)
     held = _held_entries(fixed, dim, labels)
+    if held.any() and len(floors) > 1 and all(holds_singular_block(held, one) for one in stack):
+        floors = floors[1:]  # the solver would take long to find that out
+    repair = partial(_repair, held=held)
+    if not plain:
+        costs, limits = _weights(weights, dim, labels), _bounds(bounds, dim, labels)
+        repair = partial(_repair_within, held=held, weights=costs, bounds=limits)
     try:
-        return like(matrix, by_blocks(lambda block: _repair(block, floor, held), stack))
+        return like(matrix, by_blocks(partial(_at_first_floor, repair, floors), stack))
     except (InfeasibleError, ConvergenceError) as error:
-        if not held.any():
+        ways_out = ["widen the bounds"] * (bounds is not None)
+        ways_out += ["make the weights more alike"] * (weights is not None and bounds is None)
+        if held.any():
+            among = name_some([names[index] for index in np.flatnonzero(held.any(axis=0))])
+            ways_out.append(f"hold fewer entries among variables {among}")
+        if not ways_out:
             raise
-        among = name_some([names[index] for index in np.flatnonzero(held.any(axis=0))])
-        at_floor = f" at an eigenvalue floor of {floor:g}" if floor else ""
-        raise type(error)(
-            f"{error}{at_floor}; hold fewer entries among variables {among}"
-            + (", or lower the floor" if floor else "")
-        ) from None
+        at_floor = f" at an eigenvalue floor of {floors[-1]:g}" if floors[-1] else ""
+        ways_out += ["lower the floor"] * bool(at_floor)
+        raise type(error)(f"{error}{at_floor}; {', or '.join(ways_out)}") from None
+
+
+def _at_first_floor(repair: Callable[..., Array], floors: list[float], stack: Array) -> Array:
+    try:
+        return repair(stack, floors[0])
+    except (InfeasibleError, ConvergenceError):
+        if len(floors) == 1:
+            raise
+    if len(stack) == 1:
+        return repair(stack, floors[1])
+    return np.concatenate([_at_first_floor(repair, floors, one[None]) for one in stack])
+
+
+def _repair_within(
+    stack: Array, floor: float, held: NDArray[np.bool_], weights: Array, bounds: Bounds
+) -> Array:
+    results = (stack + stack.mT) / 2
+    for target in results:
+        if (held & (target != target.clip(*bounds))).any():
+            raise InfeasibleError("a held entry lies outside its bounds")
+        limits = Bounds(*(np.where(held, target, side) for side in bounds))
+        target[...] = nearest_within(target, weights, limits, floor)
+    return results
 
 
 def _repair(stack: Array, floor: float, held: NDArray[np.bool_]) -> Array:
@@ -100,3 +152,19 @@ def _held_entries(fixed: Any, dim: int, labels: Labels) -> NDArray[np.bool_]:
         raise expected
     marked = aligned(mask, mask_labels, labels)[0] == 1
     return (marked | marked.T) & ~np.eye(dim, dtype=bool)
+
+
+def _weights(given: Any, dim: int, labels: Labels) -> Array:
+    if given is None:
+        return np.ones((dim, dim))
+    weights = pair_table("weights", given, dim, labels)
+    if (weights < 0).any() or np.isinf(weights).any():
+        raise InputError("weights must be finite and not negative; `fixed` holds an entry exactly")
+    return np.nan_to_num(weights, nan=1.0)
+
+
+def _bounds(given: Any, dim: int, labels: Labels) -> Bounds:
+    if given is not None and not (isinstance(given, tuple | list) and len(given) == 2):
+        raise InputError("bounds must be a pair, (low, high)")
+    low, high = given or (None, None)
+    return read_bounds(low, high, dim, labels)

@@ -30,9 +30,9 @@ def finder(labels: Labels, dim: int) -> Find:
             return int(key)
         if named is None:
             choices = f"there are {name_some(labels)}" if labels else "they have no labels"
-            raise InputError(
-                f"no variable is named {key}; {choices}, and positions run from 0 to {dim - 1}"
-            )
+            if not labels or isinstance(key, Integral):
+                choices += f", and positions run from 0 to {dim - 1}"
+            raise InputError(f"no variable is named {key}; {choices}")
         return named
 
     return find
@@ -47,7 +47,7 @@ def pair_table(what: str, given: Any, dim: int, labels: Labels) -> Array:
     if is_frame(given) and labels and given.shape != (dim, dim):
         pairs = (((str(row), str(column)), value) for (row, column), value in pairs_in(given))
         return from_pairs(what, pairs, find, names)
-    if hasattr(given, "items") and not is_frame(given):
+    if not is_table(given) and hasattr(given, "items"):
         return from_pairs(what, given.items(), find, names)
     table, own = one_table(what, given)
     if labels and own:
@@ -57,6 +57,11 @@ def pair_table(what: str, given: Any, dim: int, labels: Labels) -> Array:
     if len(table) != dim:
         raise InputError(f"{what} must be {dim} × {dim}, not {len(table)} × {len(table)}")
     return mirrored(what, table, names)
+
+
+def is_table(given: Any) -> bool:
+    """Whether this is a matrix of some kind, and not a number or a mapping."""
+    return is_frame(given) or (np.iterable(given) and not hasattr(given, "items"))
 
 
 def one_table(what: str, given: Any) -> tuple[Array, Labels]:

@@ -14,7 +14,7 @@ from corrgan.matrix.labels import name_some, variable_names
 from corrgan.matrix.nearest import nearest
 from corrgan.matrix.pairs import correlations, mirrored
 from corrgan.solvers.cliques import Places, peel
-from corrgan.solvers.divergence import Contradiction, least_divergent
+from corrgan.solvers.divergence import Contradiction, largest_determinant
 from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
@@ -91,9 +91,7 @@ def regression(matrix: Array, predictors: Places, outcomes: Places) -> Array:
 def _core(partial: Array, places: Places) -> Array:
     entries, dim = partial[np.ix_(places, places)], len(places)
     try:
-        return least_divergent(np.ones((1, dim)), np.eye(dim)[None], Targets(dim, entries=entries))[
-            0
-        ]
+        return largest_determinant(Targets(dim, entries=entries))
     except Contradiction as error:
         raise _contradiction(partial, places, error.blame) from None
     except ConvergenceError:

@@ -14,6 +14,7 @@ import numpy as np
 
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
+from corrgan.matrix.labels import name_some, variable_names
 from corrgan.solvers.equation import MAX_DIRECT, direct_steps, iterated_steps, unknowns
 from corrgan.solvers.targets import Targets
 
@@ -28,6 +29,10 @@ class Contradiction(InfeasibleError):
     """No matrix meets the targets. `blame` is each variable's weight in the proof."""
 
     blame: Array
+
+
+def largest_determinant(targets: Targets) -> Array:
+    return least_divergent(np.ones((1, targets.dim)), np.eye(targets.dim)[None], targets)[0]
 
 
 def least_divergent(
@@ -68,13 +73,14 @@ def least_divergent(
             unsolved, roots, inverse_roots, levels, aims, gaps, errors = (
                 part[~done] for part in (unsolved, roots, inverse_roots, levels, aims, gaps, errors)
             )
-        sides = roots @ roots.mT, inverse_roots @ inverse_roots.mT
+        sides = roots @ roots.mT
         if not direct:
             enough = np.maximum(errors, accuracy / errors / 3).clip(max=ROUGH)
-            steps, stalled = iterated_steps(*sides, gaps, targets, enough)
+            inverses = inverse_roots @ inverse_roots.mT
+            steps, stalled = iterated_steps(sides, inverses, gaps, targets, enough)
             direct = stalled and targets.only_entries and unknowns(targets.known) <= MAX_DIRECT
         if direct:
-            steps = direct_steps(*sides, gaps, targets.known)
+            steps = direct_steps(sides, gaps, targets.known)
         lengths, levels, turn, inverse_turn = _step(levels, aims, roots.mT @ steps @ roots)
         roots, inverse_roots = roots @ turn, inverse_roots @ inverse_turn
     raise ConvergenceError(
@@ -116,6 +122,10 @@ def _refuse_contradiction(factors: Array, targets: Targets) -> None:
         inverse = factor @ factor.T
         most = np.vdot(inverse, targets.flattest) + np.abs(inverse - targets.project(inverse)).sum()
         if most < -1e-14 * inverse.trace():
-            error = Contradiction("no correlation matrix meets all of the targets; relax them")
-            error.blame = inverse.diagonal()
+            blame, names = inverse.diagonal(), variable_names(targets.labels, targets.dim)
+            among = name_some([names[place] for place in np.flatnonzero(blame > blame.max() / 5)])
+            error = Contradiction(
+                f"the targets contradict each other, above all among variables {among}; relax them"
+            )
+            error.blame = blame
             raise error

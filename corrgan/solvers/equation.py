@@ -40,24 +40,14 @@ def iterated_steps(
 
 
 def unknowns(known: NDArray[np.bool_]) -> int:
-    """The size of the equation on the known entries or on the blanks, whichever are fewer."""
-    return int(min(known.sum() + len(known), (~known).sum()) // 2)
+    return int(known.sum() + len(known)) // 2
 
 
-def direct_steps(sides: Array, inverses: Array, gaps: Array, known: NDArray[np.bool_]) -> Array:
+def direct_steps(sides: Array, gaps: Array, known: NDArray[np.bool_]) -> Array:
     """Elimination, for targets that are single entries."""
-    if known.sum() + len(known) <= (~known).sum():
-        return _solve_within(known, sides, gaps)
-    changes = gaps - _solve_within(~known, inverses, inverses @ gaps @ inverses)
-    steps = inverses @ changes @ inverses
-    return known * (steps + steps.mT) / 2
-
-
-def _solve_within(mask: NDArray[np.bool_], sides: Array, images: Array) -> Array:
-    """X, zero outside the mask, such that side · X · side equals the image inside it."""
-    rows, columns = np.nonzero(np.triu(mask))
-    halves, wanted = np.zeros_like(images), images[:, rows, columns, None]
-    step = max(1, DIRECT_ENTRIES // max(1, len(rows)) ** 2)
+    rows, columns = np.nonzero(np.triu(known))
+    halves, wanted = np.zeros_like(gaps), gaps[:, rows, columns, None]
+    step = max(1, DIRECT_ENTRIES // len(rows) ** 2)
     for part in (slice(start, start + step) for start in range(0, len(sides), step)):
         left, right = sides[part].take(rows, axis=2), sides[part].take(columns, axis=2)
         system = left.take(rows, axis=1) * right.take(columns, axis=1)

@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array, gram, seal
 from corrgan.solvers.descent import Objective
-from corrgan.solvers.frontier import DEFINITE, constant_eigenvalues
-from corrgan.solvers.rows import CLOSE_ENOUGH, LEAST_FLOOR, clears, turn
+from corrgan.solvers.frontier import DEFINITE
+from corrgan.solvers.rows import CLOSE_ENOUGH, LEAST_FLOOR, clears, cosines, turn
+from corrgan.solvers.targets import EXACT, Targets
 
 FLOOR_SHARES = (0.2, 0.02, 0.001, 0.0)  # of the headroom, tried in turn
+PULL = 3.0  # of the strengths, against the quantiles
+STRENGTHS_FLOOR = 2e-4  # room for the last step onto them
+RANKINGS, CLIPPINGS = 12, 200
 OUTSIDE_WEIGHTS = (10.0, 1e3)
 
 
@@ -23,6 +27,8 @@ class QuantileSolver:
     quantiles: Array
     support: tuple[float, float]
     headroom: float
+    strengths: Targets | None = None
+    centre: Array | None = None  # a positive definite matrix with those strengths
 
     def solve(self, rows: Array) -> Array:
         """A positive definite matrix inside the support, with the quantiles or near them.
@@ -38,16 +44,28 @@ class QuantileSolver:
                 if error < floor and clears(exact := self._snapped(rows), floor / 2):
                     return exact
             if error <= CLOSE_ENOUGH:
-                near = seal((gram(rows) * (1 - floor)).clip(*self.support))
+                near = self._inside(cosines(rows, floor))
                 if clears(near, floor / 2):
                     return near
         if clears(exact := self._snapped(rows), DEFINITE):
             return exact
+        floor = LEAST_FLOOR if self.strengths is None else STRENGTHS_FLOOR
         for weight in OUTSIDE_WEIGHTS:
             cost = partial(self._absolute, error / 8 + 1e-12, weight)
-            stage = self._stage(cost, LEAST_FLOOR, rows, 0.998)
+            stage = self._stage(cost, floor, rows, 0.998, weight)
             rows, _ = deque(stage, maxlen=1).pop()
-        return self._confined(gram(rows) * (1 - LEAST_FLOOR))
+        return self._confined(cosines(rows, floor))
+
+    def settled(self, rows: Array) -> tuple[Array, float]:
+        """The rows after a quick descent, and their error: enough to compare two starts."""
+        return deque(self._stage(self._squared, LEAST_FLOOR, rows, 0.9), maxlen=1).pop()
+
+    def allows(self, matrix: Array) -> bool:
+        """Whether a result lies inside the support and has the strengths."""
+        entries = matrix.take(self._upper)
+        misses = 0.0 if self.strengths is None else self.strengths.gap(matrix).sum(axis=1)
+        inside = self.support[0] <= entries.min() <= entries.max() <= self.support[1]
+        return inside and np.abs(misses).max() < 5 * EXACT
 
     @cached_property
     def _upper(self) -> NDArray[np.intp]:
@@ -66,16 +84,19 @@ class QuantileSolver:
         return cost, gaps / soft + weight * outside
 
     def _stage(
-        self, cost: Objective, floor: float, rows: Array, progress: float
+        self, cost: Objective, floor: float, rows: Array, progress: float, pull: float = PULL
     ) -> Iterator[tuple[Array, float]]:
-        return turn(partial(self._by_rank, cost), floor, rows, progress)
+        return turn(partial(self._by_rank, cost, pull), floor, rows, progress)
 
-    def _by_rank(self, cost: Objective, matrix: Array) -> tuple[float, Array]:
+    def _by_rank(self, cost: Objective, pull: float, matrix: Array) -> tuple[float, Array]:
         """A cost of the sorted entries, and its slope for each entry where it lies."""
         entries = matrix.take(self._upper)
         order = entries.argsort()
         total, slopes = cost(entries[order])
-        return total, self._placed(slopes, order)
+        if self.strengths is None:
+            return total, self._placed(slopes, order)
+        gap = self.strengths.gap(matrix)
+        return total + pull * float(np.vdot(gap, gap)) / 4, self._placed(slopes, order) + pull * gap
 
     def _placed(self, values: Array, order: NDArray[np.intp]) -> Array:
         upper = np.zeros((self.dim, self.dim))
@@ -84,14 +105,35 @@ class QuantileSolver:
 
     def _snapped(self, rows: Array) -> Array:
         """The quantiles themselves, ranked as the rows' cosines are."""
-        return seal(self._placed(self.quantiles, gram(rows).take(self._upper).argsort()))
+        matrix = gram(rows)
+        for _ in range(RANKINGS):
+            matrix = seal(self._placed(self.quantiles, matrix.take(self._upper).argsort()))
+            if self.strengths is None:
+                return matrix
+            matrix = self.strengths.imposed(matrix)
+        return self._inside(matrix)
+
+    def _inside(self, matrix: Array) -> Array:
+        """Clipped to the support, with what that takes from each row's sum given back."""
+        for _ in range(CLIPPINGS):
+            matrix = seal(matrix.clip(*self.support))
+            if self.strengths is None:
+                break
+            gap = self.strengths.gap(matrix)
+            if np.abs(gap).sum(axis=1).max() < EXACT:
+                break
+            matrix -= gap
+        return matrix
 
     def _confined(self, matrix: Array) -> Array:
-        """Clip to the support, then move towards a constant matrix until that is valid."""
-        matrix = seal(matrix.clip(*self.support))
+        """Clip to the support, then move towards the flattest matrix until that is valid."""
+        matrix = self._inside(matrix)
         lowest = np.linalg.eigvalsh(matrix)[0]
         if lowest >= DEFINITE:
             return matrix
-        centre = float(np.clip(self.quantiles.mean(), -0.999 / (self.dim - 1), 1 - LEAST_FLOOR))
-        share = (2 * DEFINITE - lowest) / (min(constant_eigenvalues(self.dim, centre)) - lowest)
+        centre = self.centre
+        if centre is None:
+            level = np.clip(self.quantiles.mean(), -0.999 / (self.dim - 1), 1 - LEAST_FLOOR)
+            centre = seal(np.full_like(matrix, level))
+        share = (2 * DEFINITE - lowest) / (np.linalg.eigvalsh(centre)[0] - lowest)
         return seal(matrix + share * (centre - matrix))

@@ -212,6 +212,13 @@ class Targets:
                 f"{name_some([self.describe(place) for place in places[:3]])}"
                 + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
             )
+        ones = np.ones((self.dim, self.dim))
+        mean_is_set = np.allclose(self.project(ones), ones)
+        if self.std is not None and mean_is_set and self.std < reached[-1] - EXACT:
+            raise InfeasibleError(
+                f"std {self.std:g} is impossible, since the other targets alone spread the entries "
+                f"by {reached[-1]:.6g}"
+            )
 
 
 def _upper_places(table: Array | None, offset: int) -> tuple[NDArray[np.intp], ...]:

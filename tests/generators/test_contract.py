@@ -13,6 +13,13 @@ import corrgan as cg
 from corrgan.generators import FAMILIES, base
 from corrgan.resources import shipped
 
+
+def two_blanks(dim):
+    partial = cg.toeplitz_template([dim], 0.3)
+    partial[0, 1:3] = partial[1:3, 0] = np.nan
+    return partial
+
+
 MAKERS = {
     "moments": lambda dim: cg.Moments(dim, 0.3, 0.3 if dim > 2 else 0),
     "distribution": lambda dim: cg.Distribution(dim, stats.uniform(0.1, 0.5)),
@@ -24,9 +31,14 @@ MAKERS = {
     "factor": lambda dim: cg.Factor(dim, 20, 0.5),
     "log-matrix": lambda dim: cg.LogMatrix(dim, 0.02, 0.1),
     "noisy-template": lambda dim: cg.NoisyTemplate(cg.toeplitz_template([dim], 0.5), 0.3, 4),
+    "bounded": lambda dim: cg.Bounded(*[two_blanks(dim)] * 2),
+    "blocks": lambda dim: cg.Blocks([dim // 2, dim - dim // 2], [[0.5, 0.2], [0.2, 0.4]], 0.05),
+    "strengths": lambda dim: cg.Strengths(cg.toeplitz_template([dim], 0.5), 20),
     "given": lambda dim: cg.LKJ(dim).given(entries={(0, dim - 1): 0.05}, candidates=2),
     "spectrum": lambda dim: cg.Spectrum(np.arange(1, dim + 1) * 2 / (dim + 1)),
 }
+
+CONFIGURED = FAMILIES | {"bounded": cg.Bounded, "blocks": cg.Blocks, "strengths": cg.Strengths}
 
 
 @pytest.fixture(params=MAKERS)
@@ -35,7 +47,7 @@ def make(request):
 
 
 def test_every_family_is_covered():
-    assert {type(make(3)) for make in MAKERS.values()} >= set(FAMILIES.values())
+    assert {type(make(3)) for make in MAKERS.values()} > set(CONFIGURED.values())
 
 
 @pytest.mark.parametrize("dim", [2, 3, 17, 150])
@@ -48,7 +60,9 @@ def test_matrices_are_valid(make, dim, assert_valid):
         assert_valid(matrices)
 
 
-@pytest.mark.parametrize("name", sorted(set(MAKERS) - {"moments", "distribution", "given"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(MAKERS) - {"moments", "distribution", "blocks", "given"})
+)
 def test_one_variable(name):
     assert MAKERS[name](1).sample(2, rng=0).tolist() == [[[1.0]]] * 2
 
@@ -89,8 +103,8 @@ def test_concurrent_callers_leave_the_blas_threads_as_they_were():
         assert threadpool_info() == before
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", CONFIGURED)
 def test_each_hydra_config_builds_its_generator(name, assert_valid):
     generator = instantiate(OmegaConf.load(shipped("configs") / "generator" / f"{name}.yaml"))
-    assert type(generator) is FAMILIES[name]
+    assert type(generator) is CONFIGURED[name]
     assert_valid(generator.sample(rng=0))

@@ -74,3 +74,52 @@ def test_wrong_eigenvalues_are_refused_and_shown(values, message):
 def test_eigenvalues_may_be_rounded_to_significant_digits():
     with pytest.warns(cg.Notice, match="scaled"):
         assert cg.Spectrum([2.85, 0.123, 0.0312]).eigenvalues.sum() == pytest.approx(3)
+
+
+def test_blocks_are_well_conditioned_and_differ():
+    drawn = cg.Blocks([30, 30], [[0.5, 0.2], [0.2, 0.5]], [[0.15, 0.05], [0.05, 0.15]]).sample(
+        20, rng=0
+    )
+    assert np.linalg.eigvalsh(drawn).min() > 0.005
+    assert drawn[:, 0, 1].std() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("sizes", "mean", "std", "message"),
+    [
+        ([5, 5, 5], [[0.1, 0.8, 0], [0.8, 0.1, 0], [0, 0, 0.5]], 0, "blocks 1, 2 are impossible"),
+        ([5, 5], [[0.9, 0], [0, 0.2]], 0.5, r"block \(1, 1\).*below 1"),
+        ([2, 5], 0.2, np.full((2, 2), 0.1), "only one entry"),
+        ([5, 5], [0.5, 0.5], 0.1, "mean: expected a square"),
+        ([5, 5], np.eye(3) / 2, 0.1, "2 × 2"),
+        ([5, 5], [[0.5, 0.1], [0.2, 0.5]], 0.1, "both 0.1 and 0.2"),
+    ],
+)
+def test_impossible_blocks_are_refused(sizes, mean, std, message):
+    with pytest.raises(cg.InputError, match=message):
+        cg.Blocks(sizes, mean, std)
+
+
+def test_stds_out_of_reach_are_an_error_and_not_a_near_miss():
+    with pytest.raises(cg.ConvergenceError, match="lower the stds"):
+        cg.Blocks([15, 15], [[0.8, 0], [0, 0.8]], [[0.01, 0.6], [0.6, 0.01]]).sample(rng=0)
+
+
+def test_correlations_fall_with_distance_and_wrap_around():
+    plane = cg.distance_template([[0, 0], [3, 4], [6, 8]], length=5, near=0.6, far=0.1)
+    assert plane[0] == pytest.approx([1, 0.1 + 0.5 / np.e, 0.1 + 0.5 / np.e**2])
+    ring = cg.distance_template(np.arange(0, 360, 30), length=60, near=0.5, period=360)
+    np.testing.assert_allclose(ring[1], np.roll(ring[0], 1))
+    assert ring[0, 11] == pytest.approx(0.5 * np.exp(-0.5))
+
+
+def test_log_matrix_takes_a_value_for_each_pair():
+    centre, scales = cg.toeplitz_template([3], 0.6), np.array([0.1, 0.0, 0.3])
+    loc = cg.to_log_vector(centre)
+    logs = cg.to_log_vector(cg.LogMatrix(3, loc, scales).sample(2_000, rng=0))
+    assert logs.mean(axis=0) == pytest.approx(loc, abs=0.02)
+    assert logs.std(axis=0) == pytest.approx(scales, abs=0.015)
+    table = [[0, loc[0], loc[1]], [loc[0], 0, loc[2]], [loc[1], loc[2], 0]]
+    np.testing.assert_allclose(cg.LogMatrix(3, table, 0).sample(rng=0), centre, atol=1e-9)
+    with pytest.raises(cg.InputError, match="3 for the pairs"):
+        cg.LogMatrix(3, [0.1, 0.2], 0.1)

@@ -168,3 +168,51 @@ def test_asymmetry_is_averaged_with_a_notice():
 
 def test_labels_on_the_rows_alone_are_kept():
     assert list(cg.nearest(pd.DataFrame(m3(1, 0, 1), list("abc"))).index) == list("abc")
+
+
+def test_the_default_result_has_a_cholesky_factor():
+    stack = random_entries(np.random.default_rng(0), 20, 30)
+    for repaired in (cg.nearest(stack), cg.nearest(stack, fixed=holding(30, (0, 1)))):
+        assert np.linalg.eigvalsh(repaired).min() > 9e-9
+    np.linalg.cholesky(cg.nearest(np.ones((3, 3))))
+
+
+def test_weights_and_bounds_give_the_optimum_of_a_general_solver():
+    from scipy.optimize import minimize
+
+    given, weights = np.array([0.9, 0.9, 0.2]), np.array([10, 1, 3.0])
+    best = minimize(
+        lambda entries: weights @ (entries - given) ** 2,
+        [0.5, 0.5, 0.2],
+        bounds=[(-1, 1), (-1, 1), (-1, 0.23)],
+        constraints={"type": "ineq", "fun": lambda entries: np.linalg.det(m3(*entries))},
+        tol=1e-14,
+    )
+    repaired = cg.nearest(
+        m3(*given), weights={(0, 1): 10, (2, 1): 3}, bounds=(None, {(1, 2): 0.23})
+    )
+    assert repaired == pytest.approx(m3(*best.x), abs=1e-6)
+    assert repaired[1, 2] == 0.23
+
+
+def test_equal_weights_change_nothing_and_great_ones_hold():
+    matrix = random_entries(np.random.default_rng(0), 12)
+    held = holding(12, (0, 1), (1, 0), (4, 7), (7, 4))
+    plain, holds = cg.nearest(matrix), cg.nearest(matrix, fixed=held)
+    assert cg.nearest(matrix, weights=np.full((12, 12), 7)) == pytest.approx(plain, abs=1e-8)
+    assert cg.nearest(matrix, weights=np.where(held, 1e7, 1)) == pytest.approx(holds, abs=1e-5)
+    assert cg.nearest(matrix, fixed=held, bounds=(-1, 1)) == pytest.approx(holds, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"bounds": (-1, -0.6)}, "no correlation matrix lies within the bounds; widen"),
+        ({"bounds": 0.5}, "a pair"),
+        ({"bounds": (0, 0.5), "fixed": holding(3, (0, 1))}, "held entry lies outside"),
+        ({"weights": {(0, 1): -1}}, "not negative"),
+    ],
+)
+def test_bad_weights_and_bounds_are_refused(options, words):
+    with pytest.raises(cg.InputError, match=words):
+        cg.nearest(m3(0.9, 0.9, 0.2), **options)

@@ -1,0 +1,135 @@
+"""Targets on entries, blocks and rows, as options and the files that they name."""
+
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corrgan.errors import InputError, about
+from corrgan.files.lists import read_records, read_values
+from corrgan.files.matrices import read_matrices
+from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.pairs import finder, from_pairs, pair_table, per_variable
+
+
+def add_targets(parser: ArgumentParser, title: str = "targets") -> _ArgumentGroup:
+    group = parser.add_argument_group(title)
+    group.add_argument(
+        "--entry",
+        nargs=3,
+        action="append",
+        metavar=("A", "B", "VALUE"),
+        help="the correlation of two variables, by label or number from 1; may be repeated",
+    )
+    group.add_argument("--entries", metavar="FILE", help="a matrix that is blank where it is free")
+    group.add_argument("--groups", metavar="FILE", help="a table of labels and their groups")
+    group.add_argument("--group-column", metavar="NAME", help="where that table has more columns")
+    group.add_argument(
+        "--block",
+        nargs=3,
+        action="append",
+        metavar=("GROUP", "GROUP", "MEAN"),
+        help="the mean of the entries between two groups, or within one; may be repeated",
+    )
+    group.add_argument(
+        "--strengths", metavar="FILE", help="a table of labels and row sums, without the diagonal"
+    )
+    return group
+
+
+def add_bounds(parser: ArgumentParser) -> None:
+    for name in ("low", "high"):
+        parser.add_argument(
+            f"--{name}",
+            type=number_or_file,
+            metavar="BOUND",
+            help="a number for every entry, or a matrix file that is blank for no bound",
+        )
+
+
+def target_keywords(options: Namespace, dim: int, labels: Labels) -> dict[str, Any]:
+    """What `steer` and `given` take, for those options that were set."""
+    names = variable_names(labels, dim)
+    keywords: dict[str, Any] = {}
+    if bool(options.groups) != bool(options.block) or (options.group_column and not options.groups):
+        raise InputError("--groups and --block go together")
+    if options.entry or options.entries:
+        keywords["entries"] = _entries(options, names)
+    if options.groups:
+        keywords["groups"] = _groups(options.groups, options.group_column, names)
+        keywords["blocks"] = _valued_pairs("--block", options.block)
+    if options.strengths:
+        keywords["strengths"] = read_strengths(options.strengths, labels, dim)
+    return keywords
+
+
+def number_or_file(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def number_or_table(given: float | str | None) -> Any:
+    """What `number_or_file` stands for. A table's blanks stay NaN."""
+    return read_matrices(given, partial=True) if isinstance(given, str) else given
+
+
+def is_one_list(path: str) -> bool:
+    return Path(path).suffix.lower() == ".npy" or read_records(path, header=False).shape[1] == 1
+
+
+def read_strengths(path: str, labels: Labels, dim: int) -> Any:
+    if is_one_list(path):
+        return read_values(Path(path).expanduser())
+    return _by_label(path, None, variable_names(labels, dim))
+
+
+def _entries(options: Namespace, names: list[str]) -> Any:
+    dim = len(names)
+    single = _valued_pairs("--entry", options.entry or []).items()
+    table = from_pairs("--entry", single, finder(names, dim), names)
+    if not options.entries:
+        return table
+    filed = pair_table(options.entries, number_or_table(options.entries), dim, names)
+    if (np.abs(table - filed) > 0).any():
+        raise InputError(f"an --entry has another value in {options.entries}; give it once")
+    return np.fmax(table, filed)
+
+
+def _valued_pairs(option: str, triples: list[list[str]]) -> dict[tuple[str, str], float]:
+    values: dict[tuple[str, str], float] = {}
+    for first, second, text in triples:
+        if isinstance(value := number_or_file(text), str) or not np.isfinite(value):
+            raise InputError(f"{option} {first} {second} needs a number, not {text!r}")
+        if values.setdefault((first, second), value) != value:
+            raise InputError(f"{option} {first} {second} is given twice; give it once")
+    return values
+
+
+def _groups(path: str, column: str | None, names: list[str]) -> list[str | None]:
+    """Names as they would be typed, so that group 1 is not 1.0."""
+    return [
+        f"{group:.15g}" if isinstance(group, float) else group
+        for group in _by_label(path, column, names)
+    ]
+
+
+def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
+    """Each variable's cell in a table of labels and values, or in one column in their order."""
+    table = read_records(path, header=False)
+    lone = table.shape[1] == 1
+    if column or (len(table) > len(names) if lone else table.iloc[0, 0] not in names):
+        table = read_records(path)
+    with about(path, notices=True):
+        if column not in [*table.columns, None] or (column is None and table.shape[1] > 2):
+            raise InputError(
+                f"its columns are {name_some(list(table.columns), 20)}; keep the labels and one "
+                "more, or for groups name one with --group-column"
+            )
+        cells = table[column or table.columns[-1]].astype(object)
+        cells = cells.where(cells.notna(), None)
+        if not lone:
+            cells = cells.set_axis(table.iloc[:, 0])
+        return per_variable("it", list(cells) if lone else cells, len(names), names)

@@ -1,0 +1,116 @@
+"""The LKJ law restricted to bounds on the entries."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from corrgan.arguments import finite_number, whole_number
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
+from corrgan.generators.base import Generator
+from corrgan.generators.mixing import CHAINS, MEASURABLE, STATES, memory, run_length
+from corrgan.generators.variates import MAX_SHAPE
+from corrgan.matrix.bounds import Bounds, read_bounds
+from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import Labelled
+from corrgan.matrix.labels import Labels, variable_names
+from corrgan.matrix.pairs import is_table, one_table
+from corrgan.matrix.splitting import nearest_within
+from corrgan.matrix.threads import map_on_threads
+from corrgan.solvers.completion import completed
+from corrgan.solvers.rows import clears
+from corrgan.solvers.targets import Targets
+
+MAX_BOUNDED_DIM = 300
+MIN_ETA = 0.5  # below it, the law has real weight on matrices that are singular to rounding
+START_FLOORS = (0.1, 1e-2, 1e-4, 1e-6)
+MAX_GAP, MAX_GAP_WORK = 2**13, 2**29  # sweeps between a trial's states, and those times dim³
+
+
+class Bounded(Generator):
+    """Density proportional to `det(C) ** (eta - 1)` within the bounds, so uniform by default.
+
+    `low` and `high` are numbers, matrices with NaN for no bound, or mappings from pairs. Equal
+    bounds fix an entry, so `Bounded(partial, partial)` draws completions.
+
+    Draws come from a Markov chain, `sweeps` apart. Trial chains set that number so that draws are
+    independent; if they do not mix, the constructor raises `ConvergenceError`.
+
+    >>> matrix = Bounded(0.1, 0.6, dim=20).sample(rng=0)
+    >>> bool(matrix.min() >= 0.1)
+    True
+    """
+
+    _most_candidates = 8
+
+    def __init__(self, low: Any, high: Any, *, dim: int | None = None, eta: float = 1.0) -> None:
+        dim, self.labels = _variables(low, high, dim)
+        super().__init__(whole_number("dim, for Bounded,", dim, 1, MAX_BOUNDED_DIM))
+        self.eta = finite_number("eta", eta, MIN_ETA, MAX_SHAPE)
+        self.low, self.high = bounds = read_bounds(low, high, self.dim, self.labels)
+        start = _start(bounds, variable_names(self.labels, self.dim))
+        self._starts, self.sweeps = self._trial(np.array([start] * CHAINS))
+
+    def _trial(self, chains: Array) -> tuple[Array, int]:
+        """Space the states ever further apart. Each trial is the next one's burn-in."""
+        states, gap = np.empty((CHAINS, STATES, self.dim, self.dim)), 1
+        streams = np.random.default_rng(0).spawn(CHAINS)
+        while True:
+            map_on_threads(self._run, chains, [gap] * CHAINS, states, streams)
+            if (remembered := memory(states, self.low < self.high)) <= MEASURABLE:
+                return states[:, -1].copy(), run_length(gap, remembered)
+            if 2 * gap > min(MAX_GAP, MAX_GAP_WORK / self.dim**3):
+                raise ConvergenceError(
+                    f"the sampler does not mix: matrices {gap:,} sweeps apart still correlate at "
+                    f"{min(remembered, 1):.2f}. The bounds leave only a thin sliver, as entries "
+                    "fixed near ±1 do; widen them, merge such variables, or use fewer variables"
+                )
+            gap *= 2
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        matrix = rng.choice(self._starts)
+        # All calls share the starts, so the first draw goes twice as far from them.
+        self._run(matrix, self.sweeps, out[:1], rng)
+        self._run(matrix, self.sweeps, out, rng)
+
+    def _run(self, matrix: Array, gap: int, out: Array, rng: np.random.Generator) -> None:
+        from corrgan.generators.sweeps import run_chain
+
+        run_chain(matrix, self.low, self.high, self.eta, gap, out, rng)
+
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        """Entries within the bounds are just narrower bounds, which keeps the law exact."""
+        if targets is None or covariates is not None:
+            return super()._given(targets, covariates, candidates)
+        if targets.entries is not None and targets.only_entries and targets.std is None:
+            low, high = np.fmax(self.low, targets.entries), np.fmin(self.high, targets.entries)
+            if (low <= high).all():
+                tables = Labelled(low, self.labels), Labelled(high, self.labels)
+                return Bounded(*tables, eta=self.eta)
+        notify("the last step onto these targets may carry entries past the bounds")
+        return super()._given(targets, covariates, candidates)
+
+
+def _variables(low: Any, high: Any, dim: int | None) -> tuple[int, Labels]:
+    """The size and the labels, from whichever bounds are matrices."""
+    tables = [one_table(*side) for side in (("low", low), ("high", high)) if is_table(side[1])]
+    if not tables and dim is None:
+        raise InputError("give dim, since neither bound is a matrix")
+    labels = next((labels for _, labels in tables if labels), None)
+    if labels and dim not in (None, len(labels)):
+        raise InputError(f"dim is {dim}, but the bounds name {len(labels)} variables")
+    return len(tables[0][0]) if dim is None else dim, labels
+
+
+def _start(bounds: Bounds, names: list[str]) -> Array:
+    """A matrix within the bounds, and as far from singular as a few tries find."""
+    middle, fixed = (bounds.low + bounds.high) / 2, bounds.low == bounds.high
+    start = completed(np.where(fixed, middle, np.nan), names, definite=True)
+    if np.array_equal(start, start.clip(*bounds)) and clears(start, START_FLOORS[-1]):
+        return start
+    ones = np.ones_like(middle)
+    for floor in START_FLOORS:
+        with suppress(InfeasibleError, ConvergenceError):
+            return nearest_within(middle, ones, bounds, floor, accuracy=floor / 2)
+    nearest_within(middle, ones, bounds, 0.0, accuracy=START_FLOORS[-1] / 10)
+    raise InfeasibleError("only matrices that are singular, or nearly, lie within the bounds")

@@ -1,0 +1,114 @@
+"""The least and greatest value that each blank of a matrix can take."""
+
+from typing import Any
+
+import numpy as np
+
+from corrgan.errors import InputError
+from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.entries import Array, row_dots, tidy
+from corrgan.matrix.inputs import like
+from corrgan.matrix.threads import map_on_threads
+from corrgan.solvers.cliques import Places, alike, peel
+from corrgan.solvers.completion import completed, read_partials, regression
+from corrgan.solvers.divergence import least_divergent
+from corrgan.solvers.equation import MAX_DIRECT, unknowns
+from corrgan.solvers.targets import Targets
+
+MAX_SEARCHED = 5_000
+MAX_WORK = 10**12
+PULL = 1e7  # a much harder one is lost in rounding
+
+
+def ranges(partial: Any) -> tuple[Any, Any]:
+    """`(low, high)`: how far each blank (NaN) can go while the matrix can still be completed.
+
+    Each range holds for its entry alone: setting one blank narrows the others.
+
+    >>> low, high = ranges([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])
+    >>> print(f"{low[0, 2]:.6f} {high[0, 2]:.6f}")
+    -0.151314 0.991314
+    """
+    stack, names = read_partials(partial)
+    low, high = np.swapaxes([_ends(matrix, names) for matrix in stack], 0, 1).clip(-1, 1)
+    return like(partial, low), like(partial, high)
+
+
+def _ends(partial: Array, names: list[str]) -> Array:
+    ends = np.array([partial, partial])
+    _by_formula(partial, ends)
+    searches = _searches(partial, np.argwhere(np.triu(np.isnan(ends[0]))))
+    completed(partial, names)
+    for core, pairs in searches.items():
+        entries = partial[np.ix_(core, core)]
+        completed(entries, [names[place] for place in core], definite=True)
+        rows, columns = np.transpose(pairs)
+        found = _within(entries, np.searchsorted(core, rows), np.searchsorted(core, columns))
+        ends[:, rows, columns] = ends[:, columns, rows] = found
+    return ends
+
+
+def _by_formula(partial: Array, ends: Array) -> None:
+    """Where two variables are tied only through one known block, their residuals are free."""
+    known = ~np.isnan(partial)
+    for members in alike(known, np.arange(len(known))):
+        partners = np.setdiff1d(np.flatnonzero(known[members[0]]), members)
+        others = np.flatnonzero(known[partners].all(axis=0) & np.isnan(ends[0, members[0]]))
+        if len(others) and known[np.ix_(partners, partners)].all():
+            both, count = np.concatenate([members, others]), len(members)
+            weights, links = regression(partial, partners, both).T, partial[np.ix_(both, partners)]
+            residuals = np.sqrt((1 - row_dots(weights, links)).clip(min=0))
+            reach = np.outer(residuals[:count], residuals[count:])
+            found = weights[:count] @ links[count:].T + np.array([-reach, reach])
+            ends[:, members[:, None], others], ends[:, others[:, None], members] = found, found.mT
+
+
+def _searches(partial: Array, pairs: Places) -> dict[tuple[int, ...], list[Places]]:
+    """The pairs under the variables that bear on them. Too much work is refused beforehand."""
+    known, work = ~np.isnan(partial), 0
+    searches: dict[tuple[int, ...], list[Places]] = {}
+    for pair in pairs:
+        core = peel(known, tuple(pair))[1]
+        gappy = core[~known[np.ix_(core, core)].all(axis=1)]
+        size = unknowns(known[np.ix_(gappy, gappy)])
+        work += (size + 3 * len(core)) ** 3
+        if len(pairs) > MAX_SEARCHED or size > MAX_DIRECT or work > MAX_WORK:
+            raise InputError(
+                f"{len(pairs):,} blanks among {len(core):,} variables each need their own search, "
+                "which is past the limit for ranges; a part of the matrix gives outer bounds"
+            )
+        searches.setdefault(tuple(core), []).append(pair)
+    return searches
+
+
+def _within(entries: Array, rows: Places, columns: Places) -> Array:
+    """Variables without blanks are partialled out, which leaves a smaller search."""
+    gappy = np.isnan(entries).any(axis=1)
+    whole, rest = np.flatnonzero(~gappy), np.flatnonzero(gappy)
+    explained = entries[np.ix_(rest, whole)] @ regression(entries, whole, rest)
+    residuals = np.sqrt(1 - explained.diagonal())
+    scales = np.outer(residuals, residuals)
+    pairs = np.searchsorted(rest, rows), np.searchsorted(rest, columns)
+    found = _search(tidy((entries[np.ix_(rest, rest)] - explained) / scales), *pairs)
+    return explained[pairs] + scales[pairs] * found
+
+
+def _search(entries: Array, rows: Places, columns: Places) -> Array:
+    """Complete the matrix under a prior that pulls hard on one entry, down and then up."""
+    targets, dim = Targets(len(entries), entries=entries), len(entries)
+    tasks = np.array(
+        [(*pair, sign) for sign in (1, -1) for pair in zip(rows, columns, strict=True)]
+    )
+    parts = np.array_split(tasks, min(len(tasks), 1 + len(tasks) * dim**2 // BLOCK_ENTRIES))
+    return np.concatenate(map_on_threads(lambda part: _pulled(targets, part), parts)).reshape(2, -1)
+
+
+def _pulled(targets: Targets, tasks: Places) -> Array:
+    rows, columns, signs = tasks.T
+    each, inverses = np.arange(len(tasks)), np.tile(np.eye(targets.dim), (len(tasks), 1, 1))
+    inverses[each, rows, columns] = inverses[each, columns, rows] = signs / 2
+    values, vectors = np.linalg.eigh(PULL * inverses)
+    matrices = least_divergent(1 / values, vectors, targets, 0.02, direct=True)
+    # The determinant holds the entry back by 1 / PULL for each eigenvalue that is on its way to 0.
+    vanishing = (1 / (1 + PULL * np.linalg.eigvalsh(matrices) ** 2)).sum(axis=1)
+    return matrices[each, rows, columns] - signs * vanishing / PULL
