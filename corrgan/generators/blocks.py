@@ -96,7 +96,7 @@ def _require_possible(mean: Array, std: Array, groups: Groups) -> None:
     single = groups.counts == 1 + np.eye(len(mean))
     for wrong, cause in [
         (std < 0, "a std is never negative"),
-        (mean**2 + std**2 >= 1, "mean² + std² must be below 1"),
+        (np.hypot(mean.clip(-2, 2), std.clip(max=2)) >= 1, "mean² + std² must be below 1"),
         (single & (std > 0), "it has only one entry, so its std is 0"),
     ]:
         if wrong.any():

@@ -1,11 +1,13 @@
 """Values that callers give for some variables or pairs, by label, by position or as a table."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import finite_number
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
@@ -90,8 +92,8 @@ def from_pairs(
     for pair, value in pairs:
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise InputError(f"{what} maps pairs to values, and {pair!r} is not a pair")
-        if isinstance(value, bool) or not isinstance(value, Real):
-            raise InputError(f"{what} has {value!r} for {pair}, which is not a number")
+        if not (isinstance(value, float | np.floating) and math.isnan(value)):
+            value = finite_number(f"the value of {what} for {pair}", value)
         row, column = map(find, pair)
         if abs(table[row, column] - float(value)) > 0:
             raise InputError(f"{what} gives ({names[row]}, {names[column]}) twice; give it once")

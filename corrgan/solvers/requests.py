@@ -61,7 +61,7 @@ def read_strengths(given: Any, dim: int, labels: Labels) -> Array:
         raise InputError(f"strengths needs every variable, and lacks {name_some(missing)}")
     strengths = finite_vector("strengths", values)
     # With s the sum of all the variables, these are cov(x, s), and their total is var(s).
-    covariances = strengths + 1
+    covariances = strengths.clip(-1e6, 1e6) + 1
     worst = int(np.abs(covariances).argmax())
     if covariances[worst] ** 2 > covariances.sum() + 1e-9 * dim:
         raise InfeasibleError(

@@ -18,6 +18,26 @@ ODD = [
 CALLS = {
     "Moments": (lambda *a: cg.Moments(*a[:3], min_eigenvalue=a[3]), [5, 0.2, 0.1, 0.0]),
     "Distribution": (cg.Distribution, [4, [0.1, 0.2], 0.01]),
+    "strengths": (lambda rows: cg.Distribution(3, [0.5, 0.2, 0.3], 1, rows), [[0.7, 0.8, 0.5]]),
+    "Bounded": (lambda *a: cg.Bounded(*a[:2], dim=a[2], eta=a[3]), [0.1, 0.6, 3, 1.0]),
+    "Blocks": (cg.Blocks, [[3, 4], 0.2, 0.1]),
+    "Strengths": (cg.Strengths, [MATRIX, 5]),
+    "complete": (cg.complete, [MATRIX]),
+    "nearest": (lambda w, *b: cg.nearest(MATRIX, weights=w, bounds=b), [MATRIX, 0.0, 0.4]),
+    "targets": (
+        lambda *a: cg.steer(MATRIX, entries=a[0], groups=a[1], blocks=a[2], strengths=a[3]),
+        [{(0, 1): 0.5}, ["a", "a", "b"], {("a", "b"): 0.25}, None],
+    ),
+    "values": (
+        lambda *a: cg.steer(
+            MATRIX, entries={(0, 1): a[0]}, groups=[0, 0, 1], blocks={(0, 1): a[1]}
+        ),
+        [0.5, 0.25],
+    ),
+    "distance_template": (
+        lambda *a: cg.distance_template(*a[:4], period=a[4]),
+        [[0, 1, 3], 2.0, 0.5, 0.1, 4.0],
+    ),
     "LKJ": (cg.LKJ, [4, 1.0, "cvine"]),
     "BetaVine": (lambda *a: cg.BetaVine(*a[:3], min_eigenvalue=a[3]), [4, 2, 2, 0.0]),
     "RandomVectors": (cg.RandomVectors, [4, 2, 0.5]),

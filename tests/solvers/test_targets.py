@@ -157,7 +157,7 @@ def test_a_variable_that_the_groups_miss_is_named():
         ({"entries": {("a", "z"): 0.1}}, "no variable is named z"),
         ({"entries": {("a", "b"): 0.1, ("b", "a"): 0.2}}, "both 0.1 and 0.2"),
         ({"entries": {("a", "b"): 1}}, "impossible in a positive definite"),
-        ({"entries": {("a", "b"): "high"}}, "not a number"),
+        ({"entries": {("a", "b"): "high"}}, "must be a finite number"),
         ({"entries": {"ab": 0.1}}, "not a pair"),
         ({"entries": {(0, 1): 0.9, (0, 3): 0.9, (1, 3): 0.2}}, "variables a, b, d contradict"),
         ({"entries": np.eye(3)}, "4 × 4"),
