@@ -106,7 +106,8 @@ def _quoted(key: str, equals: str, value: str) -> str:
     # A comma or a bracket among paths is a sweep or a list, unless such a file exists.
     is_one_path = is_path and (Path(value).exists() or not set(value) & set(",[$"))
     is_name = key.startswith("data.") and key.removeprefix("data.") in TEXT_KEYS
-    is_one_name = is_name and (key == "data.tickers" or not set(value) & set(",[$"))
+    is_list = key in ("data.tickers", "data.columns")
+    is_one_name = is_name and (is_list or not set(value) & set(",[$"))
     if (is_one_name or is_one_path) and value[:1] not in "'\"" and value not in ("null", "false"):
         value = "'{}'".format(value.replace("'", r"\'"))
     return f"{key}{equals}{value}"

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrgan as cg
+from corrgan.configuration import compose
 from corrgan.datasets.split import load_split
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
@@ -59,8 +60,9 @@ def test_time_and_columns_settle_it_in_python_flags_and_configs(regions, saved, 
     for flags in (["--columns", "MT", "time"], ["--columns", "MT,time"]):
         assert command("corr", path, "--kind", "signals", *flags).out.startswith(",MT,time\n")
     assert ",time,order\n" in command("corr", path, "--kind", "signals", "--time", "false").out
-    split = load_split(path=path, kind="signals", time="false", columns="[V1,time]")
-    assert split.training.labels == ["V1", "time"]
+    for listed in ("V1,time", "[V1,time]"):
+        keys = ["data=neural", f"data.path={path}", "data.time=false", f"data.columns={listed}"]
+        assert load_split(**compose("train", keys)["data"]).training.labels == ["V1", "time"]
     with pytest.raises(cg.InputError, match="no column named 'LIP' for columns; it has V1"):
         cg.read_series(path, kind="signals", columns=["V1", "LIP"])
 
