@@ -15,10 +15,10 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
 from corrgan.matrix.labels import name_some, variable_names
-from corrgan.solvers.equation import MAX_DIRECT, direct_steps, iterated_steps, unknowns
+from corrgan.solvers.equation import Equation
 from corrgan.solvers.targets import Targets
 
-ACCURACY = 1e-9
+ACCURACY = 1e-8
 MAX_STEPS = 80
 ROUGH = 0.03  # how well the Newton equation is solved while the answer is far
 TO_EDGE = 0.9
@@ -46,7 +46,7 @@ def least_divergent(
     """The answer for each prior, given by its positive eigenvalues and its eigenvectors.
 
     The targets hold to rounding at any `accuracy` below 1, which only says how nearly least the
-    divergence is. `direct` is for single entries whose answer is known to be nearly singular.
+    divergence is. `direct` is passed to the `Equation`.
     """
     far = np.abs(targets.gap((vectors * values[:, None]) @ vectors.mT)).max(axis=(1, 2))[:, None]
     # Long steps need a start with room on both sides.
@@ -54,7 +54,7 @@ def least_divergent(
     levels, scales = np.sqrt(primal * dual), (primal / dual)[:, None] ** 0.25
     roots, inverse_roots = vectors * scales, vectors / scales
     results, unsolved = np.empty(vectors.shape), np.arange(len(values))
-    lengths = np.full((len(values), 1), 0.7)
+    equation, lengths = Equation(targets, direct), np.full((len(values), 1), 0.7)
     for _ in range(MAX_STEPS):
         # CK is brought down to I no faster than the last step's length promises.
         aims = ((1 - lengths).clip(min=0.2) ** 2 * (levels**2).mean(1, keepdims=True)).clip(min=1)
@@ -73,14 +73,8 @@ def least_divergent(
             unsolved, roots, inverse_roots, levels, aims, gaps, errors = (
                 part[~done] for part in (unsolved, roots, inverse_roots, levels, aims, gaps, errors)
             )
-        sides = roots @ roots.mT
-        if not direct:
-            enough = np.maximum(errors, accuracy / errors / 3).clip(max=ROUGH)
-            inverses = inverse_roots @ inverse_roots.mT
-            steps, stalled = iterated_steps(sides, inverses, gaps, targets, enough)
-            direct = stalled and targets.only_entries and unknowns(targets.known) <= MAX_DIRECT
-        if direct:
-            steps = direct_steps(sides, gaps, targets.known)
+        enough = np.maximum(errors, accuracy / errors.clip(min=1e-30) / 3).clip(max=ROUGH)
+        steps = equation.steps(roots, inverse_roots, gaps, enough)
         lengths, levels, turn, inverse_turn = _step(levels, aims, roots.mT @ steps @ roots)
         roots, inverse_roots = roots @ turn, inverse_roots @ inverse_turn
     raise ConvergenceError(

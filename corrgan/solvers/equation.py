@@ -1,5 +1,8 @@
 """The divergence's Newton equation: project(W · step · W) = gap, for a step in the subspace."""
 
+from collections.abc import Callable, Iterator
+from itertools import islice
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,43 +11,108 @@ from corrgan.matrix.newton import ratio
 from corrgan.solvers.targets import Targets
 
 MAX_ITERATIONS = 400
+CHECK_EVERY = 5
+DENSE = 0.15  # the share of known entries from which the blanks are the better unknowns
+SINGLE_PRECISION_INVERSE = 100.0
 MAX_DIRECT = 3_000  # unknowns in an equation that is written out
 DIRECT_ENTRIES = 2**19
 
+Map = Callable[[Array], Array]
 
-def iterated_steps(
-    sides: Array, inverses: Array, gaps: Array, targets: Targets, enough: Array
-) -> tuple[Array, bool]:
-    """Conjugate gradients, to a relative residual of `enough`, and whether any stalled first.
 
-    Were every entry set, W⁻¹ · gap · W⁻¹ would be the answer, which makes it the preconditioner.
+class Equation:
+    """Solves it for each stack in turn, by the cheapest method that has not yet stalled.
+
+    `direct` is for single entries whose answer is known to be nearly singular.
     """
-    steps, residuals = np.zeros_like(gaps), gaps.copy()
-    directions = targets.project(inverses @ residuals @ inverses)
-    progress = matrix_dots(residuals, directions)
-    goal, plain_goal = enough**2 * progress, 4 * enough**2 * matrix_dots(gaps, gaps)
-    for _ in range(MAX_ITERATIONS):
-        images = targets.project(sides @ directions @ sides)
-        lengths = ratio(progress, matrix_dots(directions, images))[..., None]
-        steps += lengths * directions
-        residuals -= lengths * images
-        scaled = targets.project(inverses @ residuals @ inverses)
-        previous, progress = progress, matrix_dots(residuals, scaled)
+
+    def __init__(self, targets: Targets, direct: bool) -> None:
+        self._targets, known = targets, targets.known
+        self._on_blanks = targets.only_entries and known.mean() > DENSE
+        self._may_be_direct = targets.only_entries and unknowns(known) <= MAX_DIRECT
+        self._direct = direct
+
+    def steps(self, roots: Array, inverse_roots: Array, gaps: Array, enough: Array) -> Array:
+        """The steps for W = root · rootᵀ, each to a relative error of `enough`."""
+        sides = roots @ roots.mT
+        if not self._direct:
+            system = sides, inverse_roots @ inverse_roots.mT, gaps, enough**2
+            if self._on_blanks:
+                steps, self._on_blanks = _on_blanks(self._targets.known, *system)
+            if not self._on_blanks:
+                steps, solved = _on_targets(self._targets.project, *system)
+                self._direct = self._may_be_direct and not solved
+            if not self._direct:
+                return (steps + steps.mT) / 2
+        return _by_elimination(sides, gaps, self._targets.known)
+
+
+def _on_targets(
+    project: Map, sides: Array, inverses: Array, gaps: Array, shares: Array
+) -> tuple[Array, bool]:
+    """Were every entry set, W⁻¹ · gap · W⁻¹ would be the step, so that is the preconditioner."""
+    iterates = _conjugate_gradients(
+        lambda steps: project(sides @ steps @ sides),
+        lambda residuals: project(inverses @ residuals @ inverses),
+        gaps,
+    )
+    goal, plain_goal = shares * next(iterates)[2], 4 * shares * matrix_dots(gaps, gaps)
+    for steps, residuals, progress in iterates:
         # A few directions can make up all of the preconditioned norm, so the plain one counts too.
-        progress *= (progress > goal) | (matrix_dots(residuals, residuals) > plain_goal)
-        if not progress.any():
+        if (progress <= goal).all() and (matrix_dots(residuals, residuals) <= plain_goal).all():
+            return steps, True
+    return steps, False
+
+
+def _on_blanks(
+    known: NDArray[np.bool_], sides: Array, inverses: Array, gaps: Array, shares: Array
+) -> tuple[Array, bool]:
+    """The step is W⁻¹ (gap + X) W⁻¹, for the X on the blanks that makes it vanish there.
+
+    This form is free of the few great eigenvalues of W, and takes a quarter of the work.
+    """
+    own, first = diagonal(inverses), inverses @ gaps @ inverses
+    norms = np.sqrt(np.abs(matrix_dots(gaps, first)))[:, None, None] + 1e-300
+    # Single precision halves the work again, and Newton's method mends what it leaves.
+    kind = np.float32 if own.max() < SINGLE_PRECISION_INVERSE else np.float64
+    scales = 1 / (own[:, None] * own[..., None] + inverses**2)
+    blank, side, inverse, scale, wanted = (
+        part.astype(kind) for part in (~known, sides, inverses, scales, ~known * first / -norms)
+    )
+    shares, solved = shares.clip(min=np.finfo(kind).eps), False
+    iterates = _conjugate_gradients(
+        lambda changes: blank * (inverse @ changes @ inverse), lambda left: scale * left, wanted
+    )
+    for changes, residuals, _ in islice(iterates, 0, None, CHECK_EVERY):
+        errors = matrix_dots(residuals, side @ residuals @ side)
+        if solved := bool((errors <= 4 * shares * (1 - matrix_dots(wanted, changes))).all()):
             break
+    return known * (inverses @ (gaps + norms * changes) @ inverses), solved
+
+
+def _conjugate_gradients(
+    product: Map, precondition: Map, wanted: Array
+) -> Iterator[tuple[Array, Array, Array]]:
+    """The solutions, their residuals and those in the preconditioner's norm, from zero onwards."""
+    solutions, residuals, directions = np.zeros_like(wanted), wanted.copy(), precondition(wanted)
+    progress = matrix_dots(residuals, directions)
+    for _ in range(MAX_ITERATIONS):
+        yield solutions, residuals, progress
+        images = product(directions)
+        lengths = ratio(progress, matrix_dots(directions, images))[..., None]
+        solutions += lengths * directions
+        residuals -= np.multiply(lengths, images, out=images)
+        scaled = precondition(residuals)
+        previous, progress = progress, matrix_dots(residuals, scaled)
         directions *= ratio(progress, previous)[..., None]
         directions += scaled
-    return (steps + steps.mT) / 2, bool(progress.any())
 
 
 def unknowns(known: NDArray[np.bool_]) -> int:
     return int(known.sum() + len(known)) // 2
 
 
-def direct_steps(sides: Array, gaps: Array, known: NDArray[np.bool_]) -> Array:
-    """Elimination, for targets that are single entries."""
+def _by_elimination(sides: Array, gaps: Array, known: NDArray[np.bool_]) -> Array:
     rows, columns = np.nonzero(np.triu(known))
     halves, wanted = np.zeros_like(gaps), gaps[:, rows, columns, None]
     step = max(1, DIRECT_ENTRIES // len(rows) ** 2)
