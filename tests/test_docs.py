@@ -18,7 +18,7 @@ API = (ROOT / "docs/api.md").read_text("utf-8")
     "page",
     [
         "README.md",
-        *(f"docs/{name}.md" for name in ("generators", "matrices", "linear")),
+        *(f"docs/{name}.md" for name in ("generators", "matrices", "targets", "linear")),
     ],
 )
 def test_the_python_blocks_run(page, tmp_path, monkeypatch):
@@ -34,7 +34,7 @@ def test_the_python_blocks_run(page, tmp_path, monkeypatch):
 def test_the_examples_print_what_the_page_shows(tmp_path, monkeypatch, capsys):
     text = (ROOT / "docs/examples.md").read_text("utf-8")
     examples = re.findall(r"^```python\n(.*?)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
-    assert len(examples) == 3
+    assert len(examples) == 5
     monkeypatch.chdir(tmp_path)
     for code, shown in examples:
         exec(code, {})

@@ -57,7 +57,7 @@ def target_keywords(options: Namespace, dim: int, labels: Labels) -> dict[str, A
     if options.entry or options.entries:
         keywords["entries"] = _entries(options, names)
     if options.groups:
-        keywords["groups"] = _groups(options.groups, options.group_column, names)
+        keywords["groups"] = [*map(_typed, _by_label(options.groups, options.group_column, names))]
         keywords["blocks"] = _valued_pairs("--block", options.block)
     if options.strengths:
         keywords["strengths"] = read_strengths(options.strengths, labels, dim)
@@ -108,28 +108,32 @@ def _valued_pairs(option: str, triples: list[list[str]]) -> dict[tuple[str, str]
     return values
 
 
-def _groups(path: str, column: str | None, names: list[str]) -> list[str | None]:
-    """Names as they would be typed, so that group 1 is not 1.0."""
-    return [
-        f"{group:.15g}" if isinstance(group, float) else group
-        for group in _by_label(path, column, names)
-    ]
-
-
 def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
     """Each variable's cell in a table of labels and values, or in one column in their order."""
     table = read_records(path, header=False)
     lone = table.shape[1] == 1
-    if column or (len(table) > len(names) if lone else table.iloc[0, 0] not in names):
+    if column or (len(table) > len(names) if lone else set(names).isdisjoint(table.iloc[0])):
         table = read_records(path)
-    with about(path, notices=True):
-        if column not in [*table.columns, None] or (column is None and table.shape[1] > 2):
+    columns = {
+        name: cells.astype(object).where(cells.notna(), None) for name, cells in table.items()
+    }
+    with about(path, notices=False):
+        if lone:
+            return per_variable("it", list(*columns.values()), len(names), names)
+        key = max(columns, key=lambda name: len(set(names) & set(map(_typed, columns[name]))))
+        labels = columns.pop(key).map(_typed)
+        if set(names).isdisjoint(labels):
+            raise InputError(f"no column has the variables' labels, which are {name_some(names)}")
+        if column not in [*columns, None] or (column is None and len(columns) > 1):
             raise InputError(
-                f"its columns are {name_some(list(table.columns), 20)}; keep the labels and one "
-                "more, or for groups name one with --group-column"
+                f"beside the labels it has the columns {name_some(list(columns), 20)}; keep one, "
+                "or for groups name one with --group-column"
             )
-        cells = table[column or table.columns[-1]].astype(object)
-        cells = cells.where(cells.notna(), None)
-        if not lone:
-            cells = cells.set_axis(table.iloc[:, 0])
-        return per_variable("it", list(cells) if lone else cells, len(names), names)
+        return per_variable(
+            "it", columns[column or next(iter(columns))].set_axis(labels), len(names), names
+        )
+
+
+def _typed(cell: Any) -> Any:
+    """A name as it would be typed, so that group 1 is not 1.0."""
+    return f"{cell:.15g}" if isinstance(cell, float) else cell

@@ -21,10 +21,11 @@ from corrgan.solvers.completion import completed
 from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
-MAX_BOUNDED_DIM = 300
+MAX_BOUNDED_DIM = 200
 MIN_ETA = 0.5  # below it, the law has real weight on matrices that are singular to rounding
 START_FLOORS = (0.1, 1e-2, 1e-4, 1e-6)
-MAX_GAP, MAX_GAP_WORK = 2**13, 2**29  # sweeps between a trial's states, and those times dim³
+MAX_GAP, MAX_GAP_WORK = 2**13, 2**28  # sweeps between a trial's states, and those times dim³
+LEAST_MAX_GAP = 128
 
 
 class Bounded(Generator):
@@ -59,7 +60,7 @@ class Bounded(Generator):
             map_on_threads(self._run, chains, [gap] * CHAINS, states, streams)
             if (remembered := memory(states, self.low < self.high)) <= MEASURABLE:
                 return states[:, -1].copy(), run_length(gap, remembered)
-            if 2 * gap > min(MAX_GAP, MAX_GAP_WORK / self.dim**3):
+            if 2 * gap > min(MAX_GAP, max(MAX_GAP_WORK / self.dim**3, LEAST_MAX_GAP)):
                 raise ConvergenceError(
                     f"the sampler does not mix: matrices {gap:,} sweeps apart still correlate at "
                     f"{min(remembered, 1):.2f}. The bounds leave only a thin sliver, as entries "

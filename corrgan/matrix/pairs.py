@@ -1,6 +1,7 @@
 """Values that callers give for some variables or pairs, by label, by position or as a table."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
 from corrgan.matrix.inputs import as_stack, is_frame
@@ -148,10 +149,20 @@ def per_variable(what: str, given: Any, dim: int, labels: Labels) -> list[Any]:
         if values[place] is not None and values[place] != value:
             raise InputError(f"{what} gives {key} both {values[place]} and {value}; give it once")
         values[place] = value
-    if labels and len(keys) > dim - values.count(None) and None in values:
-        missing = [label for label, value in zip(labels, values, strict=True) if value is None]
-        notify(f"{what} names other variables, but not {name_some(missing)}")
+    if missing := known - set(keys):
+        refuse_near_misses(what, [*sorted(missing), *(key for key in keys if key not in known)])
     return values
+
+
+def refuse_near_misses(what: str, names: Iterable[str]) -> None:
+    """Two names that differ only in case, width or a final stop are more likely one, mistyped."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(" ."), name)
+        if other != name and len(name) > 1:
+            raise InputError(
+                f"{what}: are {other!r} and {name!r} the same? Spell them alike or apart"
+            )
 
 
 def _is_in_order(series: Any, dim: int, labels: Labels) -> bool:

@@ -5,10 +5,17 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number
-from corrgan.errors import InfeasibleError, InputError
+from corrgan.errors import InfeasibleError, InputError, notify
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, name_some, variable_names
-from corrgan.matrix.pairs import correlations, from_pairs, pair_table, pairs_in, per_variable
+from corrgan.matrix.pairs import (
+    correlations,
+    from_pairs,
+    pair_table,
+    pairs_in,
+    per_variable,
+    refuse_near_misses,
+)
 from corrgan.matrix.vectors import finite_vector
 from corrgan.solvers.completion import completed
 from corrgan.solvers.frontier import require_reachable
@@ -87,9 +94,14 @@ def _entries(given: Any, dim: int, labels: Labels) -> Array:
 def _groups(given: Any, dim: int, labels: Labels) -> Groups:
     members = per_variable("groups", given, dim, labels)
     try:  # NaN, as pandas marks a variable without a group, differs even from itself
-        return Groups([member if member == member else None for member in members])
+        groups = Groups([member if member == member else None for member in members])
     except (TypeError, ValueError) as error:
         raise InputError("groups must give each variable one name or number") from error
+    refuse_near_misses("groups", [name for name in groups.names if isinstance(name, str)])
+    named = zip(variable_names(labels, dim), groups.members, strict=True)
+    if outside := [name for name, group in named if group is None]:
+        notify(f"in no group, and so in no block: {name_some(outside)}")
+    return groups
 
 
 def _blocks(given: Any, groups: Groups) -> Array:

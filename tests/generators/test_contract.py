@@ -103,6 +103,11 @@ def test_concurrent_callers_leave_the_blas_threads_as_they_were():
         assert threadpool_info() == before
 
 
+def test_a_hydra_config_gives_targets():
+    generator = instantiate(OmegaConf.load(shipped("configs") / "generator" / "given.yaml"))
+    assert generator.sample(rng=0)[0, 1] == 0.6
+
+
 @pytest.mark.parametrize("name", CONFIGURED)
 def test_each_hydra_config_builds_its_generator(name, assert_valid):
     generator = instantiate(OmegaConf.load(shipped("configs") / "generator" / f"{name}.yaml"))

@@ -52,6 +52,7 @@ def test_check_and_repair_point_to_complete(command):
     [
         (SECTORS, ["--block", "Banks", "Banks"]),
         ("Ticker;Sector\nAAPL;Tech\n" + SECTORS.replace(",", ";"), ["--block", "Banks", "Banks"]),
+        ("Sector,Ticker\nB,JPM\nB,BAC\nB,C\nE,XOM\nT,0700\n", ["--block", "B", "B"]),
         ("1\n1\n1\n2\n3\n", ["--block", "1", "1"]),
         ("JPM,1\nBAC,1\nC,1\nXOM,\n", ["--block", "1", "1"]),
         (

@@ -139,7 +139,7 @@ def test_targets_are_matched_by_label_in_any_form():
     shuffled.loc["d", "a"] = 0.4
     sectors = {"d": "y", "c": "y", "b": "x", "a": "x", "elsewhere": "z"}
     for entries in ({("d", "a"): 0.4}, shuffled, pd.DataFrame({"a": {"d": 0.4}})):
-        for groups in (sectors, pd.Series(sectors), {"a": "x", "b": "x"}):
+        for groups in (sectors, pd.Series(sectors)):
             found = cg.steer(FRAME, entries=entries, groups=groups, blocks={("x", "x"): 0.7})
             pd.testing.assert_frame_equal(found, expected)
     strengths = pd.Series({"d": 0.5, "c": 0.6, "b": 0.7, "a": 0.8})
@@ -147,8 +147,8 @@ def test_targets_are_matched_by_label_in_any_form():
 
 
 def test_a_variable_that_the_groups_miss_is_named():
-    with pytest.warns(cg.Notice, match="but not c, d"):
-        cg.steer(FRAME, groups={"a": 1, "b": 1, "C": 1}, blocks={(1, 1): 0.7})
+    with pytest.warns(cg.Notice, match="in no group.*: c, d"):
+        cg.steer(FRAME, groups={"a": 1, "b": 1, "e": 1}, blocks={(1, 1): 0.7})
 
 
 @pytest.mark.parametrize(
@@ -162,6 +162,8 @@ def test_a_variable_that_the_groups_miss_is_named():
         ({"entries": {(0, 1): 0.9, (0, 3): 0.9, (1, 3): 0.2}}, "variables a, b, d contradict"),
         ({"entries": np.eye(3)}, "4 × 4"),
         ({"groups": list("xxyy")}, "go together"),
+        ({"groups": ["Oil", "oil", "Gas", "Gas"], "blocks": {}}, "are 'Oil' and 'oil' the same"),
+        ({"groups": {"a": 1, "b": 1, "C.": 1}, "blocks": {}}, "are 'c' and 'C.' the same"),
         ({"groups": list("xxy"), "blocks": {}}, "each of 4 variables"),
         ({"groups": list("xxyy"), "blocks": {("x", "z"): 0.1}}, "no group is named 'z'"),
         ({"groups": list("xxxy"), "blocks": {("y", "y"): 0.1}}, "one variable"),
