@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from corrgan.solvers.targets import Targets
 
 MAX_ITERATIONS = 400
 CHECK_EVERY = 5
+FEW = 10  # targets beside the diagonal
 DENSE = 0.15  # the share of known entries from which the blanks are the better unknowns
 SINGLE_PRECISION_INVERSE = 100.0
 MAX_DIRECT = 3_000  # unknowns in an equation that is written out
@@ -40,7 +42,7 @@ class Equation:
             if self._on_blanks:
                 steps, self._on_blanks = _on_blanks(self._targets.known, *system)
             if not self._on_blanks:
-                steps, solved = _on_targets(self._targets.project, *system)
+                steps, solved = _on_targets(self._targets, *system)
                 self._direct = self._may_be_direct and not solved
             if not self._direct:
                 return (steps + steps.mT) / 2
@@ -48,13 +50,21 @@ class Equation:
 
 
 def _on_targets(
-    project: Map, sides: Array, inverses: Array, gaps: Array, shares: Array
+    targets: Targets, sides: Array, inverses: Array, gaps: Array, shares: Array
 ) -> tuple[Array, bool]:
-    """Were every entry set, W⁻¹ · gap · W⁻¹ would be the step, so that is the preconditioner."""
+    """The preconditioner is the exact answer if the diagonal alone were set, or every entry."""
+    few = len(targets.wanted) <= FEW
+    on_diagonal = np.linalg.inv(sides**2) if few else inverses
+
+    def precondition(residuals: Array) -> Array:
+        if not few:
+            return targets.project(inverses @ residuals @ inverses)
+        scaled = targets.project(residuals)
+        diagonal(scaled)[...] = (on_diagonal @ diagonal(residuals)[..., None])[..., 0]
+        return scaled
+
     iterates = _conjugate_gradients(
-        lambda steps: project(sides @ steps @ sides),
-        lambda residuals: project(inverses @ residuals @ inverses),
-        gaps,
+        lambda steps: targets.project(sides @ steps @ sides), precondition, gaps
     )
     goal, plain_goal = shares * next(iterates)[2], 4 * shares * matrix_dots(gaps, gaps)
     for steps, residuals, progress in iterates:
@@ -74,11 +84,10 @@ def _on_blanks(
     own, first = diagonal(inverses), inverses @ gaps @ inverses
     norms = np.sqrt(np.abs(matrix_dots(gaps, first)))[:, None, None] + 1e-300
     # Single precision halves the work again, and Newton's method mends what it leaves.
-    kind = np.float32 if own.max() < SINGLE_PRECISION_INVERSE else np.float64
+    kind: Any = np.float32 if own.max() < SINGLE_PRECISION_INVERSE else np.float64
     scales = 1 / (own[:, None] * own[..., None] + inverses**2)
-    blank, side, inverse, scale, wanted = (
-        part.astype(kind) for part in (~known, sides, inverses, scales, ~known * first / -norms)
-    )
+    parts: list[Any] = [~known, sides, inverses, scales, ~known * first / -norms]
+    blank, side, inverse, scale, wanted = (part.astype(kind) for part in parts)
     shares, solved = shares.clip(min=np.finfo(kind).eps), False
     iterates = _conjugate_gradients(
         lambda changes: blank * (inverse @ changes @ inverse), lambda left: scale * left, wanted
