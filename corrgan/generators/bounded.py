@@ -1,6 +1,5 @@
 """The LKJ law restricted to bounds on the entries."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Labelled
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import is_table, one_table
-from corrgan.matrix.splitting import nearest_within
+from corrgan.matrix.splitting import INNER_FLOORS, nearest_within, well_inside
 from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.completion import completed
 from corrgan.solvers.rows import clears
@@ -23,7 +22,6 @@ from corrgan.solvers.targets import Targets
 
 MAX_BOUNDED_DIM = 200
 MIN_ETA = 0.5  # below it, the law has real weight on matrices that are singular to rounding
-START_FLOORS = (0.1, 1e-2, 1e-4, 1e-6)
 MAX_GAP, MAX_GAP_WORK = 2**13, 2**28  # sweeps between a trial's states, and those times dim³
 LEAST_MAX_GAP = 128
 
@@ -104,14 +102,12 @@ def _variables(low: Any, high: Any, dim: int | None) -> tuple[int, Labels]:
 
 
 def _start(bounds: Bounds, names: list[str]) -> Array:
-    """A matrix within the bounds, and as far from singular as a few tries find."""
-    middle, fixed = (bounds.low + bounds.high) / 2, bounds.low == bounds.high
-    start = completed(np.where(fixed, middle, np.nan), names, definite=True)
-    if np.array_equal(start, start.clip(*bounds)) and clears(start, START_FLOORS[-1]):
+    fixed = np.where(bounds.low == bounds.high, bounds.low, np.nan)
+    start = completed(fixed, names, definite=True)
+    if np.array_equal(start, start.clip(*bounds)) and clears(start, INNER_FLOORS[-1]):
         return start
-    ones = np.ones_like(middle)
-    for floor in START_FLOORS:
-        with suppress(InfeasibleError, ConvergenceError):
-            return nearest_within(middle, ones, bounds, floor, accuracy=floor / 2)
-    nearest_within(middle, ones, bounds, 0.0, accuracy=START_FLOORS[-1] / 10)
+    if (inner := well_inside(bounds)) is not None:
+        return inner
+    # This refuses the bounds if no matrix at all lies within them.
+    nearest_within(start, np.ones_like(start), bounds, 0.0, accuracy=INNER_FLOORS[-1] / 10)
     raise InfeasibleError("only matrices that are singular, or nearly, lie within the bounds")

@@ -5,6 +5,7 @@ method extrapolates from the last few steps, and starts afresh whenever it makes
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -16,6 +17,9 @@ from corrgan.matrix.entries import Array, tidy
 ACCURACY = 5e-11
 MAX_STEPS = 10_000
 ROUND = 100
+PATIENCE = 500
+UNSEEN = 1e-5  # the share of another matrix that may be mixed into a stalled result
+INNER_FLOORS = (0.1, 1e-2, 1e-4, 1e-6)
 MEMORY = 12
 CHECK_EVERY = 25
 
@@ -36,18 +40,35 @@ def nearest_within(
         rows = vectors * np.sqrt(values.clip(min=floor))
         return rows @ rows.T - inside
 
-    for _ in range(MAX_STEPS // ROUND):
+    inner = None
+    for done in range(0, MAX_STEPS, ROUND):
         steps = islice(_accelerated(move, point), ROUND)
         for step, (point, gap) in enumerate(steps):
             if np.linalg.norm(gap) <= accuracy:
                 return tidy(entries(point))
             if step % CHECK_EVERY == 0:
                 _refuse_contradiction(gap, bounds, floor)
+        if done == PATIENCE and accuracy == ACCURACY:
+            inner = well_inside(bounds)
+        if inner is not None:  # the last digits can take for ever, and a trace of this mends them
+            short, room = np.linalg.norm(gap), np.linalg.eigvalsh(inner)[0] - floor
+            if short < UNSEEN * room:
+                share = short / (short + room)
+                return tidy((entries(point) * (1 - share) + inner * share).clip(*bounds))
         # A point is a matrix plus its multipliers over the stiffness, and the two should balance.
         inside = entries(point)
         factor = np.clip(np.linalg.norm(point - inside) / np.linalg.norm(inside), 0.1, 10)
         stiffness, point = stiffness * factor, inside + (point - inside) / factor
     raise ConvergenceError(f"no nearest matrix was found in {MAX_STEPS:,} steps")
+
+
+def well_inside(bounds: Bounds) -> Array | None:
+    """A positive definite matrix within the bounds, as far from singular as a few tries find."""
+    middle = (bounds.low + bounds.high) / 2
+    for floor in INNER_FLOORS:
+        with suppress(InfeasibleError, ConvergenceError):
+            return nearest_within(middle, np.ones_like(middle), bounds, floor, accuracy=floor / 2)
+    return None
 
 
 def _accelerated(move: Callable[[Array], Array], point: Array) -> Iterator[tuple[Array, Array]]:

@@ -6,12 +6,14 @@ import numpy as np
 
 from corrgan.errors import ConvergenceError
 from corrgan.matrix.entries import Array, diagonal, entry_moments, matrix_dots, unit_rows
+from corrgan.matrix.quantiles import midpoints
+from corrgan.solvers.groups import Groups
 from corrgan.solvers.rows import LEAST_FLOOR, clears, cosines, rows_of, turn
 from corrgan.solvers.targets import EXACT, Targets
 
 FLOORS = (0.05, 0.01, 1e-3, 1e-5, LEAST_FLOOR)  # tried in turn, so that results are well inside
 MARGIN = FLOORS[1] / 2
-RESTART_ENTRIES = 2_000  # small matrices have more local minima, and cheaper restarts
+RESTART_ENTRIES = 100_000  # small matrices have more local minima, and cheaper restarts
 TINY = 1e-30
 
 
@@ -32,8 +34,11 @@ def _turned(matrix: Array, targets: Targets) -> Array:
     start = rows_of(matrix[None], np.zeros((1, 1)))[0]
     # The matrix is the seed, so that the same one always has the same result.
     rng = np.random.default_rng(matrix[0].view(np.uint64))
-    for attempt in range(1 + min(30, max(2, RESTART_ENTRIES // matrix.size))):
-        rows = start + 0.2 * min(attempt, 10) * unit_rows(rng.standard_normal(start.shape))
+    for attempt in range(1 + min(40, max(6, RESTART_ENTRIES // matrix.size))):
+        noise = unit_rows(rng.standard_normal(start.shape))
+        rows = start + 0.2 * min(attempt, 10) * noise
+        if attempt % 3 == 2:
+            rows = _two_camps(targets, rng) + 0.1 * noise
         for floor in FLOORS:
             stage = turn(partial(_distance, targets), floor, rows, 0.95, enough=0.0)
             for rows, error in stage:
@@ -46,6 +51,18 @@ def _turned(matrix: Array, targets: Targets) -> Array:
         f"no positive definite matrix was found with {subject} and the other targets; "
         + ("lower the stds, above all between blocks" if targets.std is None else "change the std")
     )
+
+
+def _two_camps(targets: Targets, rng: np.random.Generator) -> Array:
+    """Rows of ±1 in one column, with about the right means: the widest spreads need that start."""
+    groups = targets.groups or Groups([0] * targets.dim)
+    shares = groups.indicator / groups.indicator.sum(axis=0)
+    values, vectors = np.linalg.eigh(shares.T @ targets.flattest @ shares)
+    leanings = vectors[groups.index, -1] * np.sqrt(max(values[-1], 0.0))
+    levels = np.empty(targets.dim)
+    for members in groups.indicator.T == 1:
+        levels[members] = rng.permutation(midpoints(members.sum()))
+    return np.sign(leanings + 1 - 2 * levels)[:, None] * np.eye(1, targets.dim)
 
 
 def _distance(targets: Targets, matrix: Array) -> tuple[float, Array]:

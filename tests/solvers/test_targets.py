@@ -14,6 +14,7 @@ FAMILIES = {
     "vine": lambda dim: cg.BetaVine(dim, 2, 2),
     "factor": lambda dim: cg.Factor(dim, 5, 0.5),
     "two factors": lambda dim: cg.RandomVectors(dim, 2, 1),
+    "two camps": lambda dim: cg.RandomVectors(dim, 1, 0.5),
 }
 CASES = st.tuples(st.sampled_from(list(FAMILIES)), st.integers(3, 25), st.integers(0, 999))
 FEW = settings(max_examples=10, phases=[Phase.explicit, Phase.generate])  # seeds do not shrink
@@ -86,6 +87,7 @@ def test_steer_meets_any_targets(case):
         assert_close(measure(steered), measure(case.matrix))
 
 
+@example(("two camps", 80, 0))
 @any_case
 def test_blocks_meets_any_means_and_stds(case):
     case = Case(*case)
