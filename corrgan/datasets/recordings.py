@@ -89,9 +89,22 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     return frames
 
 
-@np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
 def load_recordings(path: Source, options: Options) -> list[Recording]:
     """The recordings, each with its own columns. A faulty column is there, but all NaN."""
+    return all_prepared(raw_recordings(path, options), options)
+
+
+def all_prepared(recordings: list[Recording], options: Options) -> list[Recording]:
+    """In place, so that each raw table is freed in its turn."""
+    for position, part in enumerate(recordings):
+        with about(part.name, notices=len(recordings) > 1):
+            recordings[position] = prepared(part, options)
+    return recordings
+
+
+@np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
+def raw_recordings(path: Source, options: Options) -> list[Recording]:
+    """The values as the files hold them: prices are not yet returns, and nothing is cleaned."""
     files = find_files(path)
     recordings, matrices = [], []
     for file in files:
@@ -113,7 +126,7 @@ def load_recordings(path: Source, options: Options) -> list[Recording]:
             frame = part.frame if part.previous is None else adjusted(part.frame, part.previous)
             if options.columns:
                 frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
-            recordings[position] = prepared(replace(part, frame=frame, previous=None), options)
+            recordings[position] = replace(part, frame=frame, previous=None)
     return recordings
 
 

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import one_of, whole_number
-from corrgan.cleaning.preparation import prepared
 from corrgan.datasets.covariates import covariates_by_subject, subject_names
 from corrgan.datasets.population import Blocks, Population
-from corrgan.datasets.recordings import Source, find_files, load_recordings
+from corrgan.datasets.recordings import Source, all_prepared, find_files, raw_recordings
 from corrgan.datasets.selection import (
     anonymous_frames,
     default_estimator,
@@ -47,7 +46,7 @@ class Split:
     def with_covariates(self, table: pd.DataFrame) -> "Split":
         table = table.iloc[: self.description["training"]["count"]]
         hashes = pd.util.hash_pandas_object(table).to_numpy() >> np.uint64(40)
-        known = {"covariates": {"names": list(table), "fingerprint": _fingerprint([hashes])}}
+        known = {"covariates": {"names": list(table), "fingerprint": fingerprint([hashes])}}
         return replace(self, description=self.description | known, covariates=table)
 
 
@@ -80,7 +79,8 @@ def load_split(
             if value != defaults.get(name):
                 raise InputError(f"data.{name} does not apply to matrices; leave it unset")
         return _matrix_split(path, dim, holdout, reading, covariates)
-    recordings = _recordings(path, tickers, cache, Options.checked(kind=kind, **options))
+    chosen = Options.checked(kind=kind, **options)
+    recordings = all_prepared(configured_recordings(path, tickers, cache, chosen), chosen)
     split = series_split(recordings, dim, window, holdout, estimator, fill)
     if covariates is None:
         return split
@@ -125,7 +125,7 @@ def series_split(
     dim = len(labels) if labels else dim or width
 
     description: dict[str, Any] = {"kind": recordings[0].kind}
-    description["fingerprint"] = _fingerprint(part.frame.to_numpy() for part in recordings)
+    description["fingerprint"] = fingerprint(part.frame.to_numpy() for part in recordings)
     if simulated:
         description["filled"] = round(float(simulated), 4)
     populations = {}
@@ -143,9 +143,10 @@ def series_split(
     return Split(populations["training"], populations.get("held_out"), description)
 
 
-def _recordings(
+def configured_recordings(
     path: Source | None, tickers: Any, cache: Source | None, options: Options
 ) -> list[Recording]:
+    """Those of the files, the download or the example that `data` names, not yet prepared."""
     if tickers is not None:
         from corrgan.readers.yahoo import download_prices
 
@@ -153,22 +154,22 @@ def _recordings(
         if path is not None or options.kind not in (None, "prices"):
             raise InputError("data.tickers downloads prices; leave data.path and data.kind unset")
         prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)
-        return [prepared(Recording(prices, "prices"), options)]
+        return [Recording(prices, "prices", "the download")]
     if cache is not None:
         raise InputError("data.cache is for downloads, with data=yahoo; leave it unset")
     if path is None:
         if options.kind not in _EXAMPLES:
             raise InputError("the example data are prices and signals; set data.path for your own")
         path = shipped("data") / _EXAMPLES[options.kind]
-    return load_recordings(path, options)
+    return raw_recordings(path, options)
 
 
 def _parts(frames: list[pd.DataFrame], subjects: Blocks, holdout: Any) -> dict[str, _Part]:
     if len(frames) == 1:
         (frame,) = frames
-        bounds = [0, _row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
+        bounds = [0, row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
         periods = (frame.iloc[first:stop] for first, stop in pairwise(bounds))
-        parts = [_Part([period], subjects, _period(period)) for period in periods]
+        parts = [_Part([period], subjects, period_of(period)) for period in periods]
     else:
         count = int(subjects.max()) + 1
         bounds = [0, _cut(count, holdout, "subjects"), count] if holdout else [0, count]
@@ -180,12 +181,12 @@ def _parts(frames: list[pd.DataFrame], subjects: Blocks, holdout: Any) -> dict[s
     return dict(zip(("training", "held_out"), parts, strict=False))
 
 
-def _row_cut(frame: pd.DataFrame, holdout: Any) -> int:
+def row_cut(frame: pd.DataFrame, holdout: Any) -> int:
     if isinstance(holdout, float) or not isinstance(frame.index, pd.DatetimeIndex):
         return _cut(len(frame), holdout, "rows")
     cut = int(frame.index.searchsorted(point_in_time("data.holdout", holdout, frame.index)))
     if cut in (0, len(frame)):
-        period = _period(frame)
+        period = period_of(frame)
         raise InputError(f"data.holdout must lie between {period['start']} and {period['end']}")
     return cut
 
@@ -237,12 +238,12 @@ def stack_split(
             "kind": "matrices",
             "training": _positions("matrix", 0, cut),
             "held_out": _positions("matrix", cut, len(stack) - cut) if holdout else None,
-            "fingerprint": _fingerprint([stack]),
+            "fingerprint": fingerprint([stack]),
         },
     )
 
 
-def _period(frame: pd.DataFrame) -> dict[str, Any]:
+def period_of(frame: pd.DataFrame) -> dict[str, Any]:
     dated = isinstance(frame.index, pd.DatetimeIndex)
     start, end = (shown(time) if dated else float(time) for time in frame.index[[0, -1]])
     return {"unit": "date" if dated else "time", "start": start, "end": end, "count": len(frame)}
@@ -252,7 +253,7 @@ def _positions(unit: str, before: int, count: int) -> dict[str, Any]:
     return {"unit": unit, "start": before + 1, "end": before + count, "count": count}
 
 
-def _fingerprint(arrays: Iterable[Array]) -> str:
+def fingerprint(arrays: Iterable[Array]) -> str:
     digest = hashlib.sha256()
     for values in arrays:
         # In float32, so that another machine's last bit in a logarithm changes nothing.

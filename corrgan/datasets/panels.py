@@ -1,0 +1,121 @@
+"""A long table of returns whose past can be seen as it was at any of its dates."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.recordings import Source
+from corrgan.datasets.split import configured_recordings, fingerprint, period_of, row_cut
+from corrgan.errors import InputError, Notice, about
+from corrgan.matrix.entries import Array
+from corrgan.readers.options import FINANCIAL, Options, Recording
+
+FEWEST_ROWS = 60
+FEWEST_VALUES = 20  # of one asset, such as a late listing
+RECENT_ROWS = 21
+SHORTEST_PANEL, SHORTEST_HOLDOUT = 200, 126
+_FOR_MATRICES = {"dim": None, "window": None, "estimator": None, "covariates": None, "fill": True}
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`returns` is `raw` cleaned with hindsight, so it gives outcomes and never a history.
+
+    `now` is always a number of its rows, those that have passed.
+    """
+
+    raw: Recording
+    options: Options
+    returns: pd.DataFrame
+    first: int = 0  # the earliest `now` that may be forecast from
+
+    @classmethod
+    def of(cls, raw: Recording, options: Options) -> "Panel":
+        return cls(raw, options, prepared(raw, options).frame)
+
+    def listed(self, now: int) -> pd.Index:
+        """The columns that had a value lately."""
+        recent = self.raw.frame.loc[: self.returns.index[now - 1]].iloc[-RECENT_ROWS:]
+        return recent.columns[~np.isnan(recent.to_numpy()).all(axis=0)]
+
+    def history(self, now: int, length: int, columns: pd.Index) -> pd.DataFrame:
+        """About `length` rows of these columns, cleaned with nothing that came later."""
+        dates = self.returns.index
+        rows = self.raw.frame.loc[
+            dates[now - length - 1] if now > length else None : dates[now - 1]
+        ]
+        try:
+            with warnings.catch_warnings(action="ignore", category=Notice):
+                return prepared(replace(self.raw, frame=rows[columns]), self.options).frame
+        except InputError:  # nothing among them was sound at the time
+            return self.returns.iloc[:now, :0]
+
+    def after(self, now: int, columns: pd.Index) -> Array:
+        return self.returns.iloc[now:].reindex(columns=columns).to_numpy()
+
+
+class PanelSplit(NamedTuple):
+    """`description` says which dates each part holds, and names no file or asset."""
+
+    training: Panel
+    held_out: Panel | None
+    description: dict[str, Any]
+
+
+def load_panels(
+    *,
+    path: Any = None,
+    holdout: Any = None,
+    tickers: Any = None,
+    cache: Source | None = None,
+    **options: Any,
+) -> list[PanelSplit]:
+    """The keys are those of `configs/data`. `path` may be a list, and `holdout` one for each."""
+    for name, default in _FOR_MATRICES.items():
+        if options.pop(name, default) != default:
+            raise InputError(f"data.{name} does not apply to forecasts; leave it unset")
+    if options.get("kind") not in FINANCIAL:
+        raise InputError("forecasts are of prices or returns; use data=finance or data=yahoo")
+    chosen, paths = Options.checked(**options), path if isinstance(path, list) else [path]
+    holdouts = holdout if isinstance(holdout, list) else [holdout] * len(paths)
+    if not paths or len(holdouts) != len(paths):
+        raise InputError("data.holdout must be one date or share, or one for each of data.path")
+    return [
+        _split(raw, chosen, cut)
+        for each, cut in zip(paths, holdouts, strict=True)
+        for raw in configured_recordings(each, tickers, cache, chosen)
+    ]
+
+
+def _split(raw: Recording, options: Options, holdout: Any) -> PanelSplit:
+    with about(raw.name, notices=True):
+        whole = Panel.of(raw, options)
+        cut = row_cut(whole.returns, holdout) if holdout else len(whole.returns)
+        if cut < SHORTEST_PANEL or (holdout and len(whole.returns) - cut < SHORTEST_HOLDOUT):
+            raise InputError(
+                f"forecasts need {SHORTEST_PANEL} rows or more, and {SHORTEST_HOLDOUT} in a "
+                f"holdout; there are {cut:,} and {len(whole.returns) - cut:,}"
+            )
+    training, held_out = whole, None
+    if holdout:
+        before = replace(raw, frame=raw.frame.loc[: whole.returns.index[cut - 1]])
+        with warnings.catch_warnings(action="ignore", category=Notice):  # they have been given
+            training, held_out = Panel.of(before, options), replace(whole, first=cut)
+    description = {
+        "assets": whole.returns.shape[1],
+        "training": period_of(training.returns),
+        "held_out": period_of(whole.returns.iloc[cut:]) if holdout else None,
+        "fingerprint": fingerprint([whole.returns.to_numpy()]),
+    }
+    return PanelSplit(training, held_out, description)
+
+
+def usable_columns(history: Array) -> NDArray[np.bool_]:
+    """Those that have moved often enough for a forecast, and still do."""
+    moving = np.nan_to_num(history) != 0
+    return (moving.sum(axis=0) >= FEWEST_VALUES) & moving[-RECENT_ROWS:].any(axis=0)
