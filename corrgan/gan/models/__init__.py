@@ -14,6 +14,7 @@ from corrgan.arguments import one_of
 MODELS = {
     "factor": ("anonymous", "labelled", "mixture"),
     "dcgan": ("dcgan",),
+    "forecast": ("forecast",),
 }
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 LEVELS = 2**16
+PIECE = 2**13  # values looked up at a time, since NumPy widens their indices first
 FEW = 4096  # values, for which torch's lower overhead wins
 
 
@@ -18,8 +19,11 @@ def randn(rng: torch.Generator, *shape: int) -> Tensor:
     if count < FEW or rng.device.type != "cpu":
         return torch.randn(shape, generator=rng, device=rng.device)
     bits = np.random.SFC64(int(torch.randint(2**62, (), generator=rng))).random_raw(count // 4 + 1)
-    levels = bits.view(np.uint16)[:count].reshape(shape)
-    return torch.from_numpy(_quantiles().take(levels, mode="wrap"))
+    levels, values = bits.view(np.uint16)[:count], np.empty(count, np.float32)
+    for start in range(0, count, PIECE):
+        piece = slice(start, start + PIECE)
+        _quantiles().take(levels[piece], out=values[piece], mode="wrap")
+    return torch.from_numpy(values.reshape(shape))
 
 
 def argsort(values: Tensor) -> Tensor:

@@ -1,0 +1,118 @@
+"""`corrgan train model=forecast`."""
+
+import numpy as np
+import pytest
+import torch
+
+import corrgan as cg
+from corrgan.datasets.panels import Panel, load_panels
+from corrgan.gan.checkpoints import open_checkpoint
+from corrgan.gan.models.forecast.cases import _cases_at_one_date
+from corrgan.gan.models.forecast.scores import relative_crps, relative_energy
+from corrgan.readers.options import Options, Recording
+
+QUICK = ["model=forecast", "data.kind=returns", "model.cases=48", "model.batch_size=4"]
+
+
+@pytest.fixture(scope="module")
+def panels(made_up, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("secret")
+    made_up(500, 5).to_csv(folder / "a.csv", index_label="Date")
+    made_up(450, 9, mean=0.6, rng=1).to_csv(folder / "b.csv", index_label="Date")
+    return folder / "a.csv", folder / "b.csv"
+
+
+@pytest.fixture(autouse=True)
+def few_checked_cases(monkeypatch):
+    monkeypatch.setattr("corrgan.gan.models.forecast.learner.CHECKED_CASES", 12)
+    monkeypatch.setattr("corrgan.gan.models.forecast.learner.VALIDATION_BATCHES", 2)
+
+
+def test_it_learns_from_several_panels_and_records_their_dates(command, panels, made_up, tmp_path):
+    data = [f"data.path=[{panels[0]},{panels[1]}]", "data.holdout=[2011-03-01,null]"]
+    result = command(
+        "train", *QUICK, *data, "trainer.max_steps=25", "model.width=8", f"out={tmp_path}"
+    )
+    assert result.code == 0, result.err
+    assert "held-out cases" in result.out
+    first, second = open_checkpoint(tmp_path).record.split["panels"]
+    assert (first["training"]["end"], first["held_out"]["start"]) == ("2011-02-28", "2011-03-01")
+    assert (second["assets"], second["held_out"]) == (9, None)
+    assert b"secret" not in (tmp_path / "model.safetensors").read_bytes()
+    assert cg.check(cg.forecast(made_up(90, 30), model=tmp_path).sample(3, rng=0)).valid
+
+
+def test_fine_tuning_moves_towards_the_data_and_resumes(command, panels, made_up, tmp_path):
+    run = ["train", *QUICK, f"data.path={panels[1]}", "init=markets", f"out={tmp_path}"]
+    assert command(*run, "trainer.max_steps=10", "model.generator_rate=0.03").code == 0
+    assert command("train", f"out={tmp_path}", "resume=true", "trainer.max_steps=40").code == 0
+    tuned = open_checkpoint(tmp_path)
+    assert tuned.record.ancestors == [open_checkpoint("markets").record.split]
+
+    def spread(model):  # the made-up market never changes, unlike real ones
+        draws = cg.forecast(made_up(300, 9, mean=0.6), model=model).sample(500, rng=0)
+        return draws.mean(axis=(1, 2)).std()
+
+    assert spread(tmp_path) < 0.9 * spread("markets")
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("data.dim=3", "data.dim does not apply"),
+        ("data.end=2010-06-01", "200 rows"),
+        ("data.kind=signals", "prices or returns"),
+        ("model.shares=[1,2]", "a number for each"),
+        ("augment.generator=factor", "augment does not apply"),
+        ("init=equities", "init"),
+    ],
+)
+def test_what_does_not_apply_is_refused(command, panels, tmp_path, setting, cause):
+    result = command("train", *QUICK, f"data.path={panels[0]}", setting, f"out={tmp_path}")
+    assert (result.code, cause in result.err) == (2, True)
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+def test_nothing_after_a_date_reaches_its_history(made_up):
+    """With hindsight, A0 is stale, A1 a copy, A2's last price a bad tick, and A3 delisted."""
+    prices = 100 * np.exp(made_up(900, 8).cumsum())
+    prices.iloc[400, 2] *= 2.45
+    later = prices.copy()
+    prices.iloc[401:, 2] *= 2.45
+    later.iloc[401:, 0] = later.iloc[400, 0]
+    later.iloc[401:, 1] = later.iloc[401:, 4] * later.iloc[400, 1] / later.iloc[400, 4]
+    later.iloc[401:, 3] = np.nan
+
+    class AtRow400:
+        def __init__(self):
+            self.rng, self.dated = np.random.default_rng(0), False
+
+        def integers(self, *bounds):
+            self.dated, dated = True, self.dated
+            return self.rng.integers(*bounds) if dated else 400
+
+        def __getattr__(self, name):
+            return getattr(self.rng, name)
+
+    panels = [Panel.of(Recording(each, "prices"), Options()) for each in (prices, later)]
+    assert not panels[0].returns[:400].equals(panels[1].returns[:400])
+    first, second = (list(_cases_at_one_date(panel, AtRow400())) for panel in panels)
+    assert len(first) == 6
+    for (history, outcome, _), (same, other, _) in zip(first, second, strict=True):
+        np.testing.assert_array_equal(history, same)
+        assert outcome.shape == other.shape
+
+
+def test_a_holdout_is_in_no_training_outcome(panels):
+    (split,) = load_panels(path=panels[0], kind="returns", holdout=0.3)
+    assert len(split.training.returns) == split.held_out.first == 350
+    assert split.training.raw.frame.index[-1] < split.held_out.returns.index[350]
+
+
+@pytest.mark.parametrize("score", [relative_crps, relative_energy])
+@pytest.mark.parametrize("spread", [0.7, 1.4])
+def test_the_scores_pull_the_spread_towards_the_truth(score, spread):
+    values = torch.randn(4000, 5, 3, generator=torch.Generator().manual_seed(0))
+    size = torch.tensor(spread, requires_grad=True)
+    score(torch.cat([values[:, :1], size * values[:, 1:]], dim=1)).backward()
+    assert torch.sign(size.grad) == np.sign(spread - 1)
