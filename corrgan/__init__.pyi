@@ -8,6 +8,7 @@ from .errors import Notice as Notice
 from .estimation.correlation_matrix import correlation as correlation
 from .files import read_matrices as read_matrices
 from .files import write_matrices as write_matrices
+from .gan.forecasting.forecast import forecast as forecast
 from .gan.generator import TrainedGenerator as TrainedGenerator
 from .gan.generator import load as load
 from .gan.train import train as train

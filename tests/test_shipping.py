@@ -29,7 +29,7 @@ def test_the_wheel_holds_every_shipped_file(tmp_path):
         assert {prefix + file.relative_to(ROOT).as_posix() for file in files} <= packed
 
 
-@pytest.mark.parametrize("name", ["equities", "fmri"])
+@pytest.mark.parametrize("name", ["equities", "fmri", "markets"])
 def test_a_shipped_model_is_small_and_has_its_card_and_config(name):
     assert (shipped("checkpoints") / f"{name}.safetensors").stat().st_size < 2_000_000
     assert f"experiment={name}" in (shipped("checkpoints") / f"{name}.md").read_text("utf-8")

@@ -6,24 +6,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from corrgan.cli.outputs import add_out, require_outputs
+from corrgan.cli.series_file import add_reader_options, reader_options
 from corrgan.datasets.recordings import find_files, read_recordings
 from corrgan.errors import InputError
 from corrgan.estimation.correlation_matrix import MISSING_POLICIES, correlation
 from corrgan.estimation.estimators import ESTIMATORS
 from corrgan.files import read_matrices, write_matrices
 from corrgan.matrix.inputs import valid_stack
-from corrgan.readers.options import KINDS, ORIENTATIONS, SAMPLINGS
+from corrgan.readers.options import KINDS
 
 
 def run(argv: list[str]) -> None:
     given = _parser().parse_args(argv)
     require_outputs(given, inputs=_inputs(given.path, given.out))
-    options = vars(given)
-    if given.columns and len(given.columns) == 1:  # such as A,B
-        (options["columns"],) = given.columns
-    out = options.pop("out")
-    method = {name: options.pop(name) for name in ("estimator", "missing")}
-    tables = read_recordings(**options)
+    out, method = given.out, {"estimator": given.estimator, "missing": given.missing}
+    tables = read_recordings(**reader_options(given))
     if len(tables) == 1:
         write_matrices(out, correlation(tables[0], **method))
     else:
@@ -50,24 +47,11 @@ def _parser() -> argparse.ArgumentParser:
         description="Estimate a valid correlation matrix from series, or one for each subject.",
     )
     add = parser.add_argument
-    add("path", help="a file, a folder, or a glob in quotes")
     add("--kind", choices=KINDS, help="what the values are; needed unless the file says")
     add_out(parser)
-    add("--columns", nargs="+", metavar="NAME", help="the variables to keep, in this order")
     add("--estimator", choices=ESTIMATORS, default="pearson")
     add("--missing", choices=MISSING_POLICIES, default="complete", help="which rows to use")
-    add("--sampling", choices=SAMPLINGS, help="for prices and returns")
-    add("--start", help="the first date or time")
-    add("--end", help="the last date or time")
     add("--bin-width", type=float, help="for spikes, in the unit of their times")
     add("--condition", help="the column of trial conditions; gives noise correlations")
-    add("--no-clean", dest="clean", action="store_false", help="keep faulty columns and values")
-    add = parser.add_argument_group("for files that need them").add_argument
-    add("--key", help="the sheet, array or NWB series")
-    add("--column", help="the column of values in a long table or a ticker's file")
-    add("--time", metavar="NAME", help="the column of dates or times, or false if there is none")
-    add("--orientation", choices=ORIENTATIONS)
-    add("--date-format", help="such as %%d/%%m/%%Y")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")
+    add_reader_options(parser)
     return parser

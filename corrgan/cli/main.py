@@ -11,6 +11,7 @@ from corrgan.errors import InputError
 COMMANDS = {
     "demo": "train on the example stocks, sample and write a report",
     "sample": "draw matrices from a classical or trained generator",
+    "forecast": "draw the matrices and returns that your assets may have next",
     "train": "train a generator on your series",
     "benchmark": "compare generators with real data in a report",
     "corr": "estimate a correlation matrix from series",

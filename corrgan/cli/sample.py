@@ -7,6 +7,7 @@ from pathlib import Path
 
 from corrgan.arguments import whole_number
 from corrgan.cli.outputs import add_out, require_outputs
+from corrgan.cli.progress import with_progress
 from corrgan.cli.sample_options import add_generators
 from corrgan.cli.target_options import add_targets, target_keywords
 from corrgan.errors import InputError
@@ -32,7 +33,7 @@ def run(argv: list[str]) -> None:
         chunks = _keeping(chunks, plotted, max(1, PLOTTED_ENTRIES // generator.dim**2))
     # Matrices printed to a terminal are their own progress report.
     if count > 1 and (options.out or not sys.stdout.isatty()):
-        chunks = _with_progress(chunks, count)
+        chunks = with_progress(chunks, count, "matrices")
     write_matrices(
         options.out, chunks, size=options.size, dim=generator.dim, labels=generator.labels
     )
@@ -55,16 +56,6 @@ def _parser() -> argparse.ArgumentParser:
     given.add_argument("--given-std", type=float, metavar="STD", help="likewise")
     add_generators(parser, common)
     return parser
-
-
-def _with_progress(chunks: Iterable[Array], count: int) -> Iterator[Array]:
-    from tqdm import tqdm
-
-    interval = 0.1 if sys.stderr.isatty() else 2.0
-    with tqdm(total=count, unit=" matrices", delay=0.5, mininterval=interval) as bar:
-        for chunk in chunks:
-            yield chunk
-            bar.update(len(chunk))
 
 
 def _keeping(chunks: Iterable[Array], kept: list[Array], limit: int) -> Iterator[Array]:

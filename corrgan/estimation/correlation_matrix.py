@@ -88,6 +88,8 @@ def as_table(series: Any) -> pd.DataFrame:
             f"columns, not shape {np.shape(series)}"
         )
     distinct([str(label) for label in frame.columns])
+    if (values := frame.to_numpy()).dtype == np.float64 and not np.isinf(values).any():
+        return pd.DataFrame(values, frame.index, frame.columns, copy=False)
     frame = frame.infer_objects()
     if others := [str(label) for label, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
         raise InputError(

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import cycle, product
+from itertools import product
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,12 +49,16 @@ class _Content:
     @property
     def row_names(self) -> list[list[str]]:
         """The values of each column of names, of which the last changes with every row."""
+        if self.name == "returns":
+            return [variable_names(None, count) for count in self.shape[:2]]
         if self.subjects:
             return [self.subjects, variable_names(self.labels, self.shape[-1])]
         return [self.labels] if self.labels and self.name == "matrices" else []
 
     @property
     def header(self) -> list[str] | None:
+        if self.name == "returns":
+            return ["path", "row", *variable_names(self.labels, self.shape[-1])]
         corner = ["subject", "variable"] if self.subjects else [""]
         return [*corner, *self.row_names[-1]] if self.row_names else self.labels
 
@@ -94,6 +98,13 @@ def write_matrices(
 def write_series(path: Destination, series: Array, labels: list[str] | None = None) -> None:
     """Write a time-by-variable table, in the same formats as `write_matrices`."""
     _write(path, _Content("series", series.shape, [series], labels))
+
+
+def write_paths(
+    path: Destination, chunks: Iterable[Array], shape: tuple[int, ...], labels: list[str] | None
+) -> None:
+    """Stream `(size, horizon, dim)` returns. In a table, each row starts with its path and row."""
+    _write(path, _Content("returns", shape, chunks, labels))
 
 
 def require_format(path: Destination) -> str:
@@ -146,11 +157,17 @@ def _write_text(file: IO[bytes], content: _Content, separator: bytes = b",") -> 
     if content.header:
         file.write(separator.join(map(_quoted, content.header)) + b"\n")
     columns = [[_quoted(name) + separator for name in names] for names in content.row_names]
-    starts = map(b"".join, cycle(product(*columns)))
+    starts = map(b"".join, _again_and_again(columns))
     for piece in content.pieces():
         rows = orjson.dumps(piece, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
         lines = (next(starts) + row.replace(b",", separator) + b"\n" for row in rows)
         file.write(b"".join(lines))
+
+
+def _again_and_again(columns: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
+    """Every row's names. `itertools.cycle` would keep them all."""
+    while True:
+        yield from product(*columns)
 
 
 def _quoted(name: str) -> bytes:
@@ -185,7 +202,7 @@ def _write_excel(file: IO[bytes], content: _Content) -> None:
         with closing(sheet):
             if content.header:
                 sheet.append([cell(name, "s") for name in content.header])
-            names = cycle(product(*content.row_names))
+            names = _again_and_again(content.row_names)
             for piece in content.pieces():
                 for row in piece.tolist():
                     start = [cell(name, "s") for name in next(names)]

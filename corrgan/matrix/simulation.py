@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.arguments import Seed, finite_number, random_stream, require_room, whole_number
 from corrgan.errors import InputError
@@ -32,31 +33,52 @@ def simulate(
     `volatilities` are their standard deviations: one number, one per variable, or a mapping from
     labels. With `exact`, the sample itself has that mean, those deviations and that matrix.
 
+    A `(periods, dim, dim)` stack is a path: each matrix in turn holds for an equal share of the
+    rows, and `volatilities` may have a row for each.
+
     >>> series = simulate([[1, 0.6], [0.6, 1]], 100, rng=0, exact=True)
     >>> float(np.corrcoef(series.T)[0, 1].round(12))
     0.6
     """
     stack, labels = valid_stack(matrix)
-    if len(stack) > 1:
-        raise InputError(f"simulate takes one matrix, not a stack of {len(stack):,}; pick one")
-    dim = stack.shape[-1]
+    periods, dim = stack.shape[:2]
     require_room((whole_number("length", length, 0), dim), "simulate it in shorter parts")
-    if exact and length <= dim:
+    if periods > max(1, length):
         raise InputError(
-            f"an exact sample needs more observations than its {dim:,} variables, not {length:,}; "
-            "raise the length, or do without exact"
+            f"a stack is a path through time, and {length:,} rows leave some of its {periods:,} "
+            "matrices none; raise the length, or pick one matrix"
+        )
+    if exact and length // periods <= dim:
+        raise InputError(
+            f"an exact sample needs more observations than its {dim:,} variables, not "
+            f"{length // periods:,}{' for each matrix' * (periods > 1)}; raise the length, or do "
+            "without exact"
         )
     if df is not None and finite_number("df", df) <= 2:
         raise InputError(f"df must be above 2, or the series have no correlations; it is {df}")
-    mixing = _scales(volatilities, dim, labels)[:, None] * _factor(stack[0])
-    if not exact:
-        return columns_like(matrix, _draw(mixing, length, df, random_stream(rng)))
-    noise = _draw(np.eye(mixing.shape[1]), length, df, random_stream(rng))
+    draw, stream = _draw_exactly if exact else _draw, random_stream(rng)
+    scales = _scales(volatilities, periods, dim, labels)
+    parts = [
+        draw(scale[:, None] * _factor(each), int(rows), df, stream)
+        for each, scale, rows in zip(stack, scales, even_lengths(length, periods), strict=True)
+    ]
+    first = matrix[0] if isinstance(matrix, list) else matrix
+    return columns_like(first, np.concatenate(parts) if periods > 1 else parts[0])
+
+
+def even_lengths(rows: int, periods: int) -> NDArray[np.intp]:
+    """The rows of each period, as equal as can be."""
+    return np.diff(np.arange(periods + 1) * rows // periods)
+
+
+def _draw_exactly(mixing: Array, length: int, df: float | None, rng: np.random.Generator) -> Array:
+    dim = len(mixing)
+    noise = _draw(np.eye(mixing.shape[1]), length, df, rng)
     noise -= noise.mean(axis=0)
     # Nearly square or heavy-tailed noise is ill-conditioned: one pass leaves it short of white.
     if length < 2 * dim + 10 or df is not None:
         noise = noise @ _whitening(noise).T
-    return columns_like(matrix, noise @ (mixing @ _whitening(noise)).T)
+    return noise @ (mixing @ _whitening(noise)).T
 
 
 def _draw(mixing: Array, length: int, df: float | None, rng: np.random.Generator) -> Array:
@@ -91,7 +113,7 @@ def _whitening(noise: Array) -> Array:
     return np.linalg.inv(np.linalg.cholesky(noise.T @ noise / (len(noise) - 1)))
 
 
-def _scales(volatilities: Any, dim: int, labels: Labels) -> Array:
+def _scales(volatilities: Any, periods: int, dim: int, labels: Labels) -> Array:
     if hasattr(volatilities, "items"):
         names = distinct([str(label) for label, _ in volatilities.items()])
         positions = [str(position) for position in range(dim)]
@@ -103,10 +125,13 @@ def _scales(volatilities: Any, dim: int, labels: Labels) -> Array:
         by_label = {str(label): value for label, value in volatilities.items()}
         if missing := [label for label in labels or [] if label not in by_label]:
             raise InputError(f"volatilities has no value for {name_some(missing)}")
-        volatilities = [by_label[label] for label in labels or positions]
-    expected = InputError(f"volatilities must be one positive number, or {dim:,} of them")
+        volatilities = np.transpose([by_label[label] for label in labels or positions])
+    expected = InputError(
+        f"volatilities must be one positive number, or {dim:,} of them"
+        + ", or a row of them for each matrix" * (periods > 1)
+    )
     try:
-        scales = np.broadcast_to(np.asarray(volatilities, dtype=np.float64), dim)
+        scales = np.broadcast_to(np.asarray(volatilities, dtype=np.float64), (periods, dim))
     except (TypeError, ValueError):
         raise expected from None
     if not ((scales > 0) & (scales < 1e100)).all():

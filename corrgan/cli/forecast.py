@@ -1,0 +1,73 @@
+"""Draw the correlation matrices, and the returns, that your assets may have next."""
+
+import argparse
+import secrets
+import sys
+import warnings
+from pathlib import Path
+
+from corrgan.arguments import whole_number
+from corrgan.cli.outputs import add_out, require_outputs
+from corrgan.cli.progress import with_progress
+from corrgan.cli.series_file import add_reader_options, reader_options
+from corrgan.datasets.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS, usable_columns
+from corrgan.datasets.recordings import find_files, read_series
+from corrgan.datasets.split import period_of
+from corrgan.errors import notify_about
+from corrgan.files.pictures import save_picture
+from corrgan.files.writing import write_matrices, write_paths
+from corrgan.readers.options import FINANCIAL
+
+
+def run(argv: list[str]) -> None:
+    options = _parser().parse_args(argv)
+    count = 1 if options.size is None else whole_number("size", options.size, 1)
+    with warnings.catch_warnings(action="ignore"):  # the reader gives them again
+        require_outputs(options, "paths", "expected", inputs=find_files(options.path))
+    # One seed for all the outputs, so that the matrices are those of the paths.
+    seed = secrets.randbits(63) if options.seed is None else whole_number("seed", options.seed, 0)
+    returns = read_series(**reader_options(options))
+    if len(returns) >= FEWEST_ROWS:  # or else the forecast says that they are too few
+        usable = usable_columns(returns.to_numpy())
+        why = f"having under {FEWEST_VALUES} returns, or none in the last {RECENT_ROWS} rows"
+        notify_about(f"left out, {why}", returns.columns[~usable])
+        returns = returns.loc[:, usable]
+
+    from corrgan.gan.forecasting.forecast import forecast  # late: a bad file need not wait for it
+
+    ahead = forecast(returns, horizon=options.horizon, model=options.model)
+    last = period_of(returns)["end"]
+    print(f"{ahead.dim:,} assets, the {ahead.horizon:,} rows after {last}", file=sys.stderr)
+    if options.expected:
+        write_matrices(options.expected, ahead.expected(), labels=ahead.labels)
+    if options.out or not (options.paths or options.expected or options.plot):
+        chunks = with_progress(ahead.chunks(count, rng=seed), count, "matrices")
+        write_matrices(options.out, chunks, size=options.size, dim=ahead.dim, labels=ahead.labels)
+    if options.paths:
+        rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
+        write_paths(options.paths, rows, (count, ahead.horizon, ahead.dim), ahead.labels)
+    if options.plot:
+        from corrgan.evaluation.fan import fan_count, fan_figure
+
+        futures = (
+            ahead.paths(1, rng=[seed, n]) for n in range(fan_count(ahead.dim, ahead.horizon))
+        )
+        save_picture(options.plot, fan_figure(returns, (each.returns[0] for each in futures)))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="corrgan forecast", description=__doc__)
+    add = parser.add_argument
+    add("--kind", choices=FINANCIAL, help="what the values are; needed unless the file says")
+    add("--horizon", type=int, default=63, help="the rows ahead (default: 63, a quarter of days)")
+    add("--model", default="markets", help="what `corrgan train model=forecast` wrote")
+    output = parser.add_argument_group("output")
+    add = output.add_argument
+    add("--size", type=int, help="how many draws (default: one)")
+    add("--seed", type=int, help="the same seed gives the same draws")
+    add_out(output)
+    add("--paths", metavar="FILE", help="the returns of each draw, in the same formats")
+    add("--expected", metavar="FILE", help="the best single estimate of the matrix")
+    add("--plot", type=Path, help="the history running into a fan of futures: .png, .svg or .pdf")
+    add_reader_options(parser)
+    return parser

@@ -1,0 +1,34 @@
+"""What the commands that read a file of series have in common."""
+
+import argparse
+from dataclasses import fields
+from typing import Any
+
+from corrgan.readers.options import ORIENTATIONS, SAMPLINGS, Options
+
+
+def add_reader_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("path", help="a file, a folder, or a glob in quotes")
+    add("--columns", nargs="+", metavar="NAME", help="the variables to keep, in this order")
+    add("--sampling", choices=SAMPLINGS, help="for prices and returns")
+    add("--start", help="the first date or time")
+    add("--end", help="the last date or time")
+    add("--no-clean", dest="clean", action="store_false", help="keep faulty columns and values")
+    add = parser.add_argument_group("for files that need them").add_argument
+    add("--key", help="the sheet, array or NWB series")
+    add("--column", help="the column of values in a long table or a ticker's file")
+    add("--time", metavar="NAME", help="the column of dates or times, or false if there is none")
+    add("--orientation", choices=ORIENTATIONS)
+    add("--date-format", help="such as %%d/%%m/%%Y")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")
+
+
+def reader_options(given: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `read_series` among the command's options."""
+    names = {"path", *(field.name for field in fields(Options))}
+    options = {name: value for name, value in vars(given).items() if name in names}
+    if given.columns and len(given.columns) == 1:  # such as A,B
+        (options["columns"],) = given.columns
+    return options

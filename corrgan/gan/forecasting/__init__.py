@@ -1,0 +1,1 @@
+"""Forecasts for a user's own assets, from a trained forecaster."""

@@ -1,0 +1,196 @@
+"""`corrgan.forecast`: a generator of the matrix that some assets will have next."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from corrgan.arguments import Seed, random_stream, require_room, whole_number
+from corrgan.errors import InputError
+from corrgan.gan.checkpoints import Checkpoint, open_checkpoint
+from corrgan.gan.devices import one_torch_thread
+from corrgan.gan.forecasting.inputs import checked_history
+from corrgan.gan.forecasting.paths import Paths, Stretch
+from corrgan.gan.models.forecast.future import Future, expected_rows
+from corrgan.gan.models.forecast.history import History, read_history
+from corrgan.gan.models.forecast.network import ForecastNetwork
+from corrgan.gan.models.forecast.periods import PERIOD, draw_rows
+from corrgan.gan.models.layers import project_exactly
+from corrgan.generators.base import MAX_SIZE, Fill, Generator
+from corrgan.matrix.entries import Array, diagonal, gram
+from corrgan.matrix.inputs import to_frame
+from corrgan.matrix.simulation import even_lengths
+from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
+
+SHORTEST_HORIZON, LONGEST_HORIZON = 5, 10**6
+MAX_SERIES_VALUES = 2 * 10**8  # behind one matrix
+BLOCK_VALUES = 2**18
+THREADED_ASSETS = 200  # from which reading a history gains from more than one core
+AVERAGED_PERIODS = 120  # at most, for the expected matrix
+FLOOR = 1e-8  # on the expected matrix's eigenvalues, which exact twins would bring to 0
+
+Block = tuple[slice, np.random.Generator]
+Model = str | os.PathLike[str] | Checkpoint
+
+
+class Forecast(Generator):
+    """The law of what will be measured over the next `horizon` rows. `forecast` makes one."""
+
+    def __init__(self, history: pd.DataFrame, horizon: int, network: ForecastNetwork) -> None:
+        super().__init__(history.shape[1])
+        if not history.columns.equals(pd.RangeIndex(self.dim)):
+            self.labels = [str(label) for label in history.columns]
+        self.horizon, self._network = horizon, network
+        self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
+        self._leads = _middles(self._lengths)
+        reader = read_history if self.dim >= THREADED_ASSETS else one_blas_thread()(read_history)
+        read, self._units = reader(history.to_numpy(), network.design)
+        with torch.inference_mode(), one_torch_thread():
+            tensors = (torch.from_numpy(each[None].astype(np.float32)) for each in read)
+            self._outlook = network(History(*tensors))
+
+    def expected(self) -> Any:
+        """The best single estimate of the correlations ahead, which is positive definite.
+
+        It is a DataFrame if the history had labels.
+        """
+        leads = _middles(even_lengths(self.horizon, min(len(self._lengths), AVERAGED_PERIODS)))
+        with torch.inference_mode():
+            rows = expected_rows(self._network, self._outlook, leads)[0]
+        matrix = (1 - FLOOR) * gram(rows.double().numpy())
+        diagonal(matrix)[...] = 1.0
+        return to_frame(matrix, self.labels) if self.labels else matrix
+
+    def paths(self, size: int, *, rng: Seed = None) -> Paths:
+        """Draws of the returns ahead, with the noise-free matrices and volatilities behind them.
+
+        With the same `size` and seed, `sample` gives the correlations of these very returns.
+        """
+        shape = whole_number("size", size, 0, MAX_SIZE), self.horizon, self.dim
+        require_room(shape, "stream it with path_chunks() or `corrgan forecast --paths`")
+        returns = np.empty(shape)
+
+        def fill(block: Block) -> list[Stretch]:
+            kept, done = [], 0
+            for stretch, rows in self._stretches(*block):
+                out = returns[stretch.draws, done : done + rows.shape[1]]
+                np.multiply(rows.numpy(), self._units, out=out)
+                kept.append(stretch)
+                done += rows.shape[1]
+            return kept
+
+        blocks = list(self._blocks(size, random_stream(rng)))
+        with one_torch_thread():
+            run = map_on_threads if len(blocks) > 1 else map
+            parts = list(run(fill, blocks))
+        stretches = [stretch for part in parts for stretch in part]
+        return Paths(
+            returns, self._lengths.copy(), self.labels, self._outlook, self._units, stretches
+        )
+
+    def path_chunks(self, size: int, *, rng: Seed = None) -> Iterator[Array]:
+        """The rows of `paths(size, rng=rng).returns`, one path after another, a few at a time."""
+        size = whole_number("size", size, 0, MAX_SIZE)
+        return self._row_chunks(self._blocks(size, random_stream(rng)))
+
+    def __repr__(self) -> str:
+        return f"Forecast({self.dim:,} assets, horizon={self.horizon})"
+
+    @property
+    def _block_size(self) -> int:
+        return max(1, BLOCK_VALUES // (self.dim * self.horizon + self.dim**2 // 8))
+
+    def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
+        if self.dim * self.horizon > MAX_SERIES_VALUES:
+            raise InputError(f"assets × horizon is past the limit of {MAX_SERIES_VALUES:,}")
+        with one_torch_thread():
+            return super()._draw(fill, count, total, stream)
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        parts = [rows for _, rows in self._stretches(slice(0, len(out)), rng)]
+        out[...] = project_exactly(torch.cat(parts, dim=1).mT).numpy()
+
+    def _blocks(self, size: int, stream: np.random.Generator) -> Iterator[Block]:
+        """Seeded as `sample` seeds them, so that its matrices are those of the same paths."""
+        step = self._block_size
+        for start in range(0, size, step):
+            rng = np.random.default_rng(stream.integers(2**63)) if size > step else stream
+            yield slice(start, min(size, start + step)), rng
+
+    def _row_chunks(self, blocks: Iterator[Block]) -> Iterator[Array]:
+        def chunks(block: Block) -> Iterator[Array]:
+            for _, rows in self._stretches(*block):
+                yield rows.numpy().reshape(-1, self.dim) * self._units
+
+        if self.dim * self.horizon > 16 * BLOCK_VALUES:  # too long to hold a path for each core
+            for block in blocks:
+                yield from chunks(block)
+        while batch := list(islice(blocks, 2 * worker_count())):
+            with one_torch_thread():
+                parts = map_on_threads(lambda block: list(chunks(block)), batch)
+            yield from (chunk for part in parts for chunk in part)
+
+    @torch.inference_mode()
+    def _stretches(
+        self, draws: slice, rng: np.random.Generator
+    ) -> Iterator[tuple[Stretch, Tensor]]:
+        """Their `(draw, row, asset)` rows. Only a block of one draw needs more than one stretch."""
+        network, longest = self._network, int(self._lengths.max())
+        stream, count = network.torch_stream(rng), draws.stop - draws.start
+        future = Future(network, self._outlook, count, stream)
+        step = max(12, BLOCK_VALUES // (self.dim * longest) + 1)
+        for start in range(0, len(self._lengths), step):
+            span = slice(start, min(len(self._lengths), start + step))
+            periods = future.periods(self._leads[:, span])
+            rows = draw_rows(self._outlook, periods, longest, network.design.daily_memory, stream)[
+                0
+            ]
+            wanted = np.arange(longest) < self._lengths[span, None]
+            kept = rows.flatten(1, 2) if wanted.all() else rows[:, torch.from_numpy(wanted)]
+            yield Stretch(draws, span, periods), kept
+
+
+def forecast(returns: Any, *, horizon: int = 63, model: Model = "markets") -> Forecast:
+    """A generator of the matrix that these assets will have over the next `horizon` rows.
+
+    Args:
+        returns: A time-by-asset DataFrame or array, oldest first, with NaN for gaps. Each asset
+            may have its own units.
+        model: A shipped model's name, or what `corrgan train model=forecast` wrote.
+    """
+    horizon = whole_number("horizon", horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
+    network: Any = open_forecaster(model).network
+    return Forecast(checked_history(returns), horizon, network)
+
+
+def open_forecaster(model: Model) -> Checkpoint:
+    if not isinstance(model, Checkpoint):
+        model = _markets() if model == "markets" else _opened(model)
+    return model
+
+
+def _middles(lengths: NDArray[np.intp]) -> Tensor:
+    return torch.from_numpy(lengths.cumsum() - lengths / 2).float()[None]
+
+
+@cache
+def _markets() -> Checkpoint:
+    return _opened("markets")
+
+
+def _opened(model: str | os.PathLike[str]) -> Checkpoint:
+    checkpoint = open_checkpoint(model)
+    if not isinstance(checkpoint.network, ForecastNetwork):
+        raise InputError(
+            f"{model} is no forecaster: corrgan.load opens it. Use markets, or train one with "
+            "`corrgan train model=forecast`"
+        )
+    checkpoint.record.require_fit(allow_failed=False)
+    return checkpoint

@@ -1,0 +1,135 @@
+"""Paths of returns, the truth behind them, and `corrgan forecast`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import corrgan as cg
+from corrgan.gan.models.forecast.future import Future
+from corrgan.gan.models.forecast.periods import Periods, covariances, draw_rows
+from corrgan.matrix.entries import off_diagonal
+
+
+def test_rows_have_exactly_the_covariance_that_is_given_for_them(stocks):
+    ahead, rng = cg.forecast(stocks.iloc[-500:, :7]), torch.Generator().manual_seed(0)
+    outlook = ahead._outlook
+    outlook = outlook._replace(
+        axis=outlook.axis | {"daily": 0.2 * torch.randn(1, 3, 7, generator=rng)}
+    )
+    with torch.inference_mode():
+        one = Future(ahead._network, outlook, 1, rng).periods(torch.tensor([[900.0]]))
+        many = Periods(*(each.expand(-1, 40_000, *each.shape[2:]) for each in one))
+        rows = draw_rows(outlook, many, 21, 0.8, rng).reshape(-1, 7).double().numpy()
+
+    def miss(periods):
+        truth = covariances(outlook, periods)[0, 0].numpy()
+        scales = np.sqrt(truth.diagonal())
+        return np.abs((rows.T @ rows / len(rows) - truth) / np.outer(scales, scales)).max()
+
+    assert miss(one) < 0.015
+    assert miss(one._replace(newcomers=0 * one.newcomers)) > 0.015
+    assert miss(one._replace(turns=0 * one.turns)) > 0.015
+
+
+def test_returns_follow_the_matrices_and_volatilities_of_their_own_period(stocks):
+    paths = cg.forecast(stocks.iloc[-756:, :5], horizon=100).paths(3000, rng=0)
+    assert list(paths.lengths) == [20] * 5
+    assert (paths.matrices.shape, paths.volatilities.shape) == ((3000, 5, 5, 5), (3000, 5, 5))
+    scores = paths.returns.reshape(3000, 5, 20, 5) / paths.volatilities[:, :, None]
+    white = np.linalg.solve(np.linalg.cholesky(paths.matrices), scores.mT).mT.reshape(-1, 5)
+    assert np.cov(white.T) == pytest.approx(np.eye(5), abs=0.03)
+
+
+def test_decades_stay_sane_and_move_as_markets_do(stocks):
+    history = stocks.iloc[-2000:-1000]
+    paths = cg.forecast(history, horizon=252 * 40).paths(6, rng=0)
+    level, size = off_diagonal(paths.matrices).mean(-1), np.log(paths.volatilities).mean(-1)
+    assert np.mean([np.corrcoef(a, b)[0, 1] for a, b in zip(level, size, strict=True)]) > 0.3
+    assert np.mean([np.corrcoef(each[:-1], each[1:])[0, 1] for each in level]) > 0.5
+    last = paths.returns[:, -2520:]
+    assert np.abs(np.log(last.std(axis=1) / history.std().to_numpy())).max() < 1
+    late = off_diagonal(paths.matrices[:, -120:]).mean((0, 1))
+    assert np.corrcoef(late, off_diagonal(history.corr().to_numpy()))[0, 1] > 0.8
+
+
+@pytest.mark.parametrize(("size", "horizon"), [(0, 5), (700, 50), (2, 30_011)])
+def test_streamed_rows_are_those_of_paths(made_up, size, horizon):
+    ahead = cg.forecast(made_up(100, 20), horizon=horizon)
+    paths = ahead.paths(size, rng=3)
+    streamed = np.concatenate([np.empty((0, 20)), *ahead.path_chunks(size, rng=3)])
+    assert (streamed == paths.returns.reshape(-1, 20)).all()
+    assert paths.lengths.sum() == horizon
+    assert np.allclose(
+        ahead.sample(size, rng=3)[-1:],
+        [np.corrcoef(x.T) for x in paths.returns[-1:]] or 0,
+        atol=1e-6,
+    )
+    assert paths.volatilities.shape == (size, len(paths.lengths), 20)
+
+
+def test_too_much_for_memory_is_refused_with_the_way_out(made_up):
+    with pytest.raises(cg.InputError, match="path_chunks"):
+        cg.forecast(made_up(100, 20)).paths(10**8)
+
+
+def test_simulate_follows_a_path_of_matrices():
+    path = np.array([[[1, r], [r, 1]] for r in (0.8, -0.5, 0.0)])
+    sizes = np.array([[1.0, 2], [3, 4], [5, 6]])
+    series = cg.simulate(path, 100, rng=0, exact=True, volatilities=sizes)
+    for rows, matrix, size in zip(np.split(series, [33, 66]), path, sizes, strict=True):
+        assert np.cov(rows.T) == pytest.approx(matrix * np.outer(size, size))
+    with pytest.raises(cg.InputError, match="raise the length"):
+        cg.simulate(path, 2)
+
+
+@pytest.fixture
+def prices(made_up, tmp_path):
+    table = 100 * np.exp(made_up(300, 4).cumsum())
+    table.to_csv(tmp_path / "prices.csv", index_label="Date")
+    return tmp_path / "prices.csv"
+
+
+def test_the_command_gives_what_python_gives(command, prices, tmp_path):
+    files = {
+        name: tmp_path / file
+        for name, file in [
+            ("out", "m.npz"),
+            ("paths", "p.csv"),
+            ("expected", "e.csv"),
+            ("plot", "f.png"),
+        ]
+    }
+    outputs = [f"--{name}={file}" for name, file in files.items()]
+    result = command(
+        "forecast",
+        prices,
+        *["--kind", "prices", "--horizon", "30", "--size", "3", "--seed", "1"],
+        *outputs,
+    )
+    assert (result.code, result.out) == (0, "")
+    ahead = cg.forecast(cg.read_series(prices, kind="prices"), horizon=30)
+    matrices, labels = cg.read_matrices(files["out"])
+    assert labels == ahead.labels
+    assert (matrices == ahead.sample(3, rng=1)).all()
+    table = pd.read_csv(files["paths"], index_col=["path", "row"])
+    assert table.to_numpy() == pytest.approx(ahead.paths(3, rng=1).returns.reshape(90, 4))
+    assert table.index[31] == (2, 2)
+    assert matrices[1] == pytest.approx(table.loc[2].corr().to_numpy(), abs=1e-6)
+    assert (cg.read_matrices(files["expected"])[0] == ahead.expected().to_numpy()).all()
+    assert files["plot"].read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_command_names_the_assets_that_it_leaves_out(command, prices):
+    table = pd.read_csv(prices, index_col=0)
+    table.iloc[:-8, 0] = table.iloc[-40:, 1] = np.nan
+    table.to_csv(prices)
+    result = command("forecast", prices, "--kind", "prices")
+    assert (result.code, result.out.splitlines()[0]) == (0, ",A2,A3")
+    assert "A0, A1" in result.err
+
+
+def test_the_command_does_not_write_over_its_input(command, prices):
+    before = prices.read_bytes()
+    assert command("forecast", prices, "--kind", "prices", "--paths", prices).code == 2
+    assert prices.read_bytes() == before
