@@ -28,7 +28,7 @@ def atomic_write(path: Location) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     require_writable(path)
-    target = Path(path).expanduser().resolve()
+    target = _target(path)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         if is_stream(path):
@@ -61,7 +61,9 @@ def is_stream(path: Location) -> bool:
 
 
 def require_writable(path: Location) -> None:
-    file = Path(path).expanduser()
+    file = _target(path)
+    if file.is_symlink():
+        raise OSError(errno.ELOOP, "Is a link that leads to itself; choose another name", str(path))
     if file.is_dir():
         raise IsADirectoryError(errno.EISDIR, "Is a folder; name a file inside it", str(path))
     # Renaming asks only the folder's permission, and the system grants root everything.
@@ -85,12 +87,16 @@ def _is_file(path: Location) -> bool:
     return path != STDOUT and os.path.isfile(os.path.expanduser(path))  # noqa: PTH111, PTH113
 
 
+def _target(path: Location) -> Path:
+    """The file that a write would replace. The system itself finds no `missing/../input.csv`."""
+    return Path(os.path.realpath(Path(path).expanduser()))
+
+
 def _identity(path: Location) -> object:
-    file = Path(path).expanduser()
     try:
-        status = os.fstat(sys.stdout.fileno()) if path == STDOUT else file.stat()
+        status = os.fstat(sys.stdout.fileno()) if path == STDOUT else _target(path).stat()
     except OSError:
-        return os.path.normcase(os.path.realpath(file))
+        return os.path.normcase(_target(path))
     return status.st_dev, status.st_ino
 
 

@@ -19,6 +19,8 @@ _STATISTICS = (
 def run(argv: list[str]) -> None:
     args = _parser().parse_args(argv)
     require_outputs(args)
+    if args.columns and len(args.columns) == 1:  # such as A,B
+        args.columns = args.columns[0].split(",")
     with about(str(args.file), notices=False):
         scan = PairScan(
             args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header

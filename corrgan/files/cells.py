@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from corrgan.errors import InputError
-from corrgan.files.opening import SHEET_SUFFIXES, choose, readable_as
+from corrgan.files.opening import SHEET_SUFFIXES, choose, readable_as, refuse_options
 
 SPACES = " "
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
 HEAD_LINES = 100  # titles and headers are among these
 # Enough columns, at the two ends, to judge a row however wide the table is.
 _COLUMNS_SEEN = 32
@@ -31,6 +32,7 @@ def opened(path: Path, sheet: str | None) -> Iterator[io.BufferedIOBase]:
         csv.writer(text, delimiter="\t").writerows(map(_as_text, row) for row in rows)
         yield io.BytesIO(text.getvalue().encode())
     else:
+        refuse_options("a text file", key=sheet)
         with (
             readable_as("UTF-8 text"),
             (gzip.open if suffix == ".gz" else open)(path, "rb") as file,
@@ -74,10 +76,10 @@ def find_separator(lines: list[str]) -> str:
         key=lambda line: len(re.findall(r"\d", line)) - 2 * len(re.findall(r" [^\W\d]", line))
     )
     sample = filled[(len(filled) - 1) // 2 :][-15:]
-    for separator in ("\t", ";", "|", ",", SPACES):
-        if 2 * sum(len(split(line, separator)) > 1 for line in sample) >= len(sample):
-            return separator
-    return "\t"
+    parted = {mark: sum(len(split(line, mark)) > 1 for line in sample) for mark in _SEPARATORS}
+    most = [mark for mark in _SEPARATORS if 2 * parted[mark] > len(sample)]
+    half = [mark for mark in _SEPARATORS if 2 * parted[mark] == len(sample)]
+    return (*most, *half, "\t")[0]
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

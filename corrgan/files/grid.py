@@ -24,6 +24,10 @@ class Row(NamedTuple):
     cells: list[str]  # kept only for a row that may be a header
     tally: int  # of its numbers
 
+    @property
+    def holds_entries(self) -> bool:
+        return self.numbers is not None and bool(self.numbers.size or self.tally)
+
 
 def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]:
     """The `(n, dim, dim)` stack in rows of cells, with NaN for blanks, and its labels."""
@@ -32,27 +36,35 @@ def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]
     names = [from_text(row.first) for row in body]
     width = max(map(len, values))
     words = [row for row in body if to_number(row.first) is None]
-    if not (_lists_rows(header, names, width) or (words and not any(map(_is_fraction, names)))):
-        if words:
-            _refuse(words[0].line, words[0].first)
-        firsts = np.array([to_number(name, marks) for name in names])
-        values = [np.append(first, row) for first, row in zip(firsts, values, strict=True)]
-        dim = len(header) if len(header) == len(values) == width + 2 else width + 1
-        if len(header) > dim:
-            raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
-        return _stacked(values, dim), _labels(header) if len(header) == dim else None
-    if header and (not header[0] or len(header) > width):
-        header = header[1:]
-    if len(header) == len(names) > 1 and header[1:] == names[:-1] and header != names:
-        # A lower triangle without its diagonal lacks the first row and the last column.
-        names, values = [header[0], *names], [np.empty(0), *values]
-    # Blanks may leave the last columns empty, as a triangle without its diagonal does.
-    fuller = max(len(header), width + bool(np.isnan(values[0]).all()))
+    listed = header and (not header[0] or set(names) == set(header[-width:]))
+    if listed or (words and not any(map(_is_fraction, names))):
+        cornered = header and (not header[0] or len(header) > width)
+        return _labelled(header[1:] if cornered else header, names, values)
+    if words:
+        _refuse(words[0].line, words[0].first)
+    firsts = np.array([to_number(name, marks) for name in names])
+    dim = len(header) if len(header) == len(values) == width + 2 else width + 1
+    if len(header) == dim + 1:  # any other length is a title's
+        raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
+    stack = _stacked(list(map(np.append, firsts, values)), dim)
+    return stack, _labels(header) if len(header) == dim else None
+
+
+def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tuple[Array, Labels]:
+    # Without its diagonal, a lower triangle may lack the first row, and an upper one the last.
+    if columns and max(map(len, values)) <= len(names):
+        if columns[0] not in names and columns[1:] in (names, names[:-1]) and columns[1:]:
+            names, values = [columns[0], *names], [np.empty(0), *values]
+        elif names[0] not in columns and columns[:-1] == names[1:] != []:
+            names = columns = [names[0], *columns]
+            values = [np.append(np.nan, row) for row in [*values, []]]
+    width = max(map(len, values))
+    fuller = max(len(columns), width + bool(np.isnan(values[0]).all()))
     dim = len(names) if width <= len(names) <= fuller else width
     stack = _stacked(values, dim)
     if names != names[:dim] * len(stack):
         raise InputError("the rows of its matrices are named differently; give them one order")
-    return _ordered(stack, names[:dim], header if len(header) == dim else [])
+    return _ordered(stack, names[:dim], columns if len(columns) == dim else [])
 
 
 def _rows(grid: Iterator[list[str]], marks: str) -> list[Row]:
@@ -88,6 +100,8 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     enough = min(2, max(counts))
     begun = next(place for place, count in enumerate(counts) if count >= enough)
     start = max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)
+    top, *below = (row for row in rows[start:] if row.holds_entries or row.tally)
+    start = [row.line for row in rows].index(top.line) + 1 if _holds_names(top, below) else start
     header = rows[start - 1].cells if start else []
     body = _without_statistics(rows[start:], set(header) - {""})
     # Further down, words are a footnote.
@@ -95,19 +109,11 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     for row in body[:end]:
         if row.numbers is None:
             _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
-    bare = [
-        row.line for row in body if row.numbers is not None and not (row.numbers.size or row.tally)
-    ]
-    body = [row for row in body if row.numbers is not None]
-    named = {row.line for row in body if from_text(row.first) in header}
-    # A triangle without its diagonal has one row that is only a name, and a note is no row.
-    if bare and not named and len(body) - len(bare) == len(header[1:]) - 1:
-        named = {bare[0]}
-    notes = set(bare) - named
-    body = [row for row in body if row.line not in notes]
-    if _names_are_numbers(body):
-        return body[0].cells, body[1:]
-    return header, body
+    # A lone word is a note, unless it names the empty row of a triangle without its diagonal.
+    named = [row.line for row in body if from_text(row.first) in header and row.numbers is not None]
+    if header[2:] and not named and body[1:] and _is_fraction("".join(body[1].cells[1:2])):
+        named = [body[0].line] if body[1].tally == 1 else []
+    return header, [row for row in body if row.holds_entries or row.line in named]
 
 
 def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:
@@ -136,24 +142,22 @@ def _refuse(line: int, cell: str) -> NoReturn:
     )
 
 
-def _names_are_numbers(rows: list[Row]) -> bool:
-    """Whether the first row is a header such as 1, 2, 3 or the tickers 7203, 6758."""
-    top, below = rows[0].cells, rows[1:]
-    if len(top) < 2 or not below or len(set(top)) < len(top):
+def _holds_names(top: Row, below: list[Row]) -> bool:
+    """Whether a first row of numbers is a header, such as 1, 2, 3 or 7203, 6758, or a title."""
+    cells, down = top.cells, [row.first for row in below]
+    if len(cells) < 2 or not below or len(set(cells)) < len(cells):
         return False
-    if not all(map(str.isdigit, top[1:])):  # maturities such as 0.5, 2, or the ticker NA
-        down = [row.first for row in below]
-        repeated = not _is_number(top[0]) and down == top[1:] * (len(down) // len(top[1:]))
-        return repeated and any(abs(to_number(name) or 0) > 1 for name in top[1:])
-    if any(row.numbers is not None and len(row.numbers) >= len(top) for row in below):
+    if {*down} in ({*cells}, {*cells[1:]}) and any(abs(to_number(c) or 0) > 1 for c in down):
+        return True
+    if not all(map(str.isdigit, cells[1:])) or _is_fraction(cells[0]):
         return False
-    over_row_names = rows[0].tally < len(top) and len(below) % (len(top) - 1) == 0
-    return over_row_names or len(below) % len(top) == 0
-
-
-def _lists_rows(header: list[str], firsts: list[str], width: int) -> bool:
-    """Whether a first column of numbers holds names, as the header shows."""
-    return bool(header) and (not header[0] or set(firsts) == set(header[-width:]))
+    if not cells[0] or (cells[1:4] == ["1", "2", "3"] and not _is_number(cells[0])):
+        return True
+    # Otherwise, only if the rows below make a square without it.
+    width = max(np.size(row.numbers) + _is_number(row.first) for row in below)
+    if any(np.size(row.numbers) >= len(cells) for row in below):
+        return len(below) % width == 0 and cells[1:] != ["1"]
+    return len(below) % len(cells) == 0 or len(below) % top.tally == 0
 
 
 def _stacked(rows: list[Array], dim: int) -> Array:

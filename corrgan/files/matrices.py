@@ -1,6 +1,7 @@
 """Reading a matrix, or a stack of them, from a NumPy, MATLAB, text, Excel or Parquet file."""
 
 import os
+import re
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,13 @@ from corrgan.files.cells import ends, find_separator, read_lines, split_lines
 from corrgan.files.grid import find_matrices, fold
 from corrgan.files.listings import HEAD_ROWS, Listing, afni_block
 from corrgan.files.numerals import decimal_mark
-from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, choose, readable_as
+from corrgan.files.opening import (
+    PARQUET_SUFFIXES,
+    SHEET_SUFFIXES,
+    choose,
+    readable_as,
+    refuse_options,
+)
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
@@ -80,12 +87,11 @@ def _read(path: Path, key: str | None, decimal: str | None) -> Stack:
     if not arrays and path.stat().st_size > limit:
         raise InputError(f"it is past the limit of {limit // 2**20:,} MiB for its format; use .npy")
     if not arrays and suffix not in PARQUET_SUFFIXES:
-        lines = read_lines(path, key)
-        stack = _from_lines(lines, None if suffix in SHEET_SUFFIXES else key, decimal)
+        sheet, key = (key, None) if suffix in SHEET_SUFFIXES else (None, key)
+        stack = _from_lines(read_lines(path, sheet), key, decimal)
         return stack._replace(matrices=stack.matrices[0]) if len(stack.matrices) == 1 else stack
-    if decimal is not None or (key is not None and suffix not in (".npz", ".mat")):
-        option = "key" if decimal is None else "decimal"
-        raise InputError(f"{option} does not apply to a {suffix} file; leave it unset")
+    named = suffix in (".npz", ".mat")
+    refuse_options(f"a {suffix} file", decimal=decimal, key=None if named else key)
     with readable_as(f"a {suffix} file of numbers"):
         if suffix == ".mat":
             return _from_arrays(matlab_arrays(path), key, matlab=True)
@@ -126,6 +132,8 @@ def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack
     if key is None and decimal is None and (table := _plain_table(lines)) is not None:
         return Stack(fold(table))
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
+    if any(re.fullmatch(r"\s*-+\+-+\s*", line) for line in lines[:HEAD_ROWS]):
+        lines = [line.replace("|", " ") for line in lines]  # Stata rules off its names
     separator = find_separator(lines)
     head = islice(split_lines(lines, separator), HEAD_ROWS)
     mark = decimal_mark((cell for row in head for cell in ends(row)), separator, decimal)

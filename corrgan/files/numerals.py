@@ -29,10 +29,15 @@ NUMBER = {
 _USUAL = re.compile(r"-?\d+(\.\d+)?")
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in GROUPING.items()}
 _BARE = str.maketrans("−", "-", SIGNS)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
+)
 _DATE = re.compile(
-    r"\d{1,4}([-/.])\d\d?\1\d.*|\d{4}([-/m]\d\d|[- ]?q\d)|(\d\d?[-/]|q\d[- /]?|\dq ?)\d{4}"
-    rf"|\d\d?:\d\d(:\d\d.*| ?[ap]m)?|([a-z]+, )?(\d\d?[- ]?{_MONTH}[- ]?\d\d|{_MONTH}[- ]\d).*",
+    rf"\d{{1,4}}([-/.])\d\d?\1\d.*|(19|20)\d\d(\D(\d\d|{MONTH})\D\d\d\D?|\d{{4}} \d\d:.*)"
+    r"|\d{4}([-/m]\d\d|[- ]?q\d)|(\d\d?[-/]|\d\d \d\d |q\d[- /]?|\dq ?)\d{4}"
+    r"|\d\d?:\d\d(:\d\d.*| ?[ap]m)?"
+    rf"|([a-z]+, |[a-z]{{3}} )?(\d\d?\.?[- ]?{MONTH}\.?[- ]?\d\d|{MONTH}\.?[- ]\d).*",
     re.IGNORECASE,
 )
 

@@ -22,6 +22,13 @@ def readable_as(form: str) -> Iterator[None]:
         raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error
 
 
+def refuse_options(where: str, **options: object) -> None:
+    """Stop if one of these is set, since it would have no effect."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"{name} does not apply to {where}; leave it unset")
+
+
 def choose(what: str, names: Sequence[str], key: str | None, option: str = "key") -> str:
     """The part of a file that `key` names, or its only part."""
     if not names:

@@ -19,7 +19,7 @@ from corrgan.files.delimited import parse_blocks
 from corrgan.files.dialects import FRENCH, ROI_STATS, first_french_table, roi_stats_table
 from corrgan.files.layout import find_layout
 from corrgan.files.numerals import GROUPING, MISSING, NUMBER, SIGNS, cell_kind, to_number
-from corrgan.files.opening import PARQUET_SUFFIXES, readable_as
+from corrgan.files.opening import PARQUET_SUFFIXES, readable_as, refuse_options
 from corrgan.matrix.entries import Array
 
 _FLOAT = pa.float64()
@@ -137,6 +137,8 @@ def read_blocks(
 ) -> Iterator[Table]:
     """A table in blocks of rows, at least one, so that its length does not matter."""
     parquet, rows = path.suffix.lower() in PARQUET_SUFFIXES, 0
+    if parquet:
+        refuse_options("a Parquet file", key=sheet, decimal=decimal, header=header)
     for block in _parquet_blocks(path) if parquet else _text_blocks(path, sheet, decimal, header):
         yield replace(block, rows_before=rows)
         rows += len(block)

@@ -12,6 +12,7 @@ from corrgan.files.table import Table, read_blocks
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
+from corrgan.readers.columns import positions_of
 
 MAX_COLUMNS = 500
 PLOTTED_POINTS = 3000
@@ -44,23 +45,13 @@ class PairScan:
         for table in read_blocks(path, **options):
             if not positions:
                 names = [name or str(j + 1) for j, name in enumerate(table.names)]
-                positions = _named(names, columns) if columns else _numeric(table, names)
+                chosen = columns and positions_of(columns, names, "--columns")
+                positions = _counted(chosen or _numeric(table, names))
                 self.names = distinct([names[j] for j in positions])
             block = [table.numbers(j) for j in positions]
             if words := [name for name, v in zip(self.names, block, strict=True) if v is None]:
                 raise InputError(f"{name_some(words)} holds text; choose columns of numbers")
             yield [values for values in block if values is not None]
-
-
-def _named(names: list[str], wanted: list[str]) -> list[int]:
-    position = {name.casefold(): j for j, name in enumerate(names)}
-    position |= {name: j for j, name in enumerate(names)}
-    found = [position.get(name, position.get(name.casefold(), -1)) for name in wanted]
-    if -1 in found:
-        raise InputError(
-            f"has no column {wanted[found.index(-1)]!r}; it has {name_some(names, most=20)}"
-        )
-    return _counted(found)
 
 
 def _numeric(table: Table, names: list[str]) -> list[int]:
@@ -77,7 +68,7 @@ def _numeric(table: Table, names: list[str]) -> list[int]:
     # Columns called x and y are those, in whatever order they stand.
     if sorted(names[j].lower() for j in numeric) == ["x", "y"]:
         numeric.sort(key=lambda j: names[j].lower())
-    return _counted(numeric)
+    return numeric
 
 
 def _counted(positions: list[int]) -> list[int]:

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -22,17 +21,17 @@ def plain(name: object) -> str:
 
 def positions_of(wanted: Sequence[object], names: list[str], option: str) -> list[int]:
     """Where the names that an option gives stand. Another letter case will do."""
-    places = {name.casefold(): j for j, name in enumerate(names)}
-    counts = Counter(map(str.casefold, names))
     exact = {name: j for j, name in reversed(list(enumerate(names)))}
-    for name in wanted:
-        if str(name) not in exact and counts[str(name).casefold()] != 1:
+    folded = [name.casefold() for name in names]
+
+    def position(name: str) -> int:
+        if name not in exact and folded.count(name.casefold()) != 1:
             raise InputError(
                 f"has no column named {name!r} for {option}; it has {name_some(names, 20)}"
             )
-    return [
-        exact[str(name)] if str(name) in exact else places[str(name).casefold()] for name in wanted
-    ]
+        return exact[name] if name in exact else folded.index(name.casefold())
+
+    return [position(str(name)) for name in wanted]
 
 
 def column_named(table: Table, name: object, option: str) -> int:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from corrgan.errors import InputError
+from corrgan.files.numerals import MONTH
 from corrgan.matrix.entries import Array
 
 _OFFSET = r"(:\d\d(?:\.\d+)?)\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
-_THREE_NUMBERS = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)(?= |$)")
 _QUARTER = re.compile(r"(?:q([1-4])|([1-4])q)[-/ ]?(\d{4})|(\d{4})[- ]?q([1-4])", re.I)
-_MONTH = re.compile(r"(?P<m>\d\d?)[-/.](?P<y>\d{4})|(?P<year>\d{4})[Mm](?P<month>\d\d?)")
+# The orders in which people write the parts of a date, in the letters of `strptime`.
+_ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "dby", "bdy", "Ym", "mY", "by", "bd")
 _SPREADSHEET_EPOCH = "1899-12-30"
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 
@@ -32,10 +33,11 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
         elif not local.equals(spellings):  # clocks go back, so local times can repeat
             times = _dates(spellings, "ISO8601")
     if times.hasnans:
+        stray = spellings[times.isna()][0]
+        like = "in a known format" if stray == spellings[0] else f"like {spellings[0]!r}"
         raise InputError(
-            f"{spellings[times.isna()][0][:40]!r} is not a date like {spellings[0]!r}; remove "
-            "totals and notes below the table, or set date_format, such as '%d/%m/%Y', "
-            "or set time to another column"
+            f"{stray[:40]!r} is not a date {like}; remove totals and notes below the table, "
+            "or set date_format, such as '%d/%m/%Y', or set time to another column"
         )
     return times[codes]
 
@@ -106,9 +108,9 @@ def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
 
 
 def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:
-    if _QUARTER.fullmatch(text[0]) or _MONTH.fullmatch(text[0]):
-        return _dates(text.map(_iso_month), "%Y-%m")
-    if not (match := _THREE_NUMBERS.match(text[0])):
+    if _QUARTER.fullmatch(text[0]):
+        return _dates(text.map(lambda cell: _QUARTER.sub(_first_month, cell)), "%Y-%m")
+    if not (match := re.match(r"\d\d?([-/.])\d\d?\1", text[0])):
         return _dates(text, _format_of(text))
     # A spreadsheet respells the dates that it can read, and may swap their days and months.
     alike = text.str.replace(r"^(\d+)[-/.](\d+)[-/.]", rf"\1{match[1]}\2{match[1]}", regex=True)
@@ -116,12 +118,8 @@ def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:
     return dates if _in_order(dates.dropna()) else dates.where(alike == text)
 
 
-def _iso_month(cell: str) -> str:
-    if quarter := _QUARTER.fullmatch(cell):
-        return f"{quarter[3] or quarter[4]}-{3 * int(quarter[1] or quarter[2] or quarter[5]) - 2}"
-    return (
-        month.expand(r"\g<y>\g<year>-\g<m>\g<month>") if (month := _MONTH.fullmatch(cell)) else ""
-    )
+def _first_month(quarter: re.Match[str]) -> str:
+    return f"{quarter[3] or quarter[4]}-{3 * int(quarter[1] or quarter[2] or quarter[5]) - 2}"
 
 
 def _in_order(times: pd.Index) -> bool:
@@ -131,26 +129,30 @@ def _in_order(times: pd.Index) -> bool:
 def _format_of(text: pd.Index) -> str:
     """The one format that fits every date. Where two do, only one may leave them in order."""
     first = text[0]
-    if match := _THREE_NUMBERS.match(first):
-        mark, year = match[1], "Y" if len(match[2]) == 4 else "y"
-        orders = [f"dm{year}"] + [f"md{year}"] * (mark != ".") + ["ymd"] * (year == "y")
-        clock = ("", " %H:%M", " %H:%M:%S")[min(first.count(":"), 2)]
-        clock = clock.replace("%H", "%I") + " %p" if first.upper().endswith("M") else clock
-        formats = [mark.join(f"%{part}" for part in order) + clock for order in orders]
-    elif re.fullmatch(r"[A-Za-z]{3}-\d\d", first):
-        formats = ["%b-%y"]
-    elif re.fullmatch(r"\d\d?-[A-Za-z]{3}-\d\d", first):
-        formats = ["%d-%b-%y"]
-    else:
-        return "ISO8601" if re.match(r"\d{4}-\d", first) else "mixed"
+    if re.match(r"\d{4}", first) and not _dates(text[:1], "ISO8601").hasnans:
+        return "ISO8601"
+    formats = [form for form in _formats_like(first) if not _dates(text[:1], form).hasnans]
     readings = {form: _dates(text, form) for form in formats}
     fitting = [form for form, dates in readings.items() if not dates.hasnans]
+    if not fitting and re.search(MONTH, first, re.IGNORECASE):
+        return "mixed"  # safe only where a month's name tells it from the day
     if len(fitting) <= 1:
-        return min(readings, key=lambda form: readings[form].isna().sum())
+        return min(readings, key=lambda form: readings[form].isna().sum(), default="ISO8601")
     ordered = [form for form in fitting if _in_order(readings[form])]
-    if len(ordered) != 1:
+    if len(ordered) != 1 and "%b" not in fitting[0]:
         raise InputError(
             f"in dates like {first!r} the day and the month cannot be told apart; "
             f"set date_format to {' or '.join(map(repr, fitting))}"
         )
-    return ordered[0]
+    return (ordered or fitting)[0]
+
+
+def _formats_like(date: str) -> list[str]:
+    """The date with a code for each of its parts, in every order that they can have."""
+    form, parts = re.subn(rf"(?i)\d+|{MONTH}", "%{}", re.sub("[%{}]", "", date))
+    form, twelve_hours = re.subn(r"(?i)[ap]m$", "%p", form)
+    clock = "IMSf" if twelve_hours else "HMSf"
+    orders = [order for order in _ORDERS if len(order) == min(parts, 3) and parts <= 7]
+    # Points between numbers are European, and never follow the month.
+    formats = (form.format(*order, *clock) for order in orders)
+    return [form for form in formats if not form.startswith("%m.%d")]

@@ -75,7 +75,9 @@ def single_field(table: Table, roles: Roles, options: Options) -> int | None:
     distinct([name for name in names if name == names[place]])
     position = roles.values[place]
     if options.column is None:
-        notify_about("left out columns", (table.name(j) for j in others if j != position))
+        # Only beside a close are Open and Low sure to be its fields, and not tickers.
+        unused = others if "close" in "".join(words.values()) or roles.variable else words
+        notify_about("left out columns", (table.name(j) for j in unused if j != position))
     return position
 
 
@@ -97,15 +99,16 @@ def _is_one_ticker(
     fields = {
         word: j for j, word in words.items() if word in _FIELDS and not (others and word == "ret")
     }
-    if not SAYS.keys() & fields or (len(fields) == 1 and len(words) > 1):
+    says = {SAYS[word] for word in fields if word in SAYS}
+    if not says or (len(fields) == 1 and len(words) > 1):
         return False
-    if not others:
+    if not others and (options.kind in (None, "returns") or options.kind in says):
         return True
     if {"high", "low"} <= fields.keys():
         high, low = table.array([fields["high"], fields["low"]]).T
         if (high < low).mean() < 0.05:
             return True
-    if options.kind in (None, *FINANCIAL):
+    if others and options.kind in (None, *FINANCIAL):
         raise InputError(
             f"{name_some([table.name(j) for j in fields.values()])} may describe one ticker, or be "
             f"variables like {table.name(others[0])}; set column to the one with that ticker's "

@@ -17,6 +17,7 @@ _VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SITES, "variable"
 _SUBJECTS = ("subject", "subjectid", "participant", "participantid")
 _RUNS = ("session", "run")
 _CONDITIONS = ("condition", "stimulus")
+_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 
 class Roles:
@@ -47,13 +48,14 @@ class Roles:
         self.left_out = [j for j in others if not self._is_saved_index(j)]
         if not self.values:
             raise InputError("found no column of numbers beside the time and the names")
+        for j in others if not self.time and options.time is None else []:
+            if table.is_text(j):
+                self._require_variables_across(j)
 
     def report(self) -> None:
         """Name what a wide table's reader leaves out, unless the user chose the columns."""
-        table, names = (
-            self._table,
-            {j: self._table.name(j) for j in self.left_out if not self.chosen},
-        )
+        table = self._table
+        names = {j: table.name(j) for j in self.left_out if not self.chosen}
         notify_about("left out columns of text", (names[j] for j in names if table.is_text(j)))
         numbers = (names[j] for j in names if not table.is_text(j))
         notify_about("left out times and row labels, which the columns option keeps", numbers)
@@ -109,8 +111,25 @@ class Roles:
             return []
         text = [j for j in self._free if self._table.is_text(j)]
         if self._filled(self.time[0]) <= 1.1 * self._distinct(self.time + recordings):
-            return [j for j in self._named(*_TICKERS) if j in text]
+            return [j for j in self._named(*_TICKERS) if j in text and not self.chosen]
         return self._labels(*_VARIABLES) or (text if len(text) == 1 else [])
+
+    def _require_variables_across(self, labels: int) -> None:
+        """Without a time, a column of text may still show that the rows are not all samples."""
+        table, rows, kinds = self._table, self._filled(labels), self._distinct([labels])
+        last = table.text(labels).drop_null()[-1].as_py()
+        if kinds == rows and plain(last) in _SUMMARIES:
+            raise InputError(f"the last row, {last}, sums up the others; remove it")
+        if self._words[labels] not in _VARIABLES or not 1 < kinds <= rows / 3:
+            return
+        # A time comes once with each variable, and so tells the rows apart.
+        shared = [j for j in self.values[:9] if kinds * self._distinct([j]) <= 1.2 * rows]
+        times = [table.name(j) for j in shared if self._distinct([j, labels]) == rows]
+        if times or len(self.values) == 1:
+            raise InputError(
+                f"{table.name(labels)} may name the variables of a long table; if so, set time to "
+                f"{times[0] if times else 'a column that you add'}, or else set time to false"
+            )
 
     def _is_no_variable(self, position: int, timeless: bool) -> bool:
         """Text, a second time, or labels and numbers that only tell the rows apart."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from corrgan.errors import InputError
 from corrgan.files.cells import sheets_in
-from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES
+from corrgan.files.opening import SHEET_SUFFIXES
 from corrgan.files.table import Table, read_table
 from corrgan.matrix.labels import distinct
 from corrgan.readers.alignment import ticker_of
@@ -33,16 +33,12 @@ from corrgan.readers.times import time_axis
 
 
 def read_tabular(path: Path, options: Options) -> list[Recording]:
-    suffix = path.suffix.lower()
-    if suffix in PARQUET_SUFFIXES:
-        options.refuse(["key", "decimal", "header"], "a Parquet file")
-    elif suffix not in SHEET_SUFFIXES:
-        options.refuse(["key"], "a text file")
     try:
         return _read(path, options, ticker_of(path))
     except InputError:
         # Among several sheets the user must choose, unless each is one ticker.
-        if suffix in SHEET_SUFFIXES and options.key is None and options.kind in (None, *FINANCIAL):
+        workbook = path.suffix.lower() in SHEET_SUFFIXES
+        if workbook and options.key is None and options.kind in (None, *FINANCIAL):
             with suppress(InputError):
                 sheets = sheets_in(path)
                 parts = [_read(path, replace(options, key=sheet), sheet)[0] for sheet in sheets]

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, notify
 from corrgan.files.cells import read_rows
 
 Tickers = str | os.PathLike[str] | Iterable[str]
 
 _TICKER = re.compile(r"[A-Z0-9^][A-Z0-9.^=&_-]{0,23}")
+_PROSE = re.compile(r"[A-Z][a-z]{2}|^\d*\.\d+$")  # a name or a weight
 _HEADINGS = ("ticker", "tickers", "symbol", "symbols")
 
 
@@ -41,7 +42,7 @@ def _is_file(name: str | os.PathLike[str]) -> bool:
 
 
 def _from_file(path: Path) -> list[str]:
-    """The column headed ticker or symbol; without one, every word."""
+    """The column headed ticker or symbol; without one, every word below any title."""
     with about(str(path), notices=False):
         rows = read_rows(path)
     for position, row in enumerate(rows):
@@ -49,7 +50,21 @@ def _from_file(path: Path) -> list[str]:
             if name.lower() in _HEADINGS:
                 cells = (below[column] for below in rows[position + 1 :] if len(below) > column)
                 return [cell for cell in cells if cell and not cell.startswith("#")]
-    return [word for row in rows for word in _words(" ".join(row).partition("#")[0])]
+    lines = [words for row in rows if (words := _words(" ".join(row).partition("#")[0]))]
+    prose = [any(map(_PROSE.search, words)) for words in lines]
+    if False in prose and (title := prose.index(False)):
+        notify(f"{path}: left out the title {' '.join(lines[0])!r}")
+        lines, prose = lines[title:], prose[title:]
+    lengths = [len(words) for words in lines]
+    doubtful = [words for words, odd in zip(lines, prose, strict=True) if odd and words[1:]]
+    if lengths[2:] and lengths[0] > max(lengths[1:]) == 1:
+        doubtful = lines[:1]
+    if doubtful:
+        raise InputError(
+            f"{path}: the line {' '.join(doubtful[0])[:60]!r} may hold more than tickers; put # "
+            "before a title or a note, or head the column of tickers with the word ticker"
+        )
+    return [word for words in lines for word in words]
 
 
 def _words(text: str) -> list[str]:
