@@ -18,12 +18,11 @@ _HUGE = 1e19
 _FEWEST_VALUES = 5
 
 
-def without_error_codes(frame: pd.DataFrame) -> pd.DataFrame:
+def without_error_codes(screen: Screen) -> pd.DataFrame:
     """A code is known by its spelling or by filling a row, and lies far from the other values.
 
     Size alone proves little: a gene may be expressed 10,000 times more in a few samples.
     """
-    screen = Screen(frame)
     spans = np.nan_to_num(screen.high - screen.low)
     typical = np.quantile(spans[spans > 0], 0.5, method="lower") if spans.any() else 0.0
     fillers = _row_fillers(screen.series)

@@ -41,8 +41,9 @@ def _suspects(block: Array, weights: Array) -> NDArray[np.intp]:
     gappy = np.isnan(shadows[:, 0]) & ~np.isnan(block[:, [0, len(weights) // 2, -1]]).all(axis=1)
     shadows[gappy] = _steps(block[gappy]) @ weights[1:]
     shadows = np.abs(shadows) / np.sqrt(np.einsum("ij,ij->i", shadows, shadows))[:, None]
-    order = np.argsort(shadows[:, 0])
-    shadows, close = np.ascontiguousarray(shadows[order].T), np.zeros(len(order), bool)
+    order = np.flatnonzero(~np.isnan(shadows[:, 0]))  # NaN slows a sort down
+    order = order[np.argsort(shadows[order, 0])]
+    shadows, close = shadows.T.astype(np.float32).take(order, axis=1), np.zeros(len(order), bool)
     for lag in range(1, _NEIGHBOURS + 1):
         alike = np.abs(shadows[:, lag:] - shadows[:, :-lag]).max(axis=0) < _SAME_SHADOW
         close[lag:] |= alike

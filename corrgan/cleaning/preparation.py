@@ -10,7 +10,14 @@ from corrgan.cleaning.codes import without_error_codes
 from corrgan.cleaning.leaps import without_corrupt_returns, without_leaps
 from corrgan.cleaning.periods import compounded, in_any_row, last_prices, on_common_labels
 from corrgan.cleaning.quality import screened
-from corrgan.cleaning.returns import checked_prices, checked_returns, log_returns, on_shared_dates
+from corrgan.cleaning.returns import (
+    checked_returns,
+    log_returns,
+    on_shared_dates,
+    positive_prices,
+    require_prices,
+)
+from corrgan.cleaning.screen import Screen
 from corrgan.errors import InputError
 from corrgan.estimation.conditions import within_conditions
 from corrgan.estimation.missing import without_infinities
@@ -36,16 +43,20 @@ def prepared(recording: Recording, options: Options) -> Recording:
             "condition must name a column of a table; "
             "for arrays, pass the conditions to corrgan.correlation"
         )
-    frame = without_infinities(frame)
+    screen = Screen(frame)
+    if np.isinf([screen.low, screen.high]).any():
+        screen = Screen(frame := without_infinities(frame))
     if kind == "signals" and looks_like_spikes(frame):
         raise InputError(
             "the two columns look like units and spike times, not signals; "
             "set the kind to spikes, and a bin_width"
         )
     if options.clean and kind != "spikes":
-        frame = without_error_codes(frame)
+        frame = without_error_codes(screen)
     if kind == "prices":
-        frame = _price_returns(on_common_labels(checked_prices(frame, options.clean)), options)
+        require_prices(frame, options.clean)
+        frame = positive_prices(frame) if (screen.low <= 0).any() else frame
+        frame = _price_returns(on_common_labels(frame), options)
     elif kind == "returns":
         frame = _given_returns(on_common_labels(checked_returns(frame)), options)
     _usable(frame)

@@ -1,5 +1,7 @@
 """From prices to log returns, on dates that the markets share."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -16,11 +18,12 @@ from corrgan.matrix.labels import name_some
 _LONGEST_HOLIDAY = 10
 # Aligning may cost this share of the weekdays; beyond it the gaps are not holidays.
 _ALIGNMENT_BUDGET = 0.2
+_CACHED_VALUES = 2**16
 _MISSING_RETURNS = (-99.99, -999.0, -9999.0)
 
 
-def checked_prices(prices: pd.DataFrame, strict: bool) -> pd.DataFrame:
-    """Positive prices. Unless `strict`, they may be whatever else they resemble."""
+def require_prices(prices: pd.DataFrame, strict: bool) -> None:
+    """Refuse returns. Unless `strict`, values that hover about 1 pass."""
     # Between the two spreads lie both stablecoins and the gross returns of currencies.
     hovering = in_most_columns(prices, partial(_is_return, spread=0.002))
     if hovering and in_most_columns(
@@ -33,19 +36,26 @@ def checked_prices(prices: pd.DataFrame, strict: bool) -> pd.DataFrame:
         )
     if hovering:
         notify("took values that hover about 1 as pegged prices; gross returns need kind returns")
-    if np.fmin.reduce(prices.to_numpy(), axis=None) <= 0:
-        impossible = prices <= 0
-        _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
-        notify_about("took prices of zero or less as missing in", prices.columns[impossible.any()])
-        prices = prices.mask(impossible)
-    return prices
+
+
+def positive_prices(prices: pd.DataFrame) -> pd.DataFrame:
+    impossible = prices <= 0
+    _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
+    notify_about("took prices of zero or less as missing in", prices.columns[impossible.any()])
+    return prices.mask(impossible)
 
 
 def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
-    series = np.empty((prices.shape[1], max(len(prices) - 1, 0)))
-    for values, returns in zip(prices.to_numpy().T, series, strict=True):
-        logs = np.log(values)  # a column at a time, which stays in the cache
-        np.subtract(logs[1:], logs[:-1], out=returns)
+    levels = prices.to_numpy().T
+    series = np.empty((len(levels), max(len(prices) - 1, 0)))
+    width = 1 + _CACHED_VALUES // (1 + len(prices))
+
+    def fill(first: int) -> None:
+        logs = np.log(levels[first : first + width])
+        np.subtract(logs[:, 1:], logs[:, :-1], out=series[first : first + width])
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # it starts no thread until it is used
+        list((pool.map if levels.size > 2**21 else map)(fill, range(0, len(levels), width)))
     return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
 
 

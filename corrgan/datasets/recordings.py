@@ -75,7 +75,7 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     """
     chosen = Options.checked(kind=kind, **options)
     recordings = with_same_variables(load_recordings(path, chosen))
-    sound = pd.concat([part.frame.notna().any() for part in recordings], axis=1)
+    sound = pd.concat([_has_values(part.frame) for part in recordings], axis=1)
     notify_about(
         "left out of every recording, being faulty in some",
         sound.index[sound.any(axis=1) & ~sound.all(axis=1)] if chosen.clean else [],
@@ -173,6 +173,13 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
         )
         for part in reader(file, options)
     ]
+
+
+def _has_values(frame: pd.DataFrame) -> pd.Series:
+    """Most columns show it in their last row, which saves a pass over the table."""
+    found = frame.iloc[-1].notna()
+    found[~found] = frame.loc[:, ~found].notna().any()
+    return found
 
 
 def _kind(stated: str | None, given: str | None) -> str:

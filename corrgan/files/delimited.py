@@ -28,11 +28,10 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     typed, as_text = _conversion(kinds), _conversion([pa.string()] * len(kinds))
     names = [str(position) for position in range(len(kinds))]
 
-    def parse(data: bytearray) -> pa.Table:
+    def parse(pieces: list[bytes]) -> pa.Table:
+        data = b"".join(pieces)
         if layout.separator == SPACES:
-            data = (
-                bytearray(b"\n").join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
-            )
+            data = b"\n".join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
         try:
             return _parse(data, layout.separator, names, typed)
         except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
@@ -42,22 +41,13 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
     parsing: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        while data := _whole_lines(head, file, size):
-            parsing.append(pool.submit(parse, data))
+        while any(pieces := [head, file.read(size), file.readline()]):
+            parsing.append(pool.submit(parse, pieces))
             head = b""
             if len(parsing) > _THREADS:
                 yield parsing.popleft().result()
         while parsing:
             yield parsing.popleft().result()
-
-
-def _whole_lines(head: bytes, file: io.BufferedIOBase, size: int) -> bytearray:
-    data = bytearray(head)
-    # In pieces that stay in the cache, which is faster than one read and one copy.
-    while len(data) < size and (piece := file.read(2**18)):
-        data += piece
-    data += file.readline()
-    return data
 
 
 def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
@@ -68,7 +58,7 @@ def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
 
 
 def _parse(
-    data: bytearray, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
+    data: bytes, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
 ) -> pa.Table:
     misfits: list[pyarrow.csv.InvalidRow] = []
 

@@ -125,9 +125,11 @@ def read_table(path: Path, **options: Any) -> Table:
     """A whole table. The options are those of `read_blocks`."""
     blocks = list(read_blocks(path, **options))
     parts = [block.cells for block in blocks]
-    # One cell such as n/a leaves a block as text where the others are numbers.
-    text = max((part.schema for part in parts), key=lambda own: own.types.count(pa.string()))
-    cells = pa.concat_tables(part if part.schema == text else part.cast(text) for part in parts)
+    try:
+        cells = pa.concat_tables(parts)
+    except pa.ArrowInvalid:  # one cell such as n/a leaves its block as text, beside numbers
+        text = pa.schema((name, pa.string()) for name in parts[0].column_names)
+        cells = pa.concat_tables(part.cast(text) for part in parts)
     pa.default_memory_pool().release_unused()  # the parser's, as large again as the cells
     return replace(blocks[0], cells=cells)
 

@@ -11,7 +11,7 @@ from corrgan.files.cells import read_rows
 Tickers = str | os.PathLike[str] | Iterable[str]
 
 _TICKER = re.compile(r"[A-Z0-9^][A-Z0-9.^=&_-]{0,23}")
-_PROSE = re.compile(r"[A-Z][a-z]{2}|^\d*\.\d+$")  # a name or a weight
+_PROSE = re.compile(r"^[A-Z][a-z]+$|^\d*\.\d+$")  # a name or a weight
 _HEADINGS = ("ticker", "tickers", "symbol", "symbols")
 
 

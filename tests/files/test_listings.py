@@ -29,6 +29,11 @@ LISTINGS = {
     "pairs, no header": "a;b;0,5\nc;a;-0,25\nb;c;0,125\nb;a;0,5\n",
     "SAS": "Coefficients, N = 80\n\n   a  b  c\na 1 .5 -.25\n  <.0001 .02\n\nb .5 1 .125\n"
     " <.0001 .3\n\nc -.25 .125 1\n .02 .3\n",
+    "Stata": "(obs=80)\n\n  | a b c\n--+------\na | 1\nb | .5 1\nc | -.25 .125 1\n",
+    "no first row": ",a,b,c\nb,.5\nc,-.25,.125\n",
+    "no last row": ",b,c\na,.5,-.25\nb,,.125\n",
+    "no last row, ragged": ",b,c\na,.5,-.25\nb,.125\n",
+    "numbered heads, no diagonal": ",1,2\na\nb,.5\nc,-.25,.125\n",
     "AFNI": NETCC,
     "two decimal marks": ";a;b;c\na;1;0,5**;-0.25\nb;0,5**;1;0.125\nc;-0.25;0.125;1\n",
 }
@@ -38,6 +43,12 @@ LISTINGS = {
 def test_another_listing_gives_the_matrix(form, saved):
     matrix, labels = read_matrices(saved(LISTINGS[form]))
     assert (matrix.tolist(), labels) == (MATRIX.tolist(), list("abc"))
+
+
+@pytest.mark.parametrize("title", ["Risk report,2024", "Correlations of two, by the desk"])
+@pytest.mark.parametrize("table", ["a,1,.5\nb,.5,1", "1 .5\n.5 1", ",a,b\na,1\nb,.5,1"])
+def test_a_title_is_no_row_of_a_small_matrix(title, table, saved):
+    assert read_matrices(saved(f"{title}\n{table}\n")).matrices.tolist() == [[1, 0.5], [0.5, 1]]
 
 
 def test_a_column_beside_the_matrix_is_named(saved):

@@ -159,3 +159,12 @@ def test_subjects_come_through_a_repair(suffix, command):
 def test_decimal_settles_a_matrix_command_s_numbers(command):
     Path("v.csv").write_text(',a,b\na,"1,600","1,200"\nb,"1,200","1,600"\n')
     assert "0.75" in command("repair", "v.csv", "--from", "covariance", "--decimal", ".").out
+
+
+@pytest.mark.parametrize(("out", "cause"), [("no/../m.csv", "overwrite"), ("loop.csv", "itself")])
+def test_a_path_that_the_system_cannot_follow_is_checked_too(out, cause, saved, command):
+    path = saved("1,.5\n.5,1\n", "m.csv")
+    path.with_name("loop.csv").symlink_to("loop.csv")
+    result = command("repair", path, "--out", path.parent / out)
+    assert (result.code, path.read_text()) == (2, "1,.5\n.5,1\n")
+    assert cause in result.err

@@ -67,6 +67,8 @@ def test_the_command_s_memory_does_not_grow_with_the_file(saved, command, monkey
         ("a,gap,b\n1,,2\n2,,1\n3,,5\n", ["--columns", "gap", "b"], "no values in column gap"),
         ("x,y\n1,2\n1,3\n", [], "x is constant"),
         ("x,y\n1,2\n2,3\n", ["--columns", "x", "z"], "no column named 'z'"),
+        ("x,y\n1,2\n2,3\n", ["--columns", "x,z"], "no column named 'z'"),
+        ("x,y\n1,2\n2,3\n", ["--key", "Sheet1"], "key does not apply"),
         ("x,y\n1,2\n2,3\n", ["--measure", "share"], "three or more"),
         ("x,y\n1,2\n2,3\n", ["--plot", "line.doc"], ".png"),
     ],

@@ -65,6 +65,8 @@ def test_every_shape_in_every_format_gives_the_log_returns(
         ["Australian Open", "Bishops Close", "Sky High", "Manor Close"],
         ["AAA_Close", "BBB_Adj Close", "CCC_Close", "DDD_Close"],
         ["LOW", "OPEN", "RET", "AAPL"],
+        ["LOW", "OPEN", "RET", "HIGH"],
+        ["Decile 1", "Decile 2", "Market 3", "Marker 4"],
     ],
 )
 def test_names_that_only_sound_like_fields_are_variables(names, prices, returns, saved):

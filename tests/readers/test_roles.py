@@ -259,3 +259,27 @@ def test_an_option_that_does_not_apply_is_refused(name, option, regions, tmp_pat
     np.save(tmp_path / "a.npy", regions)
     with pytest.raises(cg.InputError, match=f"{next(iter(option))} does not apply"):
         cg.read_series(tmp_path / name, kind="signals", **option)
+
+
+def test_signals_named_as_price_fields_are_variables(regions, saved):
+    regions.columns = ["Price", "Volume", "Change", "Amount", "Return"]
+    assert_array_equal(cg.read_series(saved(regions, index=False), kind="signals"), regions)
+
+
+def test_a_long_table_whose_time_has_an_unknown_name_asks_for_it(regions, saved):
+    path = saved(regions.reset_index(names="step").melt("step", var_name="roi"), index=False)
+    with pytest.raises(cg.InputError, match="long table; if so, set time to step"):
+        cg.read_series(path, kind="signals")
+    assert_array_equal(cg.read_series(path, kind="signals", time="step"), regions)
+
+
+def test_labels_that_only_describe_the_rows_make_no_long_table(regions, saved):
+    path = saved(regions.round(1).assign(region=["north", "south"] * 60), index=False)
+    assert_array_equal(cg.read_series(path, kind="signals"), regions.round(1))
+
+
+def test_a_row_of_totals_is_no_sample(regions, saved):
+    samples = regions.rename("sample {}".format)
+    samples.loc["Total"] = samples.sum()
+    with pytest.raises(cg.InputError, match="the last row, Total, sums up"):
+        cg.read_series(saved(samples), kind="signals")

@@ -84,11 +84,21 @@ def test_another_way_of_saving_gives_the_same_series(way, sample, saved):
         "%B %d, %Y",
         "%m/%d/%Y %I:%M %p",
         "%Y-%m-%dT16:00:00Z",
+        "%d %m %Y",
+        "%a %d %b %Y",
+        "%Y-%b-%d",
+        "%Y年%m月%d日",
+        "%d/%m/%Y %H:%M:%S.000",
     ],
 )
 def test_date_spellings(spelling, prices, returns, saved):
-    result = cg.read_series(saved(prices[::-1], date_format=spelling), kind="prices")
-    assert list(result.index) == list(returns.index)
+    path = saved(prices[::-1].rename_axis("When"), date_format=spelling)
+    assert list(cg.read_series(path, kind="prices").index) == list(returns.index)
+
+
+def test_days_without_a_year_keep_their_order(prices, returns, saved):
+    result = cg.read_series(saved(prices[:60], date_format="%b-%d"), kind="prices")
+    assert_allclose(result, returns[:59], atol=1e-12)
 
 
 @pytest.mark.parametrize(("unit", "epoch"), [("1D", "1899-12-30"), ("1s", "1970"), ("1ms", "1970")])
