@@ -62,15 +62,15 @@ def read_lines(path: Path, sheet: str | None = None) -> list[str]:
         return as_lines(file.read())
 
 
-def read_rows(path: Path, sheet: str | None = None) -> list[list[str]]:
-    """The rows of a small table that hold anything, as text."""
-    lines = read_lines(path, sheet)
-    rows = (list(map(str.strip, row)) for row in split_lines(lines, find_separator(lines)))
-    return [row for row in rows if any(row)]
+def read_rows(path: Path, sheet: str | None = None) -> tuple[list[list[str]], str]:
+    """The rows of a small table that hold anything, as text, and their separator."""
+    separator = find_separator(lines := read_lines(path, sheet))
+    rows = (list(map(str.strip, row)) for row in split_lines(lines, separator))
+    return [row for row in rows if any(row)], separator
 
 
-def find_separator(lines: list[str]) -> str:
-    """The first that parts the lines with most digits and fewest words, unlike titles and notes."""
+def find_separator(lines: list[str], share: float = 0.5) -> str:
+    """The first that parts most, or else this share, of the lines least like titles and notes."""
     filled = [line[:400] for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
     filled.sort(
         key=lambda line: len(re.findall(r"\d", line)) - 2 * len(re.findall(r" [^\W\d]", line))
@@ -78,8 +78,8 @@ def find_separator(lines: list[str]) -> str:
     sample = filled[(len(filled) - 1) // 2 :][-15:]
     parted = {mark: sum(len(split(line, mark)) > 1 for line in sample) for mark in _SEPARATORS}
     most = [mark for mark in _SEPARATORS if 2 * parted[mark] > len(sample)]
-    half = [mark for mark in _SEPARATORS if 2 * parted[mark] == len(sample)]
-    return (*most, *half, "\t")[0]
+    some = [mark for mark in _SEPARATORS if parted[mark] >= share * len(sample)]
+    return (*most, *some, "\t")[0]
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

@@ -24,19 +24,35 @@ class Row(NamedTuple):
     cells: list[str]  # kept only for a row that may be a header
     tally: int  # of its numbers
 
-    @property
-    def holds_entries(self) -> bool:
-        return self.numbers is not None and bool(self.numbers.size or self.tally)
-
 
 def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]:
-    """The `(n, dim, dim)` stack in rows of cells, with NaN for blanks, and its labels."""
-    header, body = _header_and_body(_rows(iter(grid), marks))
-    values = [row.numbers for row in body if row.numbers is not None]
+    """The `(n, dim, dim)` stack in rows of cells, with NaN for blanks, and its labels.
+
+    A first row such as 1, 2, 3 may hold entries or names. The reading that is symmetric wins.
+    """
+    rows, readings, errors = _rows(iter(grid), marks), [], []
+    for start in _starts(rows):
+        header = rows[start - 1].cells if start else []
+        try:
+            stack, labels = _read(header, _body(rows[start:], header), marks)
+        except InputError as error:
+            errors.append(error)
+            continue
+        if stack.shape[1] > 1 and _is_symmetric(stack[:1]):
+            return stack, labels
+        readings.append((stack, labels))
+    if errors and not any(stack.shape[1] > 1 for stack, _ in readings[:1]):
+        raise errors[0]
+    return readings[0]
+
+
+def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels]:
+    if not (values := [row.numbers for row in body if row.numbers is not None]):
+        require_shape((0, 0))
     names = [from_text(row.first) for row in body]
     width = max(map(len, values))
     words = [row for row in body if to_number(row.first) is None]
-    listed = header and (not header[0] or set(names) == set(header[-width:]))
+    listed = header and (not header[0] or names == header or set(names) == set(header[-width:]))
     if listed or (words and not any(map(_is_fraction, names))):
         cornered = header and (not header[0] or len(header) > width)
         return _labelled(header[1:] if cornered else header, names, values)
@@ -59,8 +75,9 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
             names = columns = [names[0], *columns]
             values = [np.append(np.nan, row) for row in [*values, []]]
     width = max(map(len, values))
-    fuller = max(len(columns), width + bool(np.isnan(values[0]).all()))
-    dim = len(names) if width <= len(names) <= fuller else width
+    # Blanks may leave the last columns empty, as a triangle without its diagonal does.
+    square = len(names) in (len(columns), width + bool(np.isnan(values[0]).all()))
+    dim = len(names) if square and width <= len(names) else width
     stack = _stacked(values, dim)
     if names != names[:dim] * len(stack):
         raise InputError("the rows of its matrices are named differently; give them one order")
@@ -92,33 +109,62 @@ def _row(line: int, cells: list[str], marks: str) -> Row:
     return Row(line, cells[0].strip(), numbers, kept, tally)
 
 
-def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
+def _starts(rows: list[Row]) -> list[int]:
+    """The rows at which the entries may begin, below any title and header."""
     counts = [row.tally for row in rows]
     if not any(counts):
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
-    enough = min(2, max(counts))
-    begun = next(place for place, count in enumerate(counts) if count >= enough)
-    start = max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)
-    top, *below = (row for row in rows[start:] if row.holds_entries or row.tally)
-    start = [row.line for row in rows].index(top.line) + 1 if _holds_names(top, below) else start
-    header = rows[start - 1].cells if start else []
-    body = _without_statistics(rows[start:], set(header) - {""})
+    begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
+    starts = [max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)]
+    for place in range(starts[0], begun + 1):
+        if _may_be_names(rows[place].cells) and any(counts[place + 1 :]):
+            starts = [*starts, place + 1] if rows[place].first else [place + 1]
+    return starts
+
+
+def _may_be_names(cells: list[str]) -> bool:
+    """Such as 7203, 6758 or the maturities 0.5, 2, but no correlations."""
+    large = any(abs(to_number(cell) or 0) > 1 for cell in cells)
+    return len(set(cells)) == len(cells) > 1 and (large or all(map(str.isdigit, cells[1:])))
+
+
+def _body(rows: list[Row], header: list[str]) -> list[Row]:
+    body = _without_statistics(rows, set(header) - {""})
     # Further down, words are a footnote.
     end = max((place + 1 for place, row in enumerate(body) if row.tally), default=0)
     for row in body[:end]:
         if row.numbers is None:
             _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
     # A lone word is a note, unless it names the empty row of a triangle without its diagonal.
-    named = [row.line for row in body if from_text(row.first) in header and row.numbers is not None]
-    if header[2:] and not named and body[1:] and _is_fraction("".join(body[1].cells[1:2])):
-        named = [body[0].line] if body[1].tally == 1 else []
-    return header, [row for row in body if row.holds_entries or row.line in named]
+    body = [row for row in body if row.numbers is not None]
+    filled = [row for row in body if np.size(row.numbers) or row.tally]
+    named = [row for row in body if from_text(row.first) in header]
+    if not named and _lacks_diagonal(filled):
+        named = [row for row in body if row.line < filled[0].line][-1:]
+        if named and len(header) <= len(filled):
+            raise InputError(
+                f"{named[0].first!r} may be a title, or the first row of a triangle without its "
+                "diagonal; put a row of the variables' names above the triangle"
+            )
+    lines = {row.line for row in filled + named}
+    return [row for row in body if row.line in lines]
+
+
+def _lacks_diagonal(rows: list[Row]) -> bool:
+    """Whether named rows form a lower triangle in which none ends in 1."""
+    return bool(rows) and all(
+        row.numbers is not None
+        and row.tally == n <= len(row.numbers)
+        and abs(row.numbers[n - 1]) < 1
+        for n, row in enumerate(rows, 1)
+    )
 
 
 def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:
     """SAS and Stata put p-values and counts on unnamed lines below each named row."""
-    if not max(len(names) - 1, 2) <= sum(row.first in names for row in rows) <= len(names):
+    named = [row.first for row in rows if row.first in names]
+    if all(map(_is_number, named)) or not max(len(names) - 1, 2) <= len(named) <= len(names):
         return rows
     kept = [row for row in rows if row.first in names or to_number(row.first.lstrip("<")) is None]
     if len(kept) < len(rows):
@@ -142,24 +188,6 @@ def _refuse(line: int, cell: str) -> NoReturn:
     )
 
 
-def _holds_names(top: Row, below: list[Row]) -> bool:
-    """Whether a first row of numbers is a header, such as 1, 2, 3 or 7203, 6758, or a title."""
-    cells, down = top.cells, [row.first for row in below]
-    if len(cells) < 2 or not below or len(set(cells)) < len(cells):
-        return False
-    if {*down} in ({*cells}, {*cells[1:]}) and any(abs(to_number(c) or 0) > 1 for c in down):
-        return True
-    if not all(map(str.isdigit, cells[1:])) or _is_fraction(cells[0]):
-        return False
-    if not cells[0] or (cells[1:4] == ["1", "2", "3"] and not _is_number(cells[0])):
-        return True
-    # Otherwise, only if the rows below make a square without it.
-    width = max(np.size(row.numbers) + _is_number(row.first) for row in below)
-    if any(np.size(row.numbers) >= len(cells) for row in below):
-        return len(below) % width == 0 and cells[1:] != ["1"]
-    return len(below) % len(cells) == 0 or len(below) % top.tally == 0
-
-
 def _stacked(rows: list[Array], dim: int) -> Array:
     if not dim or len(rows) % dim:
         require_shape((len(rows), dim))
@@ -176,12 +204,15 @@ def fold(table: Array) -> Array:
     """The stack whose matrices stand one below the other in a table."""
     stack = table.reshape(-1, table.shape[1], table.shape[1])
     diagonals = stack.diagonal(axis1=1, axis2=2)
-    if len(stack) > 1 and (diagonals != diagonals[0, 0]).any():
-        with np.errstate(invalid="ignore"):
-            symmetric = np.isclose(stack, stack.mT, atol=1e-6, equal_nan=True).mean() > 0.99
-        if not symmetric:  # series whose length happens to be a multiple of their width
-            require_shape(table.shape)
+    if len(stack) > 1 and (diagonals != diagonals[0, 0]).any() and not _is_symmetric(stack):
+        require_shape(table.shape)  # series whose length happens to be a multiple of their width
     return stack
+
+
+@np.errstate(invalid="ignore")
+def _is_symmetric(stack: Array) -> bool:
+    """Blanks agree with anything."""
+    return bool((abs(stack - stack.mT) > 1e-6 + 1e-5 * abs(stack)).mean() < 0.01)
 
 
 def _ordered(stack: Array, rows: list[str], columns: list[str]) -> tuple[Array, Labels]:

@@ -7,7 +7,7 @@ from corrgan.errors import InputError, notify_about
 from corrgan.files.cells import ends
 from corrgan.files.formulas import from_text
 from corrgan.files.numerals import cell_kind, to_number
-from corrgan.files.opening import choose
+from corrgan.files.opening import choose, refuse_options
 
 HEAD_ROWS = 50  # a header is among these
 _CORRELATION = ("r", "rho", "corr", "cor", "correlation", "pearson", "spearman", "value")
@@ -48,9 +48,9 @@ class Listing:
             self.rows = _from_pairs(
                 islice(self.rows, head.index(body[0]), None), [*text[:2], value]
             )
-        elif column is not None:
-            raise InputError("key does not apply to a text file with one table; leave it unset")
-        elif text and any(any(cells[j]) for j in cells if j < text[0] or j in text[1:]):
+            return
+        refuse_options("a text file with one table", key=column)
+        if text and any(any(cells[j]) for j in cells if j < text[0] or j in text[1:]):
             fit = {j: (len({*cells[j]} & {*header}), len({*cells[j]})) for j in text}
             label = 1 if saved else max(text, key=fit.__getitem__)
             # Unless the labels come last, nothing to their left is an entry.

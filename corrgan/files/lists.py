@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corrgan.errors import InputError, about, notify
-from corrgan.files.cells import find_separator, read_lines, read_rows
+from corrgan.files.cells import read_rows
 from corrgan.files.formulas import from_text
 from corrgan.files.numerals import decimal_mark, to_numbers
 from corrgan.files.opening import readable_as
@@ -27,7 +27,8 @@ def read_records(
 
     path = Path(path).expanduser()
     with about(str(path), notices=False):
-        rows = [row for row in read_rows(path, key) if not re.match(r"#( |$)", row[0])]
+        rows, separator = read_rows(path, key)
+        rows = [row for row in rows if not re.match(r"#( |$)", row[0])]
         # A title fills few cells, and the first column may have no name.
         filled = [sum(map(bool, row[1:])) for row in rows]
         first = next((n for n, count in enumerate(filled) if 2 * count > max(filled[:9])), 0)
@@ -37,7 +38,6 @@ def read_records(
         cells = cells.loc[:, (cells != "").any()]
         names = [name if header and name else str(j) for j, name in enumerate(cells.iloc[0], 1)]
         columns = [list(column[int(header) :]) for _, column in cells.items()]
-        separator = find_separator(read_lines(path, key))
         mark = decimal_mark((cell for column in columns[1:] for cell in column), separator, None)
         records = {distinct(names)[0]: [from_text(cell) or None for cell in columns[0]]}
     for name, column in zip(names[1:], columns[1:], strict=True):
@@ -66,10 +66,10 @@ def _from_table(path: Path) -> Array:
     from corrgan.files.table import read_table
 
     table = read_table(path)
+    numbers = enumerate(map(table.numbers, range(len(table.names))))
     columns = {
-        j: values for j in range(len(table.names)) if (values := table.numbers(j)) is not None
+        j: values for j, values in numbers if values is not None and not np.isnan(values).all()
     }
-    columns = {j: values for j, values in columns.items() if not np.isnan(values).all()}
     if table.header and not table.names[0] and len(columns) > 1:
         columns.pop(0, None)  # a saved row index
     if columns and len(table) == 1:

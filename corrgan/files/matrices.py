@@ -134,7 +134,7 @@ def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
     if any(re.fullmatch(r"\s*-+\+-+\s*", line) for line in lines[:HEAD_ROWS]):
         lines = [line.replace("|", " ") for line in lines]  # Stata rules off its names
-    separator = find_separator(lines)
+    separator = find_separator(lines, share=0.2)  # a small triangle has few lines to part
     head = islice(split_lines(lines, separator), HEAD_ROWS)
     mark = decimal_mark((cell for row in head for cell in ends(row)), separator, decimal)
     listing = Listing(split_lines(lines, separator), key)

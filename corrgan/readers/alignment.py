@@ -22,20 +22,13 @@ def with_same_variables(recordings: list[Recording]) -> list[Recording]:
         frame = part.frame
         if len(spelling) == len(labels):
             frame = frame.rename(columns=lambda label: spelling.get(str(label).casefold(), label))
-        lacks = [str(label) for label in labels if label not in frame.columns]
-        adds = [
-            str(label)
-            for label in frame.columns[~frame.columns.isin(labels) | frame.columns.duplicated()]
-        ]
-        if lacks or adds:
-            differences = [
-                f"{verb} {name_some(names)}"
-                for verb, names in (("lacks", lacks), ("adds", adds))
-                if names
-            ]
+        lacks = labels.difference(frame.columns, sort=False)
+        adds = frame.columns[~frame.columns.isin(labels) | frame.columns.duplicated()]
+        differences = {"lacks": list(map(str, lacks)), "adds": list(map(str, adds))}
+        if told := [f"{verb} {name_some(names)}" for verb, names in differences.items() if names]:
             raise InputError(
-                f"{part.name} has other variables than {first.name}: it "
-                f"{' and '.join(differences)}; keep only those that all recordings share"
+                f"{part.name} has other variables than {first.name}: it {' and '.join(told)}; "
+                "keep only those that all recordings share"
             )
         result.append(replace(part, frame=frame[labels]))
     return result

@@ -52,11 +52,8 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     elif (values % 1).any():
         months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
         whole = not (years % 1).any() and len(set(months)) > 2
-        return (
-            calendar_dates(100 * years + months)
-            if whole and 1 <= low < high < 13 and years.min() > 1700
-            else None
-        )
+        fits = whole and 1 <= low < high < 13 and years.min() > 1700
+        return calendar_dates(100 * years + months) if fits else None
     elif low >= 1e4 and high < 8e4:
         times = pd.to_datetime(values, unit="D", origin=_SPREADSHEET_EPOCH)
     elif low >= 1.7e5 and high < 2.2e7:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from corrgan.arguments import finite_number, one_of
 from corrgan.errors import InputError
+from corrgan.files.opening import refuse_options
 
 KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
@@ -60,9 +61,8 @@ class Options:
 
     def refuse(self, names: Collection[str], where: str) -> None:
         """Stop if one of these options is set, since it would have no effect."""
-        for field in fields(self):
-            if field.name in names and getattr(self, field.name) is not field.default:
-                raise InputError(f"{field.name} does not apply to {where}; leave it unset")
+        given = (f.name for f in fields(self) if getattr(self, f.name) is not f.default)
+        refuse_options(where, **{name: True for name in given if name in names})
 
 
 @dataclass(frozen=True)

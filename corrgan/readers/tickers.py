@@ -44,7 +44,7 @@ def _is_file(name: str | os.PathLike[str]) -> bool:
 def _from_file(path: Path) -> list[str]:
     """The column headed ticker or symbol; without one, every word below any title."""
     with about(str(path), notices=False):
-        rows = read_rows(path)
+        rows, _ = read_rows(path)
     for position, row in enumerate(rows):
         for column, name in enumerate(row):
             if name.lower() in _HEADINGS:

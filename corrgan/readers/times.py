@@ -123,11 +123,8 @@ def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
             spelled = 1.7e7 < values.min() < 2.2e7 or (days and len(values) >= 10)
             if dates is not None and (spelled or advances(dates.asi8, 1, strictly=True)):
                 return [j]
-    if (
-        (values := outer.get(0)) is None
-        or len(values) < 3
-        or not advances(values, 1, strictly=True)
-    ):
+    values = outer.get(0)
+    if values is None or len(values) < 3 or not advances(values, 1, strictly=True):
         return []
     if table.header and plain(table.names[0]) in ("", "unnamed0", "index", "t", "tr"):
         return [0]

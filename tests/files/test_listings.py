@@ -51,6 +51,21 @@ def test_a_title_is_no_row_of_a_small_matrix(title, table, saved):
     assert read_matrices(saved(f"{title}\n{table}\n")).matrices.tolist() == [[1, 0.5], [0.5, 1]]
 
 
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("16,4\n4,9\n", None),
+        ("Covariance\na,16\nb,4,9\n", ["a", "b"]),
+        ("2,5\n16,4\n4,9\n", ["2", "5"]),
+        ("2 5\n2 16 4\n5 4 9\n", ["2", "5"]),
+        ("Table 2\n 0.5 2\n0.5 16 4\n2 4 9\n", ["0.5", "2"]),
+    ],
+)
+def test_symmetry_tells_names_that_are_numbers_from_entries(text, labels, saved):
+    matrix, found = read_matrices(saved(text))
+    assert (matrix.tolist(), found) == ([[16, 4], [4, 9]], labels)
+
+
 def test_a_column_beside_the_matrix_is_named(saved):
     with pytest.warns(Notice, match="left out a column beside the matrix: sector"):
         read_matrices(saved(LISTINGS["a sector after"]))
@@ -69,6 +84,7 @@ def test_a_key_picks_a_block_or_a_column_and_is_otherwise_refused(saved):
         ("a,b,.5\nb,c,.1\na,b,.4\n", "pair a, b with two values"),
         ("x,y,2019,2020\na,b,.5,.4\nb,c,.1,.2\n", "key option to one of: 2019, 2020"),
         (",a,b\na,1,.5\nb,.5,1\nTotal,1.5,1.5\n", "square"),
+        ("a\nb,.5\nc,.3,.2\n", "'a' may be a title, or the first row of a triangle"),
     ],
 )
 def test_refusals_name_the_cause(text, cause, saved):
