@@ -62,7 +62,7 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
     dim = len(header) if len(header) == len(values) == width + 2 else width + 1
     if len(header) == dim + 1:  # any other length is a title's
         raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
-    stack = _stacked(list(map(np.append, firsts, values)), dim)
+    stack = _stacked([np.append(*parts) for parts in zip(firsts, values, strict=True)], dim)
     return stack, _labels(header) if len(header) == dim else None
 
 
@@ -138,7 +138,7 @@ def _body(rows: list[Row], header: list[str]) -> list[Row]:
             _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
     # A lone word is a note, unless it names the empty row of a triangle without its diagonal.
     body = [row for row in body if row.numbers is not None]
-    filled = [row for row in body if np.size(row.numbers) or row.tally]
+    filled = [row for row in body if row.tally or (row.numbers is not None and row.numbers.size)]
     named = [row for row in body if from_text(row.first) in header]
     if not named and _lacks_diagonal(filled):
         named = [row for row in body if row.line < filled[0].line][-1:]
