@@ -24,6 +24,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 class AdversarialLearner(MatrixLearner):
     betas: ClassVar = {"generator": (0.5, 0.99), "critic": (0.0, 0.99)}
     max_gradient = 5.0
+    critic_floor: ClassVar = 0.0056  # of its whitening: how narrow a direction it magnifies
     settings: FactorSettings
 
     def __init__(
@@ -36,7 +37,7 @@ class AdversarialLearner(MatrixLearner):
         config: TrainingConfig,
     ) -> None:
         self.shapes, self.caches, self.stream = shapes, caches, stream
-        self.critics = [Critic(cache.features, stream.real) for cache in caches]
+        self.critics = [Critic(cache.features, stream.real, self.critic_floor) for cache in caches]
         usual = {"labels": split.training.labels, "dim": shapes[0].dim, "window": shapes[0].window}
         super().__init__(network, nn.ModuleList(self.critics), split, config, **usual)
 

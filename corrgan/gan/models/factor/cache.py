@@ -24,12 +24,15 @@ def measured(
     shapes: list[Shape],
     seed: int,
     observe: Callable[[Tensor], None] | None = None,
+    measure: Callable[[Tensor], Tensor] = features,
 ) -> list[Cache]:
     """A cache for each shape. `observe` is shown each chunk of the first window as it passes."""
     caches: dict[Shape, Cache] = {}
     for window in dict.fromkeys(shape.window for shape in shapes):
         alike = [shape for shape in shapes if shape.window == window]
-        caches |= _at_one_window(stream, alike, np.random.default_rng([seed, window]), observe)
+        caches |= _at_one_window(
+            stream, alike, np.random.default_rng([seed, window]), observe, measure
+        )
         observe = None
     return [caches[shape] for shape in shapes]
 
@@ -39,6 +42,7 @@ def _at_one_window(
     shapes: list[Shape],
     rng: np.random.Generator,
     observe: Callable[[Tensor], None] | None,
+    measure: Callable[[Tensor], Tensor],
 ) -> dict[Shape, Cache]:
     """Smaller shapes are sub-matrices of the largest, and share its regimes."""
     parts = []
@@ -50,7 +54,7 @@ def _at_one_window(
             observe(matrices)
         for shape, found in rows.items():
             subset = np.sort(rng.choice(stream.dim, shape.dim, replace=False))
-            found.append(features(matrices[:, subset][:, :, subset]))
+            found.append(measure(matrices[:, subset][:, :, subset]))
         parts.append(whole[-1][:, :REGIME_SIZE] if whole else regime(matrices))
     regimes = torch.cat(parts)
     require_variety(regimes[: stream.real].numpy())

@@ -16,12 +16,12 @@ PLENTY = 5000  # matrices
 class Critic(nn.Module):
     """Judges matrices of one shape, by their whitened features."""
 
-    def __init__(self, features: Tensor, real: int) -> None:
+    def __init__(self, features: Tensor, real: int, floor: float) -> None:
         super().__init__()
         size = features.shape[1]
         # Few matrices understate the narrow directions, and are learned by heart unless blurred.
         scarcity = max(0.0, 1 / real - 1 / PLENTY)
-        self.whitening = Whitening(size, OUTLYING).fit(features, floor=0.0056 + 20 * scarcity)
+        self.whitening = Whitening(size, OUTLYING).fit(features, floor + 20 * scarcity)
         self.blur = 10 * math.sqrt(scarcity)
         self.score = perceptron(size, WIDTH, WIDTH, 1)
 

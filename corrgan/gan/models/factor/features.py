@@ -21,16 +21,12 @@ def regime(matrices: Tensor) -> Tensor:
 def features(matrices: Tensor) -> Tensor:
     """The distributions of entries, eigenvalues and rows, as one vector per matrix."""
     entries, residuals = upper_entries(matrices), _without_market(matrices)
-    spectrum = torch.linalg.eigvalsh(matrices).clamp(min=0)
-    logs = (spectrum + 0.002).log()
     rows = _row_features(matrices, residuals)
     row_mean, row_std, _ = _moments(rows)
     scores = (rows - row_mean[..., None]) / row_std[..., None]
     parts = [
         _regime(matrices, entries, residuals),
-        _bands(_sorted(entries), 12),
-        _bands(logs, 18),
-        (spectrum * logs).mean(-1, keepdim=True),
+        *_distributions(matrices, entries),
         _misfit_of_tree(entries),
         row_mean,
         row_std.log(),
@@ -38,6 +34,20 @@ def features(matrices: Tensor) -> Tensor:
         _bands(_sorted(rows[:, :RANKED_ROW_FEATURES]), 7).flatten(1),
     ]
     return torch.cat(parts, dim=-1)
+
+
+def broad_features(matrices: Tensor) -> Tensor:
+    """The first of `features`: those that are not about single rows."""
+    entries = upper_entries(matrices)
+    parts = [_regime(matrices, entries, _without_market(matrices))]
+    return torch.cat([*parts, *_distributions(matrices, entries)], dim=-1)
+
+
+def _distributions(matrices: Tensor, entries: Tensor) -> list[Tensor]:
+    spectrum = torch.linalg.eigvalsh(matrices).clamp(min=0)
+    logs = (spectrum + 0.002).log()
+    entropy = (spectrum * logs).mean(-1, keepdim=True)
+    return [_bands(_sorted(entries), 12), _bands(logs, 18), entropy]
 
 
 def _regime(matrices: Tensor, entries: Tensor, residuals: Tensor) -> Tensor:

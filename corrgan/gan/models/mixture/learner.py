@@ -1,7 +1,7 @@
 """The mixture network starts at the data's law, and a critic then polishes its eigenvalues."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.models.factor.adversarial import AdversarialLearner
 from corrgan.gan.models.factor.cache import measured
 from corrgan.gan.models.factor.effects import Effects
-from corrgan.gan.models.factor.features import features
+from corrgan.gan.models.factor.features import broad_features
 from corrgan.gan.models.factor.losses import energy_distance
 from corrgan.gan.models.factor.regimes import Mixture
 from corrgan.gan.models.factor.settings import FactorSettings, Shape
@@ -24,7 +24,7 @@ from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.models.mixture.network import MixtureNetwork
 from corrgan.gan.models.mixture.roots import Roots
 from corrgan.gan.models.mixture.start import Start
-from corrgan.gan.training.learner import Learner, Origin
+from corrgan.gan.training.learner import TIE, Learner, Origin
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.readers.options import FINANCIAL
 
@@ -34,7 +34,8 @@ KEPT_ENTRIES = 2**23
 KEPT_MATRICES = (256, 4096)
 ENOUGH_SUBJECTS = 10  # fewer are one history: too few to tell what an unseen one is like
 SHORTEST_QUARTER = 20
-DEFAULT_STEPS = 500
+DEFAULT_STEPS = 300
+CHANCE = 2.0  # over the number of real matrices: what fitting their luck gains in score
 VALIDATION_DRAWS = 512
 RESOLUTION = 0.25  # added to a score near 0, since scores are compared by their ratio
 
@@ -85,6 +86,8 @@ class Material:
 
 
 class MixtureLearner(AdversarialLearner):
+    # Eigenvalues cannot mend the narrow directions, and trying to would spoil the wide ones.
+    critic_floor: ClassVar = 1.0
     generator: MixtureNetwork
 
     def __init__(self, material: Material, origin: Origin) -> None:
@@ -92,7 +95,7 @@ class MixtureLearner(AdversarialLearner):
         window = resumed.window if resumed and resumed.window else material.first.window
         shapes = material.shapes(stream.population.window or material.settings.window or window)
         network = origin.build(MixtureNetwork) if resumed else _started(material, shapes, origin)
-        caches = measured(stream, shapes, config.seed)
+        caches = measured(stream, shapes, config.seed, measure=broad_features)
         super().__init__(network, shapes, caches, stream, material.split, config)
 
     @classmethod
@@ -126,7 +129,9 @@ class MixtureLearner(AdversarialLearner):
             batch = Batch(index, regimes, cache.features[: 2 * count].to(self.device))
             real, _, errors = self._compare(self.average, batch, stream)
             scores.append(float(errors["pairing"] - energy_distance(real, real)))
-        return RESOLUTION + sum(scores) / len(scores)
+        # The start is near the limit of what the data show, so a polish must beat it beyond chance.
+        doubt = TIE * RESOLUTION + CHANCE / self.stream.real if self.standing.step else 0.0
+        return RESOLUTION + sum(scores) / len(scores) + doubt
 
     @cached_property
     def _priors(self) -> list[Mixture]:
@@ -137,7 +142,7 @@ class MixtureLearner(AdversarialLearner):
     ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         whiten = self.critics[batch.shape].whitening
         matrices = network(batch.regimes, self.shapes[batch.shape].window, rng)
-        real, fake = whiten(batch.features), whiten(features(matrices))
+        real, fake = whiten(batch.features), whiten(broad_features(matrices))
         return real, fake, {"pairing": energy_distance(real, fake)}
 
 
