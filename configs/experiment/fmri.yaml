@@ -1,11 +1,12 @@
 # @package _global_
-# Rebuilds checkpoints/fmri.safetensors. Set data.path to the 200 subjects of its model card.
+# Rebuilds checkpoints/fmri.safetensors. Its model card describes the two files.
 defaults:
   - override /data: neural
 
 seed: 1
 data:
   path: ???
+  covariates: ???
   estimator: oas
   holdout: 0.2
 model:

@@ -46,8 +46,18 @@ def test_the_law_is_learned(copies, truth, window):
     assert np.abs(errors).mean() < 0.35 / math.sqrt(window)
 
 
+def test_opposed_groups_may_vary_in_size(copies):
+    def signed(seed):
+        signs = np.random.default_rng(seed).choice([-1, 1], (400, 8, 1), p=[0.3, 0.7])
+        return copies([constant(8, 0.7)], 400, 100, seed) * signs * signs.mT
+
+    drawn = cg.train(signed(0), labelled=False, window=100, max_steps=3, seed=0).sample(400, rng=0)
+    assert sliced_distance(summaries(drawn), summaries(signed(1))) < 0.25
+
+
 def test_a_template_is_found_where_there_is_one(copies, real):
-    loadings, _ = find_template(copies([CHAIN], 48, 2000, shuffled=True), 2000)
+    loadings, _, flips = find_template(copies([CHAIN], 48, 2000, shuffled=True), 2000)
+    assert flips == 0
     found = cg.to_correlation(loadings @ loadings.T + np.eye(9), "covariance")
     np.testing.assert_allclose(
         np.sort(off_diagonal(found)), np.sort(off_diagonal(CHAIN)), atol=0.05

@@ -19,7 +19,14 @@ _FACTOR = {
 }
 CONSTANTS: dict[str, dict[str, Any]] = {
     "anonymous": _FACTOR
-    | {"place_size": 6, "max_shared": 0.995, "level": 0.0, "variety": 1.0, "template": 0},
+    | {
+        "place_size": 6,
+        "max_shared": 0.995,
+        "level": 0.0,
+        "variety": 1.0,
+        "template": 0,
+        "flips": 0.0,
+    },
     "labelled": _FACTOR
     | {
         "trait_rate": 0.3,

@@ -17,6 +17,7 @@ TINY = 1e-6
 class AnonymousDesign(FactorDesign):
     clusters: int
     template: int  # factors on which each of `dim` variables has loadings of its own
+    flips: float  # the chance that a variable takes those with the opposite sign
     variety: float  # how much the variables differ beyond those, where stocks are 1
     level: float  # the series' mean correlation over the regime's; 0 leaves it to the loadings
     place_size: int = 6
@@ -82,6 +83,8 @@ class AnonymousNetwork(FactorNetwork):
         root = torch.linalg.cholesky_ex(residual)[0] * (variety * scale).exp()
         if design.template:
             rows = self.template[(uniforms[:, 0] * self.dim).long()]
+            turned = torch.rand(*rows.shape[:2], 1, generator=rng, device=rng.device) < design.flips
+            rows = torch.where(turned, -rows, rows)
             return others, torch.cat([rows, root], dim=-1)
         market = market * (1 + variety * beta + variety * 0.2 * noise[..., :1])
         return torch.cat([market, others], dim=-1), root

@@ -1,5 +1,7 @@
 """The one matrix of which anonymous matrices are shuffled, noisy copies, where there is one."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -18,20 +20,39 @@ def excess_variance(matrices: Array, around: Array, window: int) -> float:
     return float(np.mean((entries - around) ** 2 - (1 - entries**2) ** 2 / window))
 
 
-def find_template(matrices: Array, window: int) -> tuple[Array, float] | None:
-    """Loadings beside residuals of unit variance, and the excess variance that they leave."""
+class Template(NamedTuple):
+    loadings: Array  # beside residuals of unit variance
+    left: float  # the excess variance that they leave
+    flips: float = 0.0  # the chance that a variable has its sign turned
+
+
+def find_template(matrices: Array, window: int) -> Template | None:
     entries = off_diagonal(matrices)
     within = excess_variance(matrices, entries.mean(axis=1, keepdims=True), window)
     if matrices.shape[-1] > MAX_DIM or within < entries.var(axis=1).mean() / 3:
         return None
+    most_left = (1 - LEAST_EXPLAINED) * within
+    # Opposed groups whose sizes vary are one template once the signs are taken out.
+    signs = np.where(np.linalg.eigh(matrices)[1][..., -1] < 0, -1.0, 1.0)
+    balance = signs.mean(axis=1) ** 2
+    if balance.std() > 0.5 / signs.shape[1]:
+        found = _template(matrices * signs[:, None] * signs[..., None], window, most_left)
+        if found:
+            lean = max(0.0, (signs.shape[1] * balance.mean() - 1) / (signs.shape[1] - 1)) ** 0.5
+            plain = _template(matrices, window, found.left + 0.05 * within)
+            return plain or found._replace(flips=(1 - lean) / 2)
+    return _template(matrices, window, most_left)
+
+
+def _template(matrices: Array, window: int, most_left: float) -> Template | None:
     mean = matrices[0]
     for count in (TRIED, TRIED, ALIGNED):
         aligned = np.array([_aligned(matrix, mean) for matrix in matrices[:count]])
         mean = aligned.mean(axis=0)
         left = excess_variance(aligned, off_diagonal(mean), window)
-        if left > (1 - LEAST_EXPLAINED) * within:
+        if left > most_left:
             return None
-    return _loadings(mean, window), left
+    return Template(_loadings(mean, window), left)
 
 
 def _aligned(matrix: Array, template: Array) -> Array:
