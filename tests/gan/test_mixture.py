@@ -105,6 +105,19 @@ def test_one_run_on_prices_learns_a_year_and_a_quarter():
         assert entry_gaps(drawn, real.sample(1500, rng=0, window=other)).mean() > 0.15
 
 
+def test_a_history_is_not_replayed():
+    options = {"start": "2000-01-01", "columns": "AAPL,AMD,BAC,BBY,CVX,GE,HD,JNJ,JPM,KO,LLY,MRK"}
+    settings = [f"data.{key}='{value}'" for key, value in options.items()]
+    model = TrainedGenerator(
+        *trained_on(*settings, "model.shapes=[[12,252,1]]", "model.cache_size=1000")
+    )
+    real, periods = load_split(**options).training.draw(1500, rng=0)
+    gaps = cdist(off_diagonal(real[:300]), off_diagonal(real))
+    unseen = np.where(np.abs(periods[:300, None] - periods) > 1, gaps, np.inf).min(axis=1)
+    nearest = cdist(off_diagonal(model.sample(300, rng=0)), off_diagonal(real)).min(axis=1)
+    assert np.mean(nearest < np.quantile(unseen, 0.01) / 2) < 0.15
+
+
 def test_overlapping_windows_do_not_give_their_subjects_away(tmp_path):
     rng = np.random.default_rng(0)
 
@@ -134,9 +147,10 @@ def test_maps_reach_the_real_bands_and_correlations():
     rng = torch.Generator().manual_seed(0)
     values, real = torch.randn(2, 4000, 2, generator=rng)
     real = (real @ torch.tensor([[1.0, 0.8], [0.0, 0.6]]) / 2).exp()
-    coupling, quantiles = Recoupling(2), QuantileMap(2, 24)
-    coupling.fit(values, real, trust=1.0)
-    quantiles.source, quantiles.target = bands(coupling(values), 24), bands(real, 24)
-    moved = quantiles(coupling(values))
+    coupling, quantiles = Recoupling(2, 0), QuantileMap(2, 24)
+    none = values[:, :0]
+    coupling.fit((values, none), (real, none), trust=1.0)
+    quantiles.source, quantiles.target = bands(coupling(values, none), 24), bands(real, 24)
+    moved = quantiles(coupling(values, none))
     assert (moved.sort(0).values - real.sort(0).values).abs().mean() < 0.01
     assert abs(moved.T.corrcoef()[0, 1] - real.T.corrcoef()[0, 1]) < 0.03

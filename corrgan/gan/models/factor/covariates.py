@@ -52,9 +52,11 @@ def _coded(covariate: dict[str, Any], values: Any) -> Array:
 def _checked(covariate: dict[str, Any], value: Any) -> Any:
     name = covariate["name"]
     if "classes" in covariate:
-        if str(value) not in covariate["classes"]:
+        # The command reads a class such as 2 as a number.
+        spellings = [str(value), *([f"{value:g}"] if isinstance(value, float) else [])]
+        if not (found := [each for each in spellings if each in covariate["classes"]]):
             raise InputError(f"{name} is one of {', '.join(covariate['classes'])}, not {value!r}")
-        return str(value)
+        return found[0]
     number, (low, high) = finite_number(name, value), covariate["range"]
     if not low <= number <= high:
         notify(

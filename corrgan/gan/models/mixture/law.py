@@ -8,7 +8,8 @@ from corrgan.gan.models.layers import perceptron, unit_diagonal
 from corrgan.gan.models.mixture.transport import QuantileMap, Recoupling
 from corrgan.gan.models.primitives import randn
 
-SIZE, SCORES = 2, 3  # a regime is the mean, the std, the log size of the noise, and then the scores
+# A regime is the mean, the std, the log size of the noise, the drivers, and then the scores.
+SIZE, LEADING = 2, 3
 
 
 class Triangle(nn.Module):
@@ -37,7 +38,8 @@ class RootLaw(nn.Module):
     """A matrix is the square of a symmetric root, moved onto each entry's and eigenvalue's law.
 
     The root is the mean root, plus scores on its principal patterns, plus noise that is
-    independent along the mean root's eigenvectors, as estimation noise is.
+    independent along the mean root's eigenvectors, as estimation noise is. The drivers are the
+    principal components of a matrix's quantiles, which its eigenvalues are made to follow.
     """
 
     mean_root: Tensor
@@ -45,17 +47,29 @@ class RootLaw(nn.Module):
     overlaps: Tensor  # how much of the noise along each pattern its score stands for
     axes: Tensor
     noise: Tensor
-    lowest: Tensor  # of each eigenvalue
+    limits: Tensor  # of each eigenvalue
+    offsets: Tensor
     # What is left of a draw without its estimation noise.
     true_states: Tensor
     true_share: Tensor  # of each score's distance from its state, and lastly of the noise
     true_rest: Tensor
 
     def __init__(
-        self, dim: int, width: int, rate: float, components: int, scores: int, bands: int
+        self,
+        dim: int,
+        width: int,
+        rate: float,
+        components: int,
+        drivers: int,
+        scores: int,
+        bands: int,
     ) -> None:
         super().__init__()
         self.triangle, self.rate = Triangle(dim), rate
+        self.drivers, self.scores = (
+            slice(LEADING, LEADING + drivers),
+            slice(LEADING + drivers, None),
+        )
         size = self.triangle.size
         shapes = {
             "mean_root": (size,),
@@ -63,7 +77,8 @@ class RootLaw(nn.Module):
             "overlaps": (scores,),
             "axes": (dim, dim),
             "noise": (size,),
-            "lowest": (dim,),
+            "limits": (2, dim),
+            "offsets": (dim,),
             "true_states": (components, scores),
             "true_share": (scores + 1,),
             "true_rest": (dim, dim),
@@ -71,7 +86,7 @@ class RootLaw(nn.Module):
         for name, shape in shapes.items():
             self.register_buffer(name, torch.zeros(shape))
         self.entries = QuantileMap(size - dim, bands)
-        self.coupling = Recoupling(dim)
+        self.coupling = Recoupling(dim, drivers)
         self.eigenvalues = QuantileMap(dim, bands)
         self.polish = perceptron(dim, width, width, dim, gain=0.0)
 
@@ -86,7 +101,7 @@ class RootLaw(nn.Module):
         return roots @ roots
 
     def rough_entries(self, regimes: Tensor, noise: Tensor) -> Tensor:
-        return upper_entries(unit_diagonal(self.squares(regimes[:, SCORES:], noise)))
+        return upper_entries(unit_diagonal(self.squares(regimes[:, self.scores], noise)))
 
     def decomposed(self, rough_entries: Tensor) -> tuple[Tensor, Tensor]:
         """The eigenvalues and vectors once each entry follows its own law; some may be negative."""
@@ -96,9 +111,16 @@ class RootLaw(nn.Module):
         matrices[:, columns, rows] = self.entries(rough_entries)
         return tuple(torch.linalg.eigh(matrices))
 
-    def factors(self, values: Tensor, vectors: Tensor) -> Tensor:
+    def evened(self, values: Tensor) -> Tensor:
+        """Eigenvalues on a scale that is logarithmic but near zero."""
+        return (values / self.offsets).asinh()
+
+    def coupled(self, values: Tensor, regimes: Tensor) -> Tensor:
+        return self.coupling(self.evened(values), regimes[:, self.drivers])
+
+    def factors(self, values: Tensor, vectors: Tensor, regimes: Tensor) -> Tensor:
         """Factors of matrices with these eigenvectors, and eigenvalues of the real law."""
-        values = self.eigenvalues(self.coupling(values)).maximum(self.lowest)
+        values = self.eigenvalues(self.coupled(values, regimes)).clamp(*self.limits)
         known = self.eigenvalues.target
         centre, spread = known.mean(1), known.std(1) + 1e-9
         change = self.polish((values - centre) / spread) * spread / (centre + spread)

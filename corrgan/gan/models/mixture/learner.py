@@ -30,9 +30,10 @@ from corrgan.readers.options import FINANCIAL
 
 MAX_DIM = 512
 MOST_UNEXPLAINED = 0.18
+STRONG_PATTERNS = 0.25
 KEPT_ENTRIES = 2**23
 KEPT_MATRICES = (256, 4096)
-ENOUGH_SUBJECTS = 10  # fewer are one history: too few to tell what an unseen one is like
+ENOUGH_SUBJECTS = 4  # fewer are one history: too few to tell what an unseen one is like
 SHORTEST_QUARTER = 20
 DEFAULT_STEPS = 300
 CHANCE = 2.0  # over the number of real matrices: what fitting their luck gains in score
@@ -61,7 +62,9 @@ class Material:
 
     def suits_a_mixture(self) -> bool:
         """Not where a matrix is mostly its own: the root's noise is then far from Gaussian."""
-        return self.stream.dim <= MAX_DIM and self.first.unexplained <= MOST_UNEXPLAINED
+        return self.stream.dim <= MAX_DIM and (
+            self.first.unexplained <= MOST_UNEXPLAINED or self.first.explained >= STRONG_PATTERNS
+        )
 
     def shapes(self, usual_window: int) -> list[Shape]:
         """Unless the settings list them, a market's quarter is learned beside its year."""

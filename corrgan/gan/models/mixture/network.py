@@ -11,14 +11,14 @@ from torch import Tensor, nn
 from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
 from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
 from corrgan.gan.models.layers import project_exactly, unit_diagonal
-from corrgan.gan.models.mixture.law import SCORES, RootLaw
+from corrgan.gan.models.mixture.law import LEADING, RootLaw
 from corrgan.gan.models.primitives import randn
 from corrgan.gan.network import Request
 
 
 @dataclass(frozen=True, kw_only=True)
 class MixtureDesign(RegimeDesign):
-    laws: list[dict[str, int]]  # for each window: how many components, scores and bands
+    laws: list[dict[str, int]]  # for each window: how many components, drivers, scores and bands
     polish_rate: float = 0.1
 
 
@@ -29,7 +29,10 @@ class MixtureNetwork(RegimeNetwork):
     Design = MixtureDesign
 
     def __init__(self, design: MixtureDesign) -> None:
-        priors = [RegimePrior(law["components"], SCORES + law["scores"]) for law in design.laws]
+        priors = [
+            RegimePrior(law["components"], LEADING + law["drivers"] + law["scores"])
+            for law in design.laws
+        ]
         super().__init__(design, priors)
         self.laws = nn.ModuleList(
             RootLaw(design.dim, design.width, design.polish_rate, **law) for law in design.laws
@@ -45,7 +48,7 @@ class MixtureNetwork(RegimeNetwork):
     def forward(self, regimes: Tensor, window: int, rng: torch.Generator) -> Tensor:
         law = self.law(window)
         rough = law.rough_entries(regimes, law.draw_noise(regimes, rng))
-        factors = law.factors(*law.decomposed(rough))
+        factors = law.factors(*law.decomposed(rough), regimes)
         return unit_diagonal(factors @ factors.mT)
 
     def _matrices(
@@ -63,7 +66,7 @@ class MixtureNetwork(RegimeNetwork):
         regimes = self.tensor(prior.within(states, rng))
         noise = law.draw_noise(regimes, stream)
         if not request.noise_free:
-            factors = law.factors(*law.decomposed(law.rough_entries(regimes, noise)))
+            factors = law.factors(*law.decomposed(law.rough_entries(regimes, noise)), regimes)
             factors = factors if mixing is None else mixing @ factors
             if window < learned:
                 return project_exactly(_some_observations(factors, window, learned, stream))
@@ -71,8 +74,8 @@ class MixtureNetwork(RegimeNetwork):
             if window == learned:
                 return matrices
         chosen = torch.from_numpy(states).to(regimes.device)
-        centres = self.prior(window).centres[chosen, SCORES:]
-        truths = law.truths(law.true_scores(regimes[:, SCORES:], chosen, centres), noise)
+        centres = self.prior(window).centres[chosen, law.scores]
+        truths = law.truths(law.true_scores(regimes[:, law.scores], chosen, centres), noise)
         if mixing is not None:
             truths = mixing.double() @ truths @ mixing.double().mT
         truths = unit_diagonal(truths)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy.special import chdtri
 from torch import Tensor
 
 from corrgan.gan.models.factor.features import upper_entries
@@ -21,6 +22,7 @@ class Roots:
     Attributes:
         sources: For each matrix a number from 0, in random order. Repeats of a matrix share one,
             and so do a subject's matrices; whatever is tested on unseen data hides them together.
+        independent: About how many share no data, which overlapping windows do.
         scores: On the patterns, shrunk to the spread that an unseen matrix has along each. At
             their full size, a few matrices' patterns would add up to those matrices again.
     """
@@ -39,6 +41,9 @@ class Roots:
         self.count = int(sources.max()) + 1
         self.sources = torch.from_numpy(rng.permutation(self.count))[sources]
 
+        population = stream.population
+        apart = population.independent * (population.window or window) // window
+        self.independent = min(self.count, apart, _far_apart(self.entries, window))
         self.mean = roots.mean(0)
         roots -= self.mean
         most = min(MAX_SCORES, self.entries.shape[1], PATTERN_VALUES // self.triangle.size)
@@ -49,6 +54,12 @@ class Roots:
         scores = roots @ self.patterns.T
         self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
         self.rest = roots.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
+
+    @property
+    def explained(self) -> float:
+        """The share of the roots' variation that the patterns carry."""
+        scores, rest = self.scores.square().sum(), self.rest.square().sum()
+        return float(scores / (scores + rest))
 
     @property
     def unexplained(self) -> float:
@@ -72,6 +83,19 @@ class Roots:
             squares = (centred @ _principal(centred[~hidden], count).T).square()
             seen, unseen = seen + squares[~hidden].mean(0), unseen + squares[hidden].mean(0)
         return (unseen / (seen + 1e-20)).clamp(max=1)
+
+
+def _far_apart(entries: Tensor, window: int) -> int:
+    """How many matrices differ by at least estimation noise, as those that share no data do."""
+    freedom = min(entries.shape[1], round((8 * entries.shape[1]) ** 0.5))
+    least = chdtri(freedom, 1 - 1 / len(entries)) / freedom
+    radii = (least * 2 * (1 - entries**2).square().sum(1) / window).sqrt()
+    near = (torch.cdist(entries, entries) <= radii[:, None]).numpy()
+    left, count = np.ones(len(entries), bool), 0
+    for position in range(len(entries)):
+        if left[position]:
+            left, count = left & ~near[position], count + 1
+    return count
 
 
 def _principal(rows: Tensor, count: int) -> Tensor:

@@ -8,17 +8,20 @@ from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.factor.regimes import RegimePrior
 from corrgan.gan.models.layers import unit_diagonal
 from corrgan.gan.models.matrices.settings import scaled
-from corrgan.gan.models.mixture.law import SCORES, RootLaw
+from corrgan.gan.models.mixture.law import LEADING, SIZE, RootLaw
 from corrgan.gan.models.mixture.roots import Roots
-from corrgan.gan.models.mixture.states import fit_states
+from corrgan.gan.models.mixture.states import States, fit_states
 from corrgan.gan.models.mixture.transport import bands
-from corrgan.matrix.entries import from_off_diagonal, gram
+from corrgan.matrix.entries import Array, from_off_diagonal, gram
 
 DRAWS = 2048
 PROBES = 256
-ROUNDS = 3
+ROUNDS = 4
+MARGIN = 1.4  # by which an eigenvalue may pass all real ones
 MAX_BANDS = 24
-EMPHASIS = np.array([1.0, 1.0, 0.05])  # when clustering, of the mean, the std and the noise's size
+SIZE_EMPHASIS = 0.05  # of the noise's size when clustering, beside scores
+MATRICES_PER_STATE_SCORE = 4
+MAX_DRIVERS = 8
 ALL_NOISE = 1.25  # a variance this near that of estimation noise is nothing else
 
 
@@ -28,22 +31,28 @@ class Start:
         sizes = roots.rest.square().mean(1) + 1e-20
         moments = [roots.entries.mean(1), roots.entries.std(1, correction=0)]
         leading = torch.stack([*moments, (sizes / sizes.mean()).log() / 2], dim=1)
-        self.regimes = torch.cat([leading, roots.scores], dim=1)
-        self._emphasis = np.r_[EMPHASIS, np.ones(roots.scores.shape[1])]
-        self.states = fit_states(self.regimes.numpy() * self._emphasis, roots.sources.numpy())
+        afforded = roots.independent // MATRICES_PER_STATE_SCORE
+        self.drivers = _drivers(roots) if afforded < roots.scores.shape[1] else leading[:, :0]
+        self.regimes = torch.cat([leading, self.drivers, roots.scores], dim=1)
+        known = LEADING + self.drivers.shape[1] + afforded
+        self.states = _states(self.regimes.double().numpy(), known, roots.sources.numpy())
         self.bands = int(np.clip(np.sqrt(roots.count), 3, MAX_BANDS))
         # A new subject differs from the training mean by the error of that mean too.
-        self._widening = (roots.count + 1) / max(1, roots.count - 1)
+        self._widening = min(1.25, (roots.count + 1) / max(1, roots.count - 1))
 
     def sizes(self) -> dict[str, int]:
         components, scores = len(self.states.weights), self.roots.scores.shape[1]
-        return {"components": components, "scores": scores, "bands": self.bands}
+        return {
+            "components": components,
+            "drivers": self.drivers.shape[1],
+            "scores": scores,
+            "bands": self.bands,
+        }
 
     @torch.no_grad()
     def set(self, prior: RegimePrior, law: RootLaw, rng: np.random.Generator) -> None:
         roots, (weights, centres, covariances) = self.roots, self.states
-        scale = np.outer(self._emphasis, self._emphasis)
-        prior.set(weights, centres / self._emphasis, covariances / scale, self.regimes)
+        prior.set(weights, centres, covariances, self.regimes)
         law.mean_root, law.patterns, law.overlaps = roots.mean, roots.patterns, roots.overlaps
         stream = torch.Generator().manual_seed(int(rng.integers(2**63)))
         self._set_noise(law, stream)
@@ -53,13 +62,13 @@ class Start:
         states = np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
         regimes = torch.from_numpy(prior.given().within(states, rng)).float()
         noise = law.draw_noise(regimes, stream)
-        self._set_maps(law, law.rough_entries(regimes, noise))
+        self._set_maps(law, regimes, law.rough_entries(regimes, noise))
         self._set_truth(prior, law, rng)
         chosen = torch.from_numpy(states)
-        scores = law.true_scores(regimes[:, SCORES:], chosen, prior.centres[chosen, SCORES:])
+        scores = law.true_scores(regimes[:, law.scores], chosen, prior.centres[chosen, law.scores])
         # The square of the noise that was taken out is part of the mean matrix.
         values, vectors = torch.linalg.eigh(
-            law.squares(regimes[:, SCORES:], noise).mean(0) - law.truths(scores, noise).mean(0)
+            law.squares(regimes[:, law.scores], noise).mean(0) - law.truths(scores, noise).mean(0)
         )
         law.true_rest = ((vectors * values.clamp(min=1e-4)) @ vectors.T).float()
 
@@ -70,21 +79,27 @@ class Start:
         squares = torch.stack([part.square().sum(0) for part in turned]).sum(0)
         law.noise = triangle.pack(squares / len(rest)).sqrt()
         # The patterns take their part out of the noise, which the other directions must make up.
-        drawn = law.draw_noise(torch.zeros(PROBES, SCORES), rng).square().mean()
+        drawn = law.draw_noise(torch.zeros(PROBES, LEADING), rng).square().mean()
         law.noise *= (self._widening * rest.square().mean() / (drawn + 1e-20)).sqrt()
 
-    def _set_maps(self, law: RootLaw, rough: Tensor) -> None:
+    def _set_maps(self, law: RootLaw, regimes: Tensor, rough: Tensor) -> None:
         """Each map disturbs what the other has set, so both are corrected in turn."""
         roots, entries, eigenvalues = self.roots, law.entries, law.eigenvalues
         entries.source = bands(rough, self.bands)
         entries.target = entry_goal = self._entry_goal(rough, entries.source)
         eigenvalues.target = spectrum_goal = bands(roots.spectra, self.bands)
-        law.lowest = 0.7 * roots.spectra.amin(0)
+        law.limits = torch.stack([roots.spectra.amin(0) / MARGIN, roots.spectra.amax(0) * MARGIN])
+        law.offsets = roots.spectra.mean(0) / 2 + 1e-3
         for rounds_left in reversed(range(ROUNDS)):
             values, vectors = law.decomposed(rough)
-            law.coupling.fit(values, roots.spectra, trust=roots.count / (roots.count + 4))
-            eigenvalues.source = bands(law.coupling(values), self.bands)
-            factors = law.factors(values, vectors)
+            own = law.evened(values), regimes[:, law.drivers]
+            law.coupling.fit(
+                own,
+                (law.evened(roots.spectra), self.drivers),
+                trust=roots.count / (roots.count + 4),
+            )
+            eigenvalues.source = bands(law.coupled(values, regimes), self.bands)
+            factors = law.factors(values, vectors, regimes)
             matrices = unit_diagonal(factors @ factors.mT)
             eigenvalues.correct(spectrum_goal, bands(torch.linalg.eigvalsh(matrices), self.bands))
             eigenvalues.target = eigenvalues.target.clamp(min=0) * (spectrum_goal > 0)
@@ -113,7 +128,7 @@ class Start:
         """Take from each variance what Gaussian series of this window would show as noise."""
         roots = self.roots
         mean = from_off_diagonal(roots.entries.double().mean(0).numpy(), roots.dim)
-        factor = np.linalg.cholesky(mean + (1 + 1e-5) * np.eye(roots.dim))
+        factor = np.linalg.cholesky(mean + (1 + 1e-4) * np.eye(roots.dim))
         length = min(roots.window - 1, 4 * roots.dim + 100)
         count = scaled(PROBES, roots.dim, fewest=16)
         drawn = roots.measure(gram(factor @ rng.standard_normal((count, roots.dim, length))))[2]
@@ -122,8 +137,8 @@ class Start:
         rest = drawn - (along * law.overlaps) @ law.patterns
         noise = along.var(0) * (1 - (1 - law.overlaps) ** 2) if along.numel() else along.sum(0)
 
-        centres = prior.centres[:, SCORES:]
-        within = prior.weights @ prior.covariances.diagonal(dim1=1, dim2=2)[:, SCORES:]
+        centres = prior.centres[:, law.scores]
+        within = prior.weights @ prior.covariances.diagonal(dim1=1, dim2=2)[:, law.scores]
         whole = within + prior.weights @ centres.square()
         # Overlapping windows share their noise, which then lies between the states too.
         overlapping = within < noise / 2
@@ -131,6 +146,31 @@ class Start:
         law.true_states = centres * torch.where(overlapping, shares, 1)
         last = _true_share(roots.rest.square().mean(), rest.square().mean())
         law.true_share = torch.cat([shares, last[None]])
+
+
+def _drivers(roots: Roots) -> Tensor:
+    """The principal components of the entries' and eigenvalues' quantiles, sized as scores are."""
+    quantiles = torch.cat([bands(roots.entries.T, 8), (bands(roots.spectra.T, 12) + 1e-3).log()], 1)
+    parts, sizes, _ = torch.linalg.svd(
+        (quantiles - quantiles.mean(0)) / (quantiles.std(0) + 1e-4), False
+    )
+    count = min(MAX_DRIVERS, roots.scores.shape[1], int((sizes > 0.01 * sizes[0]).sum()))
+    return (parts * sizes / sizes[0])[:, :count] * roots.scores[:, 0].norm()
+
+
+def _states(regimes: Array, known: int, sources: np.ndarray) -> States:
+    """States on the first `known` coordinates, which the others follow with one Gaussian noise.
+
+    States on more scores than the independent matrices afford would trace a history's path, and
+    replay its windows. The drivers say nothing of labels, so theirs may be fine.
+    """
+    gaps = regimes[:, :known] - regimes[:, :known].mean(axis=0)
+    gaps[:, SIZE] *= SIZE_EMPHASIS
+    weights, centres, covariances = fit_states(gaps, sources)
+    middle = regimes.mean(axis=0)
+    slopes = np.linalg.lstsq(gaps, regimes - middle, rcond=1e-6)[0]
+    rest = np.cov((regimes - gaps @ slopes).T) + 1e-14 * np.eye(len(middle))
+    return States(weights, middle + centres @ slopes, slopes.T @ covariances @ slopes + rest)
 
 
 def _true_share(variance: Tensor, noise: Tensor) -> Tensor:

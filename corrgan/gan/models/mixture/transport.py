@@ -49,27 +49,50 @@ class QuantileMap(nn.Module):
 
 
 class Recoupling(nn.Module):
-    """The linear map that gives the columns the real ones' correlations, moving them least."""
+    """Columns that follow some drivers as the real ones do, and vary together as those do.
 
-    centre: Tensor
+    What the drivers leave is moved by the linear map that moves it least.
+    """
+
+    own: Tensor
+    real: Tensor
     matrix: Tensor
 
-    def __init__(self, columns: int) -> None:
+    def __init__(self, columns: int, drivers: int) -> None:
         super().__init__()
-        self.register_buffer("centre", torch.zeros(columns))
+        self.register_buffer("own", torch.zeros(1 + drivers, columns))
+        self.register_buffer("real", torch.zeros(1 + drivers, columns))
         self.register_buffer("matrix", torch.eye(columns))
 
-    def fit(self, values: Tensor, real: Tensor, trust: float) -> None:
-        """`trust` is the weight of the real correlations against those that `values` have."""
-        ridge = RIDGE * torch.eye(values.shape[1], dtype=torch.float64)
-        own, goal = ((x / (x.std(0) + TINY)).double().T.cov() + ridge for x in (values, real))
-        root, inverse = _power(own, 0.5), _power(own, -0.5)
-        matrix = inverse @ _power(root @ own.lerp(goal, trust) @ root, 0.5) @ inverse
-        self.centre, spread = values.mean(0), values.std(0) + TINY
-        self.matrix = matrix.float() * spread / spread[:, None]
+    def fit(self, own: tuple[Tensor, Tensor], real: tuple[Tensor, Tensor], trust: float) -> None:
+        """Each is values and drivers. `trust` weighs the real correlations against the own."""
+        (self.own, before, start), (self.real, after, goal) = _regressed(*own), _regressed(*real)
+        matrix = _least_move(start, start.lerp(goal, trust))
+        self.matrix = (matrix * after / before[:, None]).float()
 
-    def forward(self, values: Tensor) -> Tensor:
-        return self.centre + (values - self.centre) @ self.matrix
+    def forward(self, values: Tensor, drivers: Tensor) -> Tensor:
+        drivers = _with_ones(drivers)
+        return drivers @ self.real + (values - drivers @ self.own) @ self.matrix
+
+
+def _least_move(start: Tensor, goal: Tensor) -> Tensor:
+    """The symmetric matrix that takes vectors of one covariance to the other, moving them least."""
+    ridge = RIDGE * torch.eye(len(start), dtype=torch.float64)
+    root, inverse = _power(start + ridge, 0.5), _power(start + ridge, -0.5)
+    return inverse @ _power(root @ (goal + ridge) @ root, 0.5) @ inverse
+
+
+def _regressed(values: Tensor, drivers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The slopes, and the spreads and correlations of what they leave."""
+    drivers = _with_ones(drivers).double()
+    slopes = torch.linalg.pinv(drivers) @ values.double()
+    rest = values - drivers @ slopes
+    spreads = rest.std(0) + TINY
+    return slopes.float(), spreads, (rest / spreads).T.cov()
+
+
+def _with_ones(drivers: Tensor) -> Tensor:
+    return nn.functional.pad(drivers, (1, 0), value=1.0)
 
 
 def _power(matrix: Tensor, exponent: float) -> Tensor:
