@@ -77,6 +77,7 @@ def test_a_factor_model_takes_covariates_too(monkeypatch):
     assert (np.linalg.matrix_rank(model.sample(5, rng=0), tol=1e-8) == 8).all()
 
 
+@pytest.mark.filterwarnings("error")
 def test_covariates_combine_with_targets_and_with_each_other(model):
     both = model.given(covariates={"group": "patient", "age": 9}, mean=0.3).sample(5, rng=0)
     chained = model.given(covariates={"group": "patient"}).given(mean=0.3)

@@ -22,7 +22,7 @@ CASES = {
     "stirred_labelled": (STORED / "stirred_labelled.safetensors", {}, 4000),
     "stirred_dcgan": (STORED / "stirred_dcgan.safetensors", {}, 500),
     "equities": ("equities", {"dim": 12}, 4000),
-    "fmri": ("fmri", {}, 600),
+    "fmri": (STORED / "fmri.safetensors", {}, 600),
 }
 
 

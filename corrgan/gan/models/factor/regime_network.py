@@ -14,7 +14,9 @@ from corrgan.gan.models.factor.conditions import note_extrapolation
 from corrgan.gan.models.factor.covariates import Covariates
 from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
 from corrgan.gan.network import MatrixNetwork, Request, Sampler
-from corrgan.matrix.entries import Array, tidy
+from corrgan.matrix.entries import Array, entry_moments, tidy
+
+PROBES = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,11 @@ class RegimeNetwork(MatrixNetwork):
         prior, conditions = self.prior(request.window), request.conditions
         mixture = prior.given(**conditions)
         note_extrapolation(prior, self.windows, request.window, conditions, mixture.distance)
+        if conditions and request.covariates:  # the regimes are those before covariates act
+            shifts = self._shifts(mixture, request)
+            mixture = prior.given(
+                **{name: goal - shifts[name] for name, goal in conditions.items()}
+            )
         return partial(self._draw, mixture, request)
 
     def checked_covariates(self, asked: Any) -> dict[str, Any]:
@@ -71,12 +78,25 @@ class RegimeNetwork(MatrixNetwork):
     ) -> Tensor:
         """In float64. `mixing` is what the covariates do to each matrix's series."""
 
+    @torch.inference_mode()
+    def _shifts(self, prior: Mixture, request: Request) -> dict[str, float]:
+        """What the covariates add to the mean and the std, on the same few draws."""
+        mixing = self._mixing(request, PROBES, np.random.default_rng(0))
+        stacks = (
+            self._matrices(prior, request, each, PROBES, np.random.default_rng(0)).cpu().numpy()
+            for each in (mixing, None)
+        )
+        gaps = np.subtract(*map(entry_moments, stacks)).mean(axis=1)
+        return dict(zip(("mean", "std"), gaps.tolist(), strict=True))
+
+    def _mixing(self, request: Request, count: int, rng: np.random.Generator) -> Tensor:
+        codes = self.tensor(self.covariates.drawn(request.covariates, count, rng))
+        return torch.tensordot(codes, self.effects, dims=1) + torch.eye(
+            self.dim, device=codes.device
+        )
+
     def _draw(
         self, prior: Mixture, request: Request, count: int, rng: np.random.Generator
     ) -> Array:
-        mixing = None
-        if self.covariates.size:
-            codes = self.tensor(self.covariates.drawn(request.covariates, count, rng))
-            mixing = torch.tensordot(codes, self.effects, dims=1)
-            mixing.diagonal(dim1=1, dim2=2).add_(1)
+        mixing = self._mixing(request, count, rng) if self.covariates.size else None
         return tidy(self._matrices(prior, request, mixing, count, rng).cpu().numpy())
