@@ -1,7 +1,5 @@
 """From prices to log returns, on dates that the markets share."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -13,6 +11,7 @@ from corrgan.errors import InputError, notify, notify_about
 from corrgan.estimation.levels import in_most_columns, memory
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
+from corrgan.matrix.threads import map_on_threads
 
 # The longest closures, such as the Lunar New Year, span this many rows of a seven-day calendar.
 _LONGEST_HOLIDAY = 10
@@ -54,8 +53,8 @@ def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
         logs = np.log(levels[first : first + width])
         np.subtract(logs[:, 1:], logs[:, :-1], out=series[first : first + width])
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:  # it starts no thread until it is used
-        list((pool.map if levels.size > 2**21 else map)(fill, range(0, len(levels), width)))
+    firsts = range(0, len(levels), width)
+    list((map_on_threads if levels.size > 2**21 else map)(fill, firsts))
     return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
 
 

@@ -25,8 +25,13 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     # Only a column with fractions, or a late one, is sure to hold no labels such as 0700.
     sure = [layout.decimal == "." and _FRACTION_OR_EMPTY.fullmatch(cell) for cell in layout.example]
     kinds = [pa.float64() if fractions else pa.string() for fractions in sure]
-    typed, as_text = _conversion(kinds), _conversion([pa.string()] * len(kinds))
     names = [str(position) for position in range(len(kinds))]
+    typed, as_text = (
+        pyarrow.csv.ConvertOptions(
+            column_types=zip(names, own, strict=True), null_values=[""], strings_can_be_null=True
+        )
+        for own in (kinds, [pa.string()] * len(kinds))
+    )
 
     def parse(pieces: list[bytes]) -> pa.Table:
         data = b"".join(pieces)
@@ -48,13 +53,6 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
                 yield parsing.popleft().result()
         while parsing:
             yield parsing.popleft().result()
-
-
-def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
-    types = {str(position): kind for position, kind in enumerate(kinds)}
-    return pyarrow.csv.ConvertOptions(
-        column_types=types, null_values=[""], strings_can_be_null=True
-    )
 
 
 def _parse(

@@ -16,11 +16,12 @@ from corrgan.matrix.labels import Labels, distinct, rows_in_column_order
 
 
 class Row(NamedTuple):
-    """A row's first cell, which may be a name, and the numbers after it (None among words)."""
+    """A row's first cell, which may be a name, and the numbers after it, unless one is a `word`."""
 
     line: int
     first: str
-    numbers: Array | None
+    numbers: Array
+    word: str | None
     cells: list[str]  # kept only for a row that may be a header
     tally: int  # of its numbers
 
@@ -47,10 +48,9 @@ def find_matrices(grid: Iterable[list[str]], marks: str) -> tuple[Array, Labels]
 
 
 def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels]:
-    if not (values := [row.numbers for row in body if row.numbers is not None]):
-        require_shape((0, 0))
+    values = [row.numbers for row in body]
     names = [from_text(row.first) for row in body]
-    width = max(map(len, values))
+    width = max(map(len, values), default=0)
     words = [row for row in body if to_number(row.first) is None]
     listed = header and (not header[0] or names == header or set(names) == set(header[-width:]))
     if listed or (words and not any(map(_is_fraction, names))):
@@ -58,12 +58,12 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
         return _labelled(header[1:] if cornered else header, names, values)
     if words:
         _refuse(words[0].line, words[0].first)
-    firsts = np.array([to_number(name, marks) for name in names])
     dim = len(header) if len(header) == len(values) == width + 2 else width + 1
     if len(header) == dim + 1:  # any other length is a title's
         raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
-    stack = _stacked([np.append(*parts) for parts in zip(firsts, values, strict=True)], dim)
-    return stack, _labels(header) if len(header) == dim else None
+    firsts = np.array([to_number(name, marks) for name in names])
+    values = [np.append(first, row) for first, row in zip(firsts, values, strict=True)]
+    return _stacked(values, dim), _labels(header) if len(header) == dim else None
 
 
 def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tuple[Array, Labels]:
@@ -73,7 +73,7 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
             names, values = [columns[0], *names], [np.empty(0), *values]
         elif names[0] not in columns and columns[:-1] == names[1:] != []:
             names = columns = [names[0], *columns]
-            values = [np.append(np.nan, row) for row in [*values, []]]
+            values = [np.append(np.nan, row) for row in [*values, np.empty(0)]]
     width = max(map(len, values))
     # Blanks may leave the last columns empty, as a triangle without its diagonal does.
     square = len(names) in (len(columns), width + bool(np.isnan(values[0]).all()))
@@ -100,13 +100,14 @@ def _row(line: int, cells: list[str], marks: str) -> Row:
     while not cells[-1].strip():
         cells.pop()
     numbers = to_numbers(cells[1:], marks)
-    could_name = numbers is None or line <= HEAD_ROWS
-    kept = [from_text(cell.strip()) for cell in cells] if could_name else []
+    kept = [from_text(c.strip()) for c in cells] if numbers is None or line <= HEAD_ROWS else []
     if numbers is not None:
         tally = int(np.count_nonzero(~np.isnan(numbers))) + _is_number(cells[0])
-    else:  # among words, numbers may be names, unless one is a fraction
-        tally = sum(map(_is_number, kept)) if any(map(_is_fraction, kept)) else 0
-    return Row(line, cells[0].strip(), numbers, kept, tally)
+        return Row(line, cells[0].strip(), numbers, None, kept, tally)
+    # Among words, numbers may be names, unless one is a fraction.
+    tally = sum(map(_is_number, kept)) if any(map(_is_fraction, kept)) else 0
+    word = next(cell.strip() for cell in cells[1:] if to_number(cell, marks) is None)
+    return Row(line, cells[0].strip(), np.empty(0), word, kept, tally)
 
 
 def _starts(rows: list[Row]) -> list[int]:
@@ -116,7 +117,7 @@ def _starts(rows: list[Row]) -> list[int]:
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
     begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
-    starts = [max((place + 1 for place in range(begun) if rows[place].numbers is None), default=0)]
+    starts = [max((place + 1 for place in range(begun) if rows[place].word), default=0)]
     for place in range(starts[0], begun + 1):
         if _may_be_names(rows[place].cells) and any(counts[place + 1 :]):
             starts = [*starts, place + 1] if rows[place].first else [place + 1]
@@ -134,11 +135,11 @@ def _body(rows: list[Row], header: list[str]) -> list[Row]:
     # Further down, words are a footnote.
     end = max((place + 1 for place, row in enumerate(body) if row.tally), default=0)
     for row in body[:end]:
-        if row.numbers is None:
-            _refuse(row.line, next(cell for cell in row.cells[1:] if to_number(cell) is None))
+        if row.word:
+            _refuse(row.line, row.word)
     # A lone word is a note, unless it names the empty row of a triangle without its diagonal.
-    body = [row for row in body if row.numbers is not None]
-    filled = [row for row in body if row.tally or (row.numbers is not None and row.numbers.size)]
+    body = [row for row in body if not row.word]
+    filled = [row for row in body if row.tally or row.numbers.size]
     named = [row for row in body if from_text(row.first) in header]
     if not named and _lacks_diagonal(filled):
         named = [row for row in body if row.line < filled[0].line][-1:]
@@ -153,12 +154,8 @@ def _body(rows: list[Row], header: list[str]) -> list[Row]:
 
 def _lacks_diagonal(rows: list[Row]) -> bool:
     """Whether named rows form a lower triangle in which none ends in 1."""
-    return bool(rows) and all(
-        row.numbers is not None
-        and row.tally == n <= len(row.numbers)
-        and abs(row.numbers[n - 1]) < 1
-        for n, row in enumerate(rows, 1)
-    )
+    shaped = all(row.tally == n <= len(row.numbers) for n, row in enumerate(rows, 1))
+    return bool(rows) and shaped and all(abs(row.numbers[row.tally - 1]) < 1 for row in rows)
 
 
 def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:

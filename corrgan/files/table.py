@@ -62,11 +62,9 @@ class Table:
 
     def is_text(self, position: int) -> bool:
         """Whether a column holds words or dates, and no number, with or without a unit."""
-        if position not in self.spelled:
-            return False
-        if position not in self._is_text:
+        if position in self.spelled and position not in self._is_text:
             self._is_text[position] = _is_text(self.columns[position])
-        return self._is_text[position]
+        return self._is_text.get(position, False)
 
     def text(self, position: int) -> pa.ChunkedArray:
         """A column as text, with null for blank cells."""

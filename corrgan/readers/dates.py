@@ -13,8 +13,9 @@ from corrgan.matrix.entries import Array
 
 _OFFSET = r"(:\d\d(?:\.\d+)?)\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
 _QUARTER = re.compile(r"(?:q([1-4])|([1-4])q)[-/ ]?(\d{4})|(\d{4})[- ]?q([1-4])", re.I)
+_NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=[a-z]{3})[a-z]+", re.I)
 # The orders in which people write the parts of a date, in the letters of `strptime`.
-_ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "dby", "bdy", "Ym", "mY", "by", "bd")
+_ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "dby", "bdy", "Ym", "mY", "by", "yb", "my")
 _SPREADSHEET_EPOCH = "1899-12-30"
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 
@@ -105,6 +106,8 @@ def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
 
 
 def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:
+    if re.search("(?i)[a-z]{3}", text[0]):  # no weekday, and three letters of the month
+        text = text.str.replace(_NEEDLESS, "", regex=True)
     if _QUARTER.fullmatch(text[0]):
         return _dates(text.map(lambda cell: _QUARTER.sub(_first_month, cell)), "%Y-%m")
     if not (match := re.match(r"\d\d?([-/.])\d\d?\1", text[0])):
@@ -128,20 +131,24 @@ def _format_of(text: pd.Index) -> str:
     first = text[0]
     if re.match(r"\d{4}", first) and not _dates(text[:1], "ISO8601").hasnans:
         return "ISO8601"
+    if re.search(MONTH, first, re.IGNORECASE) and re.search(r"\d{4}", first):
+        return "mixed"  # safe only where the month and the year both show
     formats = [form for form in _formats_like(first) if not _dates(text[:1], form).hasnans]
     readings = {form: _dates(text, form) for form in formats}
     fitting = [form for form, dates in readings.items() if not dates.hasnans]
-    if not fitting and re.search(MONTH, first, re.IGNORECASE):
-        return "mixed"  # safe only where a month's name tells it from the day
-    if len(fitting) <= 1:
+    if not fitting:
         return min(readings, key=lambda form: readings[form].isna().sum(), default="ISO8601")
+    # In Jan-05 the year may be a day.
+    if len(fitting) == 1 and ("%d" in fitting[0] or "%Y" in fitting[0]):
+        return fitting[0]
     ordered = [form for form in fitting if _in_order(readings[form])]
-    if len(ordered) != 1 and "%b" not in fitting[0]:
+    if len(ordered) != 1:
+        rivals = fitting if fitting[1:] else [*fitting, fitting[0].replace("%y", "%d")]
         raise InputError(
-            f"in dates like {first!r} the day and the month cannot be told apart; "
-            f"set date_format to {' or '.join(map(repr, fitting))}"
+            f"in dates like {first!r} the day and the month or year cannot be told apart; "
+            f"set date_format to {' or '.join(map(repr, rivals))}"
         )
-    return (ordered or fitting)[0]
+    return ordered[0]
 
 
 def _formats_like(date: str) -> list[str]:

@@ -138,11 +138,18 @@ class Roles:
             return True
         counts = (*_RUNS, "id", *(() if timeless else TIMES)) * (not self._financial)
         if word not in counts and word not in _SUBJECTS + _VARIABLES:
-            return self._is_saved_index(position)
+            return self._is_saved_index(position) or self._numbers_the_rows(position)
         if (values := known_numbers(table, position)) is None:
             return word not in TIMES
         once = word in counts and len(set(values)) == len(values) > 2
         return is_whole(values) and (once or word in _SUBJECTS)
+
+    def _numbers_the_rows(self, position: int) -> bool:
+        """Such as No. before the dates, whose values are 1, 2, 3 all the way down."""
+        if not self.time or position > min(self.time[0], 2) or len(self._table) < 10:
+            return False
+        values = known_numbers(self._table, position)
+        return values is not None and {*np.diff(values)} == {1} and values[0] in (0, 1)
 
     def _is_saved_index(self, position: int) -> bool:
         """The row numbers of pandas or R, unlike a market's index, start near zero."""

@@ -283,3 +283,9 @@ def test_a_row_of_totals_is_no_sample(regions, saved):
     samples.loc["Total"] = samples.sum()
     with pytest.raises(cg.InputError, match="the last row, Total, sums up"):
         cg.read_series(saved(samples), kind="signals")
+
+
+def test_row_numbers_before_the_dates_are_named_as_left_out(prices, returns, saved):
+    path = saved(prices.reset_index().set_axis(pd.RangeIndex(1, 301, name="No.")))
+    with pytest.warns(cg.Notice, match="left out times and row labels.*: No."):
+        assert_allclose(cg.read_series(path, kind="prices"), returns, atol=1e-12)

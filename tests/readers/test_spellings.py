@@ -96,8 +96,18 @@ def test_date_spellings(spelling, prices, returns, saved):
     assert list(cg.read_series(path, kind="prices").index) == list(returns.index)
 
 
-def test_days_without_a_year_keep_their_order(prices, returns, saved):
-    result = cg.read_series(saved(prices[:60], date_format="%b-%d"), kind="prices")
+@pytest.mark.parametrize("spelling", ["%b-%y", "%B %y", "%y-%b", "%m/%y", "%d %B %y"])
+def test_years_of_two_digits_lie_in_the_past(spelling, prices, saved):
+    prices.index = pd.date_range("1962", periods=300, freq="MS", name="Date")
+    result = cg.read_series(saved(prices[::-1], date_format=spelling), kind="prices")
+    assert list(result.index) == list(prices.index[1:])
+
+
+def test_days_without_a_year_are_not_sorted_as_years(prices, returns, saved):
+    path = saved(prices[:60], date_format="%b-%d")
+    with pytest.raises(cg.InputError, match="set date_format to '%b-%y' or '%b-%d'"):
+        cg.read_series(path, kind="prices")
+    result = cg.read_series(path, kind="prices", date_format="%b-%d")
     assert_allclose(result, returns[:59], atol=1e-12)
 
 
