@@ -25,18 +25,14 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     # Only a column with fractions, or a late one, is sure to hold no labels such as 0700.
     sure = [layout.decimal == "." and _FRACTION_OR_EMPTY.fullmatch(cell) for cell in layout.example]
     kinds = [pa.float64() if fractions else pa.string() for fractions in sure]
+    typed, as_text = _conversion(kinds), _conversion([pa.string()] * len(kinds))
     names = [str(position) for position in range(len(kinds))]
-    typed, as_text = (
-        pyarrow.csv.ConvertOptions(
-            column_types=zip(names, own, strict=True), null_values=[""], strings_can_be_null=True
-        )
-        for own in (kinds, [pa.string()] * len(kinds))
-    )
 
-    def parse(pieces: list[bytes]) -> pa.Table:
-        data = b"".join(pieces)
+    def parse(data: bytearray) -> pa.Table:
         if layout.separator == SPACES:
-            data = b"\n".join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
+            data = (
+                bytearray(b"\n").join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
+            )
         try:
             return _parse(data, layout.separator, names, typed)
         except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
@@ -46,8 +42,8 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
     parsing: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        while any(pieces := [head, file.read(size), file.readline()]):
-            parsing.append(pool.submit(parse, pieces))
+        while data := _whole_lines(head, file, size):
+            parsing.append(pool.submit(parse, data))
             head = b""
             if len(parsing) > _THREADS:
                 yield parsing.popleft().result()
@@ -55,8 +51,24 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
             yield parsing.popleft().result()
 
 
+def _whole_lines(head: bytes, file: io.BufferedIOBase, size: int) -> bytearray:
+    data = bytearray(head)
+    # In pieces that stay in the cache, which is faster than one read and one copy.
+    while len(data) < size and (piece := file.read(2**18)):
+        data += piece
+    data += file.readline()
+    return data
+
+
+def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
+    types = {str(position): kind for position, kind in enumerate(kinds)}
+    return pyarrow.csv.ConvertOptions(
+        column_types=types, null_values=[""], strings_can_be_null=True
+    )
+
+
 def _parse(
-    data: bytes, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
+    data: bytearray, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
 ) -> pa.Table:
     misfits: list[pyarrow.csv.InvalidRow] = []
 
