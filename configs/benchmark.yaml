@@ -1,4 +1,5 @@
 # corrgan benchmark data=finance data.path=prices.csv checkpoint=runs/mine/model.safetensors
+# corrgan benchmark data=finance data.path=prices.csv horizon=63
 defaults:
   - data: finance
   - _self_
@@ -9,3 +10,10 @@ baselines: true   # add every classical generator, fitted to the training data
 size: null        # matrices scored per generator; null: 1,000 small ones, fewer as they grow
 seed: 0
 out: report       # the folder for report.html and report.json
+
+# A backtest of forecasts. checkpoint is then markets by default, data.holdout sets the first date
+# scored, and data.dim the assets in a case (null: 30 at random, or all if there are fewer).
+horizon: null     # rows ahead, such as 63; null: no backtest
+cases: null       # forecasts, evenly spread over the dates; null: 200
+history: null     # rows that each forecast reads; null: 756, or fewer in a short table
+draws: null       # futures in each forecast; null: 100

@@ -21,7 +21,7 @@ LAYERS = [
     {"estimation"},
     {"cleaning", "linear"},
     {"datasets"},
-    {"comparison"},
+    {"comparison", "backtest"},
     {"gan"},
     {"cli"},
     {"__main__.py"},

@@ -1,9 +1,13 @@
-"""Compare checkpoints, stacks of matrices and every classical generator with real data."""
+"""Compare checkpoints, stacks of matrices and every classical generator with real data.
+
+With `horizon`, walk forward over a panel and score forecasts.
+"""
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
@@ -12,7 +16,14 @@ from corrgan.comparison.entrants import first_estimator
 from corrgan.datasets.split import Split, load_split
 from corrgan.errors import InputError
 from corrgan.files import read_matrices
+from corrgan.matrix.entries import Array
 from corrgan.resources import MODEL_FILE
+
+if TYPE_CHECKING:
+    from corrgan.gan.checkpoints import Checkpoint
+
+FOR_BACKTESTS = {"cases": None, "history": None, "draws": None}
+FOR_COMPARISONS = {"matrices": None, "size": None, "baselines": True}
 
 
 def run(argv: list[str]) -> None:
@@ -31,8 +42,21 @@ def publish(
 
 
 def _benchmark(cfg: dict[str, Any]) -> None:
+    if cfg["horizon"] is None:
+        _refuse(cfg, FOR_BACKTESTS, "is for a backtest of forecasts; set horizon too, such as 63")
+        page = _compare(cfg)
+    else:
+        _refuse(cfg, FOR_COMPARISONS, "does not apply to a backtest; leave it or horizon unset")
+        page = _backtest(cfg)
+    print(f"\nReport: {page}")
+
+
+def _compare(cfg: dict[str, Any]) -> Path:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
     names = _names([*checkpoints, *stacks])
+    for path in checkpoints:
+        if _is_forecaster(_opened(path)):
+            raise InputError(f"{path} is a forecaster; to backtest it set horizon, such as 63")
     models = {names[path]: corrgan.load(path, allow_failed=True) for path in checkpoints}
     data = cfg["data"]
     if data.get("estimator") is None and data.get("kind") != "matrices":
@@ -45,7 +69,49 @@ def _benchmark(cfg: dict[str, Any]) -> None:
     }
     candidates |= {names[path]: read_matrices(path) for path in stacks}
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
-    print(f"\nReport: {publish(split, candidates, str(cfg['out']), **options)}")
+    return publish(split, candidates, cfg["out"], **options)
+
+
+def _backtest(cfg: dict[str, Any]) -> Path:
+    from corrgan.backtest.cases import Plan, load_panel
+    from corrgan.backtest.walk import Model, backtest
+
+    dim = cfg["data"].pop("dim", None)
+    panel = load_panel(cfg["data"])
+    plan = Plan.of(panel, dim=dim, **{key: cfg[key] for key in ("horizon", "seed", *FOR_BACKTESTS)})
+    models = {}
+    for path, name in _names(_paths(cfg, "checkpoint") or ["markets"]).items():
+        checkpoint = _opened(path)
+        if not _is_forecaster(checkpoint):
+            raise InputError(f"{path} is no forecaster; use markets, or leave horizon unset")
+        record = checkpoint.record
+        record.require_fit(allow_failed=True)
+        models[name] = Model(partial(_futures, checkpoint), [record.split, *record.ancestors])
+    Path(cfg["out"]).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
+    report = backtest(panel, models, plan)
+    page = report.save(cfg["out"])
+    print(report)
+    return page
+
+
+def _futures(checkpoint: "Checkpoint", history: Any, horizon: int, size: int, rng: Any) -> Array:
+    return corrgan.forecast(history, horizon=horizon, model=checkpoint).paths(size, rng=rng).returns
+
+
+def _opened(path: str) -> "Checkpoint":
+    from corrgan.gan.checkpoints import open_checkpoint
+
+    return open_checkpoint(path)
+
+
+def _is_forecaster(checkpoint: "Checkpoint") -> bool:
+    return checkpoint.record.network == "forecast"
+
+
+def _refuse(cfg: dict[str, Any], defaults: dict[str, Any], reason: str) -> None:
+    for key, default in defaults.items():
+        if cfg[key] is not default:
+            raise InputError(f"{key} {reason}")
 
 
 def _paths(cfg: dict[str, Any], key: str) -> list[str]:

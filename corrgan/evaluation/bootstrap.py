@@ -18,20 +18,45 @@ _RANGES = {
 }
 
 
-class Observed(Profile):
-    """Matrices, each with the number of its block: its subject or its period. By default, its own.
+class Resampling:
+    """The bootstrap of items that each have the number of their block: a subject or a period.
 
     `serial` says that blocks are consecutive periods, so that neighbours share data too.
     """
 
-    def __init__(self, matrices: Any, blocks: NDArray | None = None, serial: bool = False) -> None:
-        super().__init__(matrices)
-        self.blocks = np.arange(len(self)) if blocks is None else blocks
-        self.serial = serial
-        self.block_count = len(np.unique(self.blocks))
+    def __init__(self, blocks: NDArray, serial: bool) -> None:
+        self.blocks, self.serial = blocks, serial
+        self.block_count = len(np.unique(blocks))
         # The usual rate for the moving-block bootstrap (Hall, Horowitz and Jing 1995).
         usual = round(self.block_count ** (1 / 3)) if serial else 1
         self._run = max(1, min(usual, self.block_count // FEWEST_BLOCKS))
+
+    def shares(self, rng: np.random.Generator, replicates: int = REPLICATES) -> Array:
+        """Each item's share in each replicate. The first row is the sample itself."""
+        count = self.block_count
+        starts = rng.integers(count, size=(replicates, -(-count // self._run), 1))
+        drawn = (starts + np.arange(self._run)).reshape(replicates, -1)[:, :count] % count
+        times = np.array([np.ones(count), *(np.bincount(row, minlength=count) for row in drawn)])
+        weights = times[:, np.unique(self.blocks, return_inverse=True)[1]]
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    @property
+    def widening(self) -> float:
+        """A bootstrap of few blocks is too sure of itself, by about Student's correction."""
+        from scipy.special import stdtrit
+
+        if self.block_count < FEWEST_BLOCKS:
+            return np.nan
+        runs = self.block_count / self._run
+        return stdtrit(runs - 1, 0.975) / 1.96 * (runs / (runs - 1)) ** 0.5
+
+
+class Observed(Profile, Resampling):
+    """Matrices, each with the number of its block. By default, its own."""
+
+    def __init__(self, matrices: Any, blocks: NDArray | None = None, serial: bool = False) -> None:
+        Profile.__init__(self, matrices)
+        Resampling.__init__(self, np.arange(len(self)) if blocks is None else blocks, serial)
 
     @classmethod
     def in_order(cls, matrices: Array) -> "Observed":
@@ -50,25 +75,8 @@ class Observed(Profile):
 
     @cached_property
     def weights(self) -> Array:
-        """Each matrix's share in each replicate. The first row is the sample itself."""
-        count = self.block_count
         # Seeded by the entries, so that two samples of one size are resampled independently.
-        rng = np.random.default_rng(self.entries[:, 0].view(np.uint64)[:8])
-        starts = rng.integers(count, size=(REPLICATES, -(-count // self._run), 1))
-        drawn = (starts + np.arange(self._run)).reshape(REPLICATES, -1)[:, :count] % count
-        times = np.array([np.ones(count), *(np.bincount(row, minlength=count) for row in drawn)])
-        weights = times[:, np.unique(self.blocks, return_inverse=True)[1]]
-        return weights / weights.sum(axis=1, keepdims=True)
-
-    @property
-    def widening(self) -> float:
-        """A bootstrap of few blocks is too sure of itself, by about Student's correction."""
-        from scipy.special import stdtrit
-
-        if self.block_count < FEWEST_BLOCKS:
-            return np.nan
-        runs = self.block_count / self._run
-        return stdtrit(runs - 1, 0.975) / 1.96 * (runs / (runs - 1)) ** 0.5
+        return self.shares(np.random.default_rng(self.entries[:, 0].view(np.uint64)[:8]))
 
 
 def with_intervals(replicates: dict[str, Array], widening: float) -> dict[str, float]:

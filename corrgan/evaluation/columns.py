@@ -23,10 +23,25 @@ class Column(NamedTuple):
         return f"{low} to {high}" if low else ""
 
 
-_WORDS = tomllib.loads(files(__package__).joinpath("columns.toml").read_text("utf-8"))
-GROUPS = {
-    name: [Column(key, *rest) for key, rest in group.items()] for name, group in _WORDS.items()
-}
+def column_groups(package: str) -> dict[str, list[Column]]:
+    words = tomllib.loads(files(package).joinpath("columns.toml").read_text("utf-8"))
+    return {
+        name: [Column(key, *rest) for key, rest in group.items()] for name, group in words.items()
+    }
+
+
+def text_table(lines: list[list[str]], sides: str) -> list[str]:
+    """`sides` has a < or a > for each column."""
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return [
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    ]
+
+
+GROUPS = column_groups(__package__)
 COLUMNS = {column.key: column for group in GROUPS.values() for column in group}
 HEADLINE = [
     COLUMNS[key]

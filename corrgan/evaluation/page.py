@@ -1,50 +1,30 @@
-"""The report as one HTML page that needs nothing but itself."""
+"""A comparison's page."""
 
-import base64
-import io
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import jinja2
-import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
 from corrgan.evaluation import plots
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import GROUPS, HEADLINE
+from corrgan.evaluation.document import address, chart, filled_page, page_style
 from corrgan.evaluation.results import REAL, RESAMPLED, Results
 
 # More lines than this in one plot cannot be followed.
 FEWEST_FEATURED, MOST_FEATURED = 3, 5
 PAIRS_LISTED = 5
-_STYLE = {
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#8a939c",
-    "axes.labelcolor": "#3d4650",
-    "xtick.color": "#59636e",
-    "ytick.color": "#59636e",
-    "font.size": 9,
-    "svg.hashsalt": "corrgan",
-}
 
 
 def render(report: Results) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     ranked = list(report.table.index.drop([REAL, RESAMPLED]))
     featured = _featured(report, ranked)
-    with matplotlib.style.context(["default", _STYLE]):
+    with page_style():
         figures = _figures(report, ranked, featured)
     rows = report.table.to_dict("index")
-    return environment.get_template("page.html").render(
+    return filled_page(
+        __package__,
         report=report,
         rows=rows,
         real_first={name: rows[name] for name in [REAL, RESAMPLED, *ranked]},
@@ -70,13 +50,13 @@ def _figures(report: Results, ranked: list[str], featured: list[str]) -> dict[st
     stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(featured)}
     spectrum = partial(plots.plot_spectrum, window=report.window)
     facts = {
-        title: _chart(spectrum if plot is plots.plot_spectrum else plot, stacks)
+        title: chart(spectrum if plot is plots.plot_spectrum else plot, stacks)
         for title, plot in plots.STYLISED_FACTS.items()
     }
     return {
         "facts": facts,
-        "means": {name: _chart(plots.plot_means, _beside_real(report, name)) for name in featured},
-        "edges": _chart(plots.plot_edges, stacks) if "edge_energy" in report.table else None,
+        "means": {name: chart(plots.plot_means, _beside_real(report, name)) for name in featured},
+        "edges": chart(plots.plot_edges, stacks) if "edge_energy" in report.table else None,
         "histograms": {name: _small_histogram(_beside_real(report, name)) for name in ranked},
         "heatmaps": [
             ("real data" if name == REAL else name, _heatmap(report.samples[name]))
@@ -89,19 +69,13 @@ def _beside_real(report: Results, name: str) -> plots.Stacks:
     return {"real": report.samples[REAL], "generated": report.samples[name]}
 
 
-def _chart(plot: Callable[..., None], stacks: plots.Stacks) -> str:
-    figure = Figure(figsize=(3.7, 2.7))
-    plot(figure.add_axes((0.17, 0.17, 0.8, 0.8)), stacks)
-    return _address(figure, "svg", "svg+xml", dpi=200, metadata={"Date": None, "Creator": None})
-
-
 def _small_histogram(stacks: plots.Stacks) -> str:
     figure = Figure(figsize=(2.2, 1.4))
     ax = figure.add_axes((0.06, 0.18, 0.88, 0.8))
     plots.plot_histogram(ax, stacks)
     ax.set(yticks=[], xlabel="", ylabel="", xlim=(-1, 1), xticks=[-1, 0, 1])
     ax.spines["left"].set_visible(False)
-    return _address(figure, "svg", "svg+xml", metadata={"Date": None, "Creator": None})
+    return address(figure, "svg", "svg+xml", metadata={"Date": None, "Creator": None})
 
 
 def _heatmap(sample: Observed) -> str:
@@ -111,13 +85,7 @@ def _heatmap(sample: Observed) -> str:
     ax = figure.add_axes((0, 0, 1, 1))
     plots.plot_heatmap(ax, sample.matrices[typical])
     ax.set_axis_off()
-    return _address(figure, "png", "png", dpi=min(sample.dim, 240), metadata={"Software": None})
-
-
-def _address(figure: Figure, form: str, media: str, **options: Any) -> str:
-    image = io.BytesIO()
-    figure.savefig(image, format=form, **options)
-    return f"data:image/{media};base64,{base64.b64encode(image.getvalue()).decode()}"
+    return address(figure, "png", "png", dpi=min(sample.dim, 240), metadata={"Software": None})
 
 
 def _worst_pairs(report: Results, name: str) -> list[tuple[str, str, float, float]]:

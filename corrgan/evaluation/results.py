@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.columns import COLUMNS, HEADLINE
+from corrgan.evaluation.columns import COLUMNS, HEADLINE, text_table
 from corrgan.matrix.labels import Labels
 
 REAL = "real against real"
@@ -84,12 +84,5 @@ class Results:
             rank = f"{row['rank']:.0f}" if pd.notna(row["rank"]) else ""
             remarks = ", ".join([row["basis"], *self.warnings(name)])
             lines.append([rank, name, *(column.value(row) for column in columns), remarks])
-        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        sides = "><" + ">" * len(columns) + "<"
-        table = [
-            "  ".join(
-                f"{c:{side}{width}}" for c, side, width in zip(line, sides, widths, strict=True)
-            )
-            for line in lines
-        ]
-        return "\n".join([*map(str.rstrip, table), "", textwrap.fill(self.summary, 100)])
+        table = text_table(lines, "><" + ">" * len(columns) + "<")
+        return "\n".join([*table, "", textwrap.fill(self.summary, 100)])

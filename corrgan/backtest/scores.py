@@ -1,0 +1,81 @@
+"""One forecast against what came."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corrgan.matrix.entries import Array, off_diagonal, row_dots
+
+QUANTITIES = ("entries", "level", "hedged", "volatility")
+LEVELS = np.linspace(0, 1, 21)  # of the quantiles whose calibration is kept
+BAND = 1, -2  # the places of the 5% and 95% levels
+TINY = 1e-12
+
+
+class Marks(NamedTuple):
+    """Of one case or, stacked, of many."""
+
+    crps: Array  # for each quantity
+    below: Array  # (quantity, level): whether the outcome fell below that quantile of the draws
+    band: Array  # the mean correlation's 5%, 50% and 95% quantiles
+    log_variance: Array  # that came to the forecast's own minimum-variance portfolio
+    seconds: Array
+
+
+class Judge:
+    """Holds a case's outcome, and the matrix from its history that sets the hedged portfolio."""
+
+    def __init__(self, outcome: Array, past: Array) -> None:
+        self._hedge = minimum_variance(past)
+        self._matrix, self._came = self._measured(outcome)
+        self.level = float(self._came[QUANTITIES.index("level")][0])
+
+    def marks(self, futures: Array, seconds: float = 0.0) -> Marks:
+        matrices, drawn = self._measured(futures)
+        pairs = list(zip(drawn, self._came, strict=True))
+        weights = minimum_variance(matrices.mean(axis=0))
+        return Marks(
+            np.array([crps(*pair) for pair in pairs]),
+            np.array([below_quantiles(*pair) for pair in pairs]),
+            np.quantile(drawn[QUANTITIES.index("level")], [0.05, 0.5, 0.95], method="weibull"),
+            np.log(weights @ self._matrix @ weights + TINY),
+            np.asarray(seconds),
+        )
+
+    def _measured(self, returns: Array) -> tuple[Array, list[Array]]:
+        """The Pearson matrices, and each quantity's values along a last axis."""
+        moves = (returns - returns.mean(axis=-2, keepdims=True)).swapaxes(-1, -2)
+        lengths = np.sqrt(row_dots(moves, moves))[..., None]
+        # A short future of a thinly traded asset may hold no move.
+        unit = moves / np.where(lengths > 0, lengths, 1)
+        matrices = unit @ unit.swapaxes(-1, -2)
+        entries = off_diagonal(matrices)
+        hedged = np.log(row_dots(matrices @ self._hedge, self._hedge) + TINY)
+        volatility = np.log(moves.mean(axis=-2).std(axis=-1) + TINY)
+        others = entries.mean(axis=-1), hedged, volatility
+        return matrices, [entries, *(each[..., None] for each in others)]
+
+
+def minimum_variance(matrix: Array) -> Array:
+    ones = np.ones(len(matrix))
+    direction = np.linalg.solve(matrix + TINY * np.diag(ones), ones)
+    return direction / direction.sum()
+
+
+def crps(draws: Array, came: Array) -> float:
+    """The continuous ranked probability score, in the form that few draws do not bias.
+
+    That is twice the mean pinball loss of the sorted draws, at levels evenly spread from 0 to 1.
+    """
+    errors = came - np.sort(draws, axis=0)
+    levels = np.linspace(0, 1, len(draws))[:, None]
+    return 2 * float((errors * (levels - (errors < 0))).mean())
+
+
+def below_quantiles(draws: Array, came: Array) -> Array:
+    """For each of `LEVELS`, the share of outcomes below that quantile; the level itself is right.
+
+    An outcome counts as spread evenly between its neighbours among the draws.
+    """
+    ranks = (draws < came).sum(axis=0)
+    return np.clip(LEVELS[:, None] * (len(draws) + 1) - ranks, 0, 1).mean(axis=1)
