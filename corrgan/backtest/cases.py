@@ -106,7 +106,7 @@ def case_at(panel: Panel, now: int, plan: Plan, rng: np.random.Generator) -> Cas
         raise InputError("fewer than 2 assets had enough history")
     came = panel.after(now, history.columns)[: plan.horizon]
     assets = np.isfinite(came).mean(axis=0) >= PRESENT
-    rows = np.isfinite(came[:, assets]).all(axis=1)
+    rows = np.isfinite(came[:, assets].sum(axis=1))
     if rows.sum() < SHORTEST_HORIZON:
         raise InputError(f"fewer than {SHORTEST_HORIZON} of the rows that came are complete")
     assets &= ~constant(came[rows].T)

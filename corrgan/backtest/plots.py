@@ -1,5 +1,7 @@
 """Whether forecasts are as sure as they should be, drawn on a matplotlib axis."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
@@ -20,7 +22,7 @@ def plot_reliability(
         shares = each.below[:, quantity].mean(axis=0)
         ax.plot(LEVELS, shares, color=colours[name], linewidth=1.1 if name in PEERS else 2.4)
     ax.set(xlabel="quantile of the forecast", ylabel="share of outcomes below it")
-    ax.set(xlim=(0, 1), ylim=(0, 1))
+    ax.set(xlim=(0, 1), ylim=(0, 1), xticks=[0.05, 0.5, 0.95], yticks=[0.05, 0.5, 0.95])
 
 
 def plot_bands(ax: Axes, cases: pd.DataFrame, marks: Marks, colour: str, seen: Mask | None) -> None:
@@ -28,7 +30,7 @@ def plot_bands(ax: Axes, cases: pd.DataFrame, marks: Marks, colour: str, seen: M
     dates, came = cases["start"].to_numpy(), cases["level"].to_numpy()
     low, median, high = marks.band.T
     if seen is not None and seen.any():
-        shade = {"color": REFERENCE_COLOUR, "alpha": 0.18, "linewidth": 0}
+        shade: dict[str, Any] = {"color": REFERENCE_COLOUR, "alpha": 0.18, "linewidth": 0}
         ax.fill_between(dates, 0, 1, seen.tolist(), transform=ax.get_xaxis_transform(), **shade)
     ax.fill_between(dates, low, high, color=colour, alpha=0.3, linewidth=0)
     ax.plot(dates, median, color=colour, linewidth=0.9)
