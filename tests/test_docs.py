@@ -18,7 +18,10 @@ API = (ROOT / "docs/api.md").read_text("utf-8")
     "page",
     [
         "README.md",
-        *(f"docs/{name}.md" for name in ("generators", "matrices", "targets", "linear")),
+        *(
+            f"docs/{name}.md"
+            for name in ("covariates", "generators", "matrices", "targets", "linear")
+        ),
     ],
 )
 def test_the_python_blocks_run(page, tmp_path, monkeypatch):

@@ -36,7 +36,7 @@ def test_a_shipped_model_is_small_and_has_its_card_and_config(name):
     assert (shipped("configs") / "experiment" / f"{name}.yaml").is_file()
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*are singular")
 @pytest.mark.parametrize(
     ("dim", "window"), [(3, 60), (3, 1000), (80, 252), (1000, 60), (1000, 1000)]
 )

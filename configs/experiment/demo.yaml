@@ -2,3 +2,5 @@
 # The 20 example stocks, with their tickers, from the year in which all of them trade freely.
 data:
   start: "1993-01-01"
+trainer:
+  max_steps: 300

@@ -14,7 +14,7 @@ REPORT_SIZE = 500
 def run(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="corrgan demo", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("demo"), help="folder (default: demo)")
-    parser.add_argument("--seconds", type=float, default=40, help="training time (default: 40)")
+    parser.add_argument("--seconds", type=float, default=40, help="time limit (default: 40)")
     options = parser.parse_args(argv)
 
     from corrgan.cli.benchmark import publish

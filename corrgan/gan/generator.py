@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from corrgan.arguments import MAX_WINDOW, whole_number
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
 from corrgan.gan.network import MatrixNetwork, Network, Request
@@ -140,6 +140,11 @@ def load(
     record.require_fit(allow_failed)
     network.to(checked_device(device))
     model = TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)
+    if model.window <= model.dim and not model.network.is_shrunk():
+        notify(
+            f"matrices of {model.dim:,} variables from {model.window:,} observations are singular, "
+            "as measured ones are; window=math.inf (--window inf) gives the truths behind them"
+        )
     if device != "cpu":
         model.sample(rng=0)  # torch loads its CUDA solvers on first use, which threads would race
     return model

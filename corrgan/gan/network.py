@@ -59,5 +59,9 @@ class MatrixNetwork(Network, ABC):
         """Of the series that are drawn for one matrix."""
         return request.window
 
+    def is_shrunk(self) -> bool:
+        """Whether its matrices keep full rank with fewer observations than variables."""
+        return False
+
     def checked_covariates(self, asked: Any) -> dict[str, Any]:
         raise InputError("only a model that was trained with covariates can be given them")

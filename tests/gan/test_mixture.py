@@ -70,6 +70,13 @@ def test_truths_are_positive_definite_where_samples_are_not(name, options):
     assert np.linalg.eigvalsh(truths).min() > 1e-6
 
 
+def test_singular_draws_are_announced(recwarn):
+    cg.load("fmri"), cg.load("equities", dim=251), cg.load("equities", dim=300, window=math.inf)
+    assert not recwarn
+    with pytest.warns(cg.Notice, match="singular"):
+        assert np.linalg.matrix_rank(cg.load("equities", dim=252).sample(rng=0), tol=1e-8) == 251
+
+
 def test_series_drawn_from_truths_vary_as_the_samples_do():
     truths = cg.load("equities", dim=10, window=math.inf).sample(1500, rng=0)
     redrawn = gram(

@@ -52,6 +52,9 @@ class FactorNetwork(RegimeNetwork):
         """Whether its matrices differ by little but their mean and their estimation noise."""
         return False
 
+    def is_shrunk(self) -> bool:
+        return self.design.shrinks
+
     def length(self, request: Request) -> int:
         longest = max(self.design.longest, 4 * request.dim)
         return request.dim if request.noise_free else min(request.window, longest)

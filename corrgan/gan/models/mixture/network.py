@@ -41,6 +41,10 @@ class MixtureNetwork(RegimeNetwork):
     def law(self, window: int) -> RootLaw:
         return cast(RootLaw, self.laws[self.windows.index(self.nearest_window(window))])
 
+    def is_shrunk(self) -> bool:
+        shortest = min(self.windows)
+        return shortest <= self.dim and bool(self.law(shortest).limits.min() > 0)
+
     def length(self, request: Request) -> int:
         learned = self.nearest_window(request.window)
         return learned if request.window < learned else request.dim
