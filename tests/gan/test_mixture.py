@@ -143,6 +143,19 @@ def test_overlapping_windows_do_not_give_their_subjects_away(tmp_path):
     assert 0.9 < ours / theirs < 1.15
 
 
+def test_a_polish_that_harms_is_not_kept(copies):
+    real, options = copies(TRUTHS, 200, 150), {"window": 150, "seed": 0}
+    wild = cg.train(real, max_steps=10, overrides=["model.generator_rate=0.1"], **options)
+    law = wild.network.laws[0]
+    regimes = wild.network.tensor(
+        wild.network.prior(150).given().sample(200, np.random.default_rng(0))
+    )
+    assert wild.network.drift(regimes, 150, torch.Generator()) == 0
+    with torch.no_grad():
+        law.polish[-1].bias[-1] = 5
+    assert wild.network.drift(regimes, 150, torch.Generator()) > 0.05
+
+
 def test_no_state_is_one_matrix_however_often_that_is_repeated():
     points = np.random.default_rng(0).normal(size=(60, 3))
     points[0] = 30

@@ -118,13 +118,15 @@ class RootLaw(nn.Module):
     def coupled(self, values: Tensor, regimes: Tensor) -> Tensor:
         return self.coupling(self.evened(values), regimes[:, self.drivers])
 
-    def factors(self, values: Tensor, vectors: Tensor, regimes: Tensor) -> Tensor:
+    def factors(
+        self, values: Tensor, vectors: Tensor, regimes: Tensor, polish: float = 1
+    ) -> Tensor:
         """Factors of matrices with these eigenvectors, and eigenvalues of the real law."""
         values = self.eigenvalues(self.coupled(values, regimes)).clamp(*self.limits)
         known = self.eigenvalues.target
         centre, spread = known.mean(1), known.std(1) + 1e-9
         change = self.polish((values - centre) / spread) * spread / (centre + spread)
-        return vectors * (values.sqrt() * (self.rate * change).exp())[:, None]
+        return vectors * (values.sqrt() * (polish * self.rate * change).exp())[:, None]
 
     def true_scores(self, scores: Tensor, states: Tensor, centres: Tensor) -> Tensor:
         return self.true_states[states] + self.true_share[:-1] * (scores - centres)

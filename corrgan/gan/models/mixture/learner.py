@@ -1,7 +1,7 @@
 """The mixture network starts at the data's law, and a critic then polishes its eigenvalues."""
 
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -123,7 +123,7 @@ class MixtureLearner(AdversarialLearner):
             self.validate()
 
     def validation_score(self) -> float:
-        """The energy distance between the statistics of real and generated matrices."""
+        """The energy distance between real and generated statistics, and the entries' drift."""
         count = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=32)
         rng, stream = np.random.default_rng(0), torch.Generator(self.device).manual_seed(0)
         scores = []
@@ -131,7 +131,11 @@ class MixtureLearner(AdversarialLearner):
             regimes = self.generator.tensor(prior.sample(count, rng))
             batch = Batch(index, regimes, cache.features[: 2 * count].to(self.device))
             real, _, errors = self._compare(self.average, batch, stream)
-            scores.append(float(errors["pairing"] - energy_distance(real, real)))
+            # The statistics ignore labels, and would let the entries leave their laws.
+            drift = cast(MixtureNetwork, self.average).drift(
+                regimes, self.shapes[index].window, stream
+            )
+            scores.append(float(errors["pairing"] - energy_distance(real, real)) + drift)
         # The start is near the limit of what the data show, so a polish must beat it beyond chance.
         doubt = TIE * RESOLUTION + CHANCE / self.stream.real if self.standing.step else 0.0
         return RESOLUTION + sum(scores) / len(scores) + doubt

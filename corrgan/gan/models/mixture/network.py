@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
 from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
 from corrgan.gan.models.layers import project_exactly, unit_diagonal
@@ -54,6 +55,14 @@ class MixtureNetwork(RegimeNetwork):
         rough = law.rough_entries(regimes, law.draw_noise(regimes, rng))
         factors = law.factors(*law.decomposed(rough), regimes)
         return unit_diagonal(factors @ factors.mT)
+
+    def drift(self, regimes: Tensor, window: int, rng: torch.Generator) -> float:
+        """The mean Wasserstein distance by which the polish moves an entry's law, over its std."""
+        law = self.law(window)
+        parts = law.decomposed(law.rough_entries(regimes, law.draw_noise(regimes, rng)))
+        factors = (law.factors(*parts, regimes, polish) for polish in (0, 1))
+        before, after = (upper_entries(unit_diagonal(f @ f.mT)).sort(0).values for f in factors)
+        return float(((after - before).abs().mean(0) / (before.std(0) + 1e-6)).mean())
 
     def _matrices(
         self,
