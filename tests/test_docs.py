@@ -34,10 +34,11 @@ def test_the_python_blocks_run(page, tmp_path, monkeypatch):
         exec(compile(block, page, "exec"), names)
 
 
-def test_the_examples_print_what_the_page_shows(tmp_path, monkeypatch, capsys):
-    text = (ROOT / "docs/examples.md").read_text("utf-8")
+@pytest.mark.parametrize(("page", "count"), [("examples", 5), ("simulation", 4)])
+def test_the_examples_print_what_the_page_shows(page, count, tmp_path, monkeypatch, capsys):
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     examples = re.findall(r"^```python\n(.*?)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
-    assert len(examples) == 5
+    assert len(examples) == count
     monkeypatch.chdir(tmp_path)
     for code, shown in examples:
         exec(code, {})

@@ -1,8 +1,9 @@
-"""Draw Gaussian or Student-t series that have a given correlation matrix, a row per observation."""
+"""Draw series that have a given correlation matrix, a row per observation."""
 
+from corrgan.cli.marginal_options import add_marginal_options, marginals_from
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.files.writing import write_series
-from corrgan.matrix.simulation import simulate
+from corrgan.matrix.simulation.series import ALLOWED_MISS, MEASURES, simulate
 
 
 def run(argv: list[str]) -> None:
@@ -19,6 +20,24 @@ def run(argv: list[str]) -> None:
         metavar="STD",
         help="one for all the variables, or one for each in the file's order (default: 1)",
     )
+    parser.add_argument(
+        "--autocorrelation",
+        type=float,
+        nargs="+",
+        default=0.0,
+        metavar="R",
+        help="with the previous row: one for all, or one for each (default: 0)",
+    )
+    parser.add_argument(
+        "--measure", choices=MEASURES, default="pearson", help="which correlation the matrix holds"
+    )
+    add_marginal_options(parser)
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=ALLOWED_MISS,
+        help="the largest miss to accept if the pairs cannot all be met (default: %(default)s)",
+    )
     options = parser.parse_args(argv)
     given = read_input(options)
     series = simulate(
@@ -28,5 +47,9 @@ def run(argv: list[str]) -> None:
         exact=options.exact,
         df=options.df,
         volatilities=options.volatilities,
+        marginals=marginals_from(options, given.labels),
+        measure=options.measure,
+        autocorrelation=options.autocorrelation,
+        tolerance=options.tolerance,
     )
     write_series(options.out, series, given.labels)
