@@ -46,9 +46,8 @@ def read_marginals(given: Any, dim: int, labels: Labels) -> list[Law]:
 def _one_each(given: Any, dim: int, labels: Labels) -> list[Any]:
     if is_distribution(given):
         return [given]
-    if isinstance(given, str | bytes) or not (
-        hasattr(given, "__len__") and getattr(given, "ndim", 1)
-    ):
+    single = not hasattr(given, "__len__") or getattr(given, "ndim", 1) == 0
+    if single or isinstance(given, str | bytes):
         raise InputError(f"{_EXPECTED}; not {given!r}")
     labelled = isinstance(given, Mapping) or is_frame(given)
     if not labelled and isinstance(next(iter(given), None), Number | np.bool_):
