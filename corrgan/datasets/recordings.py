@@ -44,6 +44,7 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
     Args:
         kind: "prices" (gives log returns), "returns", "signals" or "spikes" (gives counts).
             It is needed unless the file says which it holds.
+        simple: True gives the prices' simple returns, which add up across a portfolio.
         sampling: "daily", "weekly" or "monthly", for prices and returns.
         start, end: The first and last date or time to keep.
         key: The sheet, array, NWB series or EDF sampling rate, in a file that has several.
@@ -73,8 +74,11 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     The options are those of `read_series`. Files come in natural order, sub-2 before sub-10, and
     each table's `attrs["name"]` says where it came from; `attrs["subject"]` is a short form.
     """
+    simple = options.pop("simple", False)  # no `Options` field: training keeps to log returns
     chosen = Options.checked(kind=kind, **options)
     recordings = with_same_variables(load_recordings(path, chosen))
+    if simple:
+        recordings = [_with_simple_returns(part) for part in recordings]
     sound = pd.concat([_has_values(part.frame) for part in recordings], axis=1)
     notify_about(
         "left out of every recording, being faulty in some",
@@ -87,6 +91,14 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     for frame, part, subject in zip(frames, recordings, short_names(recordings), strict=True):
         frame.attrs.update(name=part.name, subject=subject)
     return frames
+
+
+def _with_simple_returns(recording: Recording) -> Recording:
+    if recording.kind != "prices" or recording.conditions is not None:
+        raise InputError(
+            "simple is for prices without conditions; other values are given as the file holds them"
+        )
+    return replace(recording, frame=np.expm1(recording.frame))
 
 
 def load_recordings(path: Source, options: Options) -> list[Recording]:
