@@ -41,15 +41,15 @@ def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
         raise InputError(f"the matrix has no variable named {name_some(unknown)}")
     if not options.observed:
         return dict(pairs) or None
-    columns = _observed(Path(options.observed).expanduser())
+    columns = _observed(Path(options.observed).expanduser(), options.decimal)
     return columns | dict(pairs) if labels else list(columns.values())
 
 
-def _observed(path: Path) -> dict[str, Any]:
+def _observed(path: Path, decimal: str | None) -> dict[str, Any]:
     from corrgan.files.table import read_table
 
     with about(str(path), notices=True):
-        table = read_table(path)
+        table = read_table(path, decimal=decimal)
         # Beside named columns, one without a name is a saved row index.
         kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
         columns = zip(
