@@ -110,7 +110,7 @@ class MixtureLearner(AdversarialLearner):
         return LabelledLearner(settings, data, effects, config, origin)
 
     def default_steps(self) -> int:
-        return DEFAULT_STEPS
+        return scaled(DEFAULT_STEPS, self.stream.dim, fewest=20)
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
         index = self.shape_at(step)
