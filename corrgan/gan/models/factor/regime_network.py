@@ -82,11 +82,11 @@ class RegimeNetwork(MatrixNetwork):
     def _shifts(self, prior: Mixture, request: Request) -> dict[str, float]:
         """What the covariates add to the mean and the std, on the same few draws."""
         mixing = self._mixing(request, PROBES, np.random.default_rng(0))
-        stacks = (
+        mixed, plain = (
             self._matrices(prior, request, each, PROBES, np.random.default_rng(0)).cpu().numpy()
             for each in (mixing, None)
         )
-        gaps = np.subtract(*map(entry_moments, stacks)).mean(axis=1)
+        gaps = np.subtract(entry_moments(mixed), entry_moments(plain)).mean(axis=1)
         return dict(zip(("mean", "std"), gaps.tolist(), strict=True))
 
     def _mixing(self, request: Request, count: int, rng: np.random.Generator) -> Tensor:
