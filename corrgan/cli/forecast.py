@@ -10,10 +10,11 @@ from corrgan.arguments import whole_number
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.progress import with_progress
 from corrgan.cli.series_file import add_reader_options, reader_options
+from corrgan.cli.target_options import add_targets, target_keywords
 from corrgan.datasets.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS, usable_columns
 from corrgan.datasets.recordings import find_files, read_series
 from corrgan.datasets.split import period_of
-from corrgan.errors import notify_about
+from corrgan.errors import InputError, notify_about
 from corrgan.files.pictures import save_picture
 from corrgan.files.writing import write_matrices, write_paths
 from corrgan.readers.options import FINANCIAL
@@ -36,12 +37,16 @@ def run(argv: list[str]) -> None:
     from corrgan.gan.forecasting.forecast import forecast  # late: a bad file need not wait for it
 
     ahead = forecast(returns, horizon=options.horizon, model=options.model)
+    targets = target_keywords(options, ahead.dim, ahead.labels)
+    others = options.paths or options.expected or options.plot
+    if targets and others:
+        raise InputError("targets apply to the matrices of --out alone; ask for the rest apart")
     last = period_of(returns)["end"]
     print(f"{ahead.dim:,} assets, the {ahead.horizon:,} rows after {last}", file=sys.stderr)
     if options.expected:
         write_matrices(options.expected, ahead.expected(), labels=ahead.labels)
-    if options.out or not (options.paths or options.expected or options.plot):
-        chunks = with_progress(ahead.chunks(count, rng=seed), count, "matrices")
+    if options.out or not others:
+        chunks = with_progress(ahead.given(**targets).chunks(count, rng=seed), count, "matrices")
         write_matrices(options.out, chunks, size=options.size, dim=ahead.dim, labels=ahead.labels)
     if options.paths:
         rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
@@ -69,5 +74,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--paths", metavar="FILE", help="the returns of each draw, in the same formats")
     add("--expected", metavar="FILE", help="the best single estimate of the matrix")
     add("--plot", type=Path, help="the history running into a fan of futures: .png, .svg or .pdf")
+    add_targets(parser)
     add_reader_options(parser)
     return parser

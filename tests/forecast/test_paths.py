@@ -129,6 +129,13 @@ def test_the_command_names_the_assets_that_it_leaves_out(command, prices):
     assert "A0, A1" in result.err
 
 
+def test_the_command_takes_a_stress(command, prices, tmp_path):
+    stressed = ["forecast", prices, "--kind", "prices", "--entry", "A0", "A3", 0.5]
+    assert command(*stressed, "--out", tmp_path / "m.npy").code == 0
+    assert np.load(tmp_path / "m.npy")[0, 3] == pytest.approx(0.5, abs=1e-9)
+    assert command(*stressed, "--paths", tmp_path / "p.npy").code == 2
+
+
 def test_the_command_does_not_write_over_its_input(command, prices):
     before = prices.read_bytes()
     assert command("forecast", prices, "--kind", "prices", "--paths", prices).code == 2
