@@ -55,6 +55,8 @@ def stream(size, horizon):
 if __name__ == "__main__":
     stream(400, 2520)  # first, since a child's peak starts at its parent's
     stream(1, 10**6)
-    print("| Assets | `forecast`, ms | A draw, ms | Over normals and `corrcoef` |\n|---|---|---|---|")
+    print(
+        "| Assets | `forecast`, ms | A draw, ms | Over normals and `corrcoef` |\n|---|---|---|---|"
+    )
     for assets, count in ((10, 5000), (50, 2000), (500, 100), (2000, 6)):
         timings(assets, count)

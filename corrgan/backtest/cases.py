@@ -104,7 +104,7 @@ def case_at(panel: Panel, now: int, plan: Plan, rng: np.random.Generator) -> Cas
     history = _history(panel, now, plan, rng)
     if history.shape[1] < 2:
         raise InputError("fewer than 2 assets had enough history")
-    came = panel.after(now, history.columns)[: plan.horizon]
+    came = panel.after(now, history.columns, plan.horizon)
     assets = np.isfinite(came).mean(axis=0) >= PRESENT
     rows = np.isfinite(came[:, assets].sum(axis=1))
     if rows.sum() < SHORTEST_HORIZON:
@@ -121,7 +121,7 @@ def _history(panel: Panel, now: int, plan: Plan, rng: np.random.Generator) -> pd
         listed = listed[rng.permutation(len(listed))]
     # Cleaning the whole of a wide panel at every date would cost more than the forecasts.
     for pool in listed[: 2 * plan.dim], listed:
-        past = panel.history(now, plan.history, pool).iloc[-plan.history :]
+        past = panel.history(now, plan.history, pool)
         values = past.to_numpy(dtype=float)
         usable = usable_columns(values) & (np.isfinite(values).sum(axis=0) >= PRESENT * len(past))
         if usable.sum() >= plan.dim or len(pool) == len(listed):

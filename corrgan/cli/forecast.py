@@ -36,7 +36,9 @@ def run(argv: list[str]) -> None:
 
     from corrgan.gan.forecasting.forecast import forecast  # late: a bad file need not wait for it
 
-    ahead = forecast(returns, horizon=options.horizon, model=options.model)
+    ahead = forecast(
+        returns, horizon=options.horizon, model=options.model, allow_failed=options.allow_failed
+    )
     targets = target_keywords(options, ahead.dim, ahead.labels)
     others = options.paths or options.expected or options.plot
     if targets and others:
@@ -66,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--kind", choices=FINANCIAL, help="what the values are; needed unless the file says")
     add("--horizon", type=int, default=63, help="the rows ahead (default: 63, a quarter of days)")
     add("--model", default="markets", help="what `corrgan train model=forecast` wrote")
+    add("--allow-failed", action="store_true", help="use a model that failed its final check")
     output = parser.add_argument_group("output")
     add = output.add_argument
     add("--size", type=int, help="how many draws (default: one)")

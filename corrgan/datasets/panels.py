@@ -18,7 +18,6 @@ from corrgan.readers.options import FINANCIAL, Options, Recording
 FEWEST_ROWS = 60
 FEWEST_VALUES = 20  # of one asset, such as a late listing
 RECENT_ROWS = 21
-SHORTEST_PANEL, SHORTEST_HOLDOUT = 200, 126
 _FOR_MATRICES = {"dim": None, "window": None, "estimator": None, "covariates": None, "fill": True}
 
 
@@ -44,19 +43,21 @@ class Panel:
         return recent.columns[~np.isnan(recent.to_numpy()).all(axis=0)]
 
     def history(self, now: int, length: int, columns: pd.Index) -> pd.DataFrame:
-        """About `length` rows of these columns, cleaned with nothing that came later."""
+        """Up to `length` rows of these columns, cleaned with nothing that came later."""
         dates = self.returns.index
         rows = self.raw.frame.loc[
             dates[now - length - 1] if now > length else None : dates[now - 1]
         ]
         try:
             with warnings.catch_warnings(action="ignore", category=Notice):
-                return prepared(replace(self.raw, frame=rows[columns]), self.options).frame
+                return prepared(replace(self.raw, frame=rows[columns]), self.options).frame.tail(
+                    length
+                )
         except InputError:  # nothing among them was sound at the time
             return self.returns.iloc[:now, :0]
 
-    def after(self, now: int, columns: pd.Index) -> Array:
-        return self.returns.iloc[now:].reindex(columns=columns).to_numpy()
+    def after(self, now: int, columns: pd.Index, length: int | None = None) -> Array:
+        return self.returns.iloc[now:].iloc[:length].reindex(columns=columns).to_numpy()
 
 
 class PanelSplit(NamedTuple):
@@ -96,11 +97,6 @@ def _split(raw: Recording, options: Options, holdout: Any) -> PanelSplit:
     with about(raw.name, notices=True):
         whole = Panel.of(raw, options)
         cut = row_cut(whole.returns, holdout) if holdout else len(whole.returns)
-        if cut < SHORTEST_PANEL or (holdout and len(whole.returns) - cut < SHORTEST_HOLDOUT):
-            raise InputError(
-                f"forecasts need {SHORTEST_PANEL} rows or more, and {SHORTEST_HOLDOUT} in a "
-                f"holdout; there are {cut:,} and {len(whole.returns) - cut:,}"
-            )
     training, held_out = whole, None
     if holdout:
         before = replace(raw, frame=raw.frame.loc[: whole.returns.index[cut - 1]])

@@ -157,23 +157,20 @@ class Forecast(Generator):
             yield Stretch(draws, span, periods), kept
 
 
-def forecast(returns: Any, *, horizon: int = 63, model: Model = "markets") -> Forecast:
+def forecast(
+    returns: Any, *, horizon: int = 63, model: Model = "markets", allow_failed: bool = False
+) -> Forecast:
     """A generator of the matrix that these assets will have over the next `horizon` rows.
 
     Args:
         returns: A time-by-asset DataFrame or array, oldest first, with NaN for gaps. Each asset
             may have its own units.
         model: A shipped model's name, or what `corrgan train model=forecast` wrote.
+        allow_failed: Use a model that failed the check at the end of its training.
     """
     horizon = whole_number("horizon", horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
-    network: Any = open_forecaster(model).network
+    network = _network(model, allow_failed)
     return Forecast(checked_history(returns), horizon, network)
-
-
-def open_forecaster(model: Model) -> Checkpoint:
-    if not isinstance(model, Checkpoint):
-        model = _markets() if model == "markets" else _opened(model)
-    return model
 
 
 def _middles(lengths: NDArray[np.intp]) -> Tensor:
@@ -182,15 +179,16 @@ def _middles(lengths: NDArray[np.intp]) -> Tensor:
 
 @cache
 def _markets() -> Checkpoint:
-    return _opened("markets")
+    return open_checkpoint("markets")
 
 
-def _opened(model: str | os.PathLike[str]) -> Checkpoint:
-    checkpoint = open_checkpoint(model)
-    if not isinstance(checkpoint.network, ForecastNetwork):
+def _network(model: Model, allow_failed: bool) -> ForecastNetwork:
+    if not isinstance(model, Checkpoint):
+        model = _markets() if model == "markets" else open_checkpoint(model)
+        model.record.require_fit(allow_failed)
+    if not isinstance(model.network, ForecastNetwork):
         raise InputError(
-            f"{model} is no forecaster: corrgan.load opens it. Use markets, or train one with "
-            "`corrgan train model=forecast`"
+            f"this {model.record.network} model is no forecaster: corrgan.load opens it. Use "
+            "markets, or train one with `corrgan train model=forecast`"
         )
-    checkpoint.record.require_fit(allow_failed=False)
-    return checkpoint
+    return model.network

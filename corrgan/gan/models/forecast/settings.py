@@ -9,6 +9,8 @@ from corrgan.datasets.panels import PanelSplit, load_panels
 from corrgan.errors import InputError
 from corrgan.gan.training.settings import ModelSettings
 
+SHORTEST_PANEL, SHORTEST_HOLDOUT = 200, 126
+
 
 @dataclass(kw_only=True)
 class ForecastSettings(ModelSettings):
@@ -31,4 +33,14 @@ class ForecastSettings(ModelSettings):
             raise InputError(f"model.shares needs a number for each of the {len(panels)} panels")
         for share in self.shares or []:
             finite_number("each of model.shares", share, 1e-6)
+        for training, held_out, _ in panels:
+            rows = len(training.returns)
+            if rows < SHORTEST_PANEL:
+                raise InputError(
+                    f"{training.raw.name}: training needs {SHORTEST_PANEL} rows, not {rows}"
+                )
+            if held_out and len(held_out.returns) - held_out.first < SHORTEST_HOLDOUT:
+                raise InputError(
+                    f"data.holdout must leave {SHORTEST_HOLDOUT} rows or more to score"
+                )
         return panels
