@@ -34,7 +34,7 @@ def test_the_python_blocks_run(page, tmp_path, monkeypatch):
         exec(compile(block, page, "exec"), names)
 
 
-@pytest.mark.parametrize(("page", "count"), [("examples", 5), ("simulation", 4)])
+@pytest.mark.parametrize(("page", "count"), [("examples", 7), ("simulation", 4)])
 def test_the_examples_print_what_the_page_shows(page, count, tmp_path, monkeypatch, capsys):
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     examples = re.findall(r"^```python\n(.*?)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
