@@ -1,6 +1,7 @@
 """Filling the blanks of a matrix so that its determinant is largest."""
 
 from bisect import bisect_left
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from corrgan.solvers.divergence import Contradiction, largest_determinant
 from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
+INSIDE = 1e-6
 FEW = 12  # variables, among which each is tried for being needless to a contradiction
 
 
@@ -95,9 +97,13 @@ def _core(partial: Array, places: Places) -> Array:
     except Contradiction as error:
         raise _contradiction(partial, places, error.blame) from None
     except ConvergenceError:
-        pass
-    try:  # at the very edge every completion is singular, so any has the largest determinant
-        return nearest(np.nan_to_num(entries), fixed=~np.isnan(entries), min_eigenvalue=0)
+        start = np.nan_to_num(entries)
+    # At the very edge every completion is singular, so take the limit of those just inside it.
+    with suppress(InfeasibleError, ConvergenceError):
+        inside = largest_determinant(Targets(dim, entries=entries * (1 - INSIDE)))
+        start = np.where(np.isnan(entries), inside, entries)
+    try:
+        return nearest(start, fixed=~np.isnan(entries), min_eigenvalue=0)
     except InfeasibleError:
         raise _contradiction(partial, places, np.ones(dim)) from None
 

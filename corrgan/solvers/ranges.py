@@ -1,10 +1,12 @@
 """The least and greatest value that each blank of a matrix can take."""
 
+from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.matrix.blocks import BLOCK_ENTRIES
 from corrgan.matrix.entries import Array, row_dots, tidy
 from corrgan.matrix.inputs import like
@@ -17,7 +19,7 @@ from corrgan.solvers.targets import Targets
 
 MAX_SEARCHED = 5_000
 MAX_WORK = 10**12
-PULL = 1e7  # a much harder one is lost in rounding
+PULLS = (1e7, 1e6, 1e5, 1e4)  # a harder one is lost in rounding, and sooner beside entries near ±1
 
 
 def ranges(partial: Any) -> tuple[Any, Any]:
@@ -100,15 +102,24 @@ def _search(entries: Array, rows: Places, columns: Places) -> Array:
         [(*pair, sign) for sign in (1, -1) for pair in zip(rows, columns, strict=True)]
     )
     parts = np.array_split(tasks, min(len(tasks), 1 + len(tasks) * dim**2 // BLOCK_ENTRIES))
-    return np.concatenate(map_on_threads(lambda part: _pulled(targets, part), parts)).reshape(2, -1)
+    for pull in PULLS:
+        with suppress(ConvergenceError):
+            found = map_on_threads(_pulled, repeat(targets), repeat(pull), parts)
+            if pull < PULLS[0]:
+                notify(f"the matrix is nearly singular, so ranges are good to about {2 / pull:g}")
+            return np.concatenate(found).reshape(2, -1)
+    raise ConvergenceError(
+        "the given entries leave too thin a sliver to search, as those very near ±1 do; keep only "
+        "one of such a pair of variables"
+    )
 
 
-def _pulled(targets: Targets, tasks: Places) -> Array:
+def _pulled(targets: Targets, pull: float, tasks: Places) -> Array:
     rows, columns, signs = tasks.T
     each, inverses = np.arange(len(tasks)), np.tile(np.eye(targets.dim), (len(tasks), 1, 1))
     inverses[each, rows, columns] = inverses[each, columns, rows] = signs / 2
-    values, vectors = np.linalg.eigh(PULL * inverses)
+    values, vectors = np.linalg.eigh(pull * inverses)
     matrices = least_divergent(1 / values, vectors, targets, 0.02, direct=True)
-    # The determinant holds the entry back by 1 / PULL for each eigenvalue that is on its way to 0.
-    vanishing = (1 / (1 + PULL * np.linalg.eigvalsh(matrices) ** 2)).sum(axis=1)
-    return matrices[each, rows, columns] - signs * vanishing / PULL
+    # The determinant holds the entry back by 1 / pull for each eigenvalue that is on its way to 0.
+    vanishing = (1 / (1 + pull * np.linalg.eigvalsh(matrices) ** 2)).sum(axis=1)
+    return matrices[each, rows, columns] - signs * vanishing / pull

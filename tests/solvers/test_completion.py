@@ -100,3 +100,24 @@ def test_refusals(partial, message):
 def test_too_many_searches_are_refused_beforehand():
     with pytest.raises(cg.InputError, match="past the limit for ranges"):
         cg.ranges(blanked(np.eye(100), 0.3))
+
+
+def twins_in_a_cycle(correlation):
+    partial = np.where(np.roll(np.eye(5), 1, axis=1), 0.5, np.nan)
+    partial[0, 1] = correlation
+    return partial
+
+
+def test_a_singular_completion_is_the_limit_of_definite_ones():
+    # With the twins as one variable this is a cycle of four, whose blanks are (sqrt(3) - 1) / 2.
+    full = cg.complete(twins_in_a_cycle(1))
+    assert full[[0, 1, 2], [3, 3, 4]] == pytest.approx((3**0.5 - 1) / 2, abs=1e-4)
+    assert full[0, 1] == 1 and cg.check(full).valid
+
+
+def test_ranges_beside_an_entry_near_one_state_their_accuracy():
+    with pytest.warns(cg.Notice, match="good to about"):
+        low, _ = cg.ranges(twins_in_a_cycle(0.9999))
+    assert low[0, 3] == pytest.approx(-0.5, abs=2e-4)
+    with pytest.raises(cg.ConvergenceError, match="too thin a sliver"):
+        cg.ranges(twins_in_a_cycle(1 - 1e-8))
