@@ -17,7 +17,7 @@ from corrgan.atomic import STDOUT, Location, atomic_write, is_stream
 from corrgan.errors import InputError, notify
 from corrgan.files.formulas import as_text
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.inputs import as_stack, is_single
 from corrgan.matrix.labels import distinct, name_some, variable_names
 
 Destination = Location | None
@@ -82,7 +82,7 @@ def write_matrices(
         stack, own = as_stack(matrices)
         if not np.isfinite(stack).all():
             raise InputError("the entries must not be NaN or infinite; `check` says where they are")
-        shape, chunks = np.shape(like(matrices, stack)), [stack]
+        shape, chunks = stack.shape[is_single(matrices) :], [stack]
         labels = own if labels is None else labels
     else:
         shape, chunks = (dim, dim) if size is None else (size, dim, dim), matrices

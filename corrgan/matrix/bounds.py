@@ -34,7 +34,8 @@ def read_bounds(low: Any, high: Any, dim: int, labels: Labels) -> Bounds:
 def _side(what: str, given: Any, widest: float, labels: Labels, names: list[str]) -> Array:
     dim = len(names)
     if given is None or np.isscalar(given):
-        value = widest if given is None else finite_number(what, given, -1, 1)
+        unbounded = given is None or given != given or given == widest * np.inf
+        value = widest if unbounded else finite_number(what, given, -1, 1)
         return seal(np.full((dim, dim), value))
     # A bound on every entry, such as np.full((dim, dim), 0.6), says nothing of the diagonal.
     table = pair_table(what, given, dim, labels)

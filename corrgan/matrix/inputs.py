@@ -33,11 +33,17 @@ def as_stack(matrices: Any) -> tuple[Array, Labels]:
         return as_stack([aligned(*part, labels)[0] for part in parts])[0], labels
     if not is_frame(matrices):
         return _square_numbers(matrices), None
-    stack = _square_numbers(matrices)
-    if isinstance(matrices.columns, sys.modules["pandas"].RangeIndex):
-        return stack, None
-    labels = distinct([str(name) for name in matrices.columns])
-    return rows_in_column_order(stack, [str(name) for name in matrices.index], labels), labels
+    columns, values = matrices.columns, matrices.to_numpy()
+    if values.dtype == object:  # nullable columns mark a blank as pandas.NA
+        values = np.where(matrices.isna(), np.nan, values)
+    labels = distinct([str(name) for name in columns])
+    if _is_stacked(matrices):
+        stack = _square_numbers(values.reshape(-1, len(labels), len(labels)))
+    else:
+        rows = [str(name) for name in matrices.index]
+        stack = rows_in_column_order(_square_numbers(values), rows, labels)
+    counted = isinstance(columns, sys.modules["pandas"].RangeIndex) and is_positions(columns)
+    return stack, None if counted else labels
 
 
 def valid_stack(matrices: Any) -> tuple[Array, Labels]:
@@ -61,11 +67,22 @@ def like(original: Any, stack: Array) -> Any:
         return [like(original[0], matrix[None]) for matrix in stack]
     if is_frame(original):
         pandas, index, names = sys.modules["pandas"], original.index, original.columns
+        if _is_stacked(original):
+            return pandas.DataFrame(stack.reshape(original.shape), index=index, columns=names)
         reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
         if reordered or isinstance(index, pandas.RangeIndex):
             index = names
         return pandas.DataFrame(stack[0], index=index, columns=names)
-    return stack[0] if np.ndim(original) == 2 else stack
+    return stack[0] if is_single(original) else stack
+
+
+def is_single(original: Any) -> bool:
+    """Whether what `as_stack` read was one matrix, and not a stack of any length."""
+    if isinstance(original, Labelled):
+        return is_single(original.matrices)
+    if is_frame(original):
+        return not _is_stacked(original)
+    return not _is_frame_list(original) and np.ndim(original) == 2
 
 
 def to_frame(matrices: Array, labels: Labels) -> Any:
@@ -118,6 +135,18 @@ def _square_numbers(matrices: Any) -> Array:
 def is_frame(value: Any) -> bool:
     # A caller who holds a DataFrame has imported pandas; nobody else should pay for it.
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
+def is_positions(keys: Any) -> bool:
+    """Whether an index, or a list of keys, just counts from 0."""
+    return list(keys) == list(range(len(keys)))
+
+
+def _is_stacked(frame: Any) -> bool:
+    """Whether a DataFrame holds several matrices, as `to_frame` lays them out."""
+    index, names = frame.index, list(frame.columns)
+    count = len(index) // max(1, len(names))
+    return index.nlevels == 2 and count > 0 and list(index.get_level_values(1)) == names * count
 
 
 def _is_frame_list(value: Any) -> bool:

@@ -16,7 +16,7 @@ from corrgan.matrix.entries import (
     row_dots,
     tidy,
 )
-from corrgan.matrix.inputs import like, valid_stack
+from corrgan.matrix.inputs import is_single, valid_stack
 from corrgan.matrix.vectors import finite_array
 
 MAX_LOG_ENTRY = 100.0
@@ -34,7 +34,7 @@ def to_log_vector(matrices: Any) -> Array:
             "nearest(matrix, min_eigenvalue=...)"
         )
     logs = (vectors * np.log(values)[:, None]) @ vectors.swapaxes(1, 2)
-    return off_diagonal(np.asarray(like(matrices, logs)))
+    return off_diagonal(logs[0] if is_single(matrices) else logs)
 
 
 def from_log_vector(vectors: ArrayLike) -> Array:

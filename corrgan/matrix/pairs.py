@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from numbers import Integral
 from typing import Any
 
@@ -12,20 +12,25 @@ from corrgan.arguments import finite_number
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
-from corrgan.matrix.inputs import as_stack, is_frame
+from corrgan.matrix.inputs import as_stack, is_frame, is_positions
 from corrgan.matrix.labels import Labels, name_some, variable_names
 
 Find = Callable[[Any], int]
 
 
-def finder(labels: Labels, dim: int) -> Find:
-    """From a label, or a position from 0, to a position."""
+def finder(labels: Labels, dim: int, keys: Iterable[Any] = ()) -> Find:
+    """From a label, or a position from 0, to a position.
+
+    Where labels are numbers too, the `keys` that are to be found may allow only one reading.
+    """
     places = {label: place for place, label in enumerate(labels or [])}
+    numbers = {int(key) for key in keys if isinstance(key, Integral)}
+    all_labels, all_positions = set(map(str, numbers)) <= set(places), numbers <= set(range(dim))
 
     def find(key: Any) -> int:
         named = places.get(str(key))
-        if isinstance(key, Integral) and 0 <= int(key) < dim:
-            if named not in (None, key):
+        if isinstance(key, Integral) and 0 <= int(key) < dim and all_positions >= all_labels:
+            if named not in (None, key) and all_positions == all_labels:
                 raise InputError(
                     f"{key} could be a position or a label; write '{key}' for the variable of "
                     f"that name, or '{(labels or [])[int(key)]}' for the one in that position"
@@ -50,8 +55,11 @@ def pair_table(what: str, given: Any, dim: int, labels: Labels) -> Array:
     if is_frame(given) and labels and given.shape != (dim, dim):
         pairs = (((str(row), str(column)), value) for (row, column), value in pairs_in(given))
         return from_pairs(what, pairs, find, names)
+    if is_frame(given) and not labels and _picks_positions(given, dim):
+        return from_pairs(what, pairs_in(given), find, names)
     if not is_table(given) and hasattr(given, "items"):
-        return from_pairs(what, given.items(), find, names)
+        keys = [key for pair, _ in given.items() if isinstance(pair, tuple) for key in pair]
+        return from_pairs(what, given.items(), finder(labels, dim, keys), names)
     table, own = one_table(what, given)
     if labels and own:
         places = [find(label) for label in own]
@@ -60,6 +68,12 @@ def pair_table(what: str, given: Any, dim: int, labels: Labels) -> Array:
     if len(table) != dim:
         raise InputError(f"{what} must be {dim} × {dim}, not {len(table)} × {len(table)}")
     return mirrored(what, table, names)
+
+
+def _picks_positions(frame: Any, dim: int) -> bool:
+    """Whether a DataFrame's rows and columns are some of the positions, or all in another order."""
+    axes = frame.index, frame.columns
+    return all(set(axis) <= set(range(dim)) for axis in axes) and not all(map(is_positions, axes))
 
 
 def is_table(given: Any) -> bool:
@@ -131,7 +145,16 @@ def correlations(what: str, table: Array, names: Sequence[str]) -> Array:
 
 def per_variable(what: str, given: Any, dim: int, labels: Labels) -> list[Any]:
     """One value for each variable, from a sequence or a mapping; None where a mapping has none."""
-    if not hasattr(given, "items") or _is_in_order(given, dim, labels):
+    if is_frame(given) or isinstance(given, Set):
+        kind = (
+            "one column of a DataFrame" if is_frame(given) else "a list, since a set has no order"
+        )
+        raise InputError(f"{what} must have a value for each variable; give {kind}")
+    if hasattr(given, "iloc"):
+        given = given.astype(object).where(given.notna(), None)
+    if hasattr(given, "items") and _is_in_order(given, dim, labels):
+        given = [value for _, value in given.items()]
+    if not hasattr(given, "items"):
         values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
         if len(values) != dim:
             raise InputError(
@@ -141,6 +164,11 @@ def per_variable(what: str, given: Any, dim: int, labels: Labels) -> list[Any]:
     # A list of all sectors may well name more variables than one matrix has.
     keys = [str(key) for key, _ in given.items()]
     by_label = labels and not set(labels).isdisjoint(keys)
+    if by_label and set(keys) == set(map(str, range(dim))) != set(labels or []):
+        raise InputError(
+            f"{what} numbers the variables from 0, but they are named {name_some(labels or [])}; "
+            "use those names, or give the values alone, in order"
+        )
     find, known, values = finder(labels, dim), set(labels or []), [None] * dim
     for key, value in given.items():
         if by_label and str(key) not in known:
@@ -165,8 +193,25 @@ def refuse_near_misses(what: str, names: Iterable[str]) -> None:
             )
 
 
-def _is_in_order(series: Any, dim: int, labels: Labels) -> bool:
-    """Whether this is a pandas Series whose index has nothing to be matched with."""
-    if not hasattr(series, "iloc") or len(series) != dim:
+def require_one_order(**inputs: Any) -> None:
+    """Beside unlabelled variables, pandas objects are read in order, so their orders must agree."""
+    first: dict[frozenset[Any], tuple[str, list[Any]]] = {}
+    for what, given in inputs.items():
+        if hasattr(given, "iloc") and given.axes[-1].dtype.kind not in "iu":
+            order = list(given.axes[-1])
+            other, others = first.setdefault(frozenset(order), (what, order))
+            if order != others:
+                raise InputError(
+                    f"{other} and {what} name the variables in different orders, and the matrix "
+                    "has no labels to settle it; put both in its order"
+                )
+
+
+def _is_in_order(given: Any, dim: int, labels: Labels) -> bool:
+    """Whether a mapping or a pandas Series has keys that there is nothing to match with."""
+    keys = [key for key, _ in given.items()]
+    if len(keys) != dim:
         return False
-    return list(series.index) == list(range(dim)) if labels else series.index.dtype.kind not in "iu"
+    if labels:
+        return is_positions(keys) and set(labels) != set(map(str, keys))
+    return hasattr(given, "iloc") and given.index.dtype.kind not in "iu"

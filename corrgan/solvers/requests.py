@@ -15,6 +15,7 @@ from corrgan.matrix.pairs import (
     pairs_in,
     per_variable,
     refuse_near_misses,
+    require_one_order,
 )
 from corrgan.matrix.vectors import finite_vector
 from corrgan.solvers.completion import completed
@@ -47,6 +48,8 @@ def read_targets(
             f"{dim:,} variables are past the limit of {MAX_SOLVED_DIM:,} for entries, blocks and "
             "strengths"
         )
+    if not labels:
+        require_one_order(entries=entries, groups=groups, strengths=strengths)
     members = None if groups is None else _groups(groups, dim, labels)
     targets = Targets(
         dim,
