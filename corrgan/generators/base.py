@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import MAX_DIM, Seed, random_stream, require_room, whole_number
-from corrgan.errors import InputError
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import to_frame
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice
+from corrgan.solvers.keeping import with_own
 from corrgan.solvers.requests import read_targets
-from corrgan.solvers.steering import onto
+from corrgan.solvers.steering import ROUGH, onto
 from corrgan.solvers.targets import Targets
 
 MAX_SIZE = 10**9
 MAX_CANDIDATES = 10_000
-ROUGH = 0.01  # the divergence of a random draw need not be least to the last digit
+REDRAWS = 30
 BLOCK_ENTRIES = 2**17  # 1 MB, so that a block is built inside the processor's cache
 CHUNK_ENTRIES_PER_WORKER = 2**20
 MAX_CHUNK_ENTRIES = 2**27
@@ -36,6 +37,8 @@ class Generator(ABC):
 
     labels: list[str] | None = None
     _most_candidates = 64  # for each draw of `given`; slow generators have fewer
+    _own_targets: Targets | None = None  # what every draw meets, which `given` keeps if it can
+    _unkept: tuple[str, ...] = ()  # what else every draw has, which steering loses
 
     def __init__(self, dim: int) -> None:
         self.dim = whole_number("dim", dim, 1, MAX_DIM)
@@ -63,8 +66,10 @@ class Generator(ABC):
         """A generator whose draws all meet these targets, which are those of `steer`.
 
         Each draw is the nearest of several `candidates`, steered the last small way, so the other
-        entries move as they do in this generator's own draws. A target beyond its draws gives a
-        notice. `covariates` maps column names to values, for a model that was trained with them.
+        entries move as they do in this generator's own draws. What it holds exactly by itself,
+        such as the mean of `Moments`, holds still. Where that cannot be, or a target is beyond its
+        draws, there is a notice. `covariates` maps column names to values, for a model that was
+        trained with them.
         """
         targets = read_targets(self.dim, self.labels, mean, std, entries, groups, blocks, strengths)
         if candidates is not None:
@@ -127,11 +132,18 @@ class Generator(ABC):
 class Conditioned(Generator):
     """What `given` returns: the `source`'s candidate nearest to the targets, steered onto them."""
 
-    def __init__(self, source: Generator, targets: Targets, candidates: int | None) -> None:
+    def __init__(self, source: Generator, asked: Targets, candidates: int | None) -> None:
         super().__init__(source.dim)
-        self.labels, self.source, self._targets = source.labels, source, targets
-        self._choice = Choice(targets, partial(source.chunks, rng=0), source._most_candidates)
+        self.labels, self.source = source.labels, source
+        self._asked, self._candidates = asked, candidates
+        self._choice = Choice(asked, partial(source.chunks, rng=0), source._most_candidates)
         self._choice.candidates = candidates or self._choice.candidates
+        with one_blas_thread():
+            trial = self._draw(self._choose, 1, 1, np.random.default_rng(0))
+            self._targets, lost = with_own(asked, source._own_targets, trial)
+        self._choice.note_beyond()
+        if lost := [*lost, *source._unkept]:
+            notify(f"to meet these targets, draws depart from the generator's {' and '.join(lost)}")
 
     @property
     def _block_size(self) -> int:
@@ -142,9 +154,26 @@ class Conditioned(Generator):
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         with one_blas_thread():  # the solver would amplify differences in rounding
-            self._choice.fill(out, lambda drawn: self.source._fill(drawn, rng), self._block_size)
-            out[...] = onto(self._targets, out, ROUGH)
+            self._choose(out, rng)
+            self._steer(out, rng, REDRAWS)
+
+    def _choose(self, out: Array, rng: np.random.Generator) -> None:
+        self._choice.fill(out, lambda drawn: self.source._fill(drawn, rng), self._block_size)
+
+    def _steer(self, out: Array, rng: np.random.Generator, redraws: int) -> None:
+        """The trial met the targets, so a draw that cannot is singled out and replaced."""
+        try:
+            out[...] = onto(self._targets, out.copy(), ROUGH)
+        except (InfeasibleError, ConvergenceError) as error:
+            if not redraws:
+                raise ConvergenceError(
+                    f"these targets are out of most draws' reach; for the last one, {error}"
+                ) from None
+            if alone := len(out) == 1:
+                self._choose(out, rng)
+            for part in np.array_split(out, 2 - alone):
+                self._steer(part, rng, redraws - alone)
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
-        both = self._targets if targets is None else self._targets.updated(targets)
-        return self.source._given(both, covariates, candidates)
+        both = self._asked if targets is None else self._asked.updated(targets)
+        return self.source._given(both, covariates, candidates or self._candidates)

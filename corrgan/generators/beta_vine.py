@@ -27,6 +27,7 @@ class BetaVine(Calibrated):
         self.alpha = finite_number("alpha", alpha, MIN_SHAPE, MAX_SHAPE)
         self.beta = finite_number("beta", beta, MIN_SHAPE, MAX_SHAPE)
         self.min_eigenvalue = finite_number("min_eigenvalue", min_eigenvalue, 0, 1)
+        self._unkept = ("eigenvalue floor",) if self.min_eigenvalue else ()
 
     def sample_factor(self, size: int | None = None, *, rng: Seed = None) -> Array:
         """Square factors `F`, with `F @ F.T` the matrices that `sample` gives for the same seed."""

@@ -1,6 +1,7 @@
 """Matrices with an exact mean and std within each block and between each pair of blocks."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,8 @@ from corrgan.generators.base import Generator
 from corrgan.generators.templates import block_sizes
 from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, diagonal, from_factor, unit_rows
-from corrgan.matrix.labels import name_some, variable_names
+from corrgan.matrix.inputs import is_frame, is_positions
+from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
 from corrgan.matrix.pairs import mirrored, one_table
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.solvers.frontier import DEFINITE
@@ -44,10 +46,12 @@ class Blocks(Generator):
         whole_number("the number of blocks", len(self.sizes), 1, MAX_BLOCKS)
         super().__init__(whole_number("the sum of the sizes", sum(self.sizes), 1, MAX_SOLVED_DIM))
         groups = Groups(np.repeat(range(len(self.sizes)), self.sizes).tolist())
-        self.mean, self.std = _table("mean", mean, groups), _table("std", std, groups)
+        names = _group_names(sizes, mean, std)
+        self.mean, self.std = _table("mean", mean, groups, names), _table("std", std, groups, names)
         self.std[np.abs(self.std) < EXACT / 2] = 0.0
         _require_possible(self.mean, self.std, groups)
         self._targets = Targets(self.dim, groups=groups, blocks=self.mean, block_stds=self.std)
+        self._own_targets = self._targets
         self._width, lengths = _noise(self.std**2, 1 - self.mean.diagonal().clip(min=0))
         self._lengths = lengths[groups.index, :, None]
 
@@ -77,15 +81,24 @@ def _noise(variances: Array, rooms: Array) -> tuple[int, Array]:
     return width, np.sqrt(factor * np.minimum(np.sqrt(width), MOST_NOISE / used)[:, None])
 
 
-def _table(name: str, given: ArrayLike, groups: Groups) -> Array:
+def _group_names(sizes: Any, mean: ArrayLike, std: ArrayLike) -> Labels:
+    """The groups in order, from the first of these that names them."""
+    if hasattr(sizes, "iloc") and not is_positions(sizes.index):
+        return [str(name) for name in sizes.index]
+    tables = (one_table(*pair) for pair in (("mean", mean), ("std", std)) if is_frame(pair[1]))
+    return next((names for _, names in tables if names), None)
+
+
+def _table(name: str, given: ArrayLike, groups: Groups, names: Labels) -> Array:
     """Zero where a block has no entries, or has no spread to give one number for all."""
     count = len(groups.names)
     if np.isscalar(given):
         entries = groups.counts / (1 + np.eye(count))
         return np.where(entries > (name == "std"), finite_number(name, given), 0.0)
-    table = one_table(name, given)[0]
+    table, own = one_table(name, given)
     if len(table) != count:
         raise InputError(f"{name} must be one number or a {count} × {count} table, as sizes has")
+    table = aligned(table[None], own, names)[0]
     table = np.where(groups.counts > 0, mirrored(name, table, variable_names(None, count)), 0.0)
     if not np.isfinite(table).all():
         raise InputError(f"{name} needs a finite number for each block")

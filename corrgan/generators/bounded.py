@@ -47,7 +47,10 @@ class Bounded(Generator):
         super().__init__(whole_number("dim, for Bounded,", dim, 1, MAX_BOUNDED_DIM))
         self.eta = finite_number("eta", eta, MIN_ETA, MAX_SHAPE)
         self.low, self.high = bounds = read_bounds(low, high, self.dim, self.labels)
-        start = _start(bounds, variable_names(self.labels, self.dim))
+        fixed = np.where(self.low == self.high, self.low, np.nan)
+        entries = fixed if np.isfinite(fixed).sum() > self.dim else None
+        self._own_targets = Targets(self.dim, self.labels, entries=entries, bounds=bounds)
+        start = _start(bounds, fixed, variable_names(self.labels, self.dim))
         self._starts, self.sweeps = self._trial(np.array([start] * CHAINS))
 
     def _trial(self, chains: Array) -> tuple[Array, int]:
@@ -78,16 +81,21 @@ class Bounded(Generator):
         run_chain(matrix, self.low, self.high, self.eta, gap, out, rng)
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
-        """Entries within the bounds are just narrower bounds, which keeps the law exact."""
-        if targets is None or covariates is not None:
+        """Entries alone are just other bounds, which keeps the law exact."""
+        alone = targets and targets.only_entries and targets.std is None and covariates is None
+        if not targets or not alone:
             return super()._given(targets, covariates, candidates)
-        if targets.entries is not None and targets.only_entries and targets.std is None:
-            low, high = np.fmax(self.low, targets.entries), np.fmin(self.high, targets.entries)
-            if (low <= high).all():
-                tables = Labelled(low, self.labels), Labelled(high, self.labels)
-                return Bounded(*tables, eta=self.eta)
-        notify("the last step onto these targets may carry entries past the bounds")
-        return super()._given(targets, covariates, candidates)
+        entries, known = targets.flattest, targets.known
+        low, high = (
+            Labelled(np.where(known, entries, side), self.labels) for side in (self.low, self.high)
+        )
+        try:
+            narrower = Bounded(low, high, eta=self.eta)
+        except InfeasibleError:  # the other entries cannot stay within their bounds
+            return super()._given(targets, covariates, candidates)
+        if (known & (entries != entries.clip(self.low, self.high))).any():
+            notify("some of these entries lie outside their bounds, and replace them")
+        return narrower
 
 
 def _variables(low: Any, high: Any, dim: int | None) -> tuple[int, Labels]:
@@ -101,8 +109,7 @@ def _variables(low: Any, high: Any, dim: int | None) -> tuple[int, Labels]:
     return len(tables[0][0]) if dim is None else dim, labels
 
 
-def _start(bounds: Bounds, names: list[str]) -> Array:
-    fixed = np.where(bounds.low == bounds.high, bounds.low, np.nan)
+def _start(bounds: Bounds, fixed: Array, names: list[str]) -> Array:
     start = completed(fixed, names, definite=True)
     if np.array_equal(start, start.clip(*bounds)) and clears(start, INNER_FLOORS[-1]):
         return start

@@ -1,7 +1,10 @@
 """Matrices whose entries follow any distribution."""
 
+import copy
 import math
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, cycle, islice
 from typing import Any
 
@@ -47,7 +50,7 @@ class Distribution(Generator):
     True
     """
 
-    _most_candidates = 8
+    _most_candidates, _unkept = 8, ("histogram",)
 
     def __init__(
         self, dim: int, target: Any, tolerance: float = 0.01, strengths: Any = None
@@ -66,23 +69,22 @@ class Distribution(Generator):
             )
         std = min(float(possible.std()), widest(self.dim, mean).std)
         factors, clusters = FactorStart(self.dim, mean, std), ClusterStart(self.dim, possible)
-        self._strengths = None if strengths is None else self._row_targets(strengths)
-        centre = None if self._strengths is None else largest_determinant(self._strengths)
-        self._solver = QuantileSolver(
-            self.dim, possible, self._support, factors.headroom, self._strengths, centre
-        )
+        self._solver = QuantileSolver(self.dim, possible, self._support, factors.headroom)
+        if strengths is not None:
+            self._hold(self._read_strengths(strengths))
         self._starts: list[FactorStart | ClusterStart] = [factors, clusters]
         if clusters.separation > BIMODAL:
             self._starts = [clusters, factors, clusters]
 
-    def _row_targets(self, given: Any) -> Targets:
+    def _read_strengths(self, given: Any) -> Array:
         keys = [key for key, _ in given.items()] if hasattr(given, "items") else []
         if len(keys) == self.dim and set(keys) != set(range(self.dim)):
             self.labels = distinct([str(key) for key in keys])
             given = dict(zip(self.labels, (value for _, value in given.items()), strict=True))
-        targets = Targets(
-            self.dim, self.labels, strengths=read_strengths(given, self.dim, self.labels)
-        )
+        return read_strengths(given, self.dim, self.labels)
+
+    def _hold(self, strengths: Array) -> None:
+        targets = Targets(self.dim, self.labels, strengths=strengths)
         targets.require_consistent()
         means = targets.wanted / (self.dim - 1)
         if abs(means.mean() - self.quantiles.mean()) > self.tolerance + ROUNDING:
@@ -90,7 +92,17 @@ class Distribution(Generator):
                 f"the strengths make the entries' mean {means.mean():.4g}, but the target's is "
                 f"{self.quantiles.mean():.4g}; strengths are row sums without the diagonal"
             )
-        return targets
+        self._solver = replace(self._solver, strengths=targets, centre=largest_determinant(targets))
+        self._own_targets = targets
+
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        """Strengths alone are met together with the histogram, where their means agree."""
+        if targets and targets.strengths is not None and len(targets.wanted) == self.dim:
+            with suppress(InfeasibleError):
+                both = copy.copy(self)
+                both._hold(targets.strengths)
+                return both._leaning(None, covariates)
+        return super()._given(targets, covariates, candidates)
 
     @property
     def _block_size(self) -> int:
@@ -103,7 +115,7 @@ class Distribution(Generator):
     def _solve(self, out: Array, rng: np.random.Generator) -> None:
         best, closest = math.inf, math.inf
         enough = np.clip(0.25 / len(self.quantiles), *GOOD_ENOUGH)
-        enough = min(enough * (1 if self._strengths is None else 10), self.tolerance)
+        enough = min(enough * (1 if self._own_targets is None else 10), self.tolerance)
         attempts = max(3, min(24, 600 // self.dim))  # small problems have more local minima
         fresh = (self._ranked(start.rows(1, rng)[0]) for start in cycle(self._starts))
         fresh = (_with_spare_columns(rows, rng) for rows in fresh)
@@ -117,7 +129,7 @@ class Distribution(Generator):
                 break
         if best <= self.tolerance:
             return
-        kept = "" if self._strengths is None else " with these strengths"
+        kept = "" if self._own_targets is None else " with these strengths"
         raise ConvergenceError(
             f"no positive definite matrix{kept} was found inside the target's support and "
             f"within {self.tolerance:g} of it: the distance reached is {closest:.3g}. Narrow the "
@@ -127,7 +139,7 @@ class Distribution(Generator):
     def _search(self, fresh: Iterator[Array], rng: np.random.Generator) -> Iterator[Array]:
         """Ever better rows. With strengths the ranks must add up too, and few entries seldom do."""
         stale, record = STALE, math.inf
-        for _ in range(0 if self._strengths is None else min(MAX_HOPS, HOP_ENTRIES // self.dim**2)):
+        for _ in range(min(MAX_HOPS, HOP_ENTRIES // self.dim**2) if self._own_targets else 0):
             if stale >= STALE:
                 rows, least = next(fresh), math.inf
             trial, error = self._solver.settled(_shaken(rows, rng))
@@ -140,9 +152,10 @@ class Distribution(Generator):
 
     def _ranked(self, rows: Array) -> Array:
         """The strongest row for the strongest variable, and so on down."""
-        if self._strengths is None:
+        if self._own_targets is None:
             return rows
-        return rows[(rows @ rows.sum(axis=0)).argsort()[self._strengths.wanted.argsort().argsort()]]
+        ranks = self._own_targets.wanted.argsort().argsort()
+        return rows[(rows @ rows.sum(axis=0)).argsort()[ranks]]
 
 
 def _shaken(rows: Array, rng: np.random.Generator) -> Array:

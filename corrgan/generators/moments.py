@@ -9,6 +9,7 @@ from corrgan.generators.starts import FactorStart
 from corrgan.matrix.entries import Array, seal
 from corrgan.solvers.frontier import DEFINITE, headroom, require_reachable, widest
 from corrgan.solvers.moments import solve
+from corrgan.solvers.targets import Targets
 
 
 class Moments(Generator):
@@ -39,6 +40,8 @@ class Moments(Generator):
         self._mean = min(max(self.mean / self._scale, -1 / (self.dim - 1)), 1.0)
         self._std = self.std / self._scale
         self._start = FactorStart(self.dim, self._mean, self._std)
+        self._own_targets = Targets(self.dim, mean=self.mean, std=self.std)
+        self._unkept = ("eigenvalue floor",) if self.min_eigenvalue else ()
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         solve(self._start.rows(len(out), rng), self._mean, self._std, out)

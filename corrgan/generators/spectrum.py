@@ -22,6 +22,8 @@ class Spectrum(Generator):
     array([0.5, 0.5, 2. ])
     """
 
+    _unkept = ("eigenvalues",)
+
     def __init__(self, eigenvalues: ArrayLike) -> None:
         values = finite_vector("eigenvalues", eigenvalues)
         super().__init__(len(values))

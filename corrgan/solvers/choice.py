@@ -28,7 +28,7 @@ class Choice:
         near = float(np.mean(self._misses(trials) < NEAR**2))
         enough = max(FEWEST_CANDIDATES, round(1.5 / max(near, 1e-3))) if self._weights.any() else 1
         self.candidates = min(enough, most)
-        self._note_beyond(trials)
+        self._range, self._trials = (trials.min(axis=0), trials.max(axis=0)), len(trials)
 
     def fill(self, out: Array, draw: Callable[[Array], None], most_at_once: int) -> None:
         """Give each matrix the nearest of its own candidates, so that they stay independent."""
@@ -45,10 +45,10 @@ class Choice:
     def _misses(self, reached: Array) -> Array:
         return (reached - self.targets.wanted) ** 2 @ self._weights
 
-    def _note_beyond(self, trials: Array) -> None:
-        wanted, low, high = self.targets.wanted, trials.min(axis=0), trials.max(axis=0)
+    def note_beyond(self) -> None:
+        wanted, (low, high) = self.targets.wanted, self._range
         # Ordinary draws pass the trials' range now and then, above all among many targets.
-        slack = (high - low) * 0.8 / np.sqrt(len(trials)) * np.log10(10 * max(1, len(wanted)))
+        slack = (high - low) * 0.8 / np.sqrt(self._trials) * np.log10(10 * max(1, len(wanted)))
         places = np.flatnonzero(np.maximum(low - wanted, wanted - high) > slack + EXACT)
         if len(places):
             listed = "; ".join(
@@ -58,6 +58,6 @@ class Choice:
             )
             more = f"; and {len(places) - NAMED:,} more" if len(places) > NAMED else ""
             notify(
-                f"beyond what this generator draws, outside the range of {len(trials)} trials: "
+                f"beyond what this generator draws, outside the range of {self._trials} trials: "
                 f"{listed}{more}. The matrices are valid and meet the targets, but are extrapolated"
             )

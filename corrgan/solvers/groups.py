@@ -33,8 +33,7 @@ class Groups:
         diagonal(matrices)[...] = 0.0
         return matrices
 
-    def centred(self, matrices: Array) -> Array:
-        """Each entry less its block's mean."""
+    def variances(self, matrices: Array) -> Array:
         deviations = matrices - self.spread(self.means(matrices))
         diagonal(deviations)[...] = 0.0
-        return deviations
+        return self.means(deviations**2)

@@ -73,8 +73,7 @@ def _distance(targets: Targets, matrix: Array) -> tuple[float, Array]:
 def _meets(matrix: Array, targets: Targets, floor: float) -> bool:
     """Scaling cannot give a std to a flat pattern, or take away what other targets fix."""
     if targets.groups and targets.block_stds is not None:
-        stds = np.sqrt(targets.groups.means((matrix - targets.flattest) ** 2))
-        miss = np.abs(stds - targets.block_stds).max()
+        miss = np.abs(np.sqrt(targets.groups.variances(matrix)) - targets.block_stds).max()
     else:
         miss = abs(entry_moments(matrix)[1] - (targets.std or 0.0))
     return miss < EXACT and clears(matrix, floor)
@@ -83,8 +82,9 @@ def _meets(matrix: Array, targets: Targets, floor: float) -> bool:
 def _scaled(targets: Targets, matrices: Array) -> Array:
     """The nearest matrices, valid or not, that meet the targets."""
     if (groups := targets.groups) and targets.block_stds is not None:
-        patterns = groups.centred(matrices)
-        patterns *= groups.spread(targets.block_stds / np.sqrt(groups.means(patterns**2) + TINY))
+        patterns = matrices - targets.project(matrices)
+        shares = targets.free_variances.clip(min=0) / (groups.means(patterns**2) + TINY)
+        patterns *= groups.spread(np.sqrt(shares))
         patterns += targets.flattest
         return patterns
     matrices = targets.imposed(matrices)

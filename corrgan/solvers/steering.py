@@ -1,5 +1,6 @@
 """Moving given matrices onto targets while keeping their pattern."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from corrgan.errors import InputError
 from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, diagonal, entry_moments
 from corrgan.matrix.inputs import like, valid_stack
 from corrgan.solvers.divergence import ACCURACY, least_divergent
@@ -23,6 +25,7 @@ from corrgan.solvers.rows import rows_of
 from corrgan.solvers.spreads import meet_spreads
 from corrgan.solvers.targets import Targets
 
+ROUGH = 0.01  # the divergence of a random draw need not be least to the last digit
 FLAT = 1e-9  # a std below this is rounding, not a pattern
 LEAST_LIFT, MOST_LIFT = 1e-7, 0.03
 
@@ -74,13 +77,28 @@ def steer(
 
 def onto(targets: Targets, block: Array, accuracy: float = ACCURACY) -> Array:
     """`steer` for a few valid matrices, which it may overwrite."""
+    if bounds := targets.bounds:
+        free = replace(targets, bounds=None)
+        moved = onto(free, block, accuracy)
+        return np.array([_within(bounds, free, matrix, accuracy) for matrix in moved])
     if targets.only_moments:
         return _onto_moments(block, targets.mean, targets.std)
     values, vectors = np.linalg.eigh(block)
     # Nothing could leave a singular matrix's own span, so the further the move, the more room.
     lifts = np.abs(targets.gap(block)).max(axis=(1, 2)).clip(10 * LEAST_LIFT, 10 * MOST_LIFT) / 10
     moved = least_divergent(np.maximum(values, lifts[:, None]), vectors, targets, accuracy)
-    return moved if targets.std is None else meet_spreads(moved, targets)
+    linear = targets.std is None and targets.block_stds is None
+    return moved if linear else meet_spreads(moved, targets)
+
+
+def _within(bounds: Bounds, targets: Targets, matrix: Array, accuracy: float) -> Array:
+    """Entries that pass a bound are set there, and the others make up for it."""
+    while (outside := (matrix != matrix.clip(*bounds)) & ~targets.known).any():
+        entries = np.where(outside, matrix.clip(*bounds), np.where(targets.known, matrix, np.nan))
+        targets = replace(targets, entries=entries)
+        targets.require_consistent()
+        matrix = onto(targets, matrix[None], accuracy)[0]
+    return matrix
 
 
 def _onto_moments(block: Array, mean: float | None, std: float | None) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import InfeasibleError, InputError
+from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, entry_moments, tidy
 from corrgan.matrix.labels import Labels, name_some, variable_names
 from corrgan.solvers.groups import Groups
@@ -29,6 +30,7 @@ class Targets:
         blocks: A table of the means between `groups`, with NaN where one is free.
         block_stds: Such a table of stds, in place of `std`. It needs all the means.
         strengths: Row sums without the diagonal.
+        bounds: What the entries that are not set must stay within.
     """
 
     dim: int
@@ -40,6 +42,7 @@ class Targets:
     blocks: Array | None = None
     block_stds: Array | None = None
     strengths: Array | None = None
+    bounds: Bounds | None = None
 
     @property
     def only_moments(self) -> bool:
@@ -79,6 +82,12 @@ class Targets:
             matrix += self._with_row_sums(1 + (self.dim - 1) * self.mean - matrix.sum(axis=1))
         return (matrix + matrix.T) / 2
 
+    @cached_property
+    def free_variances(self) -> Array:
+        """The part of each block's variance that its set entries leave to the others."""
+        assert self.groups and self.block_stds is not None
+        return self.block_stds**2 - self.groups.variances(self.flattest)
+
     def gap(self, matrices: Array) -> Array:
         """The least that must be taken from each matrix for it to meet the linear targets."""
         return self.project(matrices) - self.flattest
@@ -110,7 +119,7 @@ class Targets:
     def updated(self, later: Self) -> Self:
         """Both sets of targets, with the later value wherever both have one."""
         changes = {name: value for name in KINDS if (value := getattr(later, name)) is not None}
-        if self.groups and later.groups and self.groups.members != later.groups.members:
+        if self.groups and later.groups and (self.groups.index != later.groups.index).any():
             raise InputError("blocks that are given in two steps must have the same groups")
         for name in changes.keys() & {"entries", "blocks"}:
             if (earlier := getattr(self, name)) is not None:
@@ -212,6 +221,11 @@ class Targets:
                 f"{name_some([self.describe(place) for place in places[:3]])}"
                 + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
             )
+        if self.block_stds is not None:
+            if self.strengths is not None or self.std is not None:
+                raise InputError("the blocks' stds cannot be held beside strengths or another std")
+            if self.free_variances.min() < -(EXACT**2):
+                raise InfeasibleError("the entries alone spread a block by more than its std")
         ones = np.ones((self.dim, self.dim))
         mean_is_set = np.allclose(self.project(ones), ones)
         if self.std is not None and mean_is_set and self.std < reached[-1] - EXACT:

@@ -93,8 +93,27 @@ def test_given_entries_keep_the_bounds():
     drawn = cg.Bounded(0.1, 0.6, dim=8).given(entries={(0, 1): 0.58}).sample(50, rng=0)
     assert (drawn[:, 0, 1] == 0.58).all()
     assert 0.1 <= off_diagonal(drawn).min() < off_diagonal(drawn).max() <= 0.6
-    with pytest.warns(cg.Notice, match="past the bounds"):
-        cg.Bounded(0.1, 0.6, dim=8).given(mean=0.35)
+    with pytest.warns(cg.Notice, match="outside their bounds"):
+        drawn = cg.Bounded(0.1, 0.6, dim=8).given(entries={(0, 1): 0.8}).sample(50, rng=0)
+    assert (drawn[:, 0, 1] == 0.8).all() and off_diagonal(drawn)[:, 1:].max() <= 0.6
+
+
+@pytest.mark.filterwarnings("ignore:beyond what")
+@pytest.mark.parametrize("std", [None, 0.15])
+def test_other_targets_keep_the_bounds_and_the_fixed_entries(std):
+    low, high = np.full((8, 8), 0.1), np.full((8, 8), 0.6)
+    low[0, 1] = low[1, 0] = high[0, 1] = high[1, 0] = 0.2
+    drawn = cg.Bounded(low, high).given(mean=0.43, std=std).sample(20, rng=0)
+    entries = off_diagonal(drawn)
+    assert (entries[:, 0] == 0.2).all() and 0.1 <= entries.min() < entries.max() <= 0.6
+    assert entries.mean(axis=1) == pytest.approx(0.43, abs=1e-10)
+    assert std is None or entries.std(axis=1) == pytest.approx(std, abs=1e-10)
+    assert np.linalg.eigvalsh(drawn).min() > 1e-8
+
+
+def test_an_infinite_or_blank_number_is_no_bound():
+    generator = cg.Bounded(NAN, np.inf, dim=2)
+    assert (generator.low[0, 1], generator.high[0, 1]) == (-1, 1)
 
 
 def test_a_chain_that_does_not_mix_says_so(monkeypatch):

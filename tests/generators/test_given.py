@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import corrgan as cg
-from corrgan.matrix.entries import entry_moments
+from corrgan.matrix.entries import entry_moments, off_diagonal
 
 GROUPS = ["a"] * 4 + ["b"] * 8
 NAMES = [f"s{number}" for number in range(12)]
@@ -98,3 +98,83 @@ def test_nothing_asked_changes_nothing_and_covariates_are_refused():
     assert generator.given() is generator
     with pytest.raises(cg.InputError, match="trained with covariates"):
         generator.given(covariates={"age": 10})
+
+
+BLOCKS = cg.Blocks([4, 8], [[0.5, 0.2], [0.2, 0.4]], [[0.1, 0.05], [0.05, 0.1]])
+
+
+@pytest.mark.filterwarnings("error::corrgan.Notice", "ignore:beyond what")
+def test_moments_keeps_those_of_its_own_that_are_not_replaced():
+    stressed = cg.Moments(12, 0.3, 0.1).given(groups=GROUPS, blocks={("a", "a"): 0.5})
+    for generator, mean in [(stressed, 0.3), (stressed.given(mean=0.4), 0.4)]:
+        drawn = generator.sample(5, rng=0)
+        np.testing.assert_allclose(block_means(drawn), 0.5, atol=1e-12)
+        np.testing.assert_allclose(entry_moments(drawn), [[mean] * 5, [0.1] * 5], atol=1e-10)
+
+
+@pytest.mark.filterwarnings("error::corrgan.Notice", "ignore:beyond what")
+def test_blocks_keeps_its_means_and_stds():
+    stressed = BLOCKS.given(entries={(0, 1): 0.7}, groups=GROUPS, blocks={("a", "a"): 0.6})
+    for drawn in stressed.sample(5, rng=0):
+        assert drawn[0, 1] == 0.7 and np.linalg.eigvalsh(drawn)[0] > 1e-8
+        between = drawn[:4, 4:].mean(), drawn[:4, 4:].std()
+        found = [entry_moments(drawn[:4, :4]), between, entry_moments(drawn[4:, 4:])]
+        np.testing.assert_allclose(found, [[0.6, 0.1], [0.2, 0.05], [0.4, 0.1]], atol=1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:beyond what")
+def test_what_is_left_of_the_generators_own_targets_is_kept():
+    with pytest.warns(cg.Notice, match="depart from the generator's std$"):
+        stressed = cg.Moments(12, 0.3, 0.1).given(groups=GROUPS, blocks={("a", "a"): 0.85})
+    np.testing.assert_allclose(entry_moments(stressed.sample(3, rng=0))[0], 0.3, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:beyond what")
+@pytest.mark.parametrize(
+    ("make", "lost"),
+    [
+        (lambda: BLOCKS, "block means and block stds"),
+        (lambda: cg.Bounded(0.1, 0.6, dim=12), "bounds"),
+        (lambda: cg.Distribution(12, stats.uniform(0.1, 0.3)), "histogram"),
+        (lambda: cg.Spectrum([6.5] + [0.5] * 11), "eigenvalues"),
+        (lambda: cg.BetaVine(12, 4, 2, min_eigenvalue=0.4), "eigenvalue floor"),
+    ],
+)
+def test_what_cannot_be_kept_is_named(make, lost):
+    with pytest.warns(cg.Notice, match=f"depart from the generator's {lost}$"):
+        stressed = make().given(groups=[0] * 6 + [1] * 6, blocks={(0, 0): 0.7})
+    assert entry_moments(stressed.sample(rng=0)[:6, :6])[0] == pytest.approx(0.7, abs=1e-12)
+
+
+def test_a_distribution_given_strengths_keeps_its_histogram():
+    observed = cg.Moments(20, 0.3, 0.1).sample(rng=0)
+    entries, strengths = off_diagonal(observed), observed.sum(axis=1) - 1
+    given = cg.Distribution(20, entries).given(strengths=strengths)
+    direct = cg.Distribution(20, entries, strengths=strengths)
+    np.testing.assert_array_equal(given.sample(rng=0), direct.sample(rng=0))
+
+
+@pytest.mark.filterwarnings("ignore:beyond what")
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"groups": GROUPS, "blocks": {("a", "a"): 0, ("b", "b"): 0, ("a", "b"): 0.9}}),
+        ({"entries": {(0, 1): 0.9, (1, 2): 0.9}}, {"entries": {(0, 2): -0.9}}),
+        ({"mean": 0.9}, {"std": 0.9}),
+    ],
+)
+def test_impossible_targets_are_refused_before_any_draw(first, second):
+    generator = cg.LKJ(12).given(**first)
+    with pytest.raises(cg.InfeasibleError):
+        generator.given(**second)
+
+
+def test_a_draw_whose_mean_rules_out_the_std_is_replaced():
+    drawn = cg.LKJ(3).given(std=0.6, candidates=1).sample(40, rng=0)
+    np.testing.assert_allclose(entry_moments(drawn)[1], 0.6, atol=1e-10)
+
+
+def test_a_second_given_keeps_the_number_of_candidates():
+    both = cg.LKJ(5).given(mean=0.1, entries={(0, 1): 0.2}, candidates=2)
+    chained = cg.LKJ(5).given(mean=0.1, candidates=2).given(entries={(0, 1): 0.2})
+    np.testing.assert_array_equal(both.sample(3, rng=0), chained.sample(3, rng=0))

@@ -166,6 +166,8 @@ def test_a_variable_that_the_groups_miss_is_named():
         ({"groups": list("xxyy")}, "go together"),
         ({"groups": ["Oil", "oil", "Gas", "Gas"], "blocks": {}}, "are 'Oil' and 'oil' the same"),
         ({"groups": {"a": 1, "b": 1, "C.": 1}, "blocks": {}}, "are 'c' and 'C.' the same"),
+        ({"groups": set("wxyz"), "blocks": {}}, "a set has no order"),
+        ({"groups": FRAME[["a"]], "blocks": {}}, "one column of a DataFrame"),
         ({"groups": list("xxy"), "blocks": {}}, "each of 4 variables"),
         ({"groups": list("xxyy"), "blocks": {("x", "z"): 0.1}}, "no group is named 'z'"),
         ({"groups": list("xxxy"), "blocks": {("y", "y"): 0.1}}, "one variable"),
@@ -186,3 +188,62 @@ def test_a_number_that_is_both_a_label_and_a_position_is_refused():
     with pytest.raises(cg.InputError, match="position or a label"):
         cg.steer(numbered, entries={(1, 2): 0.5})
     assert cg.steer(numbered, entries={("1", "2"): 0.5}).loc[1, 2] == 0.5
+
+
+def test_numbers_that_allow_only_one_reading_are_taken_that_way():
+    numbered = pd.DataFrame(np.eye(3), range(1, 4), range(1, 4))
+    with pytest.raises(cg.InputError, match="position or a label"):
+        cg.steer(numbered, entries={(1, 2): 0.5})
+    assert cg.steer(numbered, entries={(0, 1): 0.5}).loc[1, 2] == 0.5
+    assert cg.steer(numbered, entries={(1, 3): 0.5}).loc[1, 3] == 0.5
+
+
+def test_groups_that_are_numbered_from_zero_are_never_shifted():
+    def stressed(labels, groups):
+        frame = pd.DataFrame(np.eye(4), labels, labels)
+        return cg.steer(frame, groups=groups, blocks={("x", "x"): 0.5})
+
+    assert stressed([1, 2, 3, 4], dict(enumerate("xxyy"))).loc[1, 2] == pytest.approx(0.5)
+    assert stressed([3, 2, 1, 0], pd.Series(list("xxyy"))).loc[0, 1] == pytest.approx(0.5)
+    with pytest.raises(cg.InputError, match="numbers the variables from 0"):
+        stressed([1, 2, 3, 4], dict(zip("0123", "xxyy", strict=True)))
+
+
+def test_a_table_of_positions_is_matched_in_any_order():
+    table = pd.DataFrame(np.nan, range(4), range(4))
+    table.loc[2, 3] = 0.9
+    for entries in (table.iloc[::-1, ::-1], table.iloc[::-1], table.iloc[2:, 2:]):
+        assert cg.steer(np.eye(4), entries=entries)[2, 3] == 0.9
+
+
+def test_labelled_targets_must_agree_in_order_on_an_unlabelled_matrix():
+    groups = pd.Series(list("xxyy"), NAMES[::-1])
+    with pytest.raises(cg.InputError, match="different orders"):
+        cg.steer(np.eye(4), entries=FRAME * np.nan, groups=groups, blocks={("x", "x"): 0.5})
+
+
+def test_the_tables_of_blocks_are_matched_by_label():
+    mean = pd.DataFrame([[0.5, 0.1], [0.1, 0.2]], ["x", "y"], ["x", "y"])
+    blocks = cg.Blocks(pd.Series({"y": 3, "x": 5}), mean, mean.iloc[::-1, ::-1] / 10)
+    assert_close([blocks.mean[0, 0], blocks.std[0, 0]], [0.2, 0.02])
+    assert_close(cg.Blocks([5, 3], mean, mean.iloc[::-1, ::-1] / 10).std[0, 0], 0.05)
+
+
+def test_blanks_of_nullable_columns_are_blanks():
+    partial = FRAME.mask(FRAME < 0.2)
+    pd.testing.assert_frame_equal(cg.complete(partial.astype("Float64")), cg.complete(partial))
+    groups = pd.Series(["x", "x", None, "y"], NAMES, dtype="string")
+    with pytest.warns(cg.Notice, match="in no group.*: c"):
+        cg.steer(FRAME, groups=groups, blocks={("x", "x"): 0.7})
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_stack_that_was_drawn_as_a_frame_is_a_stack(size, tmp_path):
+    frame = cg.NoisyTemplate(FRAME, 0.1).sample(size, rng=0, as_frame=True)
+    steered = cg.steer(frame, entries={("d", "a"): 0.3})
+    assert steered.index.equals(frame.index)
+    assert steered.xs("a", level="variable")["d"].tolist() == [0.3] * size
+    assert cg.to_log_vector(frame).shape == (size, 6)
+    assert cg.LKJ(4).log_density(frame).shape == (size,)
+    cg.write_matrices(tmp_path / "stack.npz", frame)
+    assert cg.read_matrices(tmp_path / "stack.npz").matrices.shape == (size, 4, 4)
