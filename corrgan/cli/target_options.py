@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, notify
 from corrgan.files.lists import read_records, read_values
 from corrgan.files.matrices import read_matrices
 from corrgan.matrix.labels import Labels, name_some, variable_names
-from corrgan.matrix.pairs import finder, from_pairs, pair_table, per_variable
+from corrgan.matrix.pairs import from_pairs, pair_table
+from corrgan.matrix.variables import finder, per_variable
 
 
 def add_targets(parser: ArgumentParser, title: str = "targets") -> _ArgumentGroup:
@@ -112,14 +113,18 @@ def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
     """Each variable's cell in a table of labels and values, or in one column in their order."""
     table = read_records(path, header=False)
     lone = table.shape[1] == 1
-    if column or (len(table) > len(names) if lone else set(names).isdisjoint(table.iloc[0])):
+    headed = len(table) > len(names) if lone else set(names).isdisjoint(table.iloc[0])
+    if headed := headed or column is not None:
         table = read_records(path)
     columns = {
         name: cells.astype(object).where(cells.notna(), None) for name, cells in table.items()
     }
     with about(path, notices=False):
         if lone:
-            return per_variable("it", list(*columns.values()), len(names), names)
+            cells = per_variable("it", list(*columns.values()), len(names), names)
+            if not headed and cells.count(cells[0]) == 1:
+                notify(f"{path}: read {_typed(cells[0])} as the group of {names[0]}, not a header")
+            return cells
         key = max(columns, key=lambda name: len(set(names) & set(map(_typed, columns[name]))))
         labels = columns.pop(key).map(_typed)
         if set(names).isdisjoint(labels):

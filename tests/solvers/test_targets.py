@@ -16,15 +16,20 @@ FAMILIES = {
     "two factors": lambda dim: cg.RandomVectors(dim, 2, 1),
     "two camps": lambda dim: cg.RandomVectors(dim, 1, 0.5),
 }
-CASES = st.tuples(st.sampled_from(list(FAMILIES)), st.integers(3, 25), st.integers(0, 999))
+DIMS = sorted(set(np.geomspace(3, 200, 40).round().astype(int).tolist()))
 FEW = settings(max_examples=10, phases=[Phase.explicit, Phase.generate])  # seeds do not shrink
 NAMES = list("abcd")
 FRAME = pd.DataFrame(cg.toeplitz_template([4], 0.5), NAMES, NAMES)
 
 
+def cases(most):
+    dims = st.sampled_from([dim for dim in DIMS if dim <= most])
+    return st.tuples(st.sampled_from(list(FAMILIES)), dims, st.integers(0, 999))
+
+
 def any_case(test):
-    """Small ones at random, and the two ends of the range."""
-    test = example(("vine", 3, 0))(example(("lkj", 200, 0))(given(CASES)(test)))
+    """Sizes at random on a logarithmic scale, and the two ends of the range."""
+    test = example(("vine", 3, 0))(example(("lkj", 200, 0))(given(cases(200))(test)))
     return FEW(test)
 
 
@@ -110,7 +115,7 @@ def test_both_nulls_keep_any_strengths(case):
 
 
 @FEW
-@given(CASES)
+@given(cases(50))
 def test_bounds_about_any_matrix_are_kept(case):
     case = Case(*case)
     widths = np.where(case.known, 0.0, 0.1)
