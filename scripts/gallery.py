@@ -24,7 +24,7 @@ OBSERVED = cg.Factor(DIM, 6, 0.6).sample(rng=1)
 ENTRIES, STRENGTHS = OBSERVED[np.triu_indices(DIM, 1)], OBSERVED.sum(axis=1) - 1
 THIRDS, WITHIN = np.arange(DIM) // 20, np.eye(3)
 PARTIAL = np.where(abs(THIRDS[:, None] - THIRDS) < 2, cg.block_template([20] * 3, 0.6, 0.3), np.nan)
-CALM = cg.Moments(DIM, 0.2, 0.1)
+CALM = cg.Moments(DIM, 0.2, 0.2)
 TUNING = cg.distance_template(np.arange(DIM) * 6, length=60, near=0.6, period=360)
 GENERATORS = {
     "Moments(mean=0.3, std=0.1)": cg.Moments(DIM, 0.3, 0.1),

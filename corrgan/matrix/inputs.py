@@ -39,6 +39,8 @@ def as_stack(matrices: Any) -> tuple[Array, Labels]:
     labels = distinct([str(name) for name in columns])
     if _is_stacked(matrices):
         stack = _square_numbers(values.reshape(-1, len(labels), len(labels)))
+        if np.isnan(stack[0]).all():
+            raise InputError("the first matrix is all NaN; add .dropna() after rolling().corr()")
     else:
         rows = [str(name) for name in matrices.index]
         stack = rows_in_column_order(_square_numbers(values), rows, labels)

@@ -146,12 +146,9 @@ def test_refusals_name_the_cause_and_leave_the_inputs(command, folder, line, wor
 
 def test_groups_that_may_be_one_place_off_do_not_pass_in_silence(command, folder):
     (folder / "short.csv").write_text("sector\nBanks\nBanks\nBanks\nTech\n")
-    result = command(
-        *["steer", "c.csv", "--groups", "short.csv", "--block", "Banks", "Banks", "0.6"]
-    )
-    assert "read sector as the group of JPM" in result.err
+    line = "steer c.csv --groups short.csv --block Banks Banks 0.6"
+    assert "read sector as the group of JPM" in command(*line.split()).err
     (folder / "from_zero.csv").write_text("roi,network\n0,a\n1,a\n2,b\n3,b\n")
-    result = command(
-        *["sample", "lkj", "--dim", "4", "--groups", "from_zero.csv", "--block", "b", "b", "0.6"]
-    )
+    line = "sample lkj --dim 4 --groups from_zero.csv --block b b 0.6"
+    result = command(*line.split())
     assert result.code == 2 and "numbers the variables from 0" in result.err
