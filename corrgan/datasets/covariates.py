@@ -37,7 +37,8 @@ def covariates_in_order(table: Any, count: int) -> pd.DataFrame:
     table = table.rename(columns=str).reset_index(drop=True).infer_objects()
     if table.columns.has_duplicates:
         raise InputError("two columns of covariates have one name")
-    names = [name for name in table if _SUBJECT.fullmatch(name) or name == _POSITION]
+    counted = list(table.get(_POSITION, [])) == list(range(1, count + 1))
+    names = [name for name in table if _SUBJECT.fullmatch(name) or (counted and name == _POSITION)]
     if len(names) == table.shape[1]:
         raise InputError(f"there are no covariates beside the subjects' names in {names[0]}")
     owners = table.astype(str).groupby(list(table), dropna=False).ngroup() if names else table.index
@@ -61,7 +62,7 @@ def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
         raise InputError(f"data.covariates must name a file, not {path!r}")
     table = read_records(path)
     with about(str(path), notices=True):
-        column = next((name for name in table if _SUBJECT.fullmatch(name)), table.columns[0])
+        column = _subject_column(table)
         if (first := table.columns[0]) != column:  # the reader has taken it for names
             with suppress(ValueError):
                 table[first] = pd.to_numeric(table[first].replace("n/a", None))
@@ -70,7 +71,7 @@ def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
         rows = _rows(table[column], subjects)
         if len(set(rows)) < len(table):
             notify(f"{len(table) - len(set(rows)):,} of its {len(table):,} subjects have no data")
-        table = table.drop(columns=column).assign(**{_POSITION: table.index})
+        table = table.drop(columns=column).assign(subject=table.index)
         return covariates_in_order(table.iloc[rows], len(rows))
 
 
@@ -88,6 +89,16 @@ def subject_names(recordings: list[Recording]) -> list[str]:
     ]
 
 
+def _subject_column(table: pd.DataFrame) -> str:
+    names = [name for name in table if _SUBJECT.fullmatch(name)] or [table.columns[0]]
+    if len({tuple(table[name].map(_key)) for name in names}) > 1:
+        raise InputError(
+            f"its columns {' and '.join(names)} name the subjects differently; "
+            "keep the one that names them as the data do"
+        )
+    return str(names[0])
+
+
 def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
     keys = listed.dropna().map(_key)
     if keys.duplicated().any():
@@ -96,7 +107,7 @@ def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
             f"{listed[keys.index[keys.duplicated()][0]]}"
         )
     places = dict(zip(keys, keys.index, strict=True))
-    rows = [next((places[key] for key in _keys(name) if key in places), -1) for name in subjects]
+    rows = [_row(name, places) for name in subjects]
     lost = [name for name, row in zip(subjects, rows, strict=True) if row < 0]
     if "" in lost:
         raise InputError(
@@ -111,10 +122,24 @@ def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
     return rows
 
 
-def _keys(name: str) -> list[str]:
-    """A name or any folder in it, and then without what follows an underscore, as _bold does."""
-    pieces = [part.split("_") for part in name.split("/")]
-    return [_key("_".join(each[:n])) for each in pieces for n in range(len(each), 0, -1)]
+def _row(name: str, places: dict[str, int]) -> int:
+    """That of the name or of a folder in it, or -1. A part marked sub- speaks for all."""
+    parts = name.split("/")
+    parts = [part for part in parts if part.lower().startswith("sub-")] or parts
+    found = {next((key for key in _keys(part) if key in places), None) for part in parts}
+    keys = sorted(key for key in found if key is not None)
+    if len(keys) > 1:
+        raise InputError(
+            f"{name} could be subject {' or '.join(keys)}; "
+            "begin the name of each subject's file or folder with sub-"
+        )
+    return places[keys[0]] if keys else -1
+
+
+def _keys(part: str) -> list[str]:
+    """The part, and then without what follows an underscore, as _bold does."""
+    pieces = part.split("_")
+    return [_key("_".join(pieces[:n])) for n in range(len(pieces), 0, -1)]
 
 
 def _key(name: Any) -> str:

@@ -20,7 +20,7 @@ from corrgan.datasets.selection import (
     labelled_frames,
     on_both_sides,
 )
-from corrgan.datasets.subjects import subject_numbers
+from corrgan.datasets.subjects import short_paths, subject_numbers
 from corrgan.datasets.windows import SHORTEST_WINDOW, Windows
 from corrgan.errors import InputError, about
 from corrgan.estimation.estimators import ESTIMATORS
@@ -210,7 +210,8 @@ def _matrix_split(
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels, subjects = [], None, []
-    for file in find_files(path):
+    files = find_files(path)
+    for file, name in zip(files, short_paths(files), strict=True):
         matrices, own, names = read_stack(file, **reading)
         with about(str(file), notices=True):
             labels = labels or own
@@ -218,7 +219,7 @@ def _matrix_split(
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
         count = len(stacks[-1])
-        subjects += names or [file.stem if count == 1 else ""] * count
+        subjects += names or [name if count == 1 else ""] * count
     stack = np.concatenate(stacks)
     split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
     if covariates is None:

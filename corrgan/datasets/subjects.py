@@ -23,12 +23,17 @@ def subject_numbers(recordings: list[Recording]) -> NDArray[np.intp]:
 
 def short_names(recordings: list[Recording]) -> list[str]:
     """What tells each apart: its path below the shared folder, and its place in the file."""
-    files = [part.file.absolute() for part in recordings]
+    if len(recordings) == 1:
+        return [recordings[0].subject or Path(recordings[0].name).stem]
+    owners = short_paths([part.file for part in recordings])
+    places = [part.name.removeprefix(str(part.file)).removeprefix("#") for part in recordings]
+    return ["/".join(filter(None, parts)) for parts in zip(owners, places, strict=True)]
+
+
+def short_paths(files: list[Path]) -> list[str]:
+    """Below the shared folder, and without suffixes unless those tell files apart."""
+    files = [file.absolute() for file in files]
     shared = Path(os.path.commonpath(files))
     paths = [file.relative_to(shared).as_posix().removesuffix(".gz") for file in files]
     stems = [path.removesuffix(Path(path).suffix).removeprefix(".") for path in paths]
-    places = [part.name.removeprefix(str(part.file)).removeprefix("#") for part in recordings]
-    if len(recordings) == 1:
-        return [recordings[0].subject or Path(recordings[0].name).stem]
-    owners = stems if len({*stems}) == len({*paths}) else paths
-    return ["/".join(filter(None, parts)) for parts in zip(owners, places, strict=True)]
+    return stems if len({*stems}) == len({*paths}) else paths

@@ -142,6 +142,16 @@ def test_what_is_left_out_is_announced_and_stays_out_of_the_checkpoint():
     assert "secret" not in str(model.record.arguments)
 
 
+def test_a_checkpoint_does_not_list_the_numbers_of_a_small_study():
+    matrices, _ = study(20)
+    ages = np.random.default_rng(0).uniform(20, 80, 20)
+    model = cg.train(matrices, covariates={"age": ages}, max_steps=1, seed=0)
+    stored = np.array(model.record.arguments["covariates"][0]["quantiles"])
+    assert not np.isclose(stored[:, None], ages).any()
+    assert stored.mean() == pytest.approx(ages.mean())
+    assert stored.std() == pytest.approx(ages.std(), rel=0.05)
+
+
 @pytest.fixture
 def folder(tmp_path):
     rng = np.random.default_rng(0)
@@ -176,6 +186,7 @@ def test_a_table_is_joined_by_subject(folder, text):
     [
         ("participant_id age\nsub-01 11\nsub-02 12\nsub-03 13\n", "no row for 1 .* sub-04"),
         ("participant_id age\nsub-01 11\n1 12\n", "repeats 1"),
+        ("id subject age\n1 4 14\n2 2 12\n3 1 11\n4 3 13\n", "id and subject name the subjects"),
     ],
 )
 def test_a_table_that_does_not_fit_the_subjects_is_refused(folder, text, cause):
@@ -195,9 +206,33 @@ def test_unnamed_subjects_need_positions(tmp_path, kind):
     assert table.age.tolist() == [11, 12, 13]
 
 
+def test_a_covariate_may_be_called_position(folder):
+    text = "id position\n4 prone\n3 prone\n2 supine\n1 supine\n"
+    assert joined(folder, text).position.tolist() == ["supine", "supine", "prone", "prone"]
+
+
 def test_a_subjects_several_matrices_count_as_one_subject(tmp_path):
     (tmp_path / "runs").mkdir()
     for name, matrix in zip(["01_a", "01_b", "02_a", "02_b"], study(4)[0], strict=True):
         np.save(tmp_path / "runs" / f"sub-{name}.npy", matrix)
     table = joined(tmp_path / "runs", "participant_id age\nsub-01 9\nsub-02 9\n", kind="matrices")
     assert table.index.tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("kind", ["matrices", "signals"])
+def test_a_numbered_folder_or_run_is_not_taken_for_the_subject(tmp_path, kind):
+    table = tmp_path / "participants.csv"
+    table.write_text("id,age\n1,11\n2,12\n3,13\n4,14\n")
+
+    def ages(layout):
+        root = tmp_path / str(len(list(tmp_path.iterdir())))
+        for subject, series in enumerate(np.random.default_rng(0).normal(size=(4, 30, 3)), 1):
+            file = root / layout.format(subject, 1 + subject % 2)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            np.save(file, gram(series.T[None])[0] if kind == "matrices" else series)
+        options = {"kind": kind} | ({"window": "whole"} if kind == "signals" else {})
+        return sorted(load_split(path=root / "*/*.npy", covariates=table, **options).covariates.age)
+
+    assert ages("sub-0{0}/{1}.npy") == ages("{1}/sub-00{0}.npy") == [11, 12, 13, 14]
+    with pytest.raises(cg.InputError, match="could be subject 1 or 2"):
+        ages("{1}/0{0}.npy")

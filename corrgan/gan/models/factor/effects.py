@@ -113,10 +113,8 @@ def _described(table: pd.DataFrame) -> list[dict[str, Any]]:
         common = counts[counts >= FEWEST_IN_CLASS]
         if column.dtype == float and counts.sum() - counts.max() >= FEWEST_IN_CLASS:
             known = column.dropna().to_numpy()
-            levels = (np.arange(QUANTILES) + 0.5) / QUANTILES
-            quantiles = np.quantile(known, levels, method="inverted_cdf").tolist()
             facts = {"mean": known.mean(), "std": known.std(), "range": [known.min(), known.max()]}
-            described.append({"name": name, "quantiles": quantiles} | facts)
+            described.append({"name": name, "quantiles": _band_means(known)} | facts)
         elif column.dtype != float and len(common) > 1:
             shares = (common / common.sum()).tolist()
             described.append({"name": name, "classes": common.index.tolist(), "shares": shares})
@@ -129,6 +127,12 @@ def _described(table: pd.DataFrame) -> list[dict[str, Any]]:
     notify_about(f"left out covariates with {reason}", unused)
     notify_about(f"classes of fewer than {FEWEST_IN_CLASS} subjects count as unknown", rare)
     return described
+
+
+def _band_means(values: Array) -> list[float]:
+    """Over equal bands of several subjects: true quantiles would list a small study's values."""
+    count = min(QUANTILES, len(values) // FEWEST_IN_CLASS)
+    return np.sort(values).repeat(count).reshape(count, -1).mean(axis=1).tolist()
 
 
 def _require_separable(codes: Array, described: list[dict[str, Any]]) -> None:
