@@ -15,3 +15,7 @@ class ForecastDesign:
     unruly: int = 5  # leading axes, whose loadings wobble
     cubed_share: float = 0.1
     daily_memory: float = 0.8
+    # A model errs more on new years than on those that it learned, so finished ones draw wider.
+    # Both were chosen on dates that an earlier model had not seen, all before 2016.
+    widening: float = 1.2  # of the moves of the whole market
+    level_doubt: float = 0.15  # the std of a lasting error in the market's log strength

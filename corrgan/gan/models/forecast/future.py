@@ -30,6 +30,11 @@ class Future:
         own_doubt = network.own_doubt[:, self._kinds, None]
         self._shared = network.shared_doubt * randn(rng, cases, draws, len(network.skew))
         self._own = own_doubt * randn(rng, cases, draws, *own_doubt.shape[:2], dim)
+        self._widening, self._tilt = 1.0, outlook.mixing.new_zeros(())
+        if not network.training:
+            is_market = torch.arange(dim, device=rng.device) == 0
+            error = network.design.level_doubt * randn(rng, cases, draws, 1, 1)
+            self._widening, self._tilt = network.design.widening, error * (is_market.float() - 0.5)
 
     def periods(self, leads: Tensor) -> Periods:
         """The periods whose middles lie `(case, period)` rows ahead."""
@@ -41,7 +46,8 @@ class Future:
         unrest = unrest[..., 0, :]
         wobbles = by_case(wobbles, outlook.history.axes * axis["pliancy"][:, :1].exp())
         sizes, turns, gains, scales = _course(self.network, outlook, leads)
-        swings = (by_case(shared, axis["shared"]) + swings[..., 0, :]).exp()
+        shared = shared * self._widening
+        swings = (by_case(shared, axis["shared"]) + swings[..., 0, :] + self._tilt).exp()
         novelty = axis["novelty"][:, None, :, :unruly] * swings[..., :unruly]
         return Periods(
             sizes * unrest.exp(),
