@@ -23,6 +23,11 @@ from corrgan.readers.options import FINANCIAL
 def run(argv: list[str]) -> None:
     options = _parser().parse_args(argv)
     count = 1 if options.size is None else whole_number("size", options.size, 1)
+    others = options.paths or options.expected or options.plot
+    if not others:
+        options.out = options.out or None
+    elif options.size is not None and options.out is False and not options.paths:
+        raise InputError("--size is the number of draws in --out or --paths; add one of those")
     with warnings.catch_warnings(action="ignore"):  # the reader gives them again
         require_outputs(options, "paths", "expected", inputs=find_files(options.path))
     # One seed for all the outputs, so that the matrices are those of the paths.
@@ -40,19 +45,18 @@ def run(argv: list[str]) -> None:
         returns, horizon=options.horizon, model=options.model, allow_failed=options.allow_failed
     )
     targets = target_keywords(options, ahead.dim, ahead.labels)
-    others = options.paths or options.expected or options.plot
     if targets and others:
         raise InputError("targets apply to the matrices of --out alone; ask for the rest apart")
     last = period_of(returns)["end"]
     print(f"{ahead.dim:,} assets, the {ahead.horizon:,} rows after {last}", file=sys.stderr)
-    if options.expected:
-        write_matrices(options.expected, ahead.expected(), labels=ahead.labels)
-    if options.out or not others:
-        chunks = with_progress(ahead.given(**targets).chunks(count, rng=seed), count, "matrices")
-        write_matrices(options.out, chunks, size=options.size, dim=ahead.dim, labels=ahead.labels)
-    if options.paths:
+    if options.paths:  # first, as the likeliest to be too large for its format
         rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
         write_paths(options.paths, rows, (count, ahead.horizon, ahead.dim), ahead.labels)
+    if options.expected:
+        write_matrices(options.expected, ahead.expected(), labels=ahead.labels)
+    if options.out is not False:
+        chunks = with_progress(ahead.given(**targets).chunks(count, rng=seed), count, "matrices")
+        write_matrices(options.out, chunks, size=options.size, dim=ahead.dim, labels=ahead.labels)
     if options.plot:
         from corrgan.evaluation.fan import fan_count, fan_figure
 
@@ -74,7 +78,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--size", type=int, help="how many draws (default: one)")
     add("--seed", type=int, help="the same seed gives the same draws")
     add_out(output)
-    add("--paths", metavar="FILE", help="the returns of each draw, in the same formats")
+    parser.set_defaults(out=False)
+    add("--paths", metavar="FILE", help="each draw's returns: log returns, for prices")
     add("--expected", metavar="FILE", help="the best single estimate of the matrix")
     add("--plot", type=Path, help="the history running into a fan of futures: .png, .svg or .pdf")
     add_targets(parser)

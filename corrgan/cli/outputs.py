@@ -22,7 +22,8 @@ def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location]
     counts as an input, so that none can be forgotten; `inputs` adds those found in a folder.
     """
     given = dict(vars(options))
-    tables = [given.pop("out", None) or STDOUT, *filter(None, map(given.pop, others))]
+    out = given.pop("out", None)  # False where a command writes other outputs only
+    tables = list(filter(None, [STDOUT if out is None else out, *map(given.pop, others)]))
     pictures = [plot] if (plot := given.pop("plot", None)) else []
     for path in tables:
         require_format(path)

@@ -89,6 +89,28 @@ def test_a_late_listing_keeps_its_correlations_and_costs_the_others_nothing(made
     assert np.abs(after - before).iloc[1:7, 1:7].max(axis=None) < 0.04
 
 
+def test_years_in_which_few_assets_were_listed_do_not_fade_the_market(made_up):
+    history = made_up(1000, 30, mean=0.5)
+    whole = off_diagonal(cg.forecast(history[-100:]).expected().to_numpy()).mean()
+    history.iloc[:-100, 1:] = np.nan
+    late = off_diagonal(cg.forecast(history).expected().to_numpy()).mean()
+    assert late == pytest.approx(whole, abs=0.08)
+
+
+def test_twins_with_different_gaps_stay_close(made_up):
+    history = made_up(600, 6)
+    history["A1"] = history["A0"] + 0.1 * history["A1"]
+    history.iloc[400:480, 0] = history.iloc[480:560, 1] = np.nan
+    assert cg.forecast(history).expected().loc["A0", "A1"] > 0.97
+
+
+def test_a_broken_peg_is_kept_and_named(made_up):
+    history = made_up(500, 3) * [1, 1, 0.01]
+    history.iloc[-5, 2] = -0.15
+    with pytest.warns(cg.Notice, match="riskier.*A2"):
+        cg.forecast(history)
+
+
 def test_recent_turmoil_raises_the_forecast_and_then_fades(made_up):
     history = pd.concat([made_up(700, 10, mean=0.2), 3 * made_up(40, 10, mean=0.7, rng=1)])
     paths = cg.forecast(history.to_numpy(), horizon=1260).paths(60, rng=0)
@@ -128,6 +150,10 @@ def with_value(history, value):
     [
         (lambda x: 100 * np.exp(x.cumsum()), "look like prices"),
         (lambda x: x.assign(A2=x["A2"].cumsum()), r"\(A2\) look like prices"),
+        (lambda x: 1 + x, "take 1 from gross"),
+        (lambda x: x.T, "transpose"),
+        (lambda x: x.reset_index(drop=True)[::-1], "may be newest first"),
+        (lambda x: x.iloc[-25:].reindex(x.index), "25 rows is too short"),
         (lambda x: x.iloc[:59], "59 rows is too short"),
         (lambda x: x.iloc[:, :1], "2 to 5,000 assets"),
         (lambda x: x.assign(A1=0.0), r"\(A1\) have too short a history"),
@@ -149,10 +175,19 @@ def test_a_bad_horizon_is_refused(made_up, horizon):
         cg.forecast(made_up(100, 3), horizon=horizon)
 
 
-@pytest.mark.parametrize("as_text", [False, True])
-def test_rows_are_put_in_the_order_of_their_dates(made_up, as_text):
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        lambda day: day,
+        str,
+        "{:%m/%d/%Y}".format,
+        "{:%d-%b-%Y}".format,
+        lambda day: int(f"{day:%Y%m%d}"),
+    ],
+)
+def test_rows_are_put_in_the_order_of_their_dates(made_up, spelled):
     history = made_up(100, 3)
-    newest_first = history[::-1].rename(index=str) if as_text else history[::-1]
+    newest_first = history[::-1].rename(index=spelled)
     with pytest.warns(cg.Notice, match="sorted by their dates"):
         assert cg.forecast(newest_first).expected().equals(cg.forecast(history).expected())
 

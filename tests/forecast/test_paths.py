@@ -45,7 +45,7 @@ def test_decades_stay_sane_and_move_as_markets_do(stocks):
     history = stocks.iloc[-2000:-1000]
     paths = cg.forecast(history, horizon=252 * 40).paths(6, rng=0)
     level, size = off_diagonal(paths.matrices).mean(-1), np.log(paths.volatilities).mean(-1)
-    assert np.mean([np.corrcoef(a, b)[0, 1] for a, b in zip(level, size, strict=True)]) > 0.3
+    assert np.corrcoef(np.diff(level).ravel(), np.diff(size).ravel())[0, 1] > 0.3
     assert np.mean([np.corrcoef(each[:-1], each[1:])[0, 1] for each in level]) > 0.5
     last = paths.returns[:, -2520:]
     assert np.abs(np.log(last.std(axis=1) / history.std().to_numpy())).max() < 1
@@ -127,6 +127,13 @@ def test_the_command_names_the_assets_that_it_leaves_out(command, prices):
     result = command("forecast", prices, "--kind", "prices")
     assert (result.code, result.out.splitlines()[0]) == (0, ",A2,A3")
     assert "A0, A1" in result.err
+
+
+def test_any_output_can_go_to_standard_output(command, prices, tmp_path):
+    start = ["forecast", prices, "--kind", "prices"]
+    assert command(*start, "--paths", "-").out.startswith("path,row,A0")
+    assert command(*start, "--out", "-", "--paths", tmp_path / "p.npy").out.startswith(",A0")
+    assert command(*start, "--expected", "-", "--size", 5).code == 2
 
 
 def test_the_command_takes_a_stress(command, prices, tmp_path):

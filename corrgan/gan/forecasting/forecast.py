@@ -25,7 +25,6 @@ from corrgan.gan.models.forecast.periods import PERIOD, draw_rows
 from corrgan.gan.models.layers import project_exactly
 from corrgan.generators.base import MAX_SIZE, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram
-from corrgan.matrix.inputs import to_frame
 from corrgan.matrix.simulation import even_lengths
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 
@@ -47,7 +46,7 @@ class Forecast(Generator):
         super().__init__(history.shape[1])
         if not history.columns.equals(pd.RangeIndex(self.dim)):
             self.labels = [str(label) for label in history.columns]
-        self.horizon, self._network = horizon, network
+        self.horizon, self._network, self._columns = horizon, network, history.columns
         self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
         self._leads = _middles(self._lengths)
         reader = read_history if self.dim >= THREADED_ASSETS else one_blas_thread()(read_history)
@@ -66,7 +65,7 @@ class Forecast(Generator):
             rows = expected_rows(self._network, self._outlook, leads)[0]
         matrix = (1 - FLOOR) * gram(rows.double().numpy())
         diagonal(matrix)[...] = 1.0
-        return to_frame(matrix, self.labels) if self.labels else matrix
+        return pd.DataFrame(matrix, self._columns, self._columns) if self.labels else matrix
 
     def paths(self, size: int, *, rng: Seed = None) -> Paths:
         """Draws of the returns ahead, with the noise-free matrices and volatilities behind them.
@@ -164,7 +163,7 @@ def forecast(
 
     Args:
         returns: A time-by-asset DataFrame or array, oldest first, with NaN for gaps. Each asset
-            may have its own units.
+            may have its own units. Give log returns if you will compound the paths.
         model: A shipped model's name, or what `corrgan train model=forecast` wrote.
         allow_failed: Use a model that failed the check at the end of its training.
     """

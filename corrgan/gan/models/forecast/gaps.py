@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, row_dots
 
 RIDGE = 1e-3
 CLEAR_LINK = 4.0  # standard errors, which the best of many unrelated assets seldom reaches
 
 
 def filled(scores: Array, present: NDArray[np.bool_], weights: Array) -> Array:
-    """Regress each asset with gaps on the market and on its closest longer neighbour.
+    """Regress each asset with gaps on the market and on the closest neighbour that covers them.
 
     The gaps get the fitted values, and the asset's own residuals in turn. Zeros would fade its
     correlations, and fitted values alone would inflate them. `scores` is 0 where not `present`.
@@ -25,14 +25,17 @@ def filled(scores: Array, present: NDArray[np.bool_], weights: Array) -> Array:
     links = products / np.sqrt(overlap * overlap.T)
     np.fill_diagonal(links, 0)
     market = _market_weights(products)
-    level = scores @ market
+    level = _market_series(scores, present, market, links + np.eye(len(links)))
+    cover = (~present).T.astype(np.float32) @ present.astype(np.float32)
     result = scores.copy()
     for asset in gapped[np.argsort(-counts[gapped], kind="stable")]:
         seen = present[:, asset]
         regressors = [level - market[asset] * scores[:, asset]]
-        longer = np.abs(links[asset]) * (counts > counts[asset])
-        if np.arctanh(0.999 * longer.max()) * np.sqrt(counts[asset]) > CLEAR_LINK:
-            regressors.append(result[:, longer.argmax()])
+        longer = counts > counts[asset]  # those have been filled, whatever the assets' order
+        useful = np.abs(links[asset]) * (longer | (2 * cover[asset] > len(seen) - counts[asset]))
+        if np.arctanh(0.999 * useful.max()) * np.sqrt(counts[asset]) > CLEAR_LINK:
+            closest = useful.argmax()
+            regressors.append((result if longer[closest] else scores)[:, closest])
         design = np.column_stack(regressors)
         known = design[seen] * weights[seen, None]
         normal = known.T @ design[seen]
@@ -41,6 +44,23 @@ def filled(scores: Array, present: NDArray[np.bool_], weights: Array) -> Array:
         residuals = (scores[:, asset] - fitted)[seen]
         result[~seen, asset] = fitted[~seen] + np.resize(residuals, len(seen) - counts[asset])
     return result
+
+
+def _market_series(
+    scores: Array, present: NDArray[np.bool_], market: Array, matrix: Array
+) -> Array:
+    """The market's best estimate from the assets in each row, with the variance that they miss.
+
+    That variance is borrowed from the fullest rows. Without it, a stretch in which few assets
+    were listed would have no market.
+    """
+    held, loadings = present * market, matrix @ market
+    shared, own = held @ loadings, row_dots(held @ matrix, held).clip(min=1e-12)
+    missed = (market @ loadings - shared**2 / own).clip(min=0)
+    level = scores @ market * shared / own
+    donors = level[missed <= np.quantile(missed, 0.02) + 1e-9]
+    donors = np.resize(donors / np.sqrt(np.mean(donors**2) + 1e-12), len(level))
+    return level + np.sqrt(missed) * donors
 
 
 def _market_weights(products: Array) -> Array:

@@ -13,6 +13,7 @@ from corrgan.matrix.entries import Array, diagonal
 
 OLDEST = 16_000  # rows; their weight has fallen below a hundred-millionth of the newest's
 LARGEST_SIZE = 256  # assets; more look alike to the network, which has seen no more
+FAR_OUT = 20  # typical moves, at which a return is cut off
 AXIS_FEATURES = 19, 23  # traits and states
 ASSET_FEATURES = 13, 36
 
@@ -147,7 +148,7 @@ def _moves(returns: Array, present: Array) -> tuple[Array, Array]:
     counts = ones @ present
     centred = (known - ones @ known / counts) * present
     units = 1.25 * (ones @ np.abs(centred)) / counts
-    return (centred / units).clip(-20, 20), units
+    return (centred / units).clip(-FAR_OUT, FAR_OUT), units
 
 
 def _running_volatility(squares: Array, present: Array) -> Array:
