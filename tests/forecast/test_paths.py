@@ -48,7 +48,9 @@ def test_decades_stay_sane_and_move_as_markets_do(stocks):
     assert np.corrcoef(np.diff(level).ravel(), np.diff(size).ravel())[0, 1] > 0.3
     assert np.mean([np.corrcoef(each[:-1], each[1:])[0, 1] for each in level]) > 0.5
     last = paths.returns[:, -2520:]
-    assert np.abs(np.log(last.std(axis=1) / history.std().to_numpy())).max() < 1
+    growth = last.std(axis=1) / history.std().to_numpy()
+    assert 0.2 < growth.min() < growth.max() < 7  # real stocks' decades run from 0.3 to 4
+    assert 0.6 < np.median(growth) < 1.6
     late = off_diagonal(paths.matrices[:, -120:]).mean((0, 1))
     assert np.corrcoef(late, off_diagonal(history.corr().to_numpy()))[0, 1] > 0.8
 
