@@ -19,8 +19,8 @@ INSIDE = UPPER & (np.arange(DIM) < BLOCK)
 OTHERS = UPPER & ~INSIDE
 
 
-def estimates(history: np.ndarray, level: float, draws: int) -> dict[str, np.ndarray]:
-    ahead = cg.forecast(history, horizon=HORIZON)
+def estimates(history: np.ndarray, level: float, draws: int, model: str) -> dict[str, np.ndarray]:
+    ahead = cg.forecast(history, horizon=HORIZON, model=model)
     stress = {"groups": np.arange(DIM) < BLOCK, "blocks": {(True, True): level}}
     expected = np.asarray(ahead.expected())
     shifted = expected + (level - expected[INSIDE].mean()) * (INSIDE | INSIDE.T)
@@ -35,6 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prices", help="a table of daily prices")
     parser.add_argument("--start", default="2016", help="the first date to forecast")
+    parser.add_argument("--model", default="markets", help="a forecaster")
     parser.add_argument("--sets", type=int, default=3, help="sets of stocks for each quarter")
     parser.add_argument("--draws", type=int, default=25)
     options = parser.parse_args()
@@ -47,7 +48,7 @@ def main() -> None:
         for _ in range(options.sets):
             chosen = span[:, rng.choice(span.shape[1], DIM, replace=False)]
             truth = np.corrcoef(chosen[HISTORY:].T)
-            found = estimates(chosen[:HISTORY], truth[INSIDE].mean(), options.draws)
+            found = estimates(chosen[:HISTORY], truth[INSIDE].mean(), options.draws, options.model)
             for name, matrix in found.items():
                 errors[name].append((matrix - truth)[OTHERS].mean())
     print("| Method | Mean absolute error | Root mean square | Cases |\n|---|--:|--:|--:|")

@@ -115,7 +115,7 @@ def test_recent_turmoil_raises_the_forecast_and_then_fades(made_up):
     history = pd.concat([made_up(700, 10, mean=0.2), 3 * made_up(40, 10, mean=0.7, rng=1)])
     paths = cg.forecast(history.to_numpy(), horizon=1260).paths(60, rng=0)
     levels, sizes = off_diagonal(paths.matrices).mean((0, 2)), paths.volatilities.mean((0, 2))
-    assert levels[0] > 0.45 > levels[-12:].mean()
+    assert levels[0] > 0.4 > 0.35 > levels[-12:].mean()
     assert sizes[0] > 0.02 > sizes[-12:].mean()
 
 

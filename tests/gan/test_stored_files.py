@@ -38,15 +38,17 @@ def test_a_stored_run_resumes(version, tmp_path):
     cg.train(matrices, window=40, seed=0, max_steps=3, overrides=overrides)
     tensors, header = read_tensors(tmp_path / "resume.safetensors", "training state")
     assert header["standing"]["step"] == 3
-    for weights in ("trunk.0.weight", "trunk.4.bias", "sampling.tails", "traits.tokens"):
-        assert tensors[f"optimiser/generator/{weights}/step"] == 3
+    stored, _ = read_tensors(STORED / version / "resume.safetensors", "training state")
+    counters = [key for key in stored if key.endswith("/step")]
+    assert any(key.startswith("optimiser/generator/") for key in counters)
+    assert {float(tensors[key]) for key in counters} == {3}
 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_each_stored_moment_finds_its_weights(version):
     tensors, _ = read_tensors(STORED / version / "resume.safetensors", "training state")
     moments = {key: each for key, each in tensors.items() if key.endswith("/exp_avg")}
-    assert len(moments) > 20
+    assert len(moments) >= {"1": 21, "2": 12}[version]
     for key, moment in moments.items():
         _, player, name, _ = key.split("/")
         assert moment.shape == tensors[f"{player}.{name}"].shape

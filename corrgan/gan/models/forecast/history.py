@@ -48,6 +48,7 @@ def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array
     matrix = basis_matrix(scores, weights, design.cubed_share)
     values, axes = (each[..., ::-1].copy() for each in np.linalg.eigh(matrix))
     values, membership = values.clip(min=1e-9), axes**2
+    axes *= np.sign(axes[membership.argmax(axis=0), np.arange(dim)])  # whatever LAPACK chose
     along = scores @ axes
     variances = unseen_variances(along**2, values, weights, design.cubed_share)
     spreads = np.sqrt(variances)
