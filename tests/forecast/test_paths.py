@@ -28,8 +28,8 @@ def test_rows_have_exactly_the_covariance_that_is_given_for_them(stocks):
         return np.abs((rows.T @ rows / len(rows) - truth) / np.outer(scales, scales)).max()
 
     assert miss(one) < 0.015
-    assert miss(one._replace(newcomers=0 * one.newcomers)) > 0.015
-    assert miss(one._replace(turns=0 * one.turns)) > 0.015
+    assert miss(one._replace(novelty=0 * one.novelty)) > 0.015
+    assert miss(one._replace(wobbles=0.8 * one.wobbles)) > 0.015
 
 
 def test_returns_follow_the_matrices_and_volatilities_of_their_own_period(stocks):

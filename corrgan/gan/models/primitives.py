@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 LEVELS = 2**16
-PIECE = 2**13  # values looked up at a time, since NumPy widens their indices first
+PIECE = 2**16  # values looked up at a time, since NumPy widens their indices first
 FEW = 4096  # values, for which torch's lower overhead wins
 
 

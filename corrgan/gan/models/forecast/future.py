@@ -7,7 +7,7 @@ Tensors are `(case, draw, period, ...)`.
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import normalize
 
 from corrgan.gan.models.forecast.network import ForecastNetwork, Outlook
 from corrgan.gan.models.forecast.periods import Periods, by_case
@@ -52,8 +52,9 @@ class Future:
         return Periods(
             sizes * unrest.exp(),
             swings,
-            turns + pad(wobbles, (0, 0, 0, turns.shape[-2] - unruly)),
-            wobbles * novelty[..., None],
+            turns,
+            wobbles,
+            novelty,
             gains,
             sizes * outlook.jumps[:, None] * (unrest * asset["jumps"][:, None, 1:]).exp(),
             scales * by_case(shared, asset["shared"]).exp(),
@@ -68,14 +69,15 @@ class Future:
         news = news + network.skew * ((news - 1).relu() - MEAN_EXCESS)  # crises come suddenly
         shared = _reverting(self._shared, news, steps, network.shared_memory)
         news = randn(self.rng, len(steps), *self._own.shape)
-        memory = network.own_memory[:, self._kinds, None]
+        # Spelled out for each asset, since torch is slow to broadcast along a short last axis.
+        memory = network.own_memory[:, self._kinds, None].expand(news.shape[-3:])
         own = _reverting(self._own, news, steps[..., None, None], memory)
         self._shared, self._own = shared[-1], own[-1]
 
         looseness = axis["wobble"][..., : self._unruly, None] + asset["looseness"][..., None, :]
         sizes = torch.cat([torch.stack([axis["noise"], asset["unrest"]], 2), looseness], 2).exp()
         fast, slow = sizes[:, None].unbind(2)
-        own = [torch.addcmul(each[:, :, 0] * fast, each[:, :, 1], slow) for each in own]
+        own = [(each[:, :, 0] * fast).addcmul_(each[:, :, 1], slow) for each in own]
         return torch.stack(shared, 2), torch.stack(own, 2)
 
 
@@ -113,6 +115,6 @@ def _reverting(state: Tensor, news: Tensor, steps: Tensor, log_memory: Tensor) -
     kept = (-steps / log_memory.exp()).exp()
     states = []
     for keep, renew, new in zip(kept, (1 - kept**2).sqrt(), news, strict=True):
-        state = torch.addcmul(keep * state, renew, new)
+        state = (keep * state).addcmul_(renew, new)
         states.append(state)
     return states

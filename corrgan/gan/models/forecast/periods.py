@@ -19,7 +19,8 @@ class Periods(NamedTuple):
     sizes: Tensor  # of each asset's shocks, which the axes then share out
     swings: Tensor  # of each axis
     turns: Tensor  # (leading axis, axis): how much of the one passes into the other
-    newcomers: Tensor  # (factor, axis): factors that the history did not have
+    wobbles: Tensor  # the same for the unruly axes, by chance
+    novelty: Tensor  # of each wobble: the size of a new factor with its loadings
     gains: Tensor  # of each axis, before it is mixed into the assets
     jumps: Tensor  # of each asset alone
     scales: Tensor  # of each asset
@@ -29,7 +30,7 @@ def draw_rows(
     outlook: Outlook, periods: Periods, length: int, memory: float, rng: torch.Generator
 ) -> Tensor:
     """`length` rows of each period, in the history's volatilities. `memory` is that of a burst."""
-    sizes, swings, turns, newcomers, gains, jumps, scales = periods
+    sizes, swings, turns, wobbles, novelty, gains, jumps, scales = periods
     days, dim = (*sizes.shape[:3], length), sizes.shape[-1]
     cubic = outlook.asset["tails"].exp()[:, None]
     sizes = (sizes * (1 + 6 * cubic + 15 * cubic**2).rsqrt())[..., None, :]
@@ -44,10 +45,10 @@ def draw_rows(
     along = by_case(shocks, outlook.history.axes).mul_(bursts)
     along = along.mul_((swings * calming)[..., None, :])
 
-    count = newcomers.shape[-2]
-    fresh = randn(rng, *days, count) * bursts[..., :count] * calming[..., None, :count]
-    drivers = torch.cat([along[..., : turns.shape[-2]], fresh], dim=-1)
-    along = (drivers @ torch.cat([turns, newcomers], dim=-2)).add_(along)
+    count = wobbles.shape[-2]
+    fresh = randn(rng, *days, count).mul_((novelty * calming[..., :count])[..., None, :])
+    turned = torch.addcmul(along[..., :count], fresh, bursts[..., :count]) @ wobbles
+    along = turned.add_(along).add_(along[..., : turns.shape[-2]] @ turns)
     rows = by_case(along.mul_(gains[..., None, :]), outlook.mixing)
     rows = rows.addcmul_(randn(rng, *days, dim).pow_(3), jumps[..., None, :] / 15**0.5)
     return rows.mul_(scales[..., None, :])
@@ -55,7 +56,8 @@ def draw_rows(
 
 def covariances(outlook: Outlook, periods: Periods) -> Tensor:
     """Those of `draw_rows`, exactly and in float64, for one case: `(draw, period, dim, dim)`."""
-    sizes, swings, turns, newcomers, gains, jumps, scales = (each[0].double() for each in periods)
+    exact = (each[0].double() for each in periods)
+    sizes, swings, turns, wobbles, novelty, gains, jumps, scales = exact
     axes, daily, mixing = (
         each[0].double() for each in (outlook.history.axes, outlook.axis["daily"], outlook.mixing)
     )
@@ -64,8 +66,10 @@ def covariances(outlook: Outlook, periods: Periods) -> Tensor:
     shared_out = sizes[..., None] * axes * swings[..., None, :]
     along = shared_out.mT @ shared_out * together
     mixing = gains[..., None] * mixing * scales[..., None, :]
-    newcomers = newcomers @ mixing
-    mixing[..., : turns.shape[-2], :] += turns @ mixing
+    turned, wobbled = turns @ mixing, wobbles @ mixing
+    newcomers = novelty[..., None] * wobbled
+    mixing[..., : turns.shape[-2], :] += turned
+    mixing[..., : wobbles.shape[-2], :] += wobbled
     result = mixing.mT @ along @ mixing + newcomers.mT @ newcomers
     result.diagonal(dim1=-2, dim2=-1).add_((jumps * scales) ** 2)
     return result
