@@ -73,14 +73,14 @@ def test_a_rare_regime_keeps_its_share(market, labelled):
     assert np.mean((means > 0.4) & (means < 0.6)) < 0.02
 
 
-@pytest.mark.parametrize("kind", ["labelled", "mixture"])
-def test_singular_data_give_samples_of_the_same_rank(market, kind):
-    real = market(30, dim=20, window=10, mean=0.3 if kind == "labelled" else 0.8)
+@pytest.mark.parametrize(("kind", "window", "mean"), [("labelled", 10, 0.3), ("mixture", 30, 0.6)])
+def test_singular_data_give_samples_of_the_same_rank(market, kind, window, mean):
+    real = market(30, dim=window + 10, window=window, mean=mean)
     model = cg.train(real, max_steps=5, seed=0)
     assert model.record.network == kind
     drawn = model.sample(50, rng=0)
     assert_exact(drawn)
-    assert (np.linalg.matrix_rank(drawn, tol=1e-8) == 9).all()
+    assert (np.linalg.matrix_rank(drawn, tol=1e-8) == window - 1).all()
 
 
 @pytest.mark.parametrize(("kind", "window", "steps"), [("mixture", 80, 5), ("labelled", 14, 200)])

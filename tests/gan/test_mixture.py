@@ -174,3 +174,11 @@ def test_maps_reach_the_real_bands_and_correlations():
     moved = quantiles(coupling(values, none))
     assert (moved.sort(0).values - real.sort(0).values).abs().mean() < 0.01
     assert abs(moved.T.corrcoef()[0, 1] - real.T.corrcoef()[0, 1]) < 0.03
+
+
+@pytest.mark.parametrize("count", [10, 100])
+def test_a_subject_unlike_the_others_gets_no_pattern_of_its_own(market, count):
+    subjects = market(count, 20, 200, mean=np.linspace(0.25, 0.35, count))
+    assert cg.train(subjects, window=200, max_steps=1, seed=0).record.network == "mixture"
+    subjects[0] = cg.Factor(20, 3).sample(rng=0)
+    assert cg.train(subjects, window=200, max_steps=1, seed=0).record.network == "labelled"

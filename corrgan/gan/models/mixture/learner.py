@@ -61,10 +61,13 @@ class Material:
         self.stream = MatrixStream(population, population.dim, kept, config.augment)
 
     def suits_a_mixture(self) -> bool:
-        """Not where a matrix is mostly its own: the root's noise is then far from Gaussian."""
-        return self.stream.dim <= MAX_DIM and (
-            self.first.unexplained <= MOST_UNEXPLAINED or self.first.explained >= STRONG_PATTERNS
-        )
+        """Not where a matrix is mostly its own: the root's noise is then far from Gaussian.
+
+        Nor where the checkpoint would give back one subject's matrix.
+        """
+        if self.stream.dim > MAX_DIM or self.first.singles_out:
+            return False
+        return self.first.unexplained <= MOST_UNEXPLAINED or self.first.explained >= STRONG_PATTERNS
 
     def shapes(self, usual_window: int) -> list[Shape]:
         """Unless the settings list them, a market's quarter is learned beside its year."""

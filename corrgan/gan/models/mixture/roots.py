@@ -14,6 +14,8 @@ MAX_SCORES = 48
 PATTERN_VALUES = 2**21  # in a checkpoint, for each window
 SOURCES_PER_SCORE = 5
 FOLDS = 4
+OWN_PATTERN = 0.6
+UNUSUAL = 1.3  # times the median distance from the mean
 
 
 class Roots:
@@ -25,6 +27,7 @@ class Roots:
         independent: About how many share no data, which overlapping windows do.
         scores: On the patterns, shrunk to the spread that an unseen matrix has along each. At
             their full size, a few matrices' patterns would add up to those matrices again.
+        singles_out: Whether the patterns would give away a source that is unlike the others.
     """
 
     def __init__(
@@ -52,6 +55,7 @@ class Roots:
         whole = count == self.entries.shape[1]
         kept = torch.ones(count) if whole or not count else self._unseen_share(roots, count)
         scores = roots @ self.patterns.T
+        self.singles_out = _singles_out(scores, roots, self.sources)
         self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
         self.rest = roots.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
 
@@ -83,6 +87,20 @@ class Roots:
             squares = (centred @ _principal(centred[~hidden], count).T).square()
             seen, unseen = seen + squares[~hidden].mean(0), unseen + squares[hidden].mean(0)
         return (unseen / (seen + 1e-20)).clamp(max=1)
+
+
+def _singles_out(scores: Tensor, deviations: Tensor, sources: Tensor) -> bool:
+    """Whether a source has most of a pattern to itself, and lies far from every other.
+
+    The first and last of overlapping windows have patterns too, but share them with neighbours.
+    """
+    squares, sizes = scores.square(), deviations.norm(dim=1)
+    leverage = sources.bincount((squares / (squares.sum(0) + 1e-20)).sum(1))
+    held = squares.sum(1) > OWN_PATTERN * sizes**2
+    suspects = held & (leverage[sources] > OWN_PATTERN) & (sizes > UNUSUAL * sizes.median())
+    distances = torch.cdist(scores[suspects], scores)
+    distances[sources[suspects, None] == sources] = torch.inf
+    return bool((distances > OWN_PATTERN * sizes[suspects, None]).all(1).any())
 
 
 def _far_apart(entries: Tensor, window: int) -> int:
