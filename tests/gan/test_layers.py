@@ -8,10 +8,10 @@ import corrgan as cg
 from corrgan.gan.models.dcgan.learner import in_cluster_order
 from corrgan.gan.models.dcgan.network import DcganDesign, DcganNetwork
 from corrgan.gan.models.factor.features import features, regime
-from corrgan.gan.models.factor.losses import energy_score
 from corrgan.gan.models.factor.regimes import RegimePrior
 from corrgan.gan.models.labelled.edges import edge_loss
 from corrgan.gan.models.layers import project
+from corrgan.gan.models.losses import energy_score
 from corrgan.gan.models.matrices.noise import EstimationNoise
 from corrgan.matrix.entries import entry_moments, gram
 

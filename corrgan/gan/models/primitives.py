@@ -1,4 +1,4 @@
-"""Tensor operations that NumPy does several times faster than torch on a CPU."""
+"""Tensor operations, done in the way that is fastest on a CPU."""
 
 import math
 from functools import cache
@@ -37,6 +37,12 @@ def band_weights(length: int, edges: NDArray[np.float64]) -> Tensor:
     covered = np.clip(np.r_[0, edges, length] - np.arange(length)[:, None], 0, 1)
     weights = np.diff(covered)
     return torch.tensor(weights / weights.sum(axis=0), dtype=torch.float32)
+
+
+def upper_entries(matrices: Tensor) -> Tensor:
+    dim = matrices.shape[-1]
+    rows, columns = torch.triu_indices(dim, dim, 1, device=matrices.device)
+    return matrices.flatten(-2).index_select(-1, rows * dim + columns)
 
 
 @cache

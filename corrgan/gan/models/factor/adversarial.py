@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from corrgan.datasets.split import Split
 from corrgan.gan.models.factor.cache import Cache
 from corrgan.gan.models.factor.critic import Critic
-from corrgan.gan.models.factor.losses import critic_loss, generator_loss
 from corrgan.gan.models.factor.regime_network import RegimeNetwork
 from corrgan.gan.models.factor.settings import FactorSettings, Shape
+from corrgan.gan.models.losses import critic_loss, generator_loss
 from corrgan.gan.models.matrices.learner import MatrixLearner
 from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.training.settings import TrainingConfig

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.primitives import argsort, band_weights
+from corrgan.gan.models.primitives import argsort, band_weights, upper_entries
 
 REGIME_SIZE = 7
 RANKED_ROW_FEATURES = 5
@@ -96,12 +96,6 @@ def _without_market(matrices: Tensor) -> Tensor:
     loading = level * (level.mean(-1, keepdim=True) + 1e-3).rsqrt()
     scale = (1 + 1e-3 - loading**2).rsqrt()
     return (matrices - loading[..., None] * loading[:, None]) * (scale[..., None] * scale[:, None])
-
-
-def upper_entries(matrices: Tensor) -> Tensor:
-    dim = matrices.shape[-1]
-    rows, columns = torch.triu_indices(dim, dim, 1, device=matrices.device)
-    return matrices.flatten(1).index_select(1, rows * dim + columns)
 
 
 def _moments(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:

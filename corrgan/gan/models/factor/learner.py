@@ -15,10 +15,10 @@ from corrgan.gan.models.factor.adversarial import AdversarialLearner
 from corrgan.gan.models.factor.cache import measured
 from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.features import REGIME_SIZE, features
-from corrgan.gan.models.factor.losses import energy_distance, energy_score
 from corrgan.gan.models.factor.network import FactorNetwork
 from corrgan.gan.models.factor.regimes import component_count
 from corrgan.gan.models.factor.settings import FactorSettings
+from corrgan.gan.models.losses import energy_distance, energy_score
 from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.settings import scaled
 from corrgan.gan.models.matrices.stream import MatrixStream

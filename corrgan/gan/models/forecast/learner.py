@@ -11,7 +11,6 @@ from torch.nn.utils import parameters_to_vector
 from corrgan.datasets.panels import PanelSplit
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint
-from corrgan.gan.models.factor.losses import critic_loss, generator_loss
 from corrgan.gan.models.forecast.cases import Cases, draw_cases
 from corrgan.gan.models.forecast.history import History
 from corrgan.gan.models.forecast.network import ForecastNetwork
@@ -21,6 +20,7 @@ from corrgan.gan.models.forecast.scores import crps, misfit, relative_crps, rela
 from corrgan.gan.models.forecast.settings import ForecastSettings
 from corrgan.gan.models.forecast.summaries import CONTEXT, LOOKS, allocation, changes, days, looks
 from corrgan.gan.models.layers import perceptron
+from corrgan.gan.models.losses import critic_loss, generator_loss
 from corrgan.gan.models.primitives import randn
 from corrgan.gan.training.learner import Learner, Origin
 from corrgan.gan.training.settings import TrainingConfig

@@ -10,7 +10,8 @@ from corrgan.gan.models.forecast.cases import STRETCH, Cases
 from corrgan.gan.models.forecast.future import Future, expected_rows
 from corrgan.gan.models.forecast.network import ForecastNetwork
 from corrgan.gan.models.forecast.periods import PERIOD, draw_rows
-from corrgan.gan.models.forecast.windows import Windows, upper
+from corrgan.gan.models.forecast.windows import Windows
+from corrgan.gan.models.primitives import upper_entries
 
 BAND_DRAWS = 19  # whose range holds nine outcomes in ten
 LEAST_COVER, WORST_ERROR = 0.6, 1.25
@@ -57,7 +58,7 @@ class Skill:
                 real, drawn = windows.near.entries[:, 0], windows.near.entries[:, 1:]
                 inside = (drawn.amin(1) <= real) & (real <= drawn.amax(1))
                 guesses = rows @ rows.mT, usual_matrices(cases)
-                errors = [(upper(each) - real).square() for each in guesses]
+                errors = [(upper_entries(each) - real).square() for each in guesses]
                 measured += torch.stack([inside, *errors]).mean(-1).T.tolist()
         cover, own, plain = np.mean(measured, axis=0)
         return cls(float(cover), float(np.sqrt(own / plain)), len(measured), held_out)

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.forecast.windows import TINY, Window, log_variance, upper, with_ridge
+from corrgan.gan.models.forecast.windows import TINY, Window, log_variance, with_ridge
+from corrgan.gan.models.primitives import upper_entries
 
 LOOKS = 27
 CONTEXT = [0, 1, 2, 10]  # of the looks: the entries' std, skew, change and mean
@@ -12,7 +13,7 @@ FITTED_ASSETS = 48  # fewer than the rows that a portfolio is fitted to
 
 def looks(window: Window, usual: Tensor) -> Tensor:
     """What a matrix is like by itself, and beside the history's."""
-    entries, before, axes = window.entries, upper(usual)[:, None], window.views["axes"]
+    entries, before, axes = window.entries, upper_entries(usual)[:, None], window.views["axes"]
     spectrum = (torch.linalg.eigvalsh(window.matrices).clamp(min=0) + 0.005).log()
     dim, change = spectrum.shape[-1], entries - before
     ranks = [0, dim // 4, dim // 2, 3 * dim // 4, max(dim - 3, 0), dim - 2, dim - 1]

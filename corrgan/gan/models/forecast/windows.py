@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.forecast.cases import Cases
 from corrgan.gan.models.layers import unit_diagonal
+from corrgan.gan.models.primitives import upper_entries
 
 TINY = 1e-4
 
@@ -21,7 +21,7 @@ class Window:
         products = with_ridge(centred @ centred.mT / rows.shape[-1], TINY)
         self.matrices = unit_diagonal(products)
         self.scores = centred * products.diagonal(dim1=-2, dim2=-1).rsqrt()[..., None]
-        self.entries = upper(self.matrices)
+        self.entries = upper_entries(self.matrices)
         relative = products.diagonal(dim1=-2, dim2=-1).sqrt()
         self.volatilities = relative * cases.volatilities[:, None]
         axes, usual = history.axes[:, None], history.spreads[:, None] ** 2
@@ -54,10 +54,6 @@ class Windows(NamedTuple):
         parts = near[:, :, : near.shape[2] // 3], near, far, rows.flatten(2, 3)
         month, first, second, both = (Window(part.mT, cases) for part in parts)
         return cls(month, first, second, both, known.any(-2).transpose(0, 1))
-
-
-def upper(matrices: Tensor) -> Tensor:
-    return upper_entries(matrices.flatten(0, -3)).view(*matrices.shape[:-2], -1)
 
 
 def with_ridge(matrices: Tensor, ridge: float) -> Tensor:

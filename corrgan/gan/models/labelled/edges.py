@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from corrgan.gan.models.factor.features import upper_entries
+from corrgan.gan.models.primitives import upper_entries
 
 
 def centred_entries(matrices: Tensor) -> Tensor:

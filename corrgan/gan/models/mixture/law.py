@@ -3,10 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.layers import perceptron, unit_diagonal
 from corrgan.gan.models.mixture.transport import QuantileMap, Recoupling
-from corrgan.gan.models.primitives import randn
+from corrgan.gan.models.primitives import randn, upper_entries
 
 # A regime is the mean, the std, the log size of the noise, the drivers, and then the scores.
 SIZE, LEADING = 2, 3

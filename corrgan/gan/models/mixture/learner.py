@@ -14,10 +14,10 @@ from corrgan.gan.models.factor.adversarial import AdversarialLearner
 from corrgan.gan.models.factor.cache import measured
 from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.features import broad_features
-from corrgan.gan.models.factor.losses import energy_distance
 from corrgan.gan.models.factor.regimes import Mixture
 from corrgan.gan.models.factor.settings import FactorSettings, Shape
 from corrgan.gan.models.labelled.learner import LabelledLearner
+from corrgan.gan.models.losses import energy_distance
 from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.settings import scaled
 from corrgan.gan.models.matrices.stream import MatrixStream

@@ -8,12 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
 from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
 from corrgan.gan.models.layers import project_exactly, unit_diagonal
 from corrgan.gan.models.mixture.law import LEADING, RootLaw
-from corrgan.gan.models.primitives import randn
+from corrgan.gan.models.primitives import randn, upper_entries
 from corrgan.gan.network import Request
 
 

@@ -5,10 +5,10 @@ import torch
 from scipy.special import chdtri
 from torch import Tensor
 
-from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.matrices.noise import ZERO
 from corrgan.gan.models.matrices.stream import MatrixStream, require_variety
 from corrgan.gan.models.mixture.law import Triangle
+from corrgan.gan.models.primitives import upper_entries
 
 MAX_SCORES = 48
 PATTERN_VALUES = 2**21  # in a checkpoint, for each window

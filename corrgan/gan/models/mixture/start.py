@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.factor.features import upper_entries
 from corrgan.gan.models.factor.regimes import RegimePrior
 from corrgan.gan.models.layers import unit_diagonal
 from corrgan.gan.models.matrices.settings import scaled
@@ -12,6 +11,7 @@ from corrgan.gan.models.mixture.law import LEADING, SIZE, RootLaw
 from corrgan.gan.models.mixture.roots import Roots
 from corrgan.gan.models.mixture.states import States, fit_states
 from corrgan.gan.models.mixture.transport import bands
+from corrgan.gan.models.primitives import upper_entries
 from corrgan.matrix.entries import Array, from_off_diagonal, gram
 
 DRAWS = 2048
