@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -129,8 +129,9 @@ class Forecast(Generator):
                 yield rows.numpy().reshape(-1, self.dim) * self._units
 
         if self.dim * self.horizon > 16 * BLOCK_VALUES:  # too long to hold a path for each core
-            for block in blocks:
-                yield from chunks(block)
+            rows = chain.from_iterable(map(chunks, blocks))
+            while (chunk := one_torch_thread()(next)(rows, None)) is not None:
+                yield chunk
         while batch := list(islice(blocks, 2 * worker_count())):
             with one_torch_thread():
                 parts = map_on_threads(lambda block: list(chunks(block)), batch)
@@ -142,15 +143,14 @@ class Forecast(Generator):
     ) -> Iterator[tuple[Stretch, Tensor]]:
         """Their `(draw, row, asset)` rows. Only a block of one draw needs more than one stretch."""
         network, longest = self._network, int(self._lengths.max())
+        memory = network.design.daily_memory
         stream, count = network.torch_stream(rng), draws.stop - draws.start
         future = Future(network, self._outlook, count, stream)
         step = max(12, BLOCK_VALUES // (self.dim * longest) + 1)
         for start in range(0, len(self._lengths), step):
             span = slice(start, min(len(self._lengths), start + step))
             periods = future.periods(self._leads[:, span])
-            rows = draw_rows(self._outlook, periods, longest, network.design.daily_memory, stream)[
-                0
-            ]
+            rows = draw_rows(self._outlook, periods, longest, memory, stream)[0]
             wanted = np.arange(longest) < self._lengths[span, None]
             kept = rows.flatten(1, 2) if wanted.all() else rows[:, torch.from_numpy(wanted)]
             yield Stretch(draws, span, periods), kept
