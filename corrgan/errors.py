@@ -43,3 +43,15 @@ def about(name: str, *, notices: bool) -> Iterator[None]:
     finally:
         for warning in caught:
             warnings.warn(f"{name}: " * notices + str(warning.message), warning.category, 3)
+
+
+@contextmanager
+def each_notice_once() -> Iterator[None]:
+    """For work that is repeated on much the same data."""
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            yield
+    finally:
+        for warning in {str(each.message): each for each in caught}.values():
+            warnings.warn(warning.message, stacklevel=3)

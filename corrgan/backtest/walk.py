@@ -16,7 +16,7 @@ from corrgan.backtest.report import Backtest
 from corrgan.backtest.scores import Judge, Marks
 from corrgan.backtest.seen import Exposure
 from corrgan.datasets.panels import Panel
-from corrgan.errors import InputError, about, notify_about
+from corrgan.errors import InputError, about, each_notice_once, notify_about
 from corrgan.matrix.threads import one_blas_thread
 
 
@@ -28,6 +28,7 @@ class Model(NamedTuple):
 
 
 @one_blas_thread()
+@each_notice_once()
 def backtest(panel: Panel, models: Mapping[str, Model], plan: Plan) -> Backtest:
     if clashes := models.keys() & PEERS.keys():
         raise InputError(f"the report has a row of its own named {min(clashes)!r}; rename yours")

@@ -145,6 +145,15 @@ def test_the_command_takes_a_stress(command, prices, tmp_path):
     assert command(*stressed, "--paths", tmp_path / "p.npy").code == 2
 
 
+def test_a_backtest_gives_a_notice_once_for_all_its_cases(command, made_up, tmp_path):
+    returns = made_up(700, 3) * [1, 1, 0.01]
+    returns.iloc[300, 2] = -0.15
+    returns.to_csv(tmp_path / "r.csv", index_label="Date")
+    data = [f"data.path={tmp_path / 'r.csv'}", "data.kind=returns", "data.holdout=0.2"]
+    result = command("benchmark", *data, "horizon=21", "cases=3", "draws=20", f"out={tmp_path}")
+    assert (result.code, result.err.count("riskier")) == (0, 1)
+
+
 def test_the_command_does_not_write_over_its_input(command, prices):
     before = prices.read_bytes()
     assert command("forecast", prices, "--kind", "prices", "--paths", prices).code == 2
