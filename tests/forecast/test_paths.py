@@ -55,7 +55,7 @@ def test_decades_stay_sane_and_move_as_markets_do(stocks):
     assert np.corrcoef(late, off_diagonal(history.corr().to_numpy()))[0, 1] > 0.8
 
 
-@pytest.mark.parametrize(("size", "horizon"), [(0, 5), (700, 50), (2, 30_011)])
+@pytest.mark.parametrize(("size", "horizon"), [(0, 5), (700, 50), (2, 30_011), (1, 220_000)])
 def test_streamed_rows_are_those_of_paths(made_up, size, horizon):
     ahead = cg.forecast(made_up(100, 20), horizon=horizon)
     paths = ahead.paths(size, rng=3)

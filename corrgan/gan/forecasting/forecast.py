@@ -130,7 +130,11 @@ class Forecast(Generator):
 
         if self.dim * self.horizon > 16 * BLOCK_VALUES:  # too long to hold a path for each core
             rows = chain.from_iterable(map(chunks, blocks))
-            while (chunk := one_torch_thread()(next)(rows, None)) is not None:
+            while True:
+                with one_torch_thread():  # never held while the caller has a chunk
+                    chunk = next(rows, None)
+                if chunk is None:
+                    return
                 yield chunk
         while batch := list(islice(blocks, 2 * worker_count())):
             with one_torch_thread():
