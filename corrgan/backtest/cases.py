@@ -8,13 +8,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room, whole_number
-from corrgan.datasets.panels import FEWEST_ROWS, Panel, load_panels, usable_columns
+from corrgan.datasets.panels import (
+    FEWEST_ROWS,
+    SHORTEST_HORIZON,
+    Panel,
+    load_panels,
+    usable_columns,
+)
 from corrgan.errors import InputError
 from corrgan.estimation.estimators import constant
 from corrgan.matrix.entries import Array
 
 CASES, HISTORY, DRAWS, DIM = 200, 756, 100, 30
-SHORTEST_HORIZON = 5
 FEWEST_DRAWS = 20  # for a 90% band
 MAX_CASES, MAX_DRAWS, MAX_DIM = 100_000, 10_000, 500
 PRESENT = 0.9  # the share of a history's or an outcome's rows that an asset must have

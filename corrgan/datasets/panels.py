@@ -16,6 +16,7 @@ from corrgan.matrix.entries import Array
 from corrgan.readers.options import FINANCIAL, Options, Recording
 
 FEWEST_ROWS = 60
+SHORTEST_HORIZON = 5
 FEWEST_VALUES = 20  # of one asset, such as a late listing
 RECENT_ROWS = 21
 _FOR_MATRICES = {"dim": None, "window": None, "estimator": None, "covariates": None, "fill": True}
@@ -45,16 +46,14 @@ class Panel:
     def history(self, now: int, length: int, columns: pd.Index) -> pd.DataFrame:
         """Up to `length` rows of these columns, cleaned with nothing that came later."""
         dates = self.returns.index
-        rows = self.raw.frame.loc[
-            dates[now - length - 1] if now > length else None : dates[now - 1]
-        ]
+        start = dates[now - length - 1] if now > length else None
+        rows = self.raw.frame.loc[start : dates[now - 1]]
         try:
             with warnings.catch_warnings(action="ignore", category=Notice):
-                return prepared(replace(self.raw, frame=rows[columns]), self.options).frame.tail(
-                    length
-                )
+                past = prepared(replace(self.raw, frame=rows[columns]), self.options)
         except InputError:  # nothing among them was sound at the time
             return self.returns.iloc[:now, :0]
+        return past.frame.tail(length)
 
     def after(self, now: int, columns: pd.Index, length: int | None = None) -> Array:
         return self.returns.iloc[now:].iloc[:length].reindex(columns=columns).to_numpy()

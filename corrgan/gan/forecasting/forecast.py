@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
+from corrgan.datasets.panels import SHORTEST_HORIZON
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint, open_checkpoint
 from corrgan.gan.devices import one_torch_thread
@@ -28,7 +29,7 @@ from corrgan.matrix.entries import Array, diagonal, gram
 from corrgan.matrix.simulation import even_lengths
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 
-SHORTEST_HORIZON, LONGEST_HORIZON = 5, 10**6
+LONGEST_HORIZON = 10**6
 MAX_SERIES_VALUES = 2 * 10**8  # behind one matrix
 BLOCK_VALUES = 2**18
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core

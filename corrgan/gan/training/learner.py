@@ -25,6 +25,7 @@ LOST = 3.0  # times the best score: the weights have diverged, though every numb
 # Each setback adds 1 to a caution that halves the learning rates, and each sound step fades it.
 FADING = 0.995
 REPEATED, HOPELESS = 2.0, 8.0
+WARM_UP_STEPS = 30
 DEFAULT_STEPS = 5000
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)
@@ -132,6 +133,10 @@ class Learner(LightningModule, ABC):
     def schedule(self) -> float:
         """The share of the learning rates to use at `standing.step` and `progress`."""
         return 1.0
+
+    def ramp(self) -> float:
+        """A schedule that warms up, holds, and falls through the second half of the run."""
+        return min(1.0, (self.standing.step + 1) / WARM_UP_STEPS, 2.02 - 2 * self.progress)
 
     def descend(self, player: str, loss: Tensor) -> None:
         optimisers = self.optimizers()

@@ -17,7 +17,6 @@ from corrgan.gan.models.matrices.learner import MatrixLearner
 from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.training.settings import TrainingConfig
 
-WARM_UP_STEPS = 30
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -57,7 +56,7 @@ class AdversarialLearner(MatrixLearner):
         return {"critic": loss, "penalty": penalty, "generator": adversarial, **errors}
 
     def schedule(self) -> float:
-        return min(1.0, (self.standing.step + 1) / WARM_UP_STEPS, 2.02 - 2 * self.progress)
+        return self.ramp()
 
     @abstractmethod
     def _compare(

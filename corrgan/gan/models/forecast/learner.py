@@ -28,7 +28,6 @@ from corrgan.gan.training.settings import TrainingConfig
 DRAWS = 4
 CASES, FINE_TUNING_CASES, CHECKED_CASES = 12_000, 3000, 240
 FINE_TUNING_STEPS, FINE_TUNING_RATE = 600, 0.1
-WARM_UP_STEPS = 30
 VALIDATION_BATCHES = 24
 SHORT_PERIOD, SHORT_SHARE = 6, 0.12  # of the steps, which teach horizons of a week or two
 WINDOW_SHARES = (0.2, 0.4, 0.25, 0.15)
@@ -143,8 +142,7 @@ class ForecastLearner(Learner):
         return FINE_TUNING_STEPS if self.fine_tuning else super().default_steps()
 
     def schedule(self) -> float:
-        share = min(1.0, (self.standing.step + 1) / WARM_UP_STEPS, 2.02 - 2 * self.progress)
-        return share * (FINE_TUNING_RATE if self.fine_tuning else 1.0)
+        return self.ramp() * (FINE_TUNING_RATE if self.fine_tuning else 1.0)
 
     def _anchored(self) -> Tensor:
         network = self.generator
