@@ -3,16 +3,10 @@
 import argparse
 
 from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.files.matrices import read_stack
+from corrgan.files.matrices import read_matrices
 from corrgan.matrix.conversion import SOURCES, to_correlation
-from corrgan.matrix.inputs import Labelled
-from corrgan.matrix.labels import Labels
-
-
-class Given(Labelled):
-    """The input, with the `subjects` that a result for each of its matrices should keep."""
-
-    subjects: Labels
+from corrgan.matrix.inputs import Named
+from corrgan.matrix.layouts import LAYOUTS
 
 
 def matrix_parser(
@@ -25,17 +19,21 @@ def matrix_parser(
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
     parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    parser.add_argument(
+        "--layout",
+        choices=LAYOUTS,
+        help="of an array that does not show it; nilearn's vectors are lower-edges",
+    )
     if writes:
         add_out(parser)
     return parser
 
 
-def read_input(options: argparse.Namespace, *other_outputs: str, partial: bool = False) -> Given:
+def read_input(options: argparse.Namespace, *other_outputs: str, partial: bool = False) -> Named:
     """The matrices in the command's file, once its outputs have passed their checks."""
     require_outputs(options, *other_outputs)
-    matrices, labels, subjects = read_stack(
-        options.file, options.key, decimal=options.decimal, partial=partial
+    given = read_matrices(
+        options.file, options.key, decimal=options.decimal, layout=options.layout, partial=partial
     )
-    given = Given(to_correlation(matrices, options.source) if options.source else matrices, labels)
-    given.subjects = subjects
-    return given
+    matrices = to_correlation(given, options.source) if options.source else given.matrices
+    return Named(matrices, given.labels, given.subjects)

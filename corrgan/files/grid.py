@@ -11,8 +11,8 @@ from corrgan.files.formulas import from_text
 from corrgan.files.listings import HEAD_ROWS
 from corrgan.files.numerals import cell_kind, to_number, to_numbers
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import require_shape
-from corrgan.matrix.labels import Labels, distinct, rows_in_column_order
+from corrgan.matrix.labels import Labels, distinct, rows_in_column_order, unless_counted
+from corrgan.matrix.layouts import require_shape
 
 
 class Row(NamedTuple):
@@ -226,5 +226,4 @@ def _ordered(stack: Array, rows: list[str], columns: list[str]) -> tuple[Array, 
 
 
 def _labels(names: list[str]) -> Labels:
-    # pandas numbers the variables from 0 when they have no names.
-    return None if names == [str(number) for number in range(len(names))] else distinct(names)
+    return unless_counted(distinct(names))

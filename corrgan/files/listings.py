@@ -1,7 +1,7 @@
 """Bring the other ways of listing a matrix to the usual one: a label, then its row."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile
+from itertools import accumulate, chain, islice, takewhile
 
 from corrgan.errors import InputError, notify_about
 from corrgan.files.cells import ends
@@ -10,6 +10,7 @@ from corrgan.files.numerals import cell_kind, to_number
 from corrgan.files.opening import choose, refuse_options
 
 HEAD_ROWS = 50  # a header is among these
+_MOST_KEYS = 4  # columns that name a stack's matrices
 _CORRELATION = ("r", "rho", "corr", "cor", "correlation", "pearson", "spearman", "value")
 
 Rows = Iterable[list[str]]
@@ -32,45 +33,50 @@ class Listing:
         head = [list(map(str.strip, row)) for row in islice(rows, HEAD_ROWS)]
         self.rows: Rows = chain(head, rows)
         self.aside: list[list[str]] = []
+        self._titles: list[str] = []
         filled = [row for row in head if any(row)] or [[""]]
-        saved = [cell.lower() for cell in filled[0][:2]] == ["subject", "variable"]
-        saved = saved and any(_cell(row, 1) in filled[0][2:3] for row in filled[1:2])
-        body = filled[1:] if saved else [row for row in filled if _holds_number(row)]
-        header = filled[max(filled.index(body[0]) - 1, 0)] if body else []
-        width = max(map(len, body), default=0)
-        cells = {j: [_cell(row, j) for row in body] for j in ends(list(range(width)))}
-        text = [0, 1] if saved else [j for j in cells if _is_words(cells[j])]
-        numeric = [j for j in cells if j not in text and _holds_number(cells[j])]
-        if len(text) > 1 and not saved and _are_pairs(cells[text[0]], cells[text[1]], len(numeric)):
-            values = {_cell(header, j) or str(j + 1): j for j in numeric}
-            told = [name for name in values if name.lower() in _CORRELATION and column is None]
-            value = values[choose("column of values", told or list(values), column)]
-            self.rows = _from_pairs(
-                islice(self.rows, head.index(body[0]), None), [*text[:2], value]
-            )
-            return
+        if found := _stack_header(filled):
+            header, label = found
+            self.rows = islice(self.rows, head.index(header) + 1, None)
+            self._set_aside(header, label, list(range(label)), range(label))
+            self.rows = chain([["variable", *header[label + 1 :]]], self.rows)
+        else:
+            body = [row for row in filled if _holds_number(row)]
+            header = filled[max(filled.index(body[0]) - 1, 0)] if body else []
+            cells = {j: [_cell(row, j) for row in body] for j in _columns_seen(body)}
+            text = [j for j in cells if _is_words(cells[j])]
+            numeric = [j for j in cells if j not in text and _holds_number(cells[j])]
+            if len(text) > 1 and _are_pairs(cells[text[0]], cells[text[1]], len(numeric)):
+                pairs = islice(self.rows, head.index(body[0]), None)
+                self.rows = _from_pairs(pairs, [*text[:2], _value_column(header, numeric, column)])
+                return
+            if text and any(any(cells[j]) for j in cells if j < text[0] or j in text[1:]):
+                label = max(text, key=lambda j: (len({*cells[j]} & {*header}), len({*cells[j]})))
+                # Unless the labels come last, nothing to their left is an entry.
+                left = range(label if max(numeric, default=0) > label else 0)
+                others = sorted({*text, *(j for j in left if any(cells[j]))} - {label})
+                self._set_aside(header, label, others, left)
         refuse_options("a text file with one table", key=column)
-        if text and any(any(cells[j]) for j in cells if j < text[0] or j in text[1:]):
-            fit = {j: (len({*cells[j]} & {*header}), len({*cells[j]})) for j in text}
-            label = 1 if saved else max(text, key=fit.__getitem__)
-            # Unless the labels come last, nothing to their left is an entry.
-            left = range(label if max(numeric, default=0) > label else 0)
-            others = sorted({*text, *(j for j in left if any(cells[j]))} - {label})
-            self._names = [_cell(header, j) or str(j + 1) for j in others]
-            self.rows = self._labels_first(self.rows, label, others, {label, *others, *left})
 
     def subjects(self, count: int, dim: int) -> list[str] | None:
-        """A column that names each of the matrices. Any other is reported as left out."""
-        names = None
-        for j, name in enumerate(self._names if self.aside else []):
+        """From the columns that tell the matrices apart. Any other is reported as left out."""
+        keys: list[list[str]] = []
+        for j, title in enumerate(self._titles):
             cells = [row[j] for row in self.aside[-count * dim :]]
             blocks = [cells[start : start + dim] for start in range(0, len(cells), dim)]
-            whole = all(block[0] and {*block} <= {block[0], ""} for block in blocks)
-            if whole and names is None and (count > 1 or name.lower() == "subject"):
-                names = [from_text(block[0]) for block in blocks]
+            whole = any(cells[:1]) and all({*block} <= {block[0], ""} for block in blocks)
+            needed = len({*zip(*keys, strict=True)}) < count
+            if whole and needed and (count > 1 or title.lower() == "subject"):
+                # Under a merged cell, a key holds until the next one.
+                firsts = (from_text(block[0]) for block in blocks)
+                keys.append(list(accumulate(firsts, lambda above, key: key or above)))
             else:
-                notify_about("left out a column beside the matrix", [name])
-        return names
+                notify_about("left out a column beside the matrix", [title])
+        return ["/".join(parts) for parts in zip(*keys, strict=True)] or None
+
+    def _set_aside(self, header: list[str], label: int, others: list[int], left: range) -> None:
+        self._titles = [_cell(header, j) or str(j + 1) for j in others]
+        self.rows = self._labels_first(self.rows, label, others, {label, *others, *left})
 
     def _labels_first(self, rows: Rows, label: int, others: list[int], gone: set[int]) -> Rows:
         for row in rows:
@@ -78,6 +84,35 @@ class Listing:
             if _cell(row, label):
                 self.aside.append([_cell(row, j) for j in others])
             yield [_cell(row, label), *entries]
+
+
+def _stack_header(rows: list[list[str]]) -> tuple[list[str], int] | None:
+    """A header whose names run down a column that has keys before it, and that column.
+
+    No number need be in sight: the first windows of a rolling correlation are blank.
+    """
+    for place, header in enumerate(rows[:-1]):
+        for label in range(1, _MOST_KEYS + 1):
+            names = list(filter(None, header[label + 1 :]))
+            below = rows[place + 1 :][: len(names)]
+            down = {_cell(row, label) for row in below}
+            named = len(names) > 1 or header[:2] == ["subject", "variable"]
+            keyed = _cell(below[0], 0) if below else ""
+            if named and keyed and len(down) == len(below) and down <= set(names):
+                return None if _holds_number(header[: label + 1]) else (header, label)
+        if _holds_number(header):
+            break
+    return None
+
+
+def _columns_seen(rows: list[list[str]]) -> list[int]:
+    return ends(list(range(max(map(len, rows), default=0))))
+
+
+def _value_column(header: list[str], numeric: list[int], wanted: str | None) -> int:
+    values = {_cell(header, j) or str(j + 1): j for j in numeric}
+    told = [name for name in values if name.lower() in _CORRELATION and wanted is None]
+    return values[choose("column of values", told or list(values), wanted)]
 
 
 def _cell(row: list[str], position: int) -> str:

@@ -1,18 +1,20 @@
 """Reading a matrix, or a stack of them, from a NumPy, MATLAB, text, Excel or Parquet file."""
 
+import math
 import os
 import re
-from collections.abc import Mapping
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
+from corrgan.arguments import one_of
 from corrgan.errors import InputError, about, notify
 from corrgan.files.archives import matlab_arrays, numpy_arrays
 from corrgan.files.cells import ends, find_separator, read_lines, split_lines
+from corrgan.files.formulas import from_text
 from corrgan.files.grid import find_matrices, fold
 from corrgan.files.listings import HEAD_ROWS, Listing, afni_block
 from corrgan.files.numerals import decimal_mark
@@ -26,11 +28,29 @@ from corrgan.files.opening import (
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import Labelled, as_stack
-from corrgan.matrix.labels import Labels, distinct
+from corrgan.matrix.inputs import (
+    Named,
+    as_stack,
+    is_single,
+    matrix_names,
+    real_numbers,
+    to_frame,
+)
+from corrgan.matrix.labels import Labels, distinct, unless_counted
+from corrgan.matrix.layouts import (
+    AXES,
+    EDGES,
+    ShapeError,
+    arranged,
+    has_nilearn_diagonal,
+    is_along_last_axis,
+    may_be_edges,
+)
+from corrgan.matrix.stacked import key_index, pass_over
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
+_ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 _NAMES = ("labels", "subjects")
 
 
@@ -47,15 +67,25 @@ def read_matrices(
     key: str | None = None,
     *,
     decimal: str | None = None,
+    layout: str | None = None,
     partial: bool = False,
-) -> Labelled:
-    """The matrix or stack in a file, and its labels if it has any. It need not be valid.
+    as_frame: bool = False,
+) -> Any:
+    """The pair `(matrices, labels)` in a file, with their `subjects`. They need not be valid.
 
-    `key` picks the sheet, array or block, where there are several, and `decimal` settles numbers
-    such as 1,600. Blanks are NaN, but a single triangle is mirrored: also one over zeros, unless
-    the matrix is `partial`.
+    Blanks are NaN, but a single triangle is mirrored.
+
+    Args:
+        key: The sheet, array or block, where there are several.
+        decimal: The mark in numbers such as 1,600.
+        layout: One of those that `to_correlation` takes, where the entries do not show it.
+        partial: Zeros all over one side of the diagonal are entries, and not a missing triangle.
+        as_frame: Gives a DataFrame instead; a stack is indexed by (subject or date, variable).
     """
-    return Labelled(*read_stack(path, key, decimal=decimal, partial=partial)[:2])
+    stack = read_stack(path, key, decimal=decimal, layout=layout, partial=partial)
+    if not as_frame:
+        return Named(*stack)
+    return to_frame(stack.matrices, stack.labels, key_index(stack.subjects))
 
 
 def read_stack(
@@ -63,67 +93,119 @@ def read_stack(
     key: str | None = None,
     *,
     decimal: str | None = None,
+    layout: str | None = None,
     partial: bool = False,
 ) -> Stack:
-    """As `read_matrices`, with the subjects of a stack that names them."""
+    """As `read_matrices`, but unpacks with its subjects."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"the path must name a file, not {path!r}")
     path = Path(path).expanduser()
     with about(str(path), notices=False):
-        stack = _read(path, key, decimal)
+        stack = _without_blanks(_read(path, key, decimal, layout))
     first = stack.matrices if stack.matrices.ndim == 2 else stack.matrices[0]
     blanks = np.isnan(first).any()
     if not holds_one_triangle(first) or (partial and not blanks):
         return stack
     if not blanks:
         notify(f"{path} has only zeros on one side of the diagonal; mirrored the other side")
-    return stack._replace(matrices=to_correlation(stack.matrices, "triangle"))
+    return stack._replace(matrices=to_correlation(Named(*stack), "triangle"))
 
 
-def _read(path: Path, key: str | None, decimal: str | None) -> Stack:
+def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) -> Stack:
     suffix = path.suffix.lower()
-    arrays = suffix in (".npy", ".npz", ".mat")
+    if suffix in _ARRAY_SUFFIXES:
+        refuse_options(f"a {suffix} file", decimal=decimal, key=key if suffix == ".npy" else None)
+        with readable_as(f"a {suffix} file of numbers"):
+            return _from_arrays(path, key, layout)
     limit = MAX_SHEET_BYTES if suffix in SHEET_SUFFIXES else MAX_TEXT_BYTES
-    if not arrays and path.stat().st_size > limit:
+    if path.stat().st_size > limit:
         raise InputError(f"it is past the limit of {limit // 2**20:,} MiB for its format; use .npy")
-    if not arrays and suffix not in PARQUET_SUFFIXES:
-        sheet, key = (key, None) if suffix in SHEET_SUFFIXES else (None, key)
+    if layout is not None:
+        one_of("the layout of a table", layout, EDGES)
+        rows, subjects = _rows_of_numbers(path, key, decimal)
+        return Stack(arranged(rows, layout), None, subjects)
+    if suffix in PARQUET_SUFFIXES:
+        refuse_options("a Parquet file", key=key, decimal=decimal)
+        return _from_parquet(path)
+    sheet, key = (key, None) if suffix in SHEET_SUFFIXES else (None, key)
+    try:
         stack = _from_lines(read_lines(path, sheet), key, decimal)
-        return stack._replace(matrices=stack.matrices[0]) if len(stack.matrices) == 1 else stack
-    named = suffix in (".npz", ".mat")
-    refuse_options(f"a {suffix} file", decimal=decimal, key=None if named else key)
-    with readable_as(f"a {suffix} file of numbers"):
-        if suffix == ".mat":
-            return _from_arrays(matlab_arrays(path), key, matlab=True)
-        if arrays:
-            found = numpy_arrays(path, key or "matrices", _NAMES)
-            return _from_arrays({"": found[path.stem]} if suffix == ".npy" else found, key)
-        import pandas as pd
-
-        matrices, labels = as_stack(pd.read_parquet(path))
-        return Stack(matrices[0], labels)
+    except ShapeError as not_square:
+        try:
+            rows, subjects = _rows_of_numbers(path, sheet, decimal)
+        except InputError:
+            raise not_square from None
+        if not may_be_edges(rows) and not has_nilearn_diagonal(rows):
+            raise
+        return Stack(arranged(rows), None, subjects)
+    if len(stack.matrices) > 1:
+        return stack
+    return stack._replace(matrices=arranged(stack.matrices[0]))
 
 
-def _from_arrays(arrays: Mapping[str, np.ndarray], key: str | None, matlab: bool = False) -> Stack:
+def _without_blanks(stack: Stack) -> Stack:
+    """Only matrices with names can go without shifting the others unseen."""
+    if not stack.subjects or stack.matrices.ndim == 2:
+        return stack
+    blank = np.isnan(stack.matrices).all(axis=(1, 2))
+    if not blank.any():
+        return stack
+    names = np.array(stack.subjects)
+    pass_over(names[blank].tolist(), int((~blank).sum()))
+    return Stack(stack.matrices[~blank], stack.labels, names[~blank].tolist())
+
+
+def _from_arrays(path: Path, key: str | None, layout: str | None) -> Stack:
+    matlab = path.suffix.lower() == ".mat"
+    arrays = matlab_arrays(path) if matlab else numpy_arrays(path, key or "matrices", _NAMES)
+    if path.suffix.lower() == ".npy":  # named after its file, which may be labels.npy
+        arrays = {"": arrays[path.stem]}
     names = [name for name in arrays if name not in _NAMES]
-    names = [name for name in names if not matlab or arrays[name].ndim > 1]
-    values = arrays[choose("array", names, key or ("matrices" if "matrices" in names else None))]
-    # MATLAB's users stack along the last axis.
-    last = matlab and values.ndim == 3 and values.shape[0] == values.shape[1]
-    if last and (values.shape[1] != values.shape[2] or np.allclose(values, values.swapaxes(0, 1))):
-        values = np.moveaxis(values, 2, 0)
-    stack = as_stack(values)[0]
+    if matlab and key is None:  # its files often hold a whole workspace
+        names = [name for name in names if arrays[name].ndim > 1] or names
+    chosen = choose("array", names, key or ("matrices" if "matrices" in names else None))
+    values = arrays[chosen]
+    if values.dtype == object:  # a MATLAB cell for each subject
+        values, layout = list(values), layout or AXES[0]
+    values = real_numbers(values)
+    if layout is None and not matlab and is_along_last_axis(values):
+        notify(f"read the array as {AXES[1]}; results have their subjects first")
+    matrices = np.array(arranged(values, layout), order="C")
     labels, subjects = (
-        [str(name).strip() for name in arrays[which].ravel().astype(str)]
+        [str(name).strip() for name in np.ravel(arrays[which]).astype(str)]
         if which in arrays
         else None
         for which in _NAMES
     )
-    if labels is not None and len(distinct(labels)) != stack.shape[-1]:
-        raise InputError(f"it has {len(labels)} labels for {stack.shape[-1]} variables")
-    if subjects is not None and len(subjects) != len(stack):
-        raise InputError(f"it has {len(subjects)} subjects for {len(stack)} matrices")
-    return Stack(np.array(stack, order="C").reshape(values.shape), labels, subjects)
+    if labels is not None and len(distinct(labels)) != matrices.shape[-1]:
+        raise InputError(f"it has {len(labels)} labels for {matrices.shape[-1]} variables")
+    if subjects is not None and len(subjects) != (count := math.prod(matrices.shape[:-2])):
+        raise InputError(f"it has {len(subjects)} subjects for {count} matrices")
+    return Stack(matrices, labels, subjects)
+
+
+def _from_parquet(path: Path) -> Stack:
+    import pandas as pd
+
+    with readable_as("Parquet"):
+        frame = pd.read_parquet(path)
+    if names := list(takewhile(lambda name: frame[name].dtype.kind not in "fiu", frame)):
+        frame = frame.set_index(names)  # as writers without an index keep it
+    stack, labels = as_stack(frame)
+    matrices = np.array(stack[0] if is_single(frame) else stack)
+    return Stack(matrices, unless_counted(labels), matrix_names(frame))
+
+
+def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tuple[Array, Labels]:
+    """A table's rows, and their names if its first column has any. One row or column is flat."""
+    from corrgan.files.table import read_table
+
+    table = read_table(path, sheet=sheet, decimal=decimal)
+    indexed = table.is_text(0) or (table.header and not table.names[0])
+    rows = table.array(list(range(bool(indexed), len(table.columns))))
+    if 1 in rows.shape:
+        return rows.ravel(), None
+    return rows, [from_text(name or "") for name in table.text(0).to_pylist()] if indexed else None
 
 
 def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack:

@@ -1,4 +1,4 @@
-"""Streaming matrices and series to NumPy, text and Excel files."""
+"""Streaming matrices and series to NumPy, MATLAB, text, Parquet and Excel files."""
 
 import errno
 import io
@@ -17,14 +17,16 @@ from corrgan.atomic import STDOUT, Location, atomic_write, is_stream
 from corrgan.errors import InputError, notify
 from corrgan.files.formulas import as_text
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import as_stack, is_single
-from corrgan.matrix.labels import distinct, name_some, variable_names
+from corrgan.matrix.inputs import as_stack, is_single, matrix_names
+from corrgan.matrix.labels import distinct, name_some, unless_counted, variable_names
 
 Destination = Location | None
 
 MAX_FILE_BYTES = 2**40
 MAX_EXCEL_ROWS, MAX_EXCEL_COLUMNS, MAX_EXCEL_CELLS = 1_048_575, 16_383, 25_000_000
+MAX_MATLAB_BYTES = 2**31
 PIECE_ENTRIES = 2**16
+PARQUET_GROUP_ENTRIES = 2**23
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,10 @@ class _Content:
     labels: list[str] | None
     subjects: list[str] | None = None
 
-    def pieces(self) -> Iterator[Array]:
+    def pieces(self, entries: int = PIECE_ENTRIES) -> Iterator[Array]:
         """The rows of all the chunks, a few at a time."""
         width = self.shape[-1]
-        step, written = max(1, PIECE_ENTRIES // width), 0
+        step, written = max(1, entries // width), 0
         for chunk in self.chunks:
             rows = np.ascontiguousarray(chunk, dtype="<f8").reshape(-1, width)
             yield from (rows[start : start + step] for start in range(0, len(rows), step))
@@ -75,7 +77,8 @@ def write_matrices(
     """Write a matrix, a DataFrame or a stack, in the format that the path's suffix names.
 
     Without a path, or with "-", CSV goes to standard output. Tables hold one matrix below the
-    other. `subjects` names each matrix: in a table's first column, or as an array of an `.npz`.
+    other. `subjects` names each matrix, as a DataFrame's outer index does by default: in a table's
+    first column, or as an array of an `.npz` or a `.mat`.
     To stream, pass a generator's `chunks` as the matrices, with their `size` and `dim`.
     """
     if dim is None:
@@ -84,6 +87,7 @@ def write_matrices(
             raise InputError("the entries must not be NaN or infinite; `check` says where they are")
         shape, chunks = stack.shape[is_single(matrices) :], [stack]
         labels = own if labels is None else labels
+        subjects = unless_counted(matrix_names(matrices)) if subjects is None else subjects
     else:
         shape, chunks = (dim, dim) if size is None else (size, dim, dim), matrices
     names = None if labels is None else distinct([str(label) for label in labels])
@@ -148,6 +152,50 @@ def _write_npz(file: IO[bytes], content: _Content) -> None:
             if names:
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, np.array(names))
+
+
+def _write_matlab(file: IO[bytes], content: _Content) -> None:
+    from scipy.io import savemat
+
+    if 8 * math.prod(content.shape) >= MAX_MATLAB_BYTES:
+        raise InputError(f"shape {content.shape} is past the limit of 2 GiB for .mat; use .npz")
+    values = np.concatenate([np.empty((0, content.shape[-1])), *content.pieces()])
+    values = values.reshape(content.shape)
+    names = {"labels": content.labels, "subjects": content.subjects}
+    cells = {name: np.array(words, object) for name, words in names.items() if words}
+    packed = io.BytesIO()  # savemat seeks, which a pipe cannot
+    # MATLAB's users stack along the last axis.
+    savemat(
+        packed, {content.name: np.moveaxis(values, 0, 2) if values.ndim == 3 else values} | cells
+    )
+    file.write(packed.getbuffer())
+
+
+def _write_parquet(file: IO[bytes], content: _Content) -> None:
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    width, levels = content.shape[-1], content.row_names
+    columns = content.labels or [str(number) for number in range(width)]
+    titles = (content.header or [])[: len(levels)]
+    if content.name == "matrices" and not content.subjects and len(content.shape) == 3:
+        levels, titles = [range(content.shape[0]), columns], ["draw", "variable"]
+    titles = [title if title and title not in columns else None for title in titles]
+
+    def table(rows: Array, first: int) -> pa.Table:
+        frame = pd.DataFrame(rows, columns=columns, copy=False)
+        if levels:
+            places = np.unravel_index(first + np.arange(len(rows)), list(map(len, levels)))
+            parts = [pd.Index(level)[place] for level, place in zip(levels, places, strict=True)]
+            frame.index = pd.MultiIndex.from_arrays(parts, names=titles)
+        return pa.Table.from_pandas(frame, preserve_index=bool(levels))
+
+    schema, written = table(np.empty((0, width)), 0).schema, 0
+    with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=False) as writer:
+        for piece in content.pieces(PARQUET_GROUP_ENTRIES):
+            writer.write_table(table(piece, written))
+            written += len(piece)
 
 
 def _write_text(file: IO[bytes], content: _Content, separator: bytes = b",") -> None:
@@ -230,6 +278,8 @@ def _scratch_errors() -> Iterator[None]:
 _WRITERS: dict[str, Callable[[IO[bytes], _Content], None]] = {
     ".npy": _write_npy,
     ".npz": _write_npz,
+    ".mat": _write_matlab,
+    ".parquet": _write_parquet,
     ".csv": _write_text,
     ".tsv": lambda file, content: _write_text(file, content, b"\t"),
     ".xlsx": _write_excel,

@@ -4,6 +4,7 @@ import copy
 import math
 import os
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ class TrainedGenerator(Generator):
         if not isinstance(network, MatrixNetwork):
             raise InputError(f"this is a {network.kind} model; use it through {network.opened_by}")
         super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DIM))
-        noise_free = isinstance(window, float) and window == math.inf
+        noise_free = isinstance(window, Real) and window == math.inf
         length = record.window if window is None or noise_free else window
         self._request = Request(self.dim, whole_number("window", length, 3, MAX_WINDOW), noise_free)
         self.window = math.inf if noise_free else self._request.window

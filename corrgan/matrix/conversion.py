@@ -9,7 +9,8 @@ from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.inputs import as_stack, is_frame, like, real_numbers, to_frame
+from corrgan.matrix.layouts import EDGES, LAYOUTS, arranged
 
 
 def to_correlation(matrix: Any, source: str) -> Any:
@@ -17,8 +18,20 @@ def to_correlation(matrix: Any, source: str) -> Any:
 
     `source` is "covariance" (percentages too), "fisher-z", "any-diagonal" (correlations under a
     diagonal to ignore) or "triangle" (one side of the diagonal left blank or zero).
+
+    Or it is the layout of an array that does not show its own: "lower-edges" (a row of entries for
+    each matrix, in nilearn's order), "upper-edges" (in that of SciPy's `squareform`),
+    "subjects-first" or "subjects-last". The result then has its subjects first.
+
+    >>> to_correlation([0.1, 0.2, 0.3, 0.4, 0.5, 0.6], "lower-edges")[-1]
+    array([0.4, 0.5, 0.6, 1. ])
     """
-    one_of("source", source, SOURCES)
+    one_of("source", source, [*SOURCES, *LAYOUTS])
+    if source in LAYOUTS:
+        stack = np.array(arranged(real_numbers(matrix), source))
+        return (
+            to_frame(stack, None, matrix.index) if is_frame(matrix) and source in EDGES else stack
+        )
     return like(matrix, SOURCES[source](as_stack(matrix)[0].copy()))
 
 

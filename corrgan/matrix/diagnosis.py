@@ -6,23 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.display import Displayed, Facts
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, entry_moments
 from corrgan.matrix.faults import TOLERANCE, find_faults, is_faulty, symmetric_part
-from corrgan.matrix.inputs import as_stack
+from corrgan.matrix.inputs import as_stack, matrix_keys, matrix_names
 
 MOST_CAUSES = 10
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Displayed):
     """For a stack, the rank and eigenvalues are the extremes, and the moments are pooled.
 
     Attributes:
         causes: Why it is not valid, a sentence each; for a stack, the first ten.
         variables: The labels, or numbers from 1, of the variables that the causes involve.
         advice: What to do about the causes, or about a valid matrix that is singular.
-        invalid: The positions, from 0, of the matrices that are not valid.
+        invalid: The positions, from 0, of the matrices that are not valid; in a stacked
+            DataFrame, their dates or other keys.
         rank: How many eigenvalues are not zero. None, and the figures NaN, if entries are missing.
     """
 
@@ -30,7 +32,7 @@ class Diagnosis:
     causes: list[str]
     variables: list[str]
     advice: list[str]
-    invalid: list[int]
+    invalid: list[Any]
     count: int
     dim: int
     rank: int | None
@@ -42,12 +44,15 @@ class Diagnosis:
     def __bool__(self) -> bool:
         return self.valid
 
-    def __str__(self) -> str:
+    def _title(self) -> str:
         verdict = "valid" if self.valid else "invalid"
         if self.valid and self.rank != self.dim:
             verdict += f", but singular (rank {self.rank} of {self.dim})"
         if self.count > 1:
             verdict += f": {len(self.invalid) or self.count:,} of {self.count:,} matrices"
+        return verdict
+
+    def _facts(self) -> Facts:
         facts = [("cause", cause) for cause in self.causes]
         facts += [("advice", advice) for advice in self.advice]
         facts.append(("variables", f"{self.dim:,}"))
@@ -56,7 +61,7 @@ class Diagnosis:
             facts.append(("eigenvalues", f"{self.min_eigenvalue:.6g} to {self.max_eigenvalue:.6g}"))
         if not np.isnan(self.mean):
             facts.append(("entries", f"mean {self.mean:.6g}, std {self.std:.6g}"))
-        return "\n".join([verdict, *(f"  {name:<12}{text}" for name, text in facts)])
+        return facts
 
 
 def check(matrix: Any) -> Diagnosis:
@@ -80,12 +85,14 @@ def check(matrix: Any) -> Diagnosis:
             "the zero eigenvalues (`corrgan repair --min-eigenvalue 0.01`)"
         )
     mean, std = _pooled_moments(stack) if complete and dim > 1 else (np.nan, np.nan)
+    keys, names = matrix_keys(matrix), matrix_names(matrix) if invalid else None
+    where = "matrix {}: " if count > 1 else ""
     return Diagnosis(
         valid=not invalid,
-        causes=[(f"matrix {place + 1}: " if count > 1 else "") + f.cause for place, f in faults],
+        causes=[where.format(names[at] if names else at + 1) + fault.cause for at, fault in faults],
         variables=list(dict.fromkeys(name for _, fault in faults for name in fault.variables)),
         advice=list(dict.fromkeys(advice)),
-        invalid=invalid,
+        invalid=invalid if keys is None else keys[invalid].tolist(),
         count=count,
         dim=dim,
         rank=rank,

@@ -5,19 +5,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrgan.arguments import MAX_DIM, require_room
+from corrgan.arguments import require_room
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues
 from corrgan.matrix.labels import Labels, aligned, distinct, rows_in_column_order
+from corrgan.matrix.layouts import (
+    AXES,
+    arranged,
+    has_nilearn_diagonal,
+    is_along_last_axis,
+    is_edges_not_series,
+    require_shape,
+)
+from corrgan.matrix.stacked import find_stacked, key_names, pass_over
 from corrgan.matrix.vectors import unmasked
 
 
 class Labelled(NamedTuple):
-    """A matrix or stack with its labels, as a file holds them. Results come back as arrays."""
+    """A matrix or `(n, dim, dim)` stack with its labels. Results come back as arrays."""
 
     matrices: Array
     labels: Labels
+
+
+class Named(Labelled):
+    """What a file holds. It unpacks as a pair, and has the matrices' names beside it."""
+
+    subjects: Labels
+
+    def __new__(cls, matrices: Array, labels: Labels = None, subjects: Labels = None) -> "Named":
+        named = super().__new__(cls, matrices, labels)
+        named.subjects = subjects
+        return named
 
 
 def as_stack(matrices: Any) -> tuple[Array, Labels]:
@@ -25,27 +45,17 @@ def as_stack(matrices: Any) -> tuple[Array, Labels]:
 
     Only the shape is checked. The stack may share memory with the input.
     """
+    labels = None
     if isinstance(matrices, Labelled):
-        return _square_numbers(matrices.matrices), matrices.labels
-    if _is_frame_list(matrices):
-        parts = [as_stack(frame) for frame in matrices]
-        labels = parts[0][1]
-        return as_stack([aligned(*part, labels)[0] for part in parts])[0], labels
-    if not is_frame(matrices):
-        return _square_numbers(matrices), None
-    columns, values = matrices.columns, matrices.to_numpy()
-    if values.dtype == object:  # nullable columns mark a blank as pandas.NA
-        values = np.where(matrices.isna(), np.nan, values)
-    labels = distinct([str(name) for name in columns])
-    if _is_stacked(matrices):
-        stack = _square_numbers(values.reshape(-1, len(labels), len(labels)))
-        if np.isnan(stack[0]).all():
-            raise InputError("the first matrix is all NaN; add .dropna() after rolling().corr()")
+        stack, labels = arranged(real_numbers(matrices.matrices), AXES[0]), matrices.labels
+    elif is_frame(matrices):
+        stack, labels = _from_frame(matrices)
+    elif _is_frame_list(matrices):
+        stack, labels = _from_frames(matrices)
     else:
-        rows = [str(name) for name in matrices.index]
-        stack = rows_in_column_order(_square_numbers(values), rows, labels)
-    counted = isinstance(columns, sys.modules["pandas"].RangeIndex) and is_positions(columns)
-    return stack, None if counted else labels
+        values = real_numbers(matrices)
+        stack = arranged(values, AXES[0] if values.ndim == 3 and _is_list(matrices) else None)
+    return stack.reshape(-1, *stack.shape[-2:]), labels
 
 
 def valid_stack(matrices: Any) -> tuple[Array, Labels]:
@@ -54,6 +64,8 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
     lowest = lowest_eigenvalues(stack)
     for position, fault in find_faults(stack, lowest, labels):
         subject = "the matrix" if len(stack) == 1 else f"matrix {position + 1} of {len(stack):,}"
+        if names := matrix_names(matrices):
+            subject = f"matrix {names[position]}"
         raise InputError(f"{subject} is not a correlation matrix: {fault.cause}; {fault.way_out}")
     stack = tidy(stack)
     rounded = lowest < -TOLERANCE  # singular matrices that were once float32
@@ -61,77 +73,112 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
     return stack, labels
 
 
+def holds_matrices(data: Any) -> bool:
+    """Whether data that are not square are matrices all the same, and not series."""
+    if isinstance(data, Labelled) or (is_frame(data) and find_stacked(data)):
+        return True
+    if _is_list(data) and any(getattr(part, "ndim", 1) > 1 for part in data[:1]):
+        return False
+    try:
+        values = real_numbers(data)
+    except InputError:
+        return False
+    if values.ndim == 3 and values.size and values.shape[0] == values.shape[1]:
+        return np.allclose(values[..., 0], values[..., 0].T, atol=1e-3, equal_nan=True)
+    dated = is_frame(data) and data.index.inferred_type in ("datetime64", "date", "period")
+    undated_table = values.ndim == 2 and not dated
+    return has_nilearn_diagonal(values) or (undated_table and is_edges_not_series(values))
+
+
+def matrix_keys(original: Any) -> Any:
+    """The pandas Index that tells the matrices of a DataFrame apart, or None."""
+    if not is_frame(original) or is_single(original):
+        return None
+    return stacked.keys if (stacked := find_stacked(original)) else original.index
+
+
+def matrix_names(original: Any) -> Labels:
+    """The date or subject of each matrix that `as_stack` read, if they have any."""
+    if isinstance(original, Named):
+        return original.subjects
+    return None if (keys := matrix_keys(original)) is None else key_names(keys)
+
+
 def like(original: Any, stack: Array) -> Any:
-    """The stack in the form of `original`: one matrix or many, with its labels if it had any."""
-    if isinstance(original, Labelled):
-        return like(original.matrices, stack)
+    """The stack in the form of `original`, with its labels. Edges come back as matrices."""
     if _is_frame_list(original):
-        return [like(original[0], matrix[None]) for matrix in stack]
+        model = _first_labelled(original)
+        return [like(model, matrix[None]) for matrix in stack]
     if is_frame(original):
-        pandas, index, names = sys.modules["pandas"], original.index, original.columns
-        if _is_stacked(original):
-            return pandas.DataFrame(stack.reshape(original.shape), index=index, columns=names)
-        reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
-        if reordered or isinstance(index, pandas.RangeIndex):
-            index = names
-        return pandas.DataFrame(stack[0], index=index, columns=names)
-    return stack[0] if is_single(original) else stack
+        return _like_frame(original, stack)
+    if is_single(original):
+        return stack[0]
+    is_array = not _is_list(original)
+    return (
+        np.moveaxis(stack, 0, 2)
+        if is_array and is_along_last_axis(np.asanyarray(original))
+        else stack
+    )
+
+
+def rows_like(original: Any, results: Array, columns: Any = None) -> Any:
+    """A number or a row for each matrix: alone for one matrix, and under a DataFrame's keys."""
+    if (keys := matrix_keys(original)) is None:
+        return results[0] if is_single(original) else results
+    pandas = sys.modules["pandas"]
+    if results.ndim == 1:
+        return pandas.Series(results, keys)
+    return pandas.DataFrame(results, keys, columns)
+
+
+def columns_like(original: Any, table: Array) -> Any:
+    """A table with one column per variable, labelled if the matrix `original` was."""
+    original = _first_labelled(original) if _is_frame_list(original) else original
+    if is_frame(original) and not _is_edge_table(original):
+        return sys.modules["pandas"].DataFrame(table, columns=original.columns)
+    return table
 
 
 def is_single(original: Any) -> bool:
     """Whether what `as_stack` read was one matrix, and not a stack of any length."""
     if isinstance(original, Labelled):
-        return is_single(original.matrices)
+        return np.ndim(original.matrices) == 2
     if is_frame(original):
-        return not _is_stacked(original)
-    return not _is_frame_list(original) and np.ndim(original) == 2
+        return _is_square(original) and not find_stacked(original)
+    return not _is_frame_list(original) and (np.ndim(original) == 1 or _is_square(original))
 
 
-def to_frame(matrices: Array, labels: Labels) -> Any:
+def to_frame(matrices: Array, labels: Any, keys: Any = None) -> Any:
     """One matrix as a DataFrame, or a stack laid out as pandas' `rolling().corr()` is."""
     import pandas
 
-    names = pandas.Index(labels) if labels else pandas.RangeIndex(matrices.shape[-1])
+    names = pandas.RangeIndex(matrices.shape[-1]) if labels is None else pandas.Index(labels)
     if matrices.ndim == 2:
         return pandas.DataFrame(matrices, names, names, copy=False)
-    rows = pandas.MultiIndex.from_product([range(len(matrices)), names], names=["draw", "variable"])
+    keys = pandas.RangeIndex(len(matrices), name="draw") if keys is None else keys
+    outer = [keys.get_level_values(level).repeat(len(names)) for level in range(keys.nlevels)]
+    inner = names[np.tile(np.arange(len(names)), len(matrices))].rename("variable")
+    rows = pandas.MultiIndex.from_arrays([*outer, inner])
     return pandas.DataFrame(matrices.reshape(-1, len(names)), rows, names, copy=False)
 
 
-def columns_like(original: Any, table: Array) -> Any:
-    """A table with one column per variable, labelled if the matrix `original` was."""
-    if is_frame(original):
-        return sys.modules["pandas"].DataFrame(table, columns=original.columns)
-    return table
-
-
-def require_shape(shape: tuple[int, ...]) -> None:
-    """Refuse anything but a square matrix or a stack of them, within the limits on size."""
-    if len(shape) not in (2, 3) or shape[-1] != shape[-2]:
-        raise InputError(
-            f"expected a square matrix or an (n, dim, dim) stack, not shape {shape}; "
-            "`corrgan corr` or corrgan.correlation makes a matrix from series"
-        )
-    if 0 in shape:
-        raise InputError(f"there is no matrix to work on: the shape is {shape}")
-    if shape[-1] > MAX_DIM:
-        raise InputError(f"{shape[-1]:,} variables are past the limit of {MAX_DIM:,}")
-    require_room(shape, "work on a part of the stack at a time")
-
-
-def _square_numbers(matrices: Any) -> Array:
+def real_numbers(given: Any) -> Array:
+    """A float64 array of any shape, with NaN for what is masked or missing."""
     try:
-        values = np.asanyarray(matrices)
+        values = np.asanyarray(given)
     except ValueError as error:
         raise InputError("the rows or matrices differ in size; give them all one size") from error
-    require_shape(values.shape)
+    if not values.ndim or (values.ndim > 1 and values.shape[-1] == values.shape[-2]):
+        require_shape(values.shape[-2:] if values.ndim == 3 else values.shape)
+    require_room(values.shape, "work on a part of the stack at a time")
     if values.dtype.kind not in "biufO":
         raise InputError(f"the entries must be real numbers, not {values.dtype.name}")
+    if is_frame(given) and values.dtype == object:  # nullable columns mark a blank as pandas.NA
+        values = np.where(given.isna(), np.nan, values)
     try:
-        numbers = values.astype(np.float64, copy=False)
+        return np.asarray(unmasked(values.astype(np.float64, copy=False)))
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the entries must be real numbers: {error}") from error
-    return np.asarray(unmasked(numbers)).reshape(-1, *values.shape[-2:])
 
 
 def is_frame(value: Any) -> bool:
@@ -144,12 +191,69 @@ def is_positions(keys: Any) -> bool:
     return list(keys) == list(range(len(keys)))
 
 
-def _is_stacked(frame: Any) -> bool:
-    """Whether a DataFrame holds several matrices, as `to_frame` lays them out."""
-    index, names = frame.index, list(frame.columns)
-    count = len(index) // max(1, len(names))
-    return index.nlevels == 2 and count > 0 and list(index.get_level_values(1)) == names * count
+def _from_frame(frame: Any) -> tuple[Array, Labels]:
+    labels, values = distinct([str(name) for name in frame.columns]), real_numbers(frame)
+    if stacked := find_stacked(frame):
+        pass_over(key_names(stacked.blank), len(stacked.rows))
+        stack = arranged(values[stacked.rows], AXES[0])
+    elif _is_square(frame):
+        rows = [str(name) for name in frame.index]
+        stack = rows_in_column_order(arranged(values)[None], rows, labels)
+    else:
+        return arranged(values), None
+    return stack, labels if _is_labelled(frame) else None
+
+
+def _from_frames(matrices: Any) -> tuple[Array, Labels]:
+    if not all(is_single(each) for each in matrices if is_frame(each)):
+        as_stack(next(each for each in matrices if is_frame(each) and not is_single(each)))
+        raise InputError("a list must hold single matrices; join stacks with pandas.concat")
+    parts = [as_stack(each) for each in matrices]
+    labels = next((own for _, own in parts if own), None)
+    stacks = [aligned(*part, labels) for part in parts]
+    if {stack.shape for stack in stacks} != {(1, *stacks[0].shape[1:])}:
+        raise InputError("the matrices differ in size; give them all one size")
+    return arranged(np.concatenate(stacks), AXES[0]), labels
+
+
+def _like_frame(frame: Any, stack: Array) -> Any:
+    pandas, index, names = sys.modules["pandas"], frame.index, frame.columns
+    if stacked := find_stacked(frame):
+        values = np.full(frame.shape, np.nan)
+        values[stacked.rows] = stack
+        return pandas.DataFrame(values, index, names, copy=False)
+    if not _is_square(frame):
+        return to_frame(stack, None, index)
+    reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
+    if reordered or isinstance(index, pandas.RangeIndex):
+        index = names
+    return pandas.DataFrame(stack[0], index, names)
+
+
+def _is_square(table: Any) -> bool:
+    """A table of edges may happen to be so too, and then only nilearn's diagonal shows it."""
+    shape = np.shape(table)
+    square = len(shape) == 2 and shape[0] == shape[1]
+    return square and not has_nilearn_diagonal(real_numbers(table))
+
+
+def _is_edge_table(frame: Any) -> bool:
+    return not _is_square(frame) and not find_stacked(frame)
+
+
+def _is_labelled(frame: Any) -> bool:
+    columns = frame.columns
+    return not (isinstance(columns, sys.modules["pandas"].RangeIndex) and is_positions(columns))
+
+
+def _first_labelled(matrices: Any) -> Any:
+    frames = list(filter(is_frame, matrices))
+    return next(filter(_is_labelled, frames), frames[0])
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple)
 
 
 def _is_frame_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_frame, value))
+    return _is_list(value) and any(map(is_frame, value))

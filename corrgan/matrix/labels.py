@@ -44,6 +44,11 @@ def distinct(labels: list[str]) -> list[str]:
     return labels
 
 
+def unless_counted(names: Labels) -> Labels:
+    """None for 0, 1, 2, which is what pandas saves where there are no names."""
+    return None if names == [str(number) for number in range(len(names or ()))] else names
+
+
 def _positions(labels: Sequence[str], wanted: Sequence[str]) -> list[int]:
     position = {name: index for index, name in enumerate(labels)}
     return [position[name] for name in wanted]

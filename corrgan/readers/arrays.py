@@ -14,7 +14,7 @@ from corrgan.files.opening import choose
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some, variable_names
 from corrgan.readers.options import Options, Recording
-from corrgan.readers.orientation import oriented, roughness
+from corrgan.readers.orientation import oriented, require_no_matrix, roughness
 from corrgan.readers.spikes import binned, spike_recordings
 
 _SMALLER = "save a part of it at a time"
@@ -58,6 +58,7 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
     array, iscell = arrays[name], arrays.get("iscell")
     require_room(array.shape, _SMALLER)
     if array.ndim == 3:
+        require_no_matrix(_dense(array[..., 0]), options.orientation)  # region × region × subject
         _require_subjects_first(array)
     orientation = options.orientation
     if iscell is not None and orientation is None and array.shape[0] == len(iscell):

@@ -6,6 +6,7 @@ import pandas as pd
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import variable_names
+from corrgan.matrix.layouts import has_nilearn_diagonal
 
 _SEEN = 500
 # Fewer points than this along an axis say nothing about its smoothness.
@@ -26,12 +27,12 @@ def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
 
 
 def require_no_matrix(values: Array, orientation: str | None) -> None:
-    """Stop at a correlation matrix, whole, half or in a stack, and at a covariance matrix."""
+    """Stop at a correlation matrix, whole, half, stacked or as edges, and at a covariance one."""
     rows, dim = values.shape
-    if dim < 2 or not rows or rows % dim:
+    if dim < 2 or not rows:
         return
-    unit = np.allclose(values[np.arange(rows), np.arange(rows) % dim], 1)
-    unit = unit and not (abs(values) > 1.001).any()
+    unit = not rows % dim and np.allclose(values[np.arange(rows), np.arange(rows) % dim], 1)
+    unit = (unit and not (abs(values) > 1.001).any()) or has_nilearn_diagonal(values)
     square = rows == dim > 2 and orientation is None
     if unit or (square and np.allclose(values, values.T, equal_nan=True)):
         raise MatrixError(

@@ -16,7 +16,7 @@ from corrgan.files import read_matrices, write_matrices
 MATRIX = np.array([[1, 0.5, -0.25], [0.5, 1, 0.125], [-0.25, 0.125, 1]])
 ABC = ["a", "b", "c"]
 AWKWARD = ["=1+1", "<script>", "NA", "0700", "7203", 'say "a,b";c', "-x", "Zürich", "1e3"]
-SUFFIXES = [".csv", ".tsv", ".xlsx", ".npz", ".npy"]
+SUFFIXES = [".csv", ".tsv", ".xlsx", ".npz", ".npy", ".mat", ".parquet"]
 
 
 def estimates(count, dim):

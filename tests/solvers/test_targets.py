@@ -252,10 +252,3 @@ def test_a_stack_that_was_drawn_as_a_frame_is_a_stack(size, tmp_path):
     assert cg.LKJ(4).log_density(frame).shape == (size,)
     cg.write_matrices(tmp_path / "stack.npz", frame)
     assert cg.read_matrices(tmp_path / "stack.npz").matrices.shape == (size, 4, 4)
-
-
-def test_the_empty_first_windows_of_a_rolling_frame_are_refused():
-    rolling = pd.DataFrame(np.random.default_rng(0).standard_normal((12, 3))).rolling(10).corr()
-    with pytest.raises(cg.InputError, match="dropna"):
-        cg.complete(rolling)
-    assert cg.complete(rolling.dropna()).shape == (9, 3)

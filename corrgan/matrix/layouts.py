@@ -1,0 +1,189 @@
+"""The ways in which one array holds many matrices: along its first or last axis, or as edges."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corrgan.arguments import MAX_DIM, one_of, require_room
+from corrgan.errors import InputError, notify
+from corrgan.matrix.entries import Array, diagonal
+from corrgan.matrix.vectors import unmasked
+
+AXES = ("subjects-first", "subjects-last")
+EDGES = ("lower-edges", "upper-edges")
+LAYOUTS = (*AXES, *EDGES)
+NILEARN_DIAGONAL = 0.5**0.5
+ROUNDING = 1e-5  # of float32, and of text with six digits
+SEEN = 64  # rows of edges, or places along each axis of a cube, that settle a layout
+SEEN_ENTRIES = 2**21
+# A wrong order scatters the entries, which makes many eigenvalues negative. A few may be a fault.
+DECISIVE_EIGENVALUES = 10
+_ORDERS = {
+    "lower-edges": "the lower triangle row by row, as in nilearn",
+    "upper-edges": "the upper one, as in SciPy's squareform",
+}
+_OPTION = '--layout in a command, data.layout in training, or corrgan.to_correlation(array, "...")'
+_IF_EDGES = (
+    "If each row lists a matrix's edges, say whether they are "
+    + " or ".join(f"{order} ({words})" for order, words in _ORDERS.items())
+    + f", with {_OPTION}"
+)
+
+
+class ShapeError(InputError):
+    """Numbers that form neither a square matrix nor a stack of them."""
+
+
+def require_shape(shape: tuple[int, ...]) -> None:
+    """Refuse anything but a square matrix or a stack of them, within the limits on size."""
+    if len(shape) not in (2, 3) or shape[-1] != shape[-2]:
+        raise ShapeError(
+            f"expected a square matrix or an (n, dim, dim) stack, not shape {shape}; "
+            "`corrgan corr` or corrgan.correlation makes a matrix from series"
+        )
+    if 0 in shape:
+        raise InputError(f"there is no matrix to work on: the shape is {shape}")
+    if shape[-1] > MAX_DIM:
+        raise InputError(f"{shape[-1]:,} variables are past the limit of {MAX_DIM:,}")
+    require_room(shape, "work on a part of the stack at a time")
+
+
+def arranged(values: Array, layout: str | None = None) -> Array:
+    """One `(dim, dim)` matrix or an `(n, dim, dim)` stack. The entries may settle the layout."""
+    if layout is not None:
+        one_of("layout", layout, LAYOUTS)
+        if values.ndim not in ((1, 2) if layout in EDGES else (2, 3)):
+            raise InputError(f"an array of shape {values.shape} cannot have the layout {layout}")
+    elif has_nilearn_diagonal(values):
+        layout = EDGES[0]
+    elif may_be_edges(values):
+        layout = _edge_order(np.atleast_2d(values))
+    elif is_along_last_axis(values):
+        layout = AXES[1]
+    if layout in EDGES:
+        return _from_edges(values, lower=layout == EDGES[0])
+    if layout == AXES[1] and values.ndim == 3:
+        values = np.moveaxis(values, 2, 0).copy()
+    require_shape(values.shape)
+    return values
+
+
+def is_along_last_axis(values: NDArray) -> bool:
+    """Whether it is region × region × subject. In a cube, symmetry tells, or else the diagonal."""
+    if values.ndim != 3 or values.shape[0] != values.shape[1]:
+        return False
+    if values.shape[1] != values.shape[2] or not values.size:
+        return values.shape[1] != values.shape[2]
+    step = -(-len(values) // SEEN)
+    first = unmasked(values[::step, ::step, ::step].astype(np.float64))
+    last = np.moveaxis(first, 2, 0)
+    for as_first, as_last in zip(_misfits(first), _misfits(last), strict=True):
+        if max(as_first, as_last) > 4 * min(as_first, as_last):
+            return as_last < as_first
+    if np.array_equal(first, last, equal_nan=True):
+        return False
+    raise InputError(
+        f"the matrices in an array of shape {values.shape} could lie along its first axis or its "
+        f"last, and neither symmetry nor the diagonal tells; say whether they are {AXES[0]} or "
+        f"{AXES[1]}, with {_OPTION}"
+    )
+
+
+def has_nilearn_diagonal(values: NDArray) -> bool:
+    """Whether these are correlations from nilearn's `vectorize`, which divides their 1s by √2."""
+    return _dim(values) > 2 and _diagonal_is(NILEARN_DIAGONAL, values, lower=True)
+
+
+def may_be_edges(values: NDArray) -> bool:
+    """Whether each row has as many entries as a triangle, and all could be correlations."""
+    square = values.ndim == 2 and len(values) == values.shape[1]
+    return not square and _dim(values) > 2 and bool((np.abs(values[:SEEN]) <= 1 + ROUNDING).all())
+
+
+def is_edges_not_series(table: Array) -> bool:
+    """Returns give valid matrices too, but in either order, and they lie about 0."""
+    if not may_be_edges(table):
+        return False
+    if _settled_order(table):
+        return True
+    chance = (0.1 + 5 / len(table)) * table.var(axis=0).mean()
+    off_centre = np.mean(table.mean(axis=0) ** 2) > chance and (np.abs(table) < 1).all()
+    if off_centre and not all(_negative_eigenvalues(table).values()):
+        raise InputError(
+            f"the table of shape {table.shape} could hold series or correlations. If its columns "
+            f"are series, pass it in a list, as [table]. {_IF_EDGES}"
+        )
+    return False
+
+
+@np.errstate(all="ignore")
+def _misfits(stack: Array) -> list[float]:
+    """How far a reading is from symmetry, and from one value all along the diagonal."""
+    main = diagonal(stack)
+    known = main[np.isfinite(main)]
+    gaps = stack - stack.mT, known - known[:1]
+    rounding = ROUNDING * np.abs(stack[np.isfinite(stack)]).max(initial=0)
+    return [np.abs(gap[np.isfinite(gap)]).sum() / max(1, gap.size) + rounding for gap in gaps]
+
+
+def _edge_order(rows: Array) -> str:
+    if not (order := _settled_order(rows)):
+        raise ShapeError(
+            f"expected a square matrix or an (n, dim, dim) stack, not shape {rows.shape}. From "
+            f"series, `corrgan corr` or corrgan.correlation makes a matrix. {_IF_EDGES}"
+        )
+    notify(f"read each row as {order} ({_ORDERS[order]}): the other order gives invalid matrices")
+    return order
+
+
+def _settled_order(rows: Array) -> str | None:
+    """The only order that puts 1s on the diagonal, or that comes anywhere near valid matrices."""
+    marked = [order for order in EDGES if _diagonal_is(1, rows, lower=order == EDGES[0])]
+    if marked:
+        return marked[0] if len(marked) == 1 else None
+    negative = _negative_eigenvalues(rows)
+    best, other = sorted(EDGES, key=negative.__getitem__)
+    return best if not negative[best] and negative[other] >= DECISIVE_EIGENVALUES else None
+
+
+def _negative_eigenvalues(rows: Array) -> dict[str, int]:
+    """How many the first few matrices have, in each order."""
+    seen = np.array(rows[: min(SEEN, 1 + SEEN_ENTRIES // rows.shape[1])], np.float64)
+    spectra = (np.linalg.eigvalsh(_from_edges(seen, lower=order == EDGES[0])) for order in EDGES)
+    floor = -ROUNDING * _dim(rows) ** 0.5
+    return {order: int((each < floor).sum()) for order, each in zip(EDGES, spectra, strict=True)}
+
+
+def _from_edges(values: Array, lower: bool) -> Array:
+    if not (dim := _dim(values)):
+        raise InputError(
+            "a row of edges has dim (dim - 1) / 2 entries, such as 3, 6 or 10, and a stack has a "
+            f"row for each matrix; shape {values.shape} is neither"
+        )
+    whole = dim > 2 and any(_diagonal_is(one, values, lower) for one in (1, NILEARN_DIAGONAL))
+    if not whole and has_nilearn_diagonal(values):
+        raise InputError(f"these edges have nilearn's diagonal, so their layout is {EDGES[0]}")
+    shape = (*values.shape[:-1], dim - whole, dim - whole)
+    require_shape(shape)
+    triangle = np.tri(shape[-1], k=whole - 1, dtype=bool)
+    triangle = triangle if lower else triangle.T
+    matrices = np.empty(shape)
+    matrices[..., triangle] = matrices.mT[..., triangle] = values
+    diagonal(matrices)[...] = 1.0
+    return matrices
+
+
+def _dim(values: NDArray) -> int:
+    """Of the matrix whose entries off the diagonal would fill a row; 0 if there is none."""
+    if values.ndim not in (1, 2) or not values.size:
+        return 0
+    dim = (1 + math.isqrt(1 + 8 * values.shape[-1])) // 2
+    return dim if math.comb(dim, 2) == values.shape[-1] else 0
+
+
+def _diagonal_is(value: float, rows: NDArray, lower: bool) -> bool:
+    """Whether every row has that value wherever a triangle with its diagonal would have it."""
+    places = np.cumsum(np.arange(1, _dim(rows))) - 1
+    places = places if lower else rows.shape[-1] - 1 - places
+    return bool((np.abs(rows[..., places] - value) < ROUNDING).all())
