@@ -61,8 +61,10 @@ def test_fmri_keeps_each_region_beside_its_twin_in_the_other_hemisphere():
     model = cg.load("fmri")
     assert len(model.labels) == 116
     mean = model.sample(100, rng=0).mean(axis=0)
-    left = np.arange(0, 90, 2)
-    assert mean[left, left + 1].mean() > mean.mean() + 0.25
+    left = [place for place, name in enumerate(model.labels) if name.endswith("_L")]
+    right = [model.labels.index(model.labels[place][:-1] + "R") for place in left]
+    assert len(left) == 54
+    assert mean[left, right].mean() > mean.mean() + 0.25
 
 
 def test_the_demo_trains_samples_and_reports(command, tmp_path):

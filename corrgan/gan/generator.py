@@ -11,12 +11,14 @@ import numpy as np
 import torch
 
 from corrgan.arguments import MAX_WINDOW, whole_number
+from corrgan.display import Facts
 from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
 from corrgan.gan.network import MatrixNetwork, Network, Request
 from corrgan.generators.base import Fill, Generator
 from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import name_some
 from corrgan.solvers.targets import Targets
 
 MAX_DIM = 10_000
@@ -71,6 +73,27 @@ class TrainedGenerator(Generator):
     def covariates(self) -> dict[str, list[Any]]:
         described = self.record.arguments.get("covariates", [])
         return {each["name"]: list(each.get("classes") or each["range"]) for each in described}
+
+    def _title(self) -> str:
+        return f"TrainedGenerator({self.record.network} network)"
+
+    def _facts(self) -> Facts:
+        if self._exact:
+            return self._exact._facts()
+        window = "free of noise" if self.window == math.inf else "observations behind each matrix"
+        facts = [*super()._facts(), ("window", f"{self.window:,} ({window})")]
+        for name, part in (("trained on", "training"), ("held out", "held_out")):
+            if extent := self.split.get(part):
+                units = "matrices" if extent["unit"] == "matrix" else f"{extent['unit']}s"
+                facts.append((name, f"{units} {extent['start']} to {extent['end']}"))
+        for name, values in self.covariates.items():
+            if name in self._request.covariates:
+                facts.append(("given", f"{name} = {self._request.covariates[name]}"))
+            elif isinstance(values[0], str):
+                facts.append(("covariate", f"{name}: {name_some(values)}"))
+            else:
+                facts.append(("covariate", f"{name}: {values[0]:g} to {values[-1]:g}"))
+        return facts + [("unfit", fault) for fault in self.record.faults]
 
     @property
     def _block_size(self) -> int:

@@ -1,6 +1,7 @@
 """What every generator, classical or learned, has in common."""
 
-from abc import ABC, abstractmethod
+import inspect
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -8,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import MAX_DIM, Seed, random_stream, require_room, whole_number
+from corrgan.display import Displayed, Facts
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import to_frame
+from corrgan.matrix.labels import name_some
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice
 from corrgan.solvers.keeping import with_own
 from corrgan.solvers.requests import read_targets
 from corrgan.solvers.steering import ROUGH, onto
 from corrgan.solvers.targets import Targets
+from corrgan.solvers.words import in_words
 
 MAX_SIZE = 10**9
 MAX_CANDIDATES = 10_000
@@ -28,7 +32,7 @@ MAX_CHUNK_ENTRIES = 2**27
 Fill = Callable[[Array, np.random.Generator], None]
 
 
-class Generator(ABC):
+class Generator(Displayed):
     """A law on correlation matrices of one size.
 
     Matrices are drawn in blocks of a fixed size, each from its own seed, so a result depends
@@ -88,6 +92,22 @@ class Generator(ABC):
             for start in range(0, size, step)
         )
 
+    def _title(self) -> str:
+        """The call that makes it, with the arguments that are short."""
+        names = list(inspect.signature(type(self).__init__).parameters)[1:]
+        values = {name: getattr(self, name, None) for name in names}
+        shown = [
+            f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value!r}"
+            for name, value in values.items()
+            if isinstance(value, int | float | str) or (isinstance(value, list) and len(value) < 9)
+        ]
+        return f"{type(self).__name__}({', '.join(shown + ['...'] * (len(shown) < len(names)))})"
+
+    def _facts(self) -> Facts:
+        if self.labels:
+            return [("variables", f"{self.dim:,}: {name_some(self.labels, 4)}")]
+        return [] if "(dim=" in self._title() else [("variables", f"{self.dim:,}")]
+
     @property
     def _block_size(self) -> int:
         return max(1, BLOCK_ENTRIES // self.dim**2)
@@ -144,6 +164,12 @@ class Conditioned(Generator):
         self._choice.note_beyond()
         if lost := [*lost, *source._unkept]:
             notify(f"to meet these targets, draws depart from the generator's {' and '.join(lost)}")
+
+    def _title(self) -> str:
+        return self.source._title()
+
+    def _facts(self) -> Facts:
+        return [*self.source._facts(), *(("given", target) for target in in_words(self._asked))]
 
     @property
     def _block_size(self) -> int:

@@ -31,6 +31,13 @@ def aligned(stack: Array, labels: Labels, wanted: Labels) -> Array:
     return stack[:, order][:, :, order]
 
 
+def same_variables(labels: Labels, others: Labels) -> bool:
+    """Mere numbers on one side say nothing against names on the other."""
+    if not labels or not others or len(labels) != len(others):
+        return labels == others
+    return labels == others or variable_names(None, len(labels)) in (labels, others)
+
+
 def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> Array:
     """Undo a sort of the rows alone, as a spreadsheet or a pivot leaves it."""
     if rows == columns or sorted(rows) != sorted(columns):
