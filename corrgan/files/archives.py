@@ -43,6 +43,8 @@ def _fields(struct: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _fields(value, f"{prefix}{name}.")
         elif hasattr(value, "shape"):  # sparse arrays too
             yield prefix + name, value
+        elif name == "subjects":  # a list of one comes as that one
+            yield prefix + name, np.array([value])
 
 
 def _gathered(cells: list) -> NDArray:

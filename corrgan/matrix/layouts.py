@@ -81,7 +81,7 @@ def is_along_last_axis(values: NDArray) -> bool:
     for as_first, as_last in zip(_misfits(first), _misfits(last), strict=True):
         if max(as_first, as_last) > 4 * min(as_first, as_last):
             return as_last < as_first
-    if np.array_equal(first, last, equal_nan=True):
+    if np.allclose(first, last, 0, ROUNDING, equal_nan=True):
         return False
     raise InputError(
         f"the matrices in an array of shape {values.shape} could lie along its first axis or its "
