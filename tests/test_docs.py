@@ -45,6 +45,15 @@ def test_the_examples_print_what_the_page_shows(page, count, tmp_path, monkeypat
         assert capsys.readouterr().out == shown
 
 
+@pytest.mark.parametrize("library", ["skfolio", "nilearn"])
+def test_results_go_into_other_libraries(library, monkeypatch):
+    """They come with the extra `peers`."""
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    pytest.importorskip(library)
+    text = (ROOT / "docs/examples.md").read_text("utf-8")
+    exec(re.search(rf"^## Into {library}.*?^```python\n(.*?)^```", text, re.S | re.M)[1], {})
+
+
 @pytest.mark.parametrize("name", cg.__all__)
 def test_the_reference_gives_each_public_name_with_its_parameters(name):
     entry = re.search(rf"^\| `{name}(?:\((.*?)\))?` \|", API, re.MULTILINE)

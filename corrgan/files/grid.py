@@ -80,7 +80,11 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
     dim = len(names) if square and width <= len(names) else width
     stack = _stacked(values, dim)
     if names != names[:dim] * len(stack):
-        raise InputError("the rows of its matrices are named differently; give them one order")
+        place = next(place for place, name in enumerate(names) if name != names[place % dim])
+        raise InputError(
+            f"its matrices have {dim} columns, but matrix {place // dim + 1} has the row "
+            f"{names[place]!r} where the first has {names[place % dim]!r}; name them all alike"
+        )
     return _ordered(stack, names[:dim], columns if len(columns) == dim else [])
 
 

@@ -35,28 +35,31 @@ class Listing:
         self.aside: list[list[str]] = []
         self._titles: list[str] = []
         filled = [row for row in head if any(row)] or [[""]]
-        if found := _stack_header(filled):
-            header, label = found
-            self.rows = islice(self.rows, head.index(header) + 1, None)
-            self._set_aside(header, label, list(range(label)), range(label))
-            self.rows = chain([["variable", *header[label + 1 :]]], self.rows)
-        else:
-            body = [row for row in filled if _holds_number(row)]
-            header = filled[max(filled.index(body[0]) - 1, 0)] if body else []
-            cells = {j: [_cell(row, j) for row in body] for j in _columns_seen(body)}
-            text = [j for j in cells if _is_words(cells[j])]
-            numeric = [j for j in cells if j not in text and _holds_number(cells[j])]
-            if len(text) > 1 and _are_pairs(cells[text[0]], cells[text[1]], len(numeric)):
-                pairs = islice(self.rows, head.index(body[0]), None)
-                self.rows = _from_pairs(pairs, [*text[:2], _value_column(header, numeric, column)])
-                return
-            if text and any(any(cells[j]) for j in cells if j < text[0] or j in text[1:]):
-                label = max(text, key=lambda j: (len({*cells[j]} & {*header}), len({*cells[j]})))
-                # Unless the labels come last, nothing to their left is an entry.
-                left = range(label if max(numeric, default=0) > label else 0)
-                others = sorted({*text, *(j for j in left if any(cells[j]))} - {label})
-                self._set_aside(header, label, others, left)
+        header, label = _stack_header(filled)
+        body = filled[filled.index(header) + 1 :] if label else list(filter(_holds_number, filled))
+        if body and not label:
+            header = filled[max(filled.index(body[0]) - 1, 0)]
+        width = max(map(len, body), default=0)
+        cells = {j: [_cell(row, j) for row in body] for j in ends(list(range(width)))}
+        text = [j for j in cells if _is_words(cells[j])]
+        numeric = [j for j in cells if j not in text and _holds_number(cells[j])]
+        if text[1:] and not label and _are_pairs(cells[text[0]], cells[text[1]], len(numeric)):
+            pairs = islice(self.rows, head.index(body[0]), None)
+            self.rows = _from_pairs(pairs, [*text[:2], _value_column(header, numeric, column)])
+            return
         refuse_options("a text file with one table", key=column)
+        if label:
+            self.rows = islice(self.rows, head.index(header), None)
+            header[label], left = "variable", range(label)
+        elif text and any(any(cells[j]) for j in cells if j < text[0] or j in text[1:]):
+            label = max(text, key=lambda j: (len({*cells[j]} & {*header}), len({*cells[j]})))
+            # Unless the labels come last, nothing to their left is an entry.
+            left = range(label if max(numeric, default=0) > label else 0)
+        else:
+            return
+        others = sorted({*text, *(j for j in left if any(cells[j]))} - {label})
+        self._titles = [_cell(header, j) or str(j + 1) for j in others]
+        self.rows = self._labels_first(self.rows, label, others, {label, *others, *left})
 
     def subjects(self, count: int, dim: int) -> list[str] | None:
         """From the columns that tell the matrices apart. Any other is reported as left out."""
@@ -74,10 +77,6 @@ class Listing:
                 notify_about("left out a column beside the matrix", [title])
         return ["/".join(parts) for parts in zip(*keys, strict=True)] or None
 
-    def _set_aside(self, header: list[str], label: int, others: list[int], left: range) -> None:
-        self._titles = [_cell(header, j) or str(j + 1) for j in others]
-        self.rows = self._labels_first(self.rows, label, others, {label, *others, *left})
-
     def _labels_first(self, rows: Rows, label: int, others: list[int], gone: set[int]) -> Rows:
         for row in rows:
             entries = [cell for j, cell in enumerate(row) if j not in gone]
@@ -86,27 +85,22 @@ class Listing:
             yield [_cell(row, label), *entries]
 
 
-def _stack_header(rows: list[list[str]]) -> tuple[list[str], int] | None:
-    """A header whose names run down a column that has keys before it, and that column.
+def _stack_header(rows: list[list[str]]) -> tuple[list[str], int]:
+    """A header whose names run down a column with keys before it, and that column; or else 0.
 
     No number need be in sight: the first windows of a rolling correlation are blank.
     """
-    for place, header in enumerate(rows[:-1]):
+    for place, header in enumerate(rows):
         for label in range(1, _MOST_KEYS + 1):
-            names = list(filter(None, header[label + 1 :]))
-            below = rows[place + 1 :][: len(names)]
-            down = {_cell(row, label) for row in below}
-            named = len(names) > 1 or header[:2] == ["subject", "variable"]
-            keyed = _cell(below[0], 0) if below else ""
-            if named and keyed and len(down) == len(below) and down <= set(names):
-                return None if _holds_number(header[: label + 1]) else (header, label)
+            names = {name.casefold() for name in header[label + 1 :] if name}
+            below = [row for row in rows[place + 1 :] if _cell(row, label)][: len(names)]
+            found = names & {_cell(row, label).casefold() for row in below}
+            named = len(found) > 1 or header[:2] == ["subject", "variable"]
+            if named and 2 * len(found) > len(below) and not _holds_number(header[: label + 1]):
+                return header, label
         if _holds_number(header):
             break
-    return None
-
-
-def _columns_seen(rows: list[list[str]]) -> list[int]:
-    return ends(list(range(max(map(len, rows), default=0))))
+    return [], 0
 
 
 def _value_column(header: list[str], numeric: list[int], wanted: str | None) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from corrgan.arguments import one_of
-from corrgan.errors import InputError, about, notify
+from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.archives import matlab_arrays, numpy_arrays
 from corrgan.files.cells import ends, find_separator, read_lines, split_lines
 from corrgan.files.formulas import from_text
@@ -42,7 +42,6 @@ from corrgan.matrix.layouts import (
     EDGES,
     ShapeError,
     arranged,
-    has_nilearn_diagonal,
     is_along_last_axis,
     may_be_edges,
 )
@@ -135,7 +134,7 @@ def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) 
             rows, subjects = _rows_of_numbers(path, sheet, decimal)
         except InputError:
             raise not_square from None
-        if not may_be_edges(rows) and not has_nilearn_diagonal(rows):
+        if not may_be_edges(rows):
             raise
         return Stack(arranged(rows), None, subjects)
     if len(stack.matrices) > 1:
@@ -197,15 +196,19 @@ def _from_parquet(path: Path) -> Stack:
 
 
 def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tuple[Array, Labels]:
-    """A table's rows, and their names if its first column has any. One row or column is flat."""
+    """A table's rows, and their names if a column has any. One row or column is flat."""
     from corrgan.files.table import read_table
 
     table = read_table(path, sheet=sheet, decimal=decimal)
-    indexed = table.is_text(0) or (table.header and not table.names[0])
-    rows = table.array(list(range(bool(indexed), len(table.columns))))
-    if 1 in rows.shape:
-        return rows.ravel(), None
-    return rows, [from_text(name or "") for name in table.text(0).to_pylist()] if indexed else None
+    used = [j for j, name in enumerate(table.names) if name or not table.is_empty(j)]
+    text = [j for j in used if table.is_text(j) or (table.header and not j and not table.names[j])]
+    notify_about("left out columns of text", map(table.name, text[1:]))
+    rows = table.array([j for j in used if j not in text])
+    names = np.array(table.text(text[0]).fill_null("") if text else [""] * len(rows), str)
+    filled = (names != "") | ~np.isnan(rows).all(axis=1)
+    if 1 in rows[filled].shape:
+        return rows[filled].ravel(), None
+    return rows[filled], list(map(from_text, names[filled].tolist())) if text else None
 
 
 def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack:

@@ -19,6 +19,7 @@ SEEN = 64  # rows of edges, or places along each axis of a cube, that settle a l
 SEEN_ENTRIES = 2**21
 # A wrong order scatters the entries, which makes many eigenvalues negative. A few may be a fault.
 DECISIVE_EIGENVALUES = 10
+LARGEST_Z = 4.0  # Fisher's z of a correlation of 0.999
 _ORDERS = {
     "lower-edges": "the lower triangle row by row, as in nilearn",
     "upper-edges": "the upper one, as in SciPy's squareform",
@@ -96,20 +97,21 @@ def has_nilearn_diagonal(values: NDArray) -> bool:
 
 
 def may_be_edges(values: NDArray) -> bool:
-    """Whether each row has as many entries as a triangle, and all could be correlations."""
-    square = values.ndim == 2 and len(values) == values.shape[1]
-    return not square and _dim(values) > 2 and bool((np.abs(values[:SEEN]) <= 1 + ROUNDING).all())
+    """Whether each row has as many entries as a triangle. A square is a matrix."""
+    return _dim(values) > 2 and values.shape != (values.shape[-1],) * 2
 
 
+@np.errstate(all="ignore")
 def is_edges_not_series(table: Array) -> bool:
     """Returns give valid matrices too, but in either order, and they lie about 0."""
-    if not may_be_edges(table):
+    if not may_be_edges(table) or not len(rows := _complete(table)):
         return False
     if _settled_order(table):
         return True
-    chance = (0.1 + 5 / len(table)) * table.var(axis=0).mean()
-    off_centre = np.mean(table.mean(axis=0) ** 2) > chance and (np.abs(table) < 1).all()
-    if off_centre and not all(_negative_eigenvalues(table).values()):
+    size, chance = np.abs(rows).max(), (0.1 + 5 / len(rows)) * rows.var(axis=0).mean()
+    valid = size < 1 and not all(_negative_eigenvalues(table).values())
+    like_fisher_z = len(table) < table.shape[1] and size < LARGEST_Z and (rows % 1).any()
+    if np.mean(rows.mean(axis=0) ** 2) > chance and (valid or like_fisher_z):
         raise InputError(
             f"the table of shape {table.shape} could hold series or correlations. If its columns "
             f"are series, pass it in a list, as [table]. {_IF_EDGES}"
@@ -149,10 +151,17 @@ def _settled_order(rows: Array) -> str | None:
 
 def _negative_eigenvalues(rows: Array) -> dict[str, int]:
     """How many the first few matrices have, in each order."""
-    seen = np.array(rows[: min(SEEN, 1 + SEEN_ENTRIES // rows.shape[1])], np.float64)
+    seen = _complete(rows)[: 1 + SEEN_ENTRIES // rows.shape[1]].clip(-2, 2)
+    if not len(seen):
+        return dict.fromkeys(EDGES, 0)
     spectra = (np.linalg.eigvalsh(_from_edges(seen, lower=order == EDGES[0])) for order in EDGES)
     floor = -ROUNDING * _dim(rows) ** 0.5
     return {order: int((each < floor).sum()) for order, each in zip(EDGES, spectra, strict=True)}
+
+
+def _complete(rows: Array) -> Array:
+    """The first few rows without gaps."""
+    return rows[np.flatnonzero(np.isfinite(rows).all(axis=1))[:SEEN]]
 
 
 def _from_edges(values: Array, lower: bool) -> Array:
@@ -186,4 +195,5 @@ def _diagonal_is(value: float, rows: NDArray, lower: bool) -> bool:
     """Whether every row has that value wherever a triangle with its diagonal would have it."""
     places = np.cumsum(np.arange(1, _dim(rows))) - 1
     places = places if lower else rows.shape[-1] - 1 - places
-    return bool((np.abs(rows[..., places] - value) < ROUNDING).all())
+    gaps = np.abs(rows[..., places] - value)
+    return not (gaps > ROUNDING).any() and np.isnan(gaps).mean() < 0.5

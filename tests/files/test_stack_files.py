@@ -112,3 +112,14 @@ def test_edges_that_show_no_order_stop_with_the_option(command, tmp_path):
     options = "--layout", "lower-edges", "--from", "fisher-z", "--out", tmp_path / "b.npy"
     assert not command("repair", tmp_path / "a.csv", *options).code
     assert_allclose(np.load(tmp_path / "b.npy")[:, *np.tril_indices(9, -1)], EDGES / 9)
+
+
+@pytest.mark.filterwarnings("ignore:.*read each row as lower-edges")
+def test_remarks_and_empty_cells_around_a_stack(rolling, saved):
+    edges = pd.DataFrame(EDGES, list("abcdefghi")).add_prefix("edge")
+    for table, expected in ((rolling, rolling.dropna().to_numpy()), (edges, STACK)):
+        lines = table.assign(remarks="seen").to_csv().splitlines()
+        lines.insert(4, "," * lines[0].count(","))
+        with pytest.warns(cg.Notice, match="left out .*: remarks"):
+            found = cg.read_matrices(saved(",\n".join(lines) + ",\n"))
+        assert_allclose(found.matrices.ravel(), expected.ravel())

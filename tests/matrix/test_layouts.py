@@ -130,3 +130,16 @@ def test_nilearn_s_own_vectors(discard):
     assert_allclose(
         as_stack(edges)[0], connectome.ConnectivityMeasure(**options).fit_transform(scans)
     )
+
+
+def test_a_subject_with_gaps_hides_no_order():
+    stack = connectomes(8, 12)
+    stack[2, 3] = stack[2, :, 3] = np.nan
+    assert cg.check(vectorized(stack, True)).invalid == [2]
+    with pytest.warns(cg.Notice, match="lower-edges"):
+        assert cg.check(vectorized(stack, False)).invalid == [2]
+
+
+def test_fisher_z_edges_are_not_taken_for_series():
+    with pytest.raises(cg.InputError, match=r"\[table\]"):
+        holds_matrices(np.arctanh(vectorized(connectomes(8, 12), False)) + 0.4)
