@@ -11,7 +11,7 @@ def days_apart(index: pd.Index) -> float:
     """The usual step between rows. Rows without dates count as days."""
     if not isinstance(index, pd.DatetimeIndex):
         return 1.0
-    return float(np.median(np.diff(index.values) / np.timedelta64(1, "D")))
+    return float(np.median(np.diff(index.tz_localize(None)) / np.timedelta64(1, "D")))
 
 
 def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
@@ -20,10 +20,10 @@ def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(index, pd.DatetimeIndex) or len(index) < 4:
         return frame
     week = np.timedelta64(5, "D")
-    if np.median(index.values[3:] - index.values[:-3]) <= week:  # daily rows, or finer
+    if (index[3:] - index[:-3]).median() <= week:  # daily rows, or finer
         return frame
     for sampling in ("monthly", "weekly"):
-        periods = index.to_period(SAMPLINGS[sampling])
+        periods = index.tz_localize(None).to_period(SAMPLINGS[sampling])
         close = index.to_series().groupby(periods).diff().max() < week
         if close and frame.groupby(periods).count().max(axis=None) < 2:
             notify(f"the columns date their {sampling} values differently; joined them by period")
@@ -66,7 +66,7 @@ def are_fractions(returns: pd.DataFrame) -> bool:
 def _periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:
     if not isinstance(frame.index, pd.DatetimeIndex):
         raise InputError(f"{sampling} sampling needs dates, and the table has none")
-    periods = frame.index.to_period(SAMPLINGS[sampling])
+    periods = frame.index.tz_localize(None).to_period(SAMPLINGS[sampling])
     if len(periods) > 2 and np.median(np.diff(periods.asi8)) > 1:
         notify(f"the rows lie too far apart for {sampling} sampling, and stay as they are")
     return periods

@@ -40,7 +40,7 @@ def _stale_prices(screen: Screen) -> None:
         if idle > (moves := np.count_nonzero(moved)) and _mostly_idle(unmoved, moved):
             screen.drop_column(j, "stale", f"unchanged {idle / (idle + moves):.0%} of the time")
         elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():
-            screen.drop_rows(j, _flat_stretches(unmoved), "stretches of stale, flat prices")
+            screen.drop_rows(j, flat_stretches(unmoved), "stretches of stale, flat prices")
 
 
 def _mostly_idle(unmoved: Mask, moved: Mask) -> bool:
@@ -49,7 +49,7 @@ def _mostly_idle(unmoved: Mask, moved: Mask) -> bool:
     return len(rows) < 2 or bool(unmoved[rows[0] : rows[-1]].sum() > len(rows))
 
 
-def _flat_stretches(unmoved: Mask) -> Mask:
+def flat_stretches(unmoved: Mask) -> Mask:
     """Long runs without a move, each with the move that catches up after it."""
     runs = np.flatnonzero(np.diff(unmoved, prepend=False, append=False)).reshape(-1, 2)
     flat = np.zeros_like(unmoved)
