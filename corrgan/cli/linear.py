@@ -3,11 +3,10 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
-
 from corrgan.cli.outputs import require_outputs
-from corrgan.errors import InputError, about, notify
+from corrgan.errors import InputError, about
 from corrgan.files import write_matrices
+from corrgan.linear.measures import MEASURES, from_pearson
 from corrgan.linear.pairs import PairScan
 
 _STATISTICS = (
@@ -25,39 +24,26 @@ def run(argv: list[str]) -> None:
         scan = PairScan(
             args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header
         )
-    if skipped := max(fit.skipped for fit in scan.fits.values()):
-        notify(f"left out rows with a missing value, {skipped:,} at most for a pair of columns")
-    if len(scan.names) == 2 and args.measure:
-        raise InputError("--measure is for three or more columns; a pair shows both measures")
-    if len(scan.names) == 2:
-        _show_pair(scan, args.plot)
-    elif args.plot:
-        raise InputError("--plot shows one pair; choose it with --columns X Y")
-    else:
-        _show_table(scan, f"linear_{args.measure or 'correlation'}")
+        if len(scan.names) == 2 and args.measure:
+            raise InputError("--measure is for three or more columns; a pair shows both measures")
+        if len(scan.names) == 2:
+            _show_pair(scan, args.plot)
+        elif args.plot:
+            raise InputError("--plot shows one pair; choose it with --columns X Y")
+        else:
+            table = from_pearson(scan.pearson(), args.measure or "correlation")
+            write_matrices(None, table, labels=scan.names)
 
 
 def _show_pair(scan: PairScan, plot: Path | None) -> None:
-    fit = scan.fits[0, 1]
+    fit, points = scan.line()
     lines = dict(zip("xy", scan.names, strict=True))
     lines |= {name: f"{getattr(fit, name):.12g}" for name in _STATISTICS}
     if plot:
         from corrgan.linear.line_plot import save_line_plot
 
-        save_line_plot(plot, fit, scan.points, scan.names)
+        save_line_plot(plot, fit, points, scan.names)
     print("\n".join(f"{name:<19} {value}" for name, value in lines.items()))
-
-
-def _show_table(scan: PairScan, measure: str) -> None:
-    table = np.eye(len(scan.names))
-    for (i, j), fit in scan.fits.items():
-        try:
-            table[i, j] = table[j, i] = getattr(fit, measure)
-        except InputError as error:
-            raise InputError(
-                f"with x = {scan.names[i]} and y = {scan.names[j]}, {error}; choose other --columns"
-            ) from error
-    write_matrices(None, table, labels=scan.names)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -70,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add("file", type=Path, help="a text, Excel or Parquet table, or /dev/stdin")
     add("--columns", nargs="+", metavar="NAME", help="x and y, or more (default: all numeric)")
     add("--plot", type=Path, help="draw the points, the line and its band: .png, .svg or .pdf")
-    add("--measure", choices=("correlation", "share"), help="of a table (default: correlation)")
+    add("--measure", choices=MEASURES, help="of a table (default: correlation)")
     add("--key", help="the sheet of a workbook")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")

@@ -13,7 +13,9 @@ from corrgan.estimation.conditions import within_conditions
 from corrgan.estimation.estimators import ESTIMATORS, constant, estimate
 from corrgan.estimation.levels import in_most_columns, is_price
 from corrgan.estimation.missing import complete_rows, long_columns, without_infinities
-from corrgan.matrix.entries import Array, tidy
+from corrgan.estimation.pairwise import PairSums, pairwise_spearman
+from corrgan.estimation.sound import sound_pearson
+from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.alignment import with_same_variables
 from corrgan.readers.options import Recording
@@ -39,6 +41,9 @@ def correlation(
     one_of("missing", missing, MISSING_POLICIES)
     if missing == "pairwise" and estimator not in ("pearson", "spearman"):
         raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
+    plain = estimator == "pearson" and conditions is None
+    if plain and (matrices := sound_pearson(series)) is not None:
+        return matrices
     return _of_each(series, conditions, partial(_matrix, estimator=estimator, missing=missing))
 
 
@@ -159,12 +164,10 @@ def _moving(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
 
 
 def _pairs(frame: pd.DataFrame, estimator: str) -> Array:
-    ranked = estimator == "spearman"
-    raw = tidy(frame.corr("spearman", 3).to_numpy() if ranked else _pairwise_pearson(frame))
-    if np.isnan(raw).any():
-        a, b = frame.columns[np.argwhere(np.isnan(raw))[0]]
-        raise InputError(f"{a} and {b} share fewer than 3 rows in which both vary; leave one out")
-    return raw
+    series, names = np.ascontiguousarray(frame.to_numpy().T), list(frame.columns)
+    if estimator == "spearman":
+        return pairwise_spearman(series, names)
+    return PairSums(len(series)).update(series).pearson(names)
 
 
 def _pairwise(frame: pd.DataFrame, estimator: str) -> Array:
@@ -180,14 +183,3 @@ def _pairwise(frame: pd.DataFrame, estimator: str) -> Array:
         f"the nearest valid matrix, moving no entry by more than {np.abs(repaired - raw).max():.3g}"
     )
     return repaired
-
-
-def _pairwise_pearson(frame: pd.DataFrame) -> Array:
-    present = frame.notna().to_numpy(np.float64)
-    scaled = frame / frame.abs().max()
-    centred = (scaled - scaled.mean()).fillna(0.0).to_numpy()
-    counts, sums, squares = present.T @ present, centred.T @ present, (centred**2).T @ present
-    with np.errstate(all="ignore"):
-        spread = squares - sums**2 / counts
-        spread[(counts < 3) | (spread <= 1e-12 * squares)] = np.nan
-        return (centred.T @ centred - sums * sums.T / counts) / np.sqrt(spread * spread.T)

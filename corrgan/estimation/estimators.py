@@ -9,6 +9,8 @@ ESTIMATORS = ("pearson", "spearman", "ledoit-wolf", "oas")
 # Values this close, relative to their size, differ by rounding alone.
 ROUNDING = 1e-13
 
+Places = NDArray[np.intp]
+
 
 def constant(series: Array) -> NDArray[np.bool_]:
     """Which series never move, or have no values at all."""
@@ -19,15 +21,29 @@ def constant(series: Array) -> NDArray[np.bool_]:
 def estimate(series: Array, estimator: str) -> Array:
     """One matrix for each `(dim, length)` table of series that are complete and not constant."""
     if estimator == "spearman":
-        from scipy.stats import rankdata
-
-        series = rankdata(series, axis=-1)
+        series = np.add(*places_among_sorted(series)[1:], dtype=np.float64)
     # Standardised first: shrinking a covariance would crush the variables on small scales.
     unit = _standardised(series)
     matrices = unit @ unit.swapaxes(-1, -2)
     if estimator in ("ledoit-wolf", "oas"):
         matrices *= 1 - _shrinkage(unit, matrices, estimator)[..., None, None]
     return tidy(matrices)
+
+
+def places_among_sorted(series: Array) -> tuple[Places, Places, Places]:
+    """Each series' order, and where each value's run of ties starts and stops in it. NaN is last.
+
+    Start plus stop is twice the mid-rank, less 1.
+    """
+    order = series.argsort(axis=-1)
+    length, ranked = series.shape[-1], np.take_along_axis(series, order, axis=-1)
+    rises = np.ones(series.shape, bool)
+    rises[..., 1:] = ranked[..., 1:] != ranked[..., :-1]
+    run = np.empty(series.shape, np.intp)
+    np.put_along_axis(run, order, rises.cumsum().reshape(series.shape) - 1, axis=-1)
+    firsts = np.flatnonzero(rises)
+    starts = firsts % length
+    return order, starts.take(run), (starts + np.diff(firsts, append=rises.size)).take(run)
 
 
 def _standardised(series: Array) -> Array:

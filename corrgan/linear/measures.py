@@ -12,6 +12,8 @@ from corrgan.matrix.entries import Array
 if TYPE_CHECKING:
     import pandas as pd
 
+MEASURES = ("correlation", "share")
+
 
 def linear_correlation(x: Any, y: Any) -> float:
     """sqrt(1 - sqrt(1 - r²)), from 0 to 1: it leaves 1 far sooner than Pearson's r does."""
@@ -34,8 +36,12 @@ def linear_table(series: Any, measure: str = "correlation") -> "Array | pd.DataF
     """
     from corrgan.estimation.correlation_matrix import pair_by_pair
 
-    one_of("measure", measure, ("correlation", "share"))
-    size = abs(pair_by_pair(series))
+    one_of("measure", measure, MEASURES)
+    return from_pearson(pair_by_pair(series), measure)
+
+
+def from_pearson(pearson: Any, measure: str) -> Any:
+    size = abs(pearson)
     residual = np.sqrt(1 - size**2)
     return size / (size + residual if measure == "share" else np.sqrt(1 + residual))
 

@@ -1,57 +1,73 @@
-"""Stream the columns of a file, of any length, through accumulators."""
+"""Stream the columns of a file, of any length, into the sums that their measures need."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InputError, notify
+from corrgan.estimation.pairwise import PairSums
 from corrgan.files.table import Table, read_blocks
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.columns import positions_of
 
-MAX_COLUMNS = 500
+MAX_COLUMNS = MAX_SOLVED_DIM
 PLOTTED_POINTS = 3000
 
 
 class PairScan:
-    """One pass over a file: a fit for each pair of columns, and a fair sample of the first pair."""
+    """One pass over a file's columns, by either `line` or `pearson`."""
 
     def __init__(self, path: Path, columns: list[str] | None = None, **options: Any) -> None:
-        self.names: list[str] = []
-        self.fits: dict[tuple[int, int], Accumulator] = {}
+        self._rest = read_blocks(path, **options)
+        self._first = next(self._rest)
+        names = [self._first.name(j) for j in range(len(self._first.names))]
+        chosen = columns and positions_of(columns, names, "--columns")
+        self._positions = _counted(chosen or _numeric(self._first, names))
+        self.names = distinct([names[j] for j in self._positions])
+
+    def line(self) -> tuple[Accumulator, Array]:
+        """The fit to two columns, and a fair sample of their points."""
         # Not a small seed: data simulated from the same one would be picked by their own noise.
-        lottery, sample = np.random.default_rng(0x5EED_F00D), np.empty((3, 0))
-        filled: set[int] = set()
-        for values in self._blocks(path, columns, options):
-            filled |= {j for j, v in enumerate(values) if j in filled or not np.isnan(v).all()}
-            for i, j in combinations(range(len(values)), 2):
-                self.fits.setdefault((i, j), Accumulator()).update(values[i], values[j])
-            sample = np.hstack([sample, [lottery.random(len(values[0])), *values[:2]]])
+        fit, lottery, sample = Accumulator(), np.random.default_rng(0x5EED_F00D), np.empty((3, 0))
+        for x, y in self._blocks():
+            fit.update(x, y)
+            sample = np.hstack([sample, [lottery.random(len(x)), x, y]])
             if sample.shape[1] > PLOTTED_POINTS:
                 sample = sample[:, np.argpartition(sample[0], PLOTTED_POINTS)[:PLOTTED_POINTS]]
-        if empty := [name for j, name in enumerate(self.names) if j not in filled]:
-            raise InputError(f"has no values in column {name_some(empty)}; choose other --columns")
-        self.points = sample[1:]
+        _note_gaps(fit.skipped)
+        return fit, sample[1:]
 
-    def _blocks(
-        self, path: Path, columns: list[str] | None, options: dict[str, Any]
-    ) -> Iterator[list[Array]]:
-        positions: list[int] = []
-        for table in read_blocks(path, **options):
-            if not positions:
-                names = [name or str(j + 1) for j, name in enumerate(table.names)]
-                chosen = columns and positions_of(columns, names, "--columns")
-                positions = _counted(chosen or _numeric(table, names))
-                self.names = distinct([names[j] for j in positions])
-            block = [table.numbers(j) for j in positions]
-            if words := [name for name, v in zip(self.names, block, strict=True) if v is None]:
-                raise InputError(f"{name_some(words)} holds text; choose columns of numbers")
-            yield [values for values in block if values is not None]
+    def pearson(self) -> Array:
+        sums, rows = PairSums(len(self.names)), 0
+        for series in self._blocks():
+            sums.update(series)
+            rows += series.shape[1]
+        _note_gaps(rows - int(sums.counts.min()))
+        return sums.pearson(self.names)
+
+    def _blocks(self) -> Iterator[Array]:
+        empty = np.ones(len(self.names), bool)
+        for table in chain([self._first], self._rest):
+            series = table.array(self._positions).T
+            self._refuse(np.isinf(series).any(axis=1), "has infinite values")
+            empty &= np.isnan(series).all(axis=1)
+            yield series
+        self._refuse(empty, "has no values")
+
+    def _refuse(self, columns: np.ndarray, fault: str) -> None:
+        if names := [self.names[j] for j in np.flatnonzero(columns)]:
+            raise InputError(f"{fault} in column {name_some(names)}; choose other --columns")
+
+
+def _note_gaps(most: int) -> None:
+    if most:
+        notify(f"left out rows with a missing value, {most:,} at most for a pair of columns")
 
 
 def _numeric(table: Table, names: list[str]) -> list[int]:
@@ -74,7 +90,7 @@ def _numeric(table: Table, names: list[str]) -> list[int]:
 def _counted(positions: list[int]) -> list[int]:
     if not 2 <= len(positions) <= MAX_COLUMNS:
         raise InputError(
-            f"needs 2 to {MAX_COLUMNS} columns of numbers, not {len(positions):,}; "
+            f"needs 2 to {MAX_COLUMNS:,} columns of numbers, not {len(positions):,}; "
             "--columns chooses some"
         )
     return positions

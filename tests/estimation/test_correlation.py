@@ -38,6 +38,15 @@ def test_estimators_match_their_references_at_any_scale(estimator, regions):
     assert_allclose(result, REFERENCES[estimator](regions), atol=1e-12)
 
 
+@pytest.mark.parametrize("offset", [0, 1e5, 1e12])
+def test_sound_tables_give_the_same_in_every_form(offset, regions):
+    table = (1000 * regions).round() + offset
+    expected, values = (table - offset).corr(), table.to_numpy()
+    assert_allclose(cg.correlation(table), expected, atol=1e-12)
+    for many in [values, values[::-1]], np.array([values, values], np.int64):
+        assert_allclose(cg.correlation(many), [expected] * 2, atol=1e-12)
+
+
 def test_contradictory_pairs_are_refused_or_repaired_and_reported():
     with pytest.raises(cg.InputError, match=r"only 0 of 9 rows.*pairwise"):
         cg.correlation(CONTRADICTORY)
@@ -48,7 +57,8 @@ def test_contradictory_pairs_are_refused_or_repaired_and_reported():
 
 @pytest.mark.parametrize("estimator", ["pearson", "spearman"])
 def test_each_policy_uses_the_rows_that_it_states(estimator, regions):
-    gappy = regions.mask(np.random.default_rng(0).random(regions.shape) < 0.05)
+    gaps = np.random.default_rng(0).random(regions.shape) < [0.1, 0, 0.05, 0, 0.1]
+    gappy = regions.round(1).mask(gaps)  # with ties
     pairwise = cg.correlation(gappy, estimator=estimator, missing="pairwise")
     assert_allclose(pairwise, gappy.corr(estimator), atol=1e-12)
     with pytest.warns(cg.Notice, match=f"left out {120 - len(gappy.dropna())} of 120 rows"):

@@ -37,6 +37,18 @@ def test_tables_hold_the_measure_of_each_pair(measure, gaps, regions, saved, com
     assert_allclose(pd.read_csv(io.StringIO(printed), index_col=0), expected, atol=1e-12)
 
 
+def test_a_table_is_summed_over_blocks_at_any_offset(saved, command, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2**14)
+    table = pd.DataFrame(1000 * cg.simulate(cg.block_template([3], 0.7), 9000, rng=0)).round()
+    table.iloc[:7000, 1] = np.nan
+    printed = command("linear", saved((table + 1e9).add_prefix("v")), "--measure", "share")
+    found = pd.read_csv(io.StringIO(printed.out), index_col=0).to_numpy()
+    assert found[0, 1:] == pytest.approx(
+        [cg.linear_share(*table[[0, j]].dropna().T.values) for j in (1, 2)], abs=1e-9
+    )
+    assert "7,000 at most" in printed.err
+
+
 def test_the_command_fits_and_plots_the_chosen_pair(regions, saved, command, tmp_path):
     plot = tmp_path / "line.png"
     result = command("linear", saved(regions), "--columns", "mt", "V1", "--plot", plot)
@@ -61,11 +73,13 @@ def test_the_command_s_memory_does_not_grow_with_the_file(saved, command, monkey
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        ("x\n1\n2\n", [], "2 to 500 columns"),
+        ("x\n1\n2\n", [], "2 to 5,000 columns"),
         ("a,gap\n1,\n2,\n3,\n", [], "no values in column gap"),
         ("a,gap,b\n1,NaN,2\n2,NaN,1\n3,NaN,5\n", [], "no values in column gap"),
         ("a,gap,b\n1,,2\n2,,1\n3,,5\n", ["--columns", "gap", "b"], "no values in column gap"),
         ("x,y\n1,2\n1,3\n", [], "x is constant"),
+        ("a,b,c\n1,2,4\n2,2,1\n3,2,5\n", [], "a and b share fewer than 3 rows in which both vary"),
+        ("a,b,c\n1,2,4\n2,inf,1\n3,1,5\n", [], "infinite values in column b"),
         ("x,y\n1,2\n2,3\n", ["--columns", "x", "z"], "no column named 'z'"),
         ("x,y\n1,2\n2,3\n", ["--columns", "x,z"], "no column named 'z'"),
         ("x,y\n1,2\n2,3\n", ["--key", "Sheet1"], "key does not apply"),
