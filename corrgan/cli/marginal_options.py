@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, notify_about
 from corrgan.matrix.labels import Labels, distinct, name_some
 
 # A label may hold = and brackets, as EURUSD=X does, and so may the parameters.
@@ -23,12 +23,15 @@ def add_marginal_options(parser: argparse.ArgumentParser) -> None:
         help="a SciPy distribution, 'gamma(2, scale=3)', or values, '[1, 2, 2, 3]': one for all, "
         "one for each in the file's order, or by label, 'V1=poisson(4)'",
     )
-    parser.add_argument(
-        "--observed", metavar="FILE", help="a table whose columns' values are the marginals"
-    )
+    add = parser.add_argument
+    add("--observed", metavar="FILE", help="a table whose columns' values are the marginals")
+    add("--observed-key", metavar="SHEET", help="its sheet, where there are several")
+    add("--no-clean", dest="clean", action="store_false", help="keep its codes, such as -999")
 
 
 def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
+    if not options.observed and (options.observed_key or not options.clean):
+        raise InputError("--observed-key and --no-clean are for the table that --observed names")
     pairs = [_parsed(text) for text in options.marginals or []]
     named = distinct([label for label, _ in pairs if label])
     if len(named) < len(pairs):
@@ -41,21 +44,42 @@ def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
         raise InputError(f"the matrix has no variable named {name_some(unknown)}")
     if not options.observed:
         return dict(pairs) or None
-    columns = _observed(Path(options.observed).expanduser(), options.decimal)
+    with about(options.observed, notices=True):
+        columns = _observed(options, labels and [name for name in labels if name not in named])
     return columns | dict(pairs) if labels else list(columns.values())
 
 
-def _observed(path: Path, decimal: str | None) -> dict[str, Any]:
+def _observed(options: argparse.Namespace, wanted: Labels) -> dict[str, Any]:
+    """The columns that are `wanted` or, for a matrix without labels, all those of numbers."""
+    import pandas as pd
+
+    from corrgan.cleaning.codes import without_error_codes
+    from corrgan.cleaning.screen import Screen
     from corrgan.files.table import read_table
 
-    with about(str(path), notices=True):
-        table = read_table(path, decimal=decimal)
-        # Beside named columns, one without a name is a saved row index.
-        kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
-        columns = zip(
-            distinct([table.name(j) for j in kept]), map(table.numbers, kept), strict=True
+    path = Path(options.observed).expanduser()
+    table = read_table(path, sheet=options.observed_key, decimal=options.decimal)
+    # Beside named columns, one without a name is a saved row index.
+    kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
+    places = dict(zip(distinct([table.name(j) for j in kept]), kept, strict=True))
+    words = [name for name, j in places.items() if table.is_text(j)]
+    if wanted is None:
+        wanted = [name for name in places if name not in words]
+    elif lacking := [name for name in wanted if name not in places]:
+        raise InputError(
+            f"has no column named {name_some(lacking)}, only {name_some(list(places))}; rename "
+            f"them as in the matrix, or add --marginals '{lacking[0]}=poisson(4)'"
         )
-        return {name: values for name, values in columns if values is not None}
+    if worded := [name for name in wanted if name in words]:
+        raise InputError(
+            f"{name_some(worded)} holds words, whose order sets the sign of a correlation; code "
+            f"them as numbers, or add --marginals '{worded[0]}=bernoulli(0.3)'"
+        )
+    notify_about("left out the columns", [name for name in places if name not in wanted])
+    frame = pd.DataFrame(table.array([places[name] for name in wanted]), columns=wanted)
+    if options.clean and frame.size:
+        frame = without_error_codes(Screen(frame.set_axis(frame.index + 1)))
+    return {name: frame[name].to_numpy() for name in wanted}
 
 
 def _parsed(text: str) -> tuple[str, Any]:

@@ -3,7 +3,7 @@
 from corrgan.cli.marginal_options import add_marginal_options, marginals_from
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.files.writing import write_series
-from corrgan.matrix.simulation.series import ALLOWED_MISS, MEASURES, simulate
+from corrgan.matrix.simulation.series import MEASURES, simulate
 
 
 def run(argv: list[str]) -> None:
@@ -35,8 +35,8 @@ def run(argv: list[str]) -> None:
     parser.add_argument(
         "--tolerance",
         type=float,
-        default=ALLOWED_MISS,
-        help="the largest miss to accept if the pairs cannot all be met (default: %(default)s)",
+        help="the largest miss to accept if the pairs cannot all be met "
+        "(default: 3 / sqrt(length), kept between 0.005 and 0.02)",
     )
     options = parser.parse_args(argv)
     given = read_input(options)

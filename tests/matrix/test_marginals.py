@@ -1,14 +1,17 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import stats
 from scipy.special import ndtr, owens_t
 
 import corrgan as cg
+from corrgan.matrix.simulation.densities import integrated_quantiles
 from corrgan.matrix.simulation.links import HermiteLink
 from corrgan.matrix.simulation.marginals import read_marginals
 
@@ -75,6 +78,8 @@ def test_rare_events_reach_any_correlation(exponent, r):
         stats.beta(0.3, 0.3),
         stats.cauchy(),
         stats.rv_histogram(([1, 0, 2], [0, 1, 2, 3]), density=False),
+        stats.exponnorm(20),
+        stats.foldcauchy(4),
         stats.poisson(40, loc=-3),
         stats.poisson(1e7),
         stats.skellam(2, 5),
@@ -86,6 +91,51 @@ def test_a_law_is_scipys_quantile_function(law):
     normals = np.random.default_rng(0).normal(0, 1.3, 300)
     found = read_marginals(law, 1, None)[0](normals)
     assert found == pytest.approx(law.ppf(ndtr(normals)), rel=1e-5)
+
+
+@pytest.mark.parametrize("law", [stats.norminvgauss(1, -0.3, 0, 0.01), stats.vonmises(2, loc=1)])
+def test_a_law_without_a_quantile_function_is_integrated_and_not_searched(law, monkeypatch):
+    normals, searches = np.linspace(-4, 4, 9), []
+    search = stats.rv_continuous._ppf_single
+    monkeypatch.setattr(
+        stats.rv_continuous, "_ppf_single", lambda *given: searches.append(1) or search(*given)
+    )
+    found = read_marginals(law.dist(*law.args, **law.kwds), 1, None)[0](normals)
+    assert law.cdf(found) == pytest.approx(ndtr(normals), abs=1e-6)
+    assert 0 < len(searches) < 5
+
+
+def test_a_density_that_disagrees_with_its_law_is_not_used():
+    whole = -np.inf, np.inf
+    assert integrated_quantiles(stats.norm.pdf, stats.norm.cdf, 0.0, *whole)
+    assert not integrated_quantiles(stats.norm(0, 1.001).pdf, stats.norm.cdf, 0.0, *whole)
+
+
+def test_a_censored_law_has_ties():
+    class Censored(stats.rv_continuous):
+        def _ppf(self, share):
+            return np.maximum(stats.norm.ppf(share) - 0.5, 0)
+
+    series = cg.simulate(pair(0.4), 200_000, marginals=Censored(), measure="spearman", rng=0)
+    assert measured(series, "spearman")[0, 1] == pytest.approx(0.4, abs=0.007)
+
+
+def test_tails_that_samples_seldom_show_get_a_notice(silently):
+    with pytest.warns(cg.Notice, match="tails of b are so heavy"):
+        cg.simulate(pair(0.1), 5, marginals=[stats.t(4), stats.lognorm(2)])
+    with silently():
+        cg.simulate(pair(0.1), 5, marginals=stats.lognorm(2), measure="spearman")
+
+
+def test_ordered_categories_are_numbered_in_their_order():
+    words = pd.Categorical(["high", "low", None, "low"], ["low", "mid", "high"], ordered=True)
+    table = pd.DataFrame({"a": words, "b": pd.Categorical([10, 20, 20, 30], ordered=True)})
+    with pytest.warns(cg.Notice) as notices:
+        series = cg.simulate(pair(0.3), 200, marginals=table, rng=0)
+    assert "from 1: low, mid, high" in str(notices[0].message)
+    assert series.equals(
+        cg.simulate(pair(0.3), 200, marginals=[[3, 1, 1], [10, 20, 20, 30]], rng=0)
+    )
 
 
 @NEW_STYLE
@@ -117,7 +167,9 @@ def test_every_form_of_marginals_gives_the_same_series():
         return cg.simulate(pair(0.3), 50, marginals=marginals, rng=0)
 
     low, high = stats.poisson(1), stats.poisson(7)
-    for form in {"b": high, "a": low}, pd.Series({"b": high, "a": low}), stats.poisson(mu=[1, 7]):
+    by_label = {"b": high, "a": low}
+    rates = stats.poisson(mu=[1, 7]), stats.poisson(pd.Series({"b": 7, "a": 1}))
+    for form in by_label, pd.Series(by_label), *rates:
         assert drawn(form).equals(drawn([low, high]))
     values = [1, 2, 2, 9]
     for form in values, pd.Series(values), np.transpose([values] * 2):
@@ -157,11 +209,31 @@ def test_singular_matrices_keep_their_copies(silently):
 def test_pairs_that_cannot_all_be_met_are_refused_or_announced():
     """Three fair coins cannot go below -1/3."""
     matrix, coin = 1.4 * np.eye(3) - 0.4, stats.bernoulli(0.5)
-    with pytest.raises(cg.InfeasibleError, match=r"miss by up to 0.066.*tolerance"):
+    with pytest.raises(cg.InfeasibleError, match=r"miss by up to 0.066.*tolerance from 0.02 "):
         cg.simulate(matrix, 10, marginals=coin)
     with pytest.warns(cg.Notice, match="-0.333 in place of -0.400"):
         series = cg.simulate(matrix, 100_000, marginals=coin, tolerance=0.1, rng=0)
     assert measured(series)[np.triu_indices(3, 1)] == pytest.approx(-1 / 3, abs=0.01)
+
+
+def test_a_miss_that_the_sample_would_show_is_refused():
+    matrix, coin = 1.345 * np.eye(3) - 0.345, stats.bernoulli(0.5)
+    with pytest.warns(cg.Notice, match="up to 0.011"):
+        cg.simulate(matrix, 1000, marginals=coin)
+    with pytest.raises(cg.InfeasibleError, match=r"up to 0.011.*tolerance from 0.005 "):
+        cg.simulate(matrix, 400_000, marginals=coin)
+
+
+def test_the_worst_pair_is_brought_nearer_to_spare_a_refusal():
+    def miss(notices):
+        return float(re.search(r"up to (\S+)", str(notices[0].message))[1])
+
+    options = {"matrix": cg.LKJ(12).sample(rng=0), "length": 5, "marginals": stats.poisson(1)}
+    with pytest.warns(cg.Notice) as loose:
+        cg.simulate(**options, tolerance=1)
+    with pytest.warns(cg.Notice) as tight:
+        cg.simulate(**options, tolerance=0.95 * miss(loose))
+    assert miss(tight) < 0.96 * miss(loose)
 
 
 def test_a_repair_comes_nearer_than_the_nearest_latent_matrix():
@@ -204,6 +276,25 @@ def test_the_smallest_tables(length, dim):
     assert series.shape == (length, dim)
 
 
+@pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=60, deadline=None)
+@given(
+    arrays(float, array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=4), fill=st.nothing()),
+    st.floats(-1, 1),
+    st.sampled_from(["pearson", "spearman"]),
+    st.sampled_from([0, 0.5, -0.2]),
+)
+def test_any_values_give_series_of_them_or_a_clear_error(values, r, measure, autocorrelation):
+    options = {"marginals": values, "measure": measure, "autocorrelation": autocorrelation}
+    try:
+        series = cg.simulate(pair(r), 3, rng=0, **options).to_numpy()
+    except cg.InputError:
+        return
+    assert series.shape == (3, 2)
+    assert np.isin(series, values).all()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -218,7 +309,10 @@ def test_the_smallest_tables(length, dim):
         ({"marginals": []}, "0 marginals for 2"),
         ({"marginals": {"a": LIKERT}}, "no value for b"),
         ({"marginals": "poisson"}, "SciPy distribution"),
-        ({"marginals": [["low", "high"], LIKERT]}, "observed numbers"),
+        ({"marginals": [["low", "high"], LIKERT]}, "words need an order"),
+        ({"marginals": [None, LIKERT]}, "marginal of a: .* flat list"),
+        ({"marginals": stats.poisson("a")}, "cannot use the distribution's parameters"),
+        ({"marginals": stats.poisson(pd.Series({"a": 1, "c": 2}))}, "no value for b"),
         ({"marginals": [1, 2, np.inf]}, "finite"),
         ({"marginals": LIKERT, "df": 5}, "marginals cannot go with df"),
         ({"marginals": LIKERT, "exact": True}, "cannot go with exact"),
@@ -250,6 +344,18 @@ def test_the_command_gives_the_functions_series(command, saved):
     ):
         result = command("simulate", matrix, *common, "--marginals", *words)
         assert pd.read_csv(io.StringIO(result.out)).to_numpy() == pytest.approx(expected)
+
+
+def test_the_command_leaves_out_error_codes_and_names_words(command, saved):
+    def run(*more):
+        return command("simulate", matrix, "--length", 200, "--observed", table, *more)
+
+    matrix = saved(pair(0.1), "matrix.csv")
+    table = saved(pd.DataFrame({"a": [1, 2, 2, 3, 5, 4, -999], "b": list("ynnyyny")}))
+    assert "b holds words" in run().err
+    cleaned, kept = (run("--marginals", "b=norm", *more) for more in ([], ["--no-clean"]))
+    assert "corrupt values: a (at 7)" in cleaned.err
+    assert ("-999" in cleaned.out, "-999" in kept.out) == (False, True)
 
 
 @pytest.mark.parametrize(

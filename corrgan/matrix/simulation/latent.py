@@ -4,17 +4,18 @@ Each is an autoregression with its own `memory`. Two whose memories differ keep 
 their shocks' correlation, so it is the matrix of the shocks that has to be valid.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from corrgan.errors import InfeasibleError, notify
-from corrgan.matrix.entries import Array, from_off_diagonal, seal, unit_rows
+from corrgan.matrix.blocks import blocks
+from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, seal, unit_rows
 from corrgan.matrix.simulation.links import HermiteLink, NormalLink
 
 UNSEEN = 1e-3  # the standard error of a correlation in a million rows
-MAX_STEPS = 200
-PATIENCE, PROGRESS = 5, 0.8  # go on while five steps take a fifth off the loss
+PATIENCE = 5  # steps
 
 
 class Latent:
@@ -31,10 +32,10 @@ class Latent:
     def shocks(self, stack: Array, tolerance: float) -> list[Array]:
         """The shocks' matrices. A miss is announced or, past `tolerance`, refused."""
         results, worst = [], (0.0, "")
-        for number, matrix in enumerate(stack, 1):
+        for number, (target, entries) in enumerate(self._pair_by_pair(stack), 1):
             where = f"in matrix {number:,}, " * (len(stack) > 1)
-            target = matrix[self._first, self._second]
-            shocks, misses = self._repaired(self._solved(target, where), target)
+            self._require_reach(target, entries, where)
+            shocks, misses = self._repaired(entries, target, tolerance)
             results.append(shocks)
             if (miss := np.abs(misses).max(initial=0)) <= max(worst[0], UNSEEN):
                 continue
@@ -47,8 +48,8 @@ class Latent:
             )
             if miss > tolerance:
                 raise InfeasibleError(
-                    f"{text}; raise the tolerance from {tolerance:g} to accept that, or shrink the "
-                    "matrix towards the identity"
+                    f"{text}; raise the tolerance from {tolerance:.2g} to accept that, or shrink "
+                    "the matrix towards the identity"
                 )
             worst = miss, text
         if worst[0]:
@@ -67,10 +68,17 @@ class Latent:
             )
         return memory
 
-    def _solved(self, target: Array, where: str) -> Array:
-        """Each pair on its own."""
-        entries = (self._link.inverse(self._first, self._second, target) / self._kept).clip(-1, 1)
-        ends = np.flatnonzero(np.abs(entries) == 1)
+    def _pair_by_pair(self, stack: Array) -> Iterator[tuple[Array, Array]]:
+        """Each matrix's entries, and those of the shocks that would give each on its own."""
+        for targets in map(off_diagonal, blocks(stack)):
+            first, second = np.tile([self._first, self._second], len(targets))
+            rho = self._link.inverse(first, second, targets.ravel())
+            entries = (rho.reshape(targets.shape) / self._kept).clip(-1, 1)
+            yield from zip(targets, entries, strict=True)
+
+    def _require_reach(self, target: Array, entries: Array, where: str) -> None:
+        if not len(ends := np.flatnonzero(np.abs(entries) == 1)):
+            return
         excess = np.abs(self._forward(entries[ends], ends)[0] - target[ends])
         if count := int((excess > UNSEEN).sum()):
             pair = ends[excess.argmax()]
@@ -83,41 +91,61 @@ class Latent:
                 + f" (the worst of {count:,} pairs out of reach)" * (count > 1)
                 + "; weaken it, or make them more alike"
             )
-        return seal(from_off_diagonal(entries, len(self._names)))
 
-    def _repaired(self, shocks: Array, target: Array) -> tuple[Array, Array]:
-        """A valid matrix, and the misses that it leaves in the series' correlations.
-
-        From the positive eigenvalues' part, Barzilai-Borwein steps on unit rows lower the sum of
-        the misses' eighth powers, which minds the worst pairs most.
-        """
-        values, vectors = np.linalg.eigh(shocks)
-        if values[0] > -1e-12:
+    def _repaired(self, entries: Array, target: Array, tolerance: float) -> tuple[Array, Array]:
+        """A valid matrix, and the misses that it leaves in the series' correlations."""
+        shocks = seal(from_off_diagonal(entries, len(self._names)))
+        if np.linalg.eigvalsh(shocks)[0] > -1e-12:
             return shocks, np.zeros_like(target)
-        now = best = self._trial(vectors[:, values > 0] * np.sqrt(values[values > 0]), target)
-        losses = [best.loss]
-        rate = 2 * now.loss / max(float(np.vdot(now.slope, now.slope)), 1e-300)
-        while len(losses) < MAX_STEPS and np.abs(best.misses).max() > 2 * UNSEEN:
-            last, now = now, self._trial(now.rows - rate * now.slope, target)
-            moved, turned = now.rows - last.rows, now.slope - last.slope
-            curvature = np.vdot(moved, turned)
-            rate = float(curvature / np.vdot(turned, turned)) if curvature > 0 else rate / 2
-            best = min(best, now, key=lambda trial: trial.loss)
-            losses.append(best.loss)
-            if len(losses) > PATIENCE and best.loss > PROGRESS * losses[-1 - PATIENCE]:
-                break
-        return best.rows @ best.rows.T, best.misses
+        values, vectors = np.linalg.eigh(shocks)
+        rows = unit_rows(vectors[:, values > 0] * np.sqrt(values[values > 0]))
+        progress = np.clip(len(rows) / 3000, 0.01, 0.15)  # large matrices' steps are dear
+        rows, misses = self._nearer(rows, target, power=8, enough=UNSEEN, progress=progress)
+        # Minding the worst pairs alone costs the others, so it is only done to spare a refusal.
+        if np.abs(misses).max() > (enough := max(tolerance, UNSEEN)):
+            rows, misses = self._nearer(
+                rows, target, power=64, enough=enough, progress=progress / 5
+            )
+        return rows @ rows.T, misses
 
-    def _trial(self, rows: Array, target: Array) -> "_Trial":
-        rows = unit_rows(rows)
-        entries = (rows @ rows.T)[self._first, self._second].clip(-1, 1)
-        reached, slopes = self._forward(entries, slice(None))
-        misses = reached - target
-        sevenths, pulls = (misses * misses * misses) ** 2 * misses, np.zeros((len(rows), len(rows)))
-        pulls[self._first, self._second] = 8 * sevenths * slopes
-        slope = (pulls + pulls.T) @ rows
-        slope -= rows * np.vecdot(slope, rows)[:, None]
-        return _Trial(rows, misses, float(sevenths @ misses), slope)
+    def _nearer(
+        self, rows: Array, target: Array, power: int, enough: float, progress: float
+    ) -> tuple[Array, Array]:
+        """Unit rows that lower a norm of the misses, until a few steps take off too little."""
+        from scipy.optimize import minimize
+
+        shape, pulls = rows.shape, np.zeros((len(rows), len(rows)))
+        misses, norms = target, []
+
+        def objective(point: Array) -> tuple[float, Array]:
+            nonlocal misses
+            rows = point.reshape(shape)
+            unit = unit_rows(rows)
+            entries = off_diagonal(unit @ unit.T).clip(-1, 1)
+            reached, slopes = self._forward(entries, slice(None))
+            misses = reached - target
+            worst = np.abs(misses).max().clip(1e-300)
+            # The floor keeps high powers clear of denormal numbers, which are slow.
+            weights = (np.abs(misses) / worst).clip(1e-3) ** (power - 1)
+            total = weights @ np.abs(misses) / worst + 1e-300
+            pulls[self._first, self._second] = np.copysign(weights, misses) * slopes
+            slope = (pulls + pulls.T) @ unit
+            slope -= unit * np.vecdot(slope, unit)[:, None]
+            slope *= total ** (1 / power - 1) / np.linalg.norm(rows, axis=1, keepdims=True)
+            return worst * total ** (1 / power), slope.ravel()
+
+        def stop(intermediate_result: Any) -> None:
+            norms.append(norm := intermediate_result.fun)
+            stalled = len(norms) > PATIENCE and norm > (1 - progress) * norms[-1 - PATIENCE]
+            if stalled or np.abs(misses).max() <= enough:
+                raise StopIteration
+
+        options = {"maxcor": PATIENCE, "gtol": 0}
+        found = minimize(
+            objective, rows.ravel(), (), "L-BFGS-B", True, callback=stop, options=options
+        )
+        objective(found.x)
+        return unit_rows(found.x.reshape(shape)), misses
 
     def _forward(self, entries: Array, pairs: "np.ndarray | slice") -> tuple[Array, Array]:
         kept = self._kept[pairs]
@@ -128,11 +156,3 @@ class Latent:
 
     def _pair(self, pair: np.intp) -> str:
         return f"{self._names[self._first[pair]]} and {self._names[self._second[pair]]}"
-
-
-@dataclass(frozen=True)
-class _Trial:
-    rows: Array
-    misses: Array
-    loss: float
-    slope: Array

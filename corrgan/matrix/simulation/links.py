@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfc, ndtr
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.matrix.blocks import BLOCK_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
@@ -22,8 +22,9 @@ Index = NDArray[np.intp]
 
 ACCURACY = 1e-4
 TERMS = [2**power for power in range(2, 13)]
-# Past this, no sample sees a tail; a law that keeps this share of its variance there has no r.
-FAR_TAIL, FAR_SHARE = 6.0, 0.05
+# A normal, and the share of a law's variance beyond it, at which samples stop showing its r:
+# those of any size, and those of a million rows.
+UNSEEN_TAIL, SLOW_TAIL = (6.0, 0.05), (4.75, 0.03)
 
 
 class NormalLink:
@@ -54,12 +55,15 @@ class HermiteLink:
         kinds = {law: kind for kind, law in enumerate(dict.fromkeys(laws))}
         self._kind = np.array([kinds[law] for law in laws])
         self._scores = [_scores(law, measure) for law in kinds]
-        heavy = np.array([_far_share(scores) > FAR_SHARE for scores in self._scores])[self._kind]
-        if heavy.any():
+        if heavy := self._heavy(names, *UNSEEN_TAIL):
             raise InputError(
-                f"the tails of {name_some([names[k] for k in np.flatnonzero(heavy)])} are too "
-                "heavy for Pearson's correlation, which needs a variance that samples can show; "
-                "set the measure to spearman"
+                f"the tails of {heavy} are too heavy for Pearson's correlation, which needs a "
+                "variance that samples can show; set the measure to spearman"
+            )
+        if heavy := self._heavy(names, *SLOW_TAIL):
+            notify(
+                f"the tails of {heavy} are so heavy that even a million rows may be far from the "
+                "Pearson correlations of their law; the measure spearman is steady"
             )
         self._thresholds = np.concatenate([scores.thresholds for scores in self._scores])
         self._jumps = np.concatenate([np.diff(scores.values) for scores in self._scores])
@@ -72,12 +76,13 @@ class HermiteLink:
         """r, and its slope."""
         first, second = self._kind[first], self._kind[second]
         result, pending = np.empty((2, len(rho))), np.arange(len(rho))
+        fading = rho**2
         for terms in TERMS:
             table = self._table(terms)
             left = np.sqrt((1 - np.vecdot(table, table)).clip(0))
-            bound = np.abs(rho[pending]) ** terms * left[first[pending]] * left[second[pending]]
-            enough = bound < ACCURACY / 3
-            now, pending = pending[enough], pending[~enough]
+            fading *= fading  # the terms double each time
+            enough = fading * left[first[pending]] * left[second[pending]] < ACCURACY / 3
+            now, pending, fading = pending[enough], pending[~enough], fading[~enough]
             result[:, now] = _series(table, first[now], second[now], rho[now])
             if not len(pending):
                 break
@@ -109,6 +114,10 @@ class HermiteLink:
             if not len(pending := pending[~met]):
                 break
         return rho
+
+    def _heavy(self, names: list[str], normal: float, share: float) -> str:
+        heavy = np.array([_far_share(scores, normal) > share for scores in self._scores])
+        return name_some([names[k] for k in np.flatnonzero(heavy[self._kind])])
 
     def _coefficients(self) -> Iterator[Array]:
         """A step at t has the coefficients φ(t) Heₖ₋₁(t) / √k!."""
@@ -166,7 +175,7 @@ def _series(table: Array, first: Index, second: Index, rho: Array) -> Array:
 
 def _scores(law: Law, measure: str) -> Law:
     """What is correlated, standardised: values or mid-ranks. Steps within one cell are merged."""
-    masses, values = law.masses, law.values
+    masses, values = law.masses, law.values / np.abs(law.values).max()
     if measure == "spearman":
         values = masses.cumsum() - masses / 2
     values = (values - values[masses.argmax()]) / (values[-1] - values[0])
@@ -179,7 +188,7 @@ def _scores(law: Law, measure: str) -> Law:
     return Law(values / np.sqrt(merged @ values**2), law.thresholds[kept])
 
 
-def _far_share(scores: Law) -> float:
-    far = np.append(scores.thresholds < -FAR_TAIL, False)
-    far[1:] |= scores.thresholds > FAR_TAIL
+def _far_share(scores: Law, normal: float) -> float:
+    far = np.append(scores.thresholds < -normal, False)
+    far[1:] |= scores.thresholds > normal
     return float((scores.masses * scores.values**2)[far].sum())

@@ -1,16 +1,17 @@
 """From the forms in which users give marginals to a law for each variable."""
 
-from collections.abc import Mapping
-from numbers import Number
+from collections.abc import Mapping, Set
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError, about, notify_about
+from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import is_frame
+from corrgan.matrix.inputs import is_frame, is_positions
 from corrgan.matrix.labels import Labels, variable_names
-from corrgan.matrix.simulation.laws import Law, from_distribution, from_values, is_distribution
+from corrgan.matrix.simulation.distributions import from_distribution, is_distribution
+from corrgan.matrix.simulation.laws import Law, from_values
 from corrgan.matrix.simulation.variables import in_order
 from corrgan.matrix.vectors import unmasked
 
@@ -34,7 +35,7 @@ def read_marginals(given: Any, dim: int, labels: Labels) -> list[Law]:
                 values = _numbers(one)
                 gaps += [name] * bool(np.isnan(values).any())
                 found[id(one)] = [from_values(values[~np.isnan(values)])]
-            if len(found[id(one)]) > 1 and one is not given:
+            if len(found[id(one)]) > 1 and not is_distribution(given):
                 raise InputError("its parameters must be single numbers")
     notify_about("left out the missing values among those observed for", gaps)
     laws = [law for one in each for law in found[id(one)]]
@@ -45,27 +46,46 @@ def read_marginals(given: Any, dim: int, labels: Labels) -> list[Law]:
 
 def _one_each(given: Any, dim: int, labels: Labels) -> list[Any]:
     if is_distribution(given):
-        return [given]
+        return [_by_label(given, dim, labels)]
     single = not hasattr(given, "__len__") or getattr(given, "ndim", 1) == 0
-    if single or isinstance(given, str | bytes):
+    if single or isinstance(given, str | bytes | Set):
         raise InputError(f"{_EXPECTED}; not {given!r}")
     labelled = isinstance(given, Mapping) or is_frame(given)
-    if not labelled and isinstance(next(iter(given), None), Number | np.bool_):
-        if len(given) == dim:
+    if not labelled and len(given) and all(map(_is_value, islice(given, dim))):
+        if len(given) == dim and not any(isinstance(each, str) for each in given):
             raise InputError(
                 f"{dim:,} numbers could be observed values or a parameter for each variable; give "
                 f"a distribution, such as stats.poisson(rates), or [values] * {dim}"
             )
         return [given]
     if hasattr(given, "items"):
-        each = in_order("marginals", given, dim, labels)
-        unused = [name for name, _ in given.items() if labels and str(name) not in labels]
-        notify_about("left out the marginals of variables that the matrix lacks", unused)
-        return each
+        return in_order("marginals", given, dim, labels)
     return list(given.T if getattr(given, "ndim", 1) == 2 else given)
 
 
+def _is_value(given: Any) -> bool:
+    """A number, a word or a blank, which cannot be a variable's whole marginal."""
+    return not is_distribution(given) and (isinstance(given, str) or not hasattr(given, "__len__"))
+
+
+def _by_label(frozen: Any, dim: int, labels: Labels) -> Any:
+    """Parameters in a Series, as in `stats.poisson(counts.mean())`, go by their labels."""
+
+    def is_labelled(value: Any) -> bool:
+        return hasattr(value, "keys") and not is_positions(value.keys())
+
+    def ordered(value: Any) -> Any:
+        return in_order("parameters", value, dim, labels) if is_labelled(value) else value
+
+    args, keywords = getattr(frozen, "args", ()), getattr(frozen, "kwds", {})
+    if not labels or not any(map(is_labelled, [*args, *keywords.values()])):
+        return frozen
+    return frozen.dist(*map(ordered, args), **{k: ordered(v) for k, v in keywords.items()})
+
+
 def _numbers(given: Any) -> Array:
+    if getattr(getattr(given, "dtype", None), "ordered", False):
+        given = _levels(getattr(given, "cat", given))
     try:
         if np.asarray(given).dtype.kind not in "biufO":
             raise TypeError
@@ -73,12 +93,23 @@ def _numbers(given: Any) -> Array:
             given = given.astype("Float64").to_numpy(np.float64, na_value=np.nan)
         values = np.asarray(unmasked(np.asanyarray(given, dtype=np.float64)))
     except (TypeError, ValueError):
-        raise InputError(_EXPECTED) from None
+        raise InputError(
+            f"{_EXPECTED}; words need an order, as in pandas.Categorical(words, levels, True)"
+        ) from None
     if values.ndim != 1:
         raise InputError(f"{_EXPECTED} in a flat list")
     if np.isinf(values).any() or np.isnan(values).all():
         raise InputError("the observed values must be finite numbers")
     return values
+
+
+def _levels(ordered: Any) -> Array:
+    """An ordered Categorical's own numbers or, for words, their places from 1."""
+    levels = np.asarray(ordered.categories)
+    if levels.dtype.kind not in "biuf":
+        notify(f"numbered its levels from 1: {', '.join(map(str, levels))}")
+        levels = np.arange(1, len(levels) + 1)
+    return np.append(levels, np.nan)[ordered.codes]  # a blank has the code -1
 
 
 def _wrong_count(count: int, dim: int) -> InputError:

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from corrgan.matrix.simulation.laws import Law
 
 MEASURES = ("pearson", "spearman")
-ALLOWED_MISS = 0.02
+# A miss that passes unasked: three standard errors of a sample's correlation, within these bounds.
+ALLOWED_MISS = 0.005, 0.02
 # Matrix products need blocks this tall to run at full speed.
 FEWEST_ROWS = 256
 COLUMNS_AT_ONCE = 8  # a cache line of each row
@@ -56,7 +57,7 @@ def simulate(
     marginals: Any = None,
     measure: str = "pearson",
     autocorrelation: Any = 0.0,
-    tolerance: float = ALLOWED_MISS,
+    tolerance: float | None = None,
 ) -> Any:
     """A `(length, dim)` table of observations, from any valid matrix, singular too.
 
@@ -74,7 +75,8 @@ def simulate(
             for (NORTA; Cario and Nelson 1997).
         measure: "pearson" or "spearman": which correlation the series are to have.
         autocorrelation: Each variable's correlation with its previous row, by that measure.
-        tolerance: The largest miss to accept where the pairs cannot all be met at once.
+        tolerance: The largest miss to accept where the pairs cannot all be met at once. By
+            default 3 / sqrt(length), which sampling noise hides, kept between 0.005 and 0.02.
 
     >>> series = simulate([[1, 0.6], [0.6, 1]], 100, rng=0, exact=True)
     >>> float(np.corrcoef(series.T)[0, 1].round(12))
@@ -97,6 +99,8 @@ def simulate(
     if df is not None and finite_number("df", df) <= 2:
         raise InputError(f"df must be above 2, or the series have no correlations; it is {df}")
     one_of("measure", measure, MEASURES)
+    if tolerance is None:
+        tolerance = float(np.clip(3 * np.sqrt(periods / max(length, 1)), *ALLOWED_MISS))
     tolerance = finite_number("tolerance", tolerance, 0, 2)
     scales = read_volatilities(volatilities, periods, dim, labels)
     lagged = read_autocorrelation(autocorrelation, dim, labels)
@@ -127,8 +131,7 @@ def simulate(
         _remember(series, before[0], latent)
     if laws:
         _transform(series, laws)
-    first = matrix[0] if isinstance(matrix, list) else matrix
-    return columns_like(first, series)
+    return columns_like(matrix, series)
 
 
 def even_lengths(rows: int, periods: int) -> NDArray[np.intp]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify_about
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct, name_some
 
@@ -21,6 +21,8 @@ def in_order(name: str, mapping: Any, dim: int, labels: Labels) -> list[Any]:
     by_label = {str(label): value for label, value in mapping.items()}
     if missing := [label for label in labels or [] if label not in by_label]:
         raise InputError(f"{name} has no value for {name_some(missing)}")
+    unused = by_label.keys() - set(labels or positions)
+    notify_about(f"left out the {name} of variables that the matrix lacks", sorted(unused))
     return [by_label[label] for label in labels or positions]
 
 
