@@ -1,30 +1,32 @@
 """The map between a matrix and the off-diagonal of its logarithm (Archakov and Hansen 2021)."""
 
+import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_DIM, require_room, whole_number
 from corrgan.errors import ConvergenceError, InputError
+from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import (
     Array,
     diagonal,
     from_off_diagonal,
     off_diagonal,
-    row_dots,
     tidy,
 )
-from corrgan.matrix.inputs import is_single, valid_stack
+from corrgan.matrix.inputs import rows_like, valid_stack
 from corrgan.matrix.vectors import finite_array
 
 MAX_LOG_ENTRY = 100.0
-MAX_STEPS = 1_000
-MEMORY = 5
+MAX_STEPS = 300
+MAX_HALVINGS = 4
+NODES = 0.75  # of the quadrature, on each side, per square root of the eigenvalues' range
 
 
-def to_log_vector(matrices: Any) -> Array:
+def to_log_vector(matrices: Any) -> Any:
     """The upper triangle of the matrix logarithm, row by row; Fisher's z for two variables."""
     stack, _ = valid_stack(matrices)
     values, vectors = np.linalg.eigh(stack)
@@ -34,7 +36,7 @@ def to_log_vector(matrices: Any) -> Array:
             "nearest(matrix, min_eigenvalue=...)"
         )
     logs = (vectors * np.log(values)[:, None]) @ vectors.swapaxes(1, 2)
-    return off_diagonal(logs[0] if is_single(matrices) else logs)
+    return rows_like(matrices, off_diagonal(logs))
 
 
 def from_log_vector(vectors: ArrayLike) -> Array:
@@ -57,56 +59,98 @@ def from_log_vector(vectors: ArrayLike) -> Array:
         raise InputError(f"the entries of a log vector must lie within ±{MAX_LOG_ENTRY:g}")
     shape = (*entries.shape[:-1], dim, dim)
     require_room(shape, "convert a part of the stack at a time")
-    return unit_exponential(from_off_diagonal(np.atleast_2d(entries), dim)).reshape(shape)
+    return by_blocks(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim)).reshape(
+        shape
+    )
+
+
+class _Exponential(NamedTuple):
+    """exp(A) for a stack, as the eigenvalues of A less the largest, and its eigenvectors."""
+
+    shifts: Array  # the diagonal of A
+    values: Array
+    vectors: Array
+    squares: Array  # the diagonal of exp(A), over its largest eigenvalue
+    errors: Array  # the log of that diagonal
+
+    @classmethod
+    def of(cls, logs: Array, shifts: Array) -> "_Exponential":
+        diagonal(logs)[...] = shifts
+        values, vectors = np.linalg.eigh(logs)
+        relative = values - values[:, -1:]
+        squares = (vectors**2 @ _exp(relative)[..., None])[..., 0]
+        return cls(shifts, relative, vectors, squares, np.log(squares) + values[:, -1:])
+
+    def select(self, chosen: Any) -> "_Exponential":
+        return _Exponential(*(field[chosen] for field in self))
+
+    def power(self, exponent: float) -> Array:
+        """exp(exponent · A), with the rows and columns scaled alike for any exponent."""
+        rows = self.vectors * np.sqrt(_exp(exponent * self.values))[:, None]
+        rows *= self.squares[..., None] ** (-exponent / 2)
+        return rows @ rows.mT
+
+    @property
+    def objective(self) -> Array:
+        """log trace exp(A) - mean diag(A): the solution minimises it, and plain steps lower it."""
+        return np.logaddexp.reduce(self.errors, axis=1) - self.shifts.mean(axis=1)
 
 
 def unit_exponential(logs: Array, tolerance: float = 1e-11) -> Array:
     """`exp` of each matrix, with its diagonal moved until the result's diagonal is 1.
 
-    The plain step subtracts the log of the result's diagonal. Anderson's method extrapolates from
-    the last few steps, and is dropped for a step whenever it makes matters worse.
+    The plain step subtracts the log of the result's diagonal, and always helps. Newton's step is
+    taken wherever it helps too, and needs a sixth as many eigendecompositions.
     """
-    result = np.empty_like(logs)
-    active = np.arange(len(logs))
-    logs = logs.copy()
-    moves, changes = np.zeros((2, len(logs), MEMORY, logs.shape[-1]))
-    matrices, errors = _exponential(logs)
-    for step in range(MAX_STEPS):
-        done = np.ptp(errors, axis=1) < tolerance * (1 + np.abs(diagonal(logs)).max(axis=1))
-        result[active[done]] = matrices[done]
+    result, active, logs = np.empty_like(logs), np.arange(len(logs)), logs.copy()
+    point = _Exponential.of(logs, np.zeros(logs.shape[:2]))
+    for _ in range(MAX_STEPS):
+        done = np.ptp(point.errors, axis=1) < tolerance * (1 + np.abs(point.shifts).max(axis=1))
+        result[active[done]] = point.select(done).power(1.0)
         if done.all():
             return tidy(result)
-        active, logs, errors, moves, changes = (
-            part[~done] for part in (active, logs, errors, moves, changes)
-        )
-        products = changes @ changes.swapaxes(1, 2)
-        diagonal(products)[...] += 1e-10 * diagonal(products) + 1e-60
-        weights = np.linalg.solve(products, changes @ errors[..., None])
-        move = ((changes - moves) * weights).sum(axis=1) - errors
-        start = diagonal(logs).copy()
-        diagonal(logs)[...] = start + move
-        matrices, new_errors = _exponential(logs)
-        worse = _objective(start + move, new_errors) > _objective(start, errors) + 1e-9
-        if worse.any():
-            move[worse] = -errors[worse]
-            diagonal(logs)[...] = start + move
-            matrices[worse], new_errors[worse] = _exponential(logs[worse])
-        moves[:, step % MEMORY], changes[:, step % MEMORY] = move, new_errors - errors
-        errors = new_errors
+        active, logs, point = active[~done], logs[~done], point.select(~done)
+        point = _line_search(logs, point, _newton_step(point))
     raise ConvergenceError(
         f"no matrix was found for this log vector in {MAX_STEPS:,} steps; use smaller values"
     )
 
 
-def _objective(diagonals: Array, errors: Array) -> Array:
-    """log trace exp(A) - mean diag(A): the solution minimises it, and plain steps lower it."""
-    return np.logaddexp.reduce(errors, axis=1) - diagonals.mean(axis=1)
+def _newton_step(point: _Exponential) -> Array:
+    """The slope of exp(A)'s diagonal is the integral of exp(sA) ∘ exp((1 - s)A) from 0 to 1.
+
+    Lobatto's rule errs on the high side, and so on that of short steps. Its two ends alone would
+    give the plain step.
+    """
+    nodes, weights = _lobatto(math.ceil(NODES * math.sqrt(1 - point.values.min())))
+    slopes = weights[-1] * point.power(0.5) ** 2
+    for node, weight in zip(nodes[1:-1], weights[1:-1], strict=True):
+        slopes += 2 * weight * point.power(node) * point.power(1 - node)
+    diagonal(slopes)[...] += 2 * weights[0]
+    roots = np.sqrt(point.squares)
+    return -np.linalg.solve(slopes, (roots * point.errors)[..., None])[..., 0] / roots
 
 
-def _exponential(logs: Array) -> tuple[Array, Array]:
-    """exp(A) scaled to a unit diagonal, and the log of the diagonal that it had."""
-    values, vectors = np.linalg.eigh(logs)
-    rows = vectors * np.exp((values - values[:, -1:]).clip(min=-600) / 2)[:, None]
-    squares = row_dots(rows, rows)
-    rows /= np.sqrt(squares)[..., None]
-    return rows @ rows.swapaxes(1, 2), np.log(squares) + values[:, -1:]
+def _line_search(logs: Array, start: _Exponential, step: Array) -> _Exponential:
+    point = _Exponential.of(logs, start.shifts + step)
+    for halvings in range(1, MAX_HALVINGS + 1):
+        worse = ~(point.objective <= start.objective + 1e-9)
+        if not worse.any():
+            break
+        shorter = step / 2**halvings if halvings < MAX_HALVINGS else -start.errors
+        retried = _Exponential.of(logs[worse], (start.shifts + shorter)[worse])
+        for field, update in zip(point, retried, strict=True):
+            field[worse] = update
+    return point
+
+
+@functools.cache
+def _lobatto(half: int) -> tuple[Array, Array]:
+    """The nodes from 0 to ½, and the weights, of the rule with 2 · half + 1 nodes on [0, 1]."""
+    legendre = np.polynomial.Legendre.basis(2 * half)
+    nodes = np.append(-1.0, np.sort(legendre.deriv().roots().real)[:half])
+    return (nodes + 1) / 2, 1 / (2 * half * (2 * half + 1) * legendre(nodes) ** 2)
+
+
+def _exp(values: Array) -> Array:
+    return np.exp(values.clip(min=-600))  # smaller numbers are slow, and then zero
