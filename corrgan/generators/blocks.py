@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import InfeasibleError, InputError
 from corrgan.generators.base import Generator
+from corrgan.generators.normals import normals
 from corrgan.generators.templates import block_sizes
-from corrgan.generators.variates import normals
 from corrgan.matrix.entries import Array, diagonal, from_factor, unit_rows
 from corrgan.matrix.inputs import is_frame, is_positions
 from corrgan.matrix.labels import Labels, aligned, name_some, variable_names

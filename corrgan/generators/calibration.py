@@ -51,7 +51,10 @@ Member = TypeVar("Member", bound=HasFormula)
 
 
 def search(
-    member: Callable[[float, float], Member], wanted: Pair, boxes: Sequence[Box]
+    member: Callable[[float, float], Member],
+    wanted: Pair,
+    boxes: Sequence[Box],
+    tries: int = STARTS,
 ) -> tuple[Member, Pair]:
     """Turn two knobs until the member's moments are closest to `wanted`, trying boxes in order."""
     from scipy.optimize import least_squares
@@ -63,7 +66,7 @@ def search(
         for box in boxes:
             axes = [np.linspace(*limits, GRID_POINTS + 2)[1:-1] for limits in box]
             grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-            for start in sorted(grid, key=lambda knobs: np.abs(miss(knobs)).sum())[:STARTS]:
+            for start in sorted(grid, key=lambda knobs: np.abs(miss(knobs)).sum())[:tries]:
                 yield start, box
 
     fits = []

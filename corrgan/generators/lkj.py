@@ -10,7 +10,7 @@ from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, lower_triangles, signed_beta
 from corrgan.matrix.entries import Array, from_cholesky, unit_rows
-from corrgan.matrix.inputs import is_single, valid_stack
+from corrgan.matrix.inputs import rows_like, valid_stack
 from corrgan.matrix.vines import cvine_factor, dvine_factor
 
 METHODS = ("onion", "cvine", "dvine")
@@ -52,8 +52,7 @@ class LKJ(Generator):
             * (math.log(math.pi) / 2 + math.lgamma(shape) - math.lgamma(shape + 0.5))
             for level, shape in enumerate(self._shapes(np.arange(self.dim - 1)))
         )
-        densities = kernels - log_constant
-        return float(densities[0]) if is_single(matrices) else densities
+        return rows_like(matrices, kernels - log_constant)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         from_cholesky(self._factors(len(out), rng), out)

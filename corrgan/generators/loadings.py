@@ -2,13 +2,15 @@
 
 import math
 from abc import abstractmethod
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 
 from corrgan.arguments import finite_number
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std, search
-from corrgan.generators.variates import normal_rows, normals
+from corrgan.generators.normals import normals
+from corrgan.generators.variates import normal_rows
 from corrgan.matrix.entries import Array, from_factor, row_dots
 
 MAX_RANK = 1e9
@@ -118,13 +120,15 @@ class Factor(_ShiftedNormals):
             factors = math.exp(log_factors)
             return cls(dim, factors, math.sinh(tilt), ratio * factors * math.cosh(tilt) ** 2)
 
-        return search(member, (mean, std), [(TILT_LIMITS, (0.0, MAX_LOG_RANK))])
+        # Most ratios cannot reach the moments, and further starts would only confirm it.
+        return search(member, (mean, std), [(TILT_LIMITS, (0.0, MAX_LOG_RANK))], tries=1)
 
     def _shift(self, rank: int) -> float:
         # Rotating the loadings changes no dot product, and puts their whole mean on one axis.
         return self.loading_mean * math.sqrt(rank)
 
 
+@lru_cache(2**13)  # every search starts from the same grid
 def _raw_moments(rank: int, shift: float, noise: float) -> Array:
     """The mean and mean square of an entry, for a whole rank.
 

@@ -9,7 +9,7 @@ import numpy as np
 from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
-from corrgan.generators.variates import normals
+from corrgan.generators.normals import normals
 from corrgan.matrix.blocks import by_blocks
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
 from corrgan.matrix.inputs import is_frame
@@ -21,11 +21,11 @@ from corrgan.solvers.frontier import constant_eigenvalues
 
 MAX_LOC, MAX_SCALE = 50.0, 10.0
 MAX_FITTED_DIM = 1_000
-ROUGH = 1e-5  # the solver's tolerance while fitting
+ROUGH = 1e-2  # the solver's tolerance while fitting
 STANDARD_ERROR = 0.0018
 WITHIN_REACH, SETTLED = 0.05, 0.005
 MAX_CORRECTIONS = 4
-FIT_OPTIONS = {"diff_step": 1e-2, "ftol": 1e-2, "xtol": 1e-2, "gtol": 1e-7, "max_nfev": 30}
+FIT_OPTIONS = {"diff_step": 3e-2, "ftol": 1e-2, "xtol": 1e-2, "gtol": 1e-6, "max_nfev": 30}
 
 
 class LogMatrix(Calibrated):
@@ -56,12 +56,15 @@ class LogMatrix(Calibrated):
         return values
 
     @classmethod
-    def closest(cls, dim: int, mean: float, std: float) -> tuple[Self, Pair]:
-        """No formula is known, so this fits on a few fixed draws and corrects by many more."""
+    def closest(cls, dim: int, mean: float, std: float, draws: int = 0) -> tuple[Self, Pair]:
+        """No formula is known, so this fits on a few fixed draws and corrects by many more.
+
+        A caller who wants only so many `draws` gets one correction, by no more than that.
+        """
         from scipy.optimize import least_squares
 
         whole_number("dim, to fit LogMatrix,", dim, 2, MAX_FITTED_DIM)
-        count = max(4, math.ceil(20_000 / dim**1.3))
+        count = max(4, math.ceil(min(20_000 / dim**1.3, draws or math.inf)))
         few, many = _stratified_logs(math.ceil(count / 8), dim), _stratified_logs(count, dim)
 
         def member(knobs: Array) -> Any:
@@ -79,14 +82,14 @@ class LogMatrix(Calibrated):
         limits = [(-20, -8), (20, math.log(MAX_SCALE * math.sqrt(dim)))]
         fit = partial(least_squares, miss, bounds=limits, **FIT_OPTIONS)
         rough = fit(knobs, args=(few, bias))
-        if np.abs(rough.fun).max() < WITHIN_REACH:
+        if not draws and np.abs(rough.fun).max() < WITHIN_REACH:
             needed = _draws_needed(member(rough.x)._raw_moments(many))
             many = _stratified_logs(min(max(count, needed), 32 * count), dim)
         for _ in range(MAX_CORRECTIONS):
             correction = miss(rough.x, many) - rough.fun
             bias += correction
             rough = fit(rough.x, args=(few, bias))
-            if np.abs(correction).max() < SETTLED:
+            if draws or np.abs(correction).max() < SETTLED:
                 break
         return member(rough.x), (mean + rough.fun[0], std + rough.fun[1])
 

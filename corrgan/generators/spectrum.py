@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from corrgan.errors import InfeasibleError, notify
 from corrgan.generators.base import Generator
-from corrgan.generators.variates import normals
+from corrgan.generators.normals import normals
 from corrgan.matrix.entries import Array, from_factor, row_dots
 from corrgan.matrix.vectors import finite_vector
 

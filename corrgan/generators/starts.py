@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from corrgan.generators.variates import normals
+from corrgan.generators.normals import normals
 from corrgan.matrix.entries import Array, unit_rows
 from corrgan.solvers.frontier import headroom
 

@@ -1,39 +1,14 @@
-"""The random numbers that matrices are made from: normal, Beta and Wishart."""
+"""The random numbers that matrices are made from: Beta and Wishart."""
 
 import functools
-import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array, diagonal
+from corrgan.generators.normals import normals
+from corrgan.matrix.entries import SMALL_DIM, Array, diagonal
 
-FEW_NORMALS = 2_000  # below this, one call to NumPy's sampler beats ten vectorised ones
 MIN_SHAPE, MAX_SHAPE = 1e-6, 1e12
-
-
-def normals(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-    """Standard normals by Box and Muller's transform, which vectorises as a ziggurat does not.
-
-    Sine and cosine come from the tangent of the half angle, since NumPy vectorises only that.
-    """
-    count = math.prod(shape)
-    if count < FEW_NORMALS:
-        return rng.standard_normal(shape)
-    pairs = rng.random((2, (count + 1) // 2))
-    radius, tangent = pairs
-    np.log(np.subtract(1.0, radius, out=radius), out=radius)
-    radius *= -2.0
-    np.sqrt(radius, out=radius)
-    tangent *= np.pi
-    np.tan(tangent, out=tangent)
-    scale = tangent * tangent
-    scale *= 0.5
-    scale += 0.5
-    np.divide(radius, scale, out=scale)  # r (1 + cos)
-    tangent *= scale
-    np.subtract(scale, radius, out=radius)
-    return pairs.reshape(-1)[:count].reshape(shape)
 
 
 def signed_beta(
@@ -44,7 +19,7 @@ def signed_beta(
         # Ulrich (1984): one coordinate of a point in the unit disc, several times as fast.
         radius, angle = rng.random((2, *shape))
         radius = np.sqrt(-np.expm1(np.log(1.0 - radius) / (alpha - 0.5)))
-        return radius * (2.0 / (1.0 + np.tan(np.pi * angle) ** 2) - 1.0)
+        return radius * np.sin(np.pi * (angle - 0.5))
     return 2.0 * rng.beta(alpha, beta, shape) - 1.0
 
 
@@ -66,6 +41,10 @@ def normal_rows(count: int, dim: int, width: int, rng: np.random.Generator) -> A
 
 def lower_triangles(values: Array, dim: int) -> Array:
     """Matrices with each row of `values` below the diagonal, row by row, and zeros elsewhere."""
+    if dim <= SMALL_DIM:  # with the stack innermost in memory, NumPy's loops are long
+        matrices = np.zeros((dim, dim, len(values)))
+        matrices[np.tri(dim, k=-1, dtype=bool)] = values.T
+        return matrices.transpose(2, 0, 1)
     matrices = np.zeros((len(values), dim, dim))
     matrices.reshape(-1)[_below_diagonal(len(values), dim)] = values.reshape(-1)
     return matrices

@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-PANEL = 128  # columns per step of a triangular product
+PANEL = 64  # columns per step of a triangular product
+SMALL_DIM = 16  # up to this, loops that run along the stack beat a call to BLAS for each matrix
+MANY = 200  # matrices, to make those loops long
 
 
 def diagonal(matrices: NDArray) -> NDArray:
@@ -76,7 +78,14 @@ def from_factor(rows: Array, out: Array | None = None) -> Array:
 def from_cholesky(lower: Array, out: Array) -> Array:
     """`from_factor` for lower triangular factors, in a third of the arithmetic."""
     dim = lower.shape[-1]
-    if dim <= PANEL:
+    if dim <= SMALL_DIM and len(lower) >= MANY:
+        factors, products = np.moveaxis(lower, 0, -1), np.empty((dim, dim, len(lower)))
+        for row in range(dim):
+            below = factors[row:, : row + 1]
+            products[row:, row] = np.einsum("kn,jkn->jn", below[0], below, out=products[row, row:])
+        out[...] = np.moveaxis(products, -1, 0)
+        return seal(out)
+    if dim <= 2 * PANEL:
         return from_factor(lower, out)
     for start in range(0, dim, PANEL):
         stop = start + PANEL

@@ -8,9 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+# glibc hands freed memory back to the system unless it has seen a larger array freed before.
+# Without this one, which is never touched, each block would pay for fresh pages.
+np.empty(30 * 2**20, np.uint8)
 
 
 class _SharedLimit:

@@ -8,12 +8,15 @@ import numpy as np
 
 from corrgan.matrix.entries import Array, diagonal, row_dots, unit_rows
 
+TILE = 16
+LARGEST_UNTILED = 48
+
 
 def cvine_factor(partials: Array) -> Array:
     """Each partial takes its share of the length that the earlier ones left to the row."""
     left = _complement(partials)
     np.cumprod(left, axis=-1, out=left)
-    factor = partials.copy()
+    factor = partials.copy(order="K")
     diagonal(factor)[...] = 1.0
     factor[..., 1:] *= left[..., :-1]
     return factor
@@ -28,20 +31,57 @@ def cvine_partials(factor: Array) -> Array:
 def dvine_factor(partials: Array) -> Array:
     """One plane rotation per partial, which stays accurate where the textbook recursion fails.
 
+    The rotations of a tile of partials make one small orthogonal matrix, so that a product does
+    their work on the long rows.
+    """
+    count, dim, _ = partials.shape
+    if dim <= LARGEST_UNTILED:
+        return _rotated(partials)[0]
+    partials = np.pad(partials, [(0, 0), *[(0, -dim % TILE)] * 2])
+    factor, residuals = np.zeros((2, *partials.shape))
+    diagonal(residuals)[...] = 1.0
+    for start in range(0, dim, TILE):
+        own, width = slice(start, start + TILE), start + TILE
+        both = np.zeros((count, 2 * TILE, width))
+        both[:, TILE:] = residuals[:, own, :width]
+        for place, turn in enumerate(_tile_turns(partials[:, own, :start])):
+            earlier = residuals[:, place * TILE : (place + 1) * TILE, :width]
+            both[:, :TILE] = earlier
+            both = turn @ both
+            earlier[...] = both[:, :TILE]
+        for result, turn in zip((factor, residuals), _rotated(partials[:, own, own]), strict=True):
+            result[:, own, :width] = turn @ both[:, TILE:]
+    return factor[:, :dim, :dim]
+
+
+def _tile_turns(partials: Array) -> Array:
+    """For each square of a band of partials, what it does to its earlier and its later rows."""
+    count = len(partials)
+    squares = partials.reshape(count, TILE, partials.shape[-1] // TILE, TILE).transpose(2, 0, 1, 3)
+    alone = np.zeros((len(squares) * count, 2 * TILE, 2 * TILE))
+    alone[:, TILE:, :TILE] = squares.reshape(-1, TILE, TILE)
+    return _rotated(alone, TILE)[1].reshape(-1, count, 2 * TILE, 2 * TILE)
+
+
+def _rotated(partials: Array, split: int = 0) -> tuple[Array, Array]:
+    """The factor, and what is left of each variable given the later ones.
+
     Row i of `residuals` begins as the part of variable i that is new. Rotating it with rows 0 to
-    i - 1 in turn makes it the variable itself. Pairs with the same i + j rotate together.
+    i - 1 in turn makes it the variable itself. Pairs with the same i + j rotate together. With a
+    `split`, only the pairs that lie across it do, and the factor means nothing.
     """
     count, dim, _ = partials.shape
     sines = np.ascontiguousarray(np.moveaxis(partials, 0, -1))  # the stack last, for small dims
     cosines = _complement(sines)
     residuals = np.repeat(np.eye(dim)[..., None], count, axis=-1)
     factor = residuals.copy()
-    for total in range(1, 2 * dim - 2):
+    for total in range(max(1, split), dim + split - 1 if split else 2 * dim - 2):
         last = min(total, dim - 1)
-        later = np.arange(last, total // 2, -1)
+        before = max(split - 1, total - split) if split else total // 2
+        later = np.arange(last, before, -1)
         sine, cosine = sines[later, total - later, None], cosines[later, total - later, None]
-        forward = residuals[last : total // 2 : -1, : last + 1]
-        backward = residuals[total - last : total - total // 2, : last + 1]
+        forward = residuals[last:before:-1, : last + 1]
+        backward = residuals[total - last : total - before, : last + 1]
         leaving = sine * forward
         forward *= cosine
         forward += sine * backward
@@ -49,7 +89,7 @@ def dvine_factor(partials: Array) -> Array:
         backward -= leaving
         if total % 2:
             factor[later[-1]] = residuals[later[-1]]
-    return np.ascontiguousarray(np.moveaxis(factor, -1, 0))
+    return np.moveaxis(factor, -1, 0), np.ascontiguousarray(np.moveaxis(residuals, -1, 0))
 
 
 def dvine_partials(factor: Array) -> Array:

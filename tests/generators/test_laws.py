@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import corrgan as cg
-from corrgan.generators.variates import normals
+from corrgan.generators.normals import normals
 from corrgan.matrix.entries import off_diagonal
 
 DIM, SIZE = 5, 6_000
@@ -60,6 +60,17 @@ def test_normals_are_normal_and_independent():
     assert not follows(np.c_[first], stats.norm(0, 1.1)).any()
 
 
+def test_normals_are_right_in_the_tails_and_at_the_peak():
+    """The ziggurat's rare cases lie there, where Kolmogorov's test sees little."""
+    edges = np.array([0, 0.01, 0.05, 0.12, 0.3, 1, 2, 3, 3.5, 3.8, 4.04, 4.3, 4.6, np.inf])
+    edges = np.r_[-edges[:0:-1], edges]
+    values = normals((4_000_000,), np.random.default_rng(0))
+    counts = np.histogram(values, edges)[0]
+    for scale, fits in (1, True), (1.01, False):
+        expected = len(values) * np.diff(stats.norm.cdf(edges, 0, scale))
+        assert (stats.chisquare(counts, expected).pvalue > SIGNIFICANCE) == fits
+
+
 @pytest.mark.parametrize("method", ["onion", "cvine", "dvine"])
 @pytest.mark.parametrize(("dim", "eta"), [(3, 1), (2, 0.4), (6, 0.3), (6, 3)])
 def test_lkj(method, dim, eta):
@@ -94,10 +105,12 @@ def test_lkj_density():
 
 
 @pytest.mark.parametrize("method", ["onion", "cvine", "dvine"])
-def test_lkj_cholesky_factors_belong_to_the_samples(method):
-    law = cg.LKJ(130, 2, method)
+@pytest.mark.parametrize(("dim", "size"), [(130, 9), (7, 300)])
+def test_lkj_cholesky_factors_belong_to_the_samples(method, dim, size, assert_valid):
+    law = cg.LKJ(dim, 2, method)
+    assert_valid(matrices := law.sample(size, rng=0))
     np.testing.assert_allclose(
-        law.sample_cholesky(9, rng=0), np.linalg.cholesky(law.sample(9, rng=0)), atol=1e-9
+        law.sample_cholesky(size, rng=0), np.linalg.cholesky(matrices), atol=1e-9
     )
 
 

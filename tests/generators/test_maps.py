@@ -34,6 +34,13 @@ def test_any_partials_on_a_vine_are_valid(kind, assert_valid):
     assert_valid(cg.from_partial(np.triu(table), kind))
 
 
+@pytest.mark.parametrize("dim", [49, 64, 70])
+def test_a_large_dvine_inverts(dim):
+    matrices = cg.LKJ(dim, 5).sample(2, rng=0)
+    partials = cg.to_partial(matrices, "dvine")
+    np.testing.assert_allclose(cg.from_partial(partials, "dvine"), matrices, atol=1e-12)
+
+
 def test_partials_keep_labels():
     frame = pd.DataFrame(cg.LKJ(3).sample(rng=0), index=list("abc"), columns=list("abc"))
     pd.testing.assert_frame_equal(cg.from_partial(cg.to_partial(frame)), frame)

@@ -60,7 +60,7 @@ def test_the_floor_holds(dim, mean, std, floor):
     [(100, 0.3, 0.1, 0.15), (100, 0, 0.15, 0.15), (200, 0.5, 0.1, 0.1), (50, 0.3, 0.3, 0.01)],
 )
 def test_moderate_spreads_are_bell_shaped_and_well_conditioned(dim, mean, std, lowest):
-    matrices = cg.Moments(dim, mean, std).sample(10, rng=0)
+    matrices = cg.Moments(dim, mean, std).sample(2_000 // dim, rng=0)
     entries = off_diagonal(matrices).ravel()
     assert stats.kstest(entries, stats.norm(mean, std).cdf).statistic < 0.04
     assert np.linalg.eigvalsh(matrices).min() > lowest
