@@ -13,25 +13,27 @@ import numpy as np
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
+from corrgan.generators.normals import normals
 from corrgan.generators.starts import ClusterStart, FactorStart
-from corrgan.generators.variates import normals
-from corrgan.matrix.entries import Array, off_diagonal, unit_rows
+from corrgan.matrix.entries import Array, off_diagonal, row_dots, unit_rows
 from corrgan.matrix.labels import distinct
 from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
 from corrgan.solvers.divergence import largest_determinant
 from corrgan.solvers.frontier import ROUNDING, widest
+from corrgan.solvers.histograms import AIM, match
 from corrgan.solvers.quantiles import QuantileSolver
 from corrgan.solvers.requests import read_strengths
 from corrgan.solvers.targets import Targets
 
 MIN_RANK = 64
 BIMODAL = 0.78  # just past the separation of a uniform law
-GOOD_ENOUGH = (5e-5, 5e-4)  # for large and small matrices; above it, further starts are tried
 MAX_HOPS, HOP_ENTRIES = 1_500, 600_000
 STALE = 60  # hops without a gain, after which the search begins elsewhere
 ROUNDED_ONE = 1 + 1e-6
+
+Start = FactorStart | ClusterStart
 
 
 class Distribution(Generator):
@@ -51,6 +53,7 @@ class Distribution(Generator):
     """
 
     _most_candidates, _unkept = 8, ("histogram",)
+    _good_enough = 5e-5, 5e-4  # for large and small matrices; above it, further starts are tried
 
     def __init__(
         self, dim: int, target: Any, tolerance: float = 0.01, strengths: Any = None
@@ -72,7 +75,7 @@ class Distribution(Generator):
         self._solver = QuantileSolver(self.dim, possible, self._support, factors.headroom)
         if strengths is not None:
             self._hold(self._read_strengths(strengths))
-        self._starts: list[FactorStart | ClusterStart] = [factors, clusters]
+        self._starts: list[Start] = [factors, clusters]
         if clusters.separation > BIMODAL:
             self._starts = [clusters, factors, clusters]
 
@@ -106,29 +109,37 @@ class Distribution(Generator):
 
     @property
     def _block_size(self) -> int:
-        return 1
+        return 1 if self._own_targets else super()._block_size
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        rows = self._fresh(self._starts[0], len(out), rng)
         with one_blas_thread():  # the descent would amplify differences in rounding
-            self._solve(out, rng)
+            left = enumerate(rows) if self._own_targets else match(self._solver, rows, out)
+            for place, first in left:
+                out[place] = self._solved(first, rng)
 
-    def _solve(self, out: Array, rng: np.random.Generator) -> None:
+    def _fresh(self, start: Start, count: int, rng: np.random.Generator) -> Array:
+        rows = self._ranked(start.rows(count, rng))
+        return _with_spare_columns(rows, 1 - AIM * self._solver.floors[0], rng)
+
+    def _solved(self, first: Array, rng: np.random.Generator) -> Array:
+        """The best matrix from these rows and, if that is not good enough, from fresh ones."""
         best, closest = math.inf, math.inf
-        enough = np.clip(0.25 / len(self.quantiles), *GOOD_ENOUGH)
+        enough = np.clip(0.25 / len(self.quantiles), *self._good_enough)
         enough = min(enough * (1 if self._own_targets is None else 10), self.tolerance)
         attempts = max(3, min(24, 600 // self.dim))  # small problems have more local minima
-        fresh = (self._ranked(start.rows(1, rng)[0]) for start in cycle(self._starts))
-        fresh = (_with_spare_columns(rows, rng) for rows in fresh)
+        starts = islice(cycle(self._starts), 1, None)
+        fresh = chain([first], (self._fresh(start, 1, rng)[0] for start in starts))
         for attempt, rows in enumerate(chain(islice(fresh, attempts), self._search(fresh, rng)), 1):
             matrix = self._solver.solve(rows)
             distance = np.abs(np.sort(off_diagonal(matrix)) - self.quantiles).mean()
             closest = min(closest, distance)
             if distance < best and self._solver.allows(matrix):
-                out[0], best = matrix, distance
+                found, best = matrix, distance
             if best <= (enough if attempt < attempts else self.tolerance):
                 break
         if best <= self.tolerance:
-            return
+            return found
         kept = "" if self._own_targets is None else " with these strengths"
         raise ConvergenceError(
             f"no positive definite matrix{kept} was found inside the target's support and "
@@ -155,7 +166,8 @@ class Distribution(Generator):
         if self._own_targets is None:
             return rows
         ranks = self._own_targets.wanted.argsort().argsort()
-        return rows[(rows @ rows.sum(axis=0)).argsort()[ranks]]
+        strengths = np.vecdot(rows, rows.sum(axis=1, keepdims=True))
+        return np.take_along_axis(rows, strengths.argsort()[:, ranks, None], axis=1)
 
 
 def _shaken(rows: Array, rng: np.random.Generator) -> Array:
@@ -167,12 +179,16 @@ def _shaken(rows: Array, rng: np.random.Generator) -> Array:
     return shaken + normals(rows.shape, rng) * (0.1 / math.sqrt(rows.shape[1]))
 
 
-def _with_spare_columns(rows: Array, rng: np.random.Generator) -> Array:
-    """Descent never raises the rank, so it needs small extra columns to grow into."""
-    dim, rank = rows.shape
+def _with_spare_columns(rows: Array, square: float, rng: np.random.Generator) -> Array:
+    """Descent never raises the rank, so it needs extra columns to grow into.
+
+    They take up what the rows lack of this squared length, and are never quite empty.
+    """
+    count, dim, rank = rows.shape
     extra = max(0, min(dim, max(MIN_RANK, 2 * rank)) - rank)
-    small = normals((dim, extra), rng) * (0.1 / math.sqrt(extra + 1))
-    return unit_rows(np.hstack([rows, small]))
+    lacking = (square - row_dots(rows, rows)).clip(min=0.01)
+    spare = normals((count, dim, extra), rng) * np.sqrt(lacking / (extra + 1))[..., None]
+    return unit_rows(np.dstack([rows, spare]))
 
 
 def _read_target(target: Any, levels: Array) -> tuple[Array, tuple[float, float]]:

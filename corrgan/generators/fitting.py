@@ -57,6 +57,17 @@ def fit_generator(name: str, matrices: Any) -> Generator:
     return generator
 
 
+def fit_for_draws(name: str, stack: Array, draws: int) -> Generator:
+    """`fit_generator` for a valid stack, no more exact than so many draws could show."""
+    if FAMILIES[name] is LogMatrix:
+        entries = off_diagonal(stack)
+        return LogMatrix.closest(stack.shape[-1], entries.mean(), entries.std(), draws)[0]
+    generator = _fit(FAMILIES[name], stack)
+    if isinstance(generator, Distribution):
+        generator._good_enough = generator.tolerance, generator.tolerance
+    return generator
+
+
 def _fit(family: type[Generator], stack: Array) -> Generator:
     dim = stack.shape[-1]
     if family is Spectrum:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array, gram, seal
+from corrgan.matrix.entries import Array, matrix_dots, seal
 from corrgan.solvers.descent import Objective
 from corrgan.solvers.frontier import DEFINITE
 from corrgan.solvers.rows import CLOSE_ENOUGH, LEAST_FLOOR, clears, cosines, turn
@@ -30,24 +30,28 @@ class QuantileSolver:
     strengths: Targets | None = None
     centre: Array | None = None  # a positive definite matrix with those strengths
 
+    @property
+    def floors(self) -> list[float]:
+        floors = {max(share * self.headroom, LEAST_FLOOR) for share in FLOOR_SHARES}
+        return sorted(floors, reverse=True)
+
     def solve(self, rows: Array) -> Array:
         """A positive definite matrix inside the support, with the quantiles or near them.
 
         Entries are the rows' cosines times 1 - floor. Once they differ from the quantiles by less
         than that floor can absorb, the quantiles themselves make a valid matrix.
         """
-        floors = {max(share * self.headroom, LEAST_FLOOR) for share in FLOOR_SHARES}
-        for floor in sorted(floors, reverse=True):
+        for floor in self.floors:
             progress = 0.99 if floor == LEAST_FLOOR else 0.8
             stage = self._stage(self._squared, floor, rows, progress)
             for rows, error in stage:
-                if error < floor and clears(exact := self._snapped(rows), floor / 2):
+                if error < floor and clears(exact := self.snapped(rows[None])[0], floor / 2):
                     return exact
             if error <= CLOSE_ENOUGH:
                 near = self._inside(cosines(rows, floor))
                 if clears(near, floor / 2):
                     return near
-        if clears(exact := self._snapped(rows), DEFINITE):
+        if clears(exact := self.snapped(rows[None])[0], DEFINITE):
             return exact
         floor = LEAST_FLOOR if self.strengths is None else STRENGTHS_FLOOR
         for weight in OUTSIDE_WEIGHTS:
@@ -60,6 +64,16 @@ class QuantileSolver:
         """The rows after a quick descent, and their error: enough to compare two starts."""
         return deque(self._stage(self._squared, LEAST_FLOOR, rows, 0.9), maxlen=1).pop()
 
+    def snapped(self, rows: Array) -> Array:
+        """For each set of rows, the quantiles themselves, ranked as the rows' cosines are."""
+        matrices = cosines(rows, 0.0)
+        for _ in range(RANKINGS):
+            matrices = seal(self._placed(self.quantiles, self._ranked(matrices)))
+            if self.strengths is None:
+                return matrices
+            matrices = self.strengths.imposed(matrices)
+        return self._inside(matrices)
+
     def allows(self, matrix: Array) -> bool:
         """Whether a result lies inside the support and has the strengths."""
         entries = matrix.take(self._upper)
@@ -71,16 +85,16 @@ class QuantileSolver:
     def _upper(self) -> NDArray[np.intp]:
         return np.flatnonzero(~np.tri(self.dim, dtype=bool))
 
-    def _squared(self, entries: Array) -> tuple[float, Array]:
+    def _squared(self, entries: Array) -> tuple[Array, Array]:
         gaps = entries - self.quantiles
-        return float(gaps @ gaps) / 2, gaps
+        return np.vecdot(gaps, gaps) / 2, gaps
 
-    def _absolute(self, knee: float, weight: float, entries: Array) -> tuple[float, Array]:
+    def _absolute(self, knee: float, weight: float, entries: Array) -> tuple[Array, Array]:
         """The Wasserstein distance, rounded off below the knee, plus a wall round the support."""
         gaps = entries - self.quantiles
         soft = np.sqrt(1 + (gaps / knee) ** 2)
         outside = entries - entries.clip(*self.support)
-        cost = gaps @ (gaps / (1 + soft)) + weight * (outside @ outside) / 2
+        cost = np.vecdot(gaps, gaps / (1 + soft)) + weight * np.vecdot(outside, outside) / 2
         return cost, gaps / soft + weight * outside
 
     def _stage(
@@ -88,30 +102,25 @@ class QuantileSolver:
     ) -> Iterator[tuple[Array, float]]:
         return turn(partial(self._by_rank, cost, pull), floor, rows, progress)
 
-    def _by_rank(self, cost: Objective, pull: float, matrix: Array) -> tuple[float, Array]:
+    def _by_rank(self, cost: Objective, pull: float, matrices: Array) -> tuple[Array, Array]:
         """A cost of the sorted entries, and its slope for each entry where it lies."""
-        entries = matrix.take(self._upper)
-        order = entries.argsort()
-        total, slopes = cost(entries[order])
+        places = self._ranked(matrices)
+        totals, slopes = cost(matrices.take(places))
+        slopes = self._placed(slopes, places)
         if self.strengths is None:
-            return total, self._placed(slopes, order)
-        gap = self.strengths.gap(matrix)
-        return total + pull * float(np.vdot(gap, gap)) / 4, self._placed(slopes, order) + pull * gap
+            return totals, slopes
+        gaps = self.strengths.gap(matrices)
+        return totals + pull * matrix_dots(gaps, gaps) / 4, slopes + pull * gaps
 
-    def _placed(self, values: Array, order: NDArray[np.intp]) -> Array:
-        upper = np.zeros((self.dim, self.dim))
-        upper.reshape(-1)[self._upper[order]] = values
-        return upper + upper.T
+    def _ranked(self, matrices: Array) -> NDArray[np.intp]:
+        """The places in the flattened stack of each upper triangle, from its least entry up."""
+        places = self._upper[matrices.reshape(len(matrices), -1).take(self._upper, 1).argsort()]
+        return places + self.dim**2 * np.arange(len(matrices))[:, None]
 
-    def _snapped(self, rows: Array) -> Array:
-        """The quantiles themselves, ranked as the rows' cosines are."""
-        matrix = gram(rows)
-        for _ in range(RANKINGS):
-            matrix = seal(self._placed(self.quantiles, matrix.take(self._upper).argsort()))
-            if self.strengths is None:
-                return matrix
-            matrix = self.strengths.imposed(matrix)
-        return self._inside(matrix)
+    def _placed(self, values: Array, places: NDArray[np.intp]) -> Array:
+        upper = np.zeros((len(places), self.dim, self.dim))
+        upper.reshape(-1)[places] = values
+        return upper + upper.mT
 
     def _inside(self, matrix: Array) -> Array:
         """Clipped to the support, with what that takes from each row's sum given back."""
@@ -120,7 +129,7 @@ class QuantileSolver:
             if self.strengths is None:
                 break
             gap = self.strengths.gap(matrix)
-            if np.abs(gap).sum(axis=1).max() < EXACT:
+            if np.abs(gap).sum(axis=-1).max() < EXACT:
                 break
             matrix -= gap
         return matrix

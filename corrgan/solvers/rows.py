@@ -7,18 +7,19 @@ by 1 - floor, so once they are nearer to a target than that floor can absorb, th
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from corrgan.matrix.entries import Array, diagonal, row_dots, unit_rows
-from corrgan.solvers.descent import Objective, descend
+from corrgan.solvers.descent import Descent, Objective
 
 LEAST_FLOOR = 1e-7
 MAX_STEPS = 1_000
 CHECK_EVERY = 10
 CLOSE_ENOUGH = 1e-5
 JITTER = 1e-3
+FEW_VARIABLES = 20  # for which eigenvalues cost less than a loop in Python
 
 
 def turn(
@@ -26,23 +27,22 @@ def turn(
 ) -> Iterator[tuple[Array, float]]:
     """The rows and their error every few steps, while the error keeps falling by this factor.
 
-    `cost` takes a matrix, and gives a sum over its upper triangle and the slope for each entry.
+    `cost` takes a stack, and gives a sum over each upper triangle and the slope for each entry.
     """
-    before = math.inf
-    steps = descend(partial(_loss, cost, floor), rows)
-    for better, value in islice(steps, 0, MAX_STEPS, CHECK_EVERY):
-        error = math.sqrt(2 * value)
-        yield better, error
-        if not enough < error < progress * before:
+    before, descent = math.inf, Descent(partial(loss, cost, floor), rows[None])
+    for _ in range(0, MAX_STEPS, CHECK_EVERY):
+        error = math.sqrt(2 * descent.values[0])
+        yield descent.points[0], error
+        if not (enough < error < progress * before and descent.advance(CHECK_EVERY)):
             return
         before = error
 
 
 def cosines(rows: Array, floor: float) -> Array:
-    unit = unit_rows(rows)
-    matrix = unit @ unit.T * (1 - floor)
-    diagonal(matrix)[...] = 1.0
-    return matrix
+    scaled = unit_rows(rows) * math.sqrt(1 - floor)
+    matrices = scaled @ scaled.mT
+    diagonal(matrices)[...] = 1.0
+    return matrices
 
 
 def rows_of(matrices: Array, rooms: Array) -> Array:
@@ -56,23 +56,25 @@ def rows_of(matrices: Array, rooms: Array) -> Array:
     return unit_rows(root) * np.sqrt(1 - floors)[..., None]
 
 
-def clears(matrix: Array, floor: float) -> bool:
-    """Whether every eigenvalue is above the floor."""
-    lowered = matrix.copy()
+def clears(matrices: Array, floor: float) -> Any:
+    """Whether every eigenvalue is above the floor; for a stack, in each matrix."""
+    if matrices.ndim > 2 and matrices.shape[-1] > FEW_VARIABLES:
+        return np.array([clears(matrix, floor) for matrix in matrices])
+    lowered = matrices.copy()
     diagonal(lowered)[...] -= floor
     try:
         np.linalg.cholesky(lowered)
-    except np.linalg.LinAlgError:
-        return False
-    return True
+    except np.linalg.LinAlgError:  # which does not say of which matrix
+        return matrices.ndim > 2 and np.linalg.eigvalsh(lowered)[:, 0] > 0
+    return np.full(matrices.shape[:-2], True)[()]
 
 
-def _loss(cost: Objective, floor: float, rows: Array) -> tuple[float, Array]:
-    """The cost per entry, and its slope with respect to the rows."""
-    inverse_lengths = 1 / np.sqrt(row_dots(rows, rows))[:, None]
-    unit, pairs = rows * inverse_lengths, math.comb(len(rows), 2)
-    total, slopes = cost(cosines(rows, floor))
+def loss(cost: Objective, floor: float, rows: Array) -> tuple[Array, Array]:
+    """For each set of rows, the cost per entry and its slope with respect to the rows."""
+    inverse_lengths = 1 / np.sqrt(row_dots(rows, rows))[..., None]
+    unit, pairs = rows * inverse_lengths, math.comb(rows.shape[1], 2)
+    totals, slopes = cost(cosines(rows, floor))
     pull = slopes @ unit
-    pull -= unit * row_dots(pull, unit)[:, None]
+    pull -= unit * row_dots(pull, unit)[..., None]
     pull *= inverse_lengths * ((1 - floor) / pairs)
-    return total / pairs, pull
+    return totals / pairs, pull

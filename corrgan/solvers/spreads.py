@@ -1,6 +1,7 @@
 """An exact std, of all entries or of each block, together with the linear targets."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,8 @@ TINY = 1e-30
 def meet_spreads(matrices: Array, targets: Targets) -> Array:
     """Scale each matrix's pattern onto the targets; where that is not valid, turn its rows."""
     scaled = _scaled(targets, matrices)
-    for place, matrix in enumerate(scaled):
-        if not _meets(matrix, targets, MARGIN):
-            scaled[place] = _turned(matrices[place], targets)
+    for place in np.flatnonzero(~_meets(scaled, targets, MARGIN)):
+        scaled[place] = _turned(matrices[place], targets)
     return scaled
 
 
@@ -65,18 +65,19 @@ def _two_camps(targets: Targets, rng: np.random.Generator) -> Array:
     return np.sign(leanings + 1 - 2 * levels)[:, None] * np.eye(1, targets.dim)
 
 
-def _distance(targets: Targets, matrix: Array) -> tuple[float, Array]:
-    gaps = matrix - _scaled(targets, matrix[None])[0]
-    return float(np.vdot(gaps, gaps)) / 4, gaps
+def _distance(targets: Targets, matrices: Array) -> tuple[Array, Array]:
+    gaps = matrices - _scaled(targets, matrices)
+    return matrix_dots(gaps, gaps) / 4, gaps
 
 
-def _meets(matrix: Array, targets: Targets, floor: float) -> bool:
+def _meets(matrices: Array, targets: Targets, floor: float) -> Any:
     """Scaling cannot give a std to a flat pattern, or take away what other targets fix."""
     if targets.groups and targets.block_stds is not None:
-        miss = np.abs(np.sqrt(targets.groups.variances(matrix)) - targets.block_stds).max()
+        stds = np.sqrt(targets.groups.variances(matrices))
+        misses = np.abs(stds - targets.block_stds).max(axis=(-2, -1))
     else:
-        miss = abs(entry_moments(matrix)[1] - (targets.std or 0.0))
-    return miss < EXACT and clears(matrix, floor)
+        misses = np.abs(entry_moments(matrices)[1] - (targets.std or 0.0))
+    return (misses < EXACT) & clears(matrices, floor)
 
 
 def _scaled(targets: Targets, matrices: Array) -> Array:

@@ -47,6 +47,14 @@ def test_observed_entries_are_met(source):
     assert abs(np.corrcoef(off_diagonal(matrix), observed)[0, 1]) < 0.3
 
 
+def test_each_matrix_of_a_stack_is_exact_however_long_it_takes():
+    target = stats.uniform(0, 0.7)
+    matrices = cg.Distribution(20, target).sample(100, rng=0)
+    assert max(distance(matrix, target.ppf) for matrix in matrices) < 1e-12
+    assert np.linalg.eigvalsh(matrices).min() > 1e-4
+    assert np.abs(off_diagonal(np.corrcoef(off_diagonal(matrices)))).max() < 0.6
+
+
 def test_other_kinds_of_target():
     assert (cg.Distribution(4, [0.2]).sample(rng=0) == cg.block_template([4], 0.2)).all()
     newer = stats.Normal(mu=0.3, sigma=0.1)
