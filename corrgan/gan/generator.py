@@ -16,15 +16,18 @@ from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
 from corrgan.gan.network import MatrixNetwork, Network, Request
-from corrgan.generators.base import Fill, Generator
+from corrgan.generators.base import Conditioned, Fill, Generator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
+from corrgan.solvers.common import scale_common
+from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
 
 MAX_DIM = 10_000
 MAX_SERIES_VALUES = 2 * 10**8
 BLOCK_VALUES = 2**19
 CONDITIONED_CANDIDATES = 8  # a conditioned network comes near a mean and std by itself
+CANDIDATES_AT_MEAN = 2
 
 
 class TrainedGenerator(Generator):
@@ -101,8 +104,11 @@ class TrainedGenerator(Generator):
         return min(1024, max(1, BLOCK_VALUES // values))
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
-        given = self._exact._given if self._exact else super()._given
-        return given(targets, covariates, candidates)
+        if self._exact:
+            return self._exact._given(targets, covariates, candidates)
+        if targets and targets.only_moments and targets.std is None:
+            return _AtMean(self._leaning(targets, covariates), targets, candidates)
+        return super()._given(targets, covariates, candidates)
 
     def _leaning(self, targets: Targets | None, covariates: Any) -> Generator:
         moments = {"mean": targets.mean, "std": targets.std} if targets else {}
@@ -142,6 +148,21 @@ class TrainedGenerator(Generator):
             )
         if self.dim * self.network.length(self._request) > MAX_SERIES_VALUES:
             raise InputError(f"dim × window is past the limit of {MAX_SERIES_VALUES:,}")
+
+
+class _AtMean(Conditioned):
+    """A mean alone is met by the strength of the common factor, as the data meet it.
+
+    That step is so like the model's own variation that few candidates are needed.
+    """
+
+    def __init__(self, source: Generator, asked: Targets, candidates: int | None) -> None:
+        super().__init__(source, asked, candidates)
+        self._choice.candidates = candidates or CANDIDATES_AT_MEAN
+
+    def _steer(self, out: Array, rng: np.random.Generator, redraws: int) -> None:
+        if (missed := scale_common(out, self._asked.wanted[0])).any():
+            out[missed] = onto(self._asked, out[missed])
 
 
 def load(

@@ -93,6 +93,19 @@ def test_loading_at_a_mean_is_given():
     assert (further[0, 1], entry_moments(further)[0]) == (0.6, pytest.approx(0.5, abs=1e-12))
 
 
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@pytest.mark.parametrize("mean", [-1 / 19, -0.02, 0.3, 0.97, 1])
+def test_a_trained_model_meets_any_mean(mean, assert_valid):
+    assert_valid(drawn := cg.load("equities", dim=20, mean=mean).sample(20, rng=0))
+    np.testing.assert_allclose(entry_moments(drawn)[0], mean, rtol=0, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+def test_a_mean_leaves_a_trained_model_the_rank_of_its_window():
+    drawn = cg.load("equities", dim=20, window=10, mean=0.3).sample(20, rng=0)
+    assert (np.linalg.matrix_rank(drawn, tol=1e-10) == 9).all()
+
+
 def test_nothing_asked_changes_nothing_and_covariates_are_refused():
     generator = cg.LKJ(3)
     assert generator.given() is generator
