@@ -58,7 +58,7 @@ def target_keywords(options: Namespace, dim: int, labels: Labels) -> dict[str, A
     if options.entry or options.entries:
         keywords["entries"] = _entries(options, names)
     if options.groups:
-        keywords["groups"] = [*map(_typed, _by_label(options.groups, options.group_column, names))]
+        keywords["groups"] = read_members(options.groups, options.group_column, names)
         keywords["blocks"] = _valued_pairs("--block", options.block)
     if options.strengths:
         keywords["strengths"] = read_strengths(options.strengths, labels, dim)
@@ -79,6 +79,11 @@ def number_or_table(given: float | str | None) -> Any:
 
 def is_one_list(path: str) -> bool:
     return Path(path).suffix.lower() == ".npy" or read_records(path, header=False).shape[1] == 1
+
+
+def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
+    """Each variable's group."""
+    return [_typed(cell) for cell in _by_label(path, column, names)]
 
 
 def read_strengths(path: str, labels: Labels, dim: int) -> Any:
@@ -132,7 +137,7 @@ def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
         if column not in [*columns, None] or (column is None and len(columns) > 1):
             raise InputError(
                 f"beside the labels it has the columns {name_some(list(columns), 20)}; keep one, "
-                "or for groups name one with --group-column"
+                "or for groups name one with --group-column (group_column= in a benchmark)"
             )
         return per_variable(
             "it", columns[column or next(iter(columns))].set_axis(labels), len(names), names

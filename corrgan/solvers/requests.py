@@ -43,7 +43,7 @@ def read_targets(
         )
     if not labels:
         require_one_order(entries=entries, groups=groups, strengths=strengths)
-    members = None if groups is None else _groups(groups, dim, labels)
+    members = None if groups is None else read_groups(groups, dim, labels)
     targets = Targets(
         dim,
         labels,
@@ -87,7 +87,7 @@ def _entries(given: Any, dim: int, labels: Labels) -> Array:
     return entries
 
 
-def _groups(given: Any, dim: int, labels: Labels) -> Groups:
+def read_groups(given: Any, dim: int, labels: Labels) -> Groups:
     members = per_variable("groups", given, dim, labels)
     try:  # NaN, as pandas marks a variable without a group, differs even from itself
         groups = Groups([member if member == member else None for member in members])
