@@ -1,14 +1,22 @@
-"""Time `simulate` with marginals beside normals put through SciPy, and measure its accuracy."""
+"""Measure the accuracy of `simulate` with marginals, and time it beside normals put through SciPy.
+
+The real tables are scikit-learn's own copies of Fisher's irises and the UCI wine and breast cancer
+data, and the example stocks.
+"""
 
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 from scipy import stats
+from sklearn import datasets
 
 import corrgan as cg
 
-MIXED = [
+STOCKS = Path(__file__).resolve().parents[1] / "data" / "stocks.csv.gz"
+ROWS = 400_000
+MIXED = 2 * [
     stats.poisson(0.5),
     stats.poisson(6),
     stats.bernoulli(0.1),
@@ -32,16 +40,32 @@ def by_hand(matrix, length, marginals):
     return marginals.ppf(stats.norm.cdf(normals))
 
 
+def worst_miss(matrix, marginals, measure):
+    """Where the default tolerance refuses, the miss of a call that accepts any."""
+    options = {"marginals": marginals, "measure": measure, "rng": 0}
+    try:
+        series, verdict = cg.simulate(matrix, ROWS, **options), ""
+    except cg.InfeasibleError:
+        series, verdict = cg.simulate(matrix, ROWS, tolerance=2, **options), ", refused"
+    miss = np.abs(cg.correlation(np.asarray(series), estimator=measure) - np.asarray(matrix)).max()
+    return f"{miss:.4f}{verdict}"
+
+
 def accuracy():
-    print("| 14 mixed variables × 400,000 rows | Measure | Worst entry's miss |\n|---|---|---|")
+    measures = "pearson", "spearman"
+    print(f"| Worst entry's miss in {ROWS:,} rows | Pearson | Spearman |\n|---|---|---|")
     # The second has a pair of binary variables at 0.332, where 1/3 is the most that they allow.
     for mean, std in (0.1, 0.08), (0.2, 0.1):
-        matrix = cg.Moments(2 * len(MIXED), mean, std).sample(rng=0)
-        for measure in ("pearson", "spearman"):
-            series = cg.simulate(matrix, 400_000, marginals=2 * MIXED, measure=measure, rng=0)
-            scores = stats.rankdata(series, axis=0) if measure == "spearman" else series
-            miss = np.abs(np.corrcoef(scores.T) - matrix).max()
-            print(f"| mean {mean}, std {std} | {measure} | {miss:.4f} |")
+        matrix = cg.Moments(len(MIXED), mean, std).sample(rng=0)
+        misses = (worst_miss(matrix, MIXED, measure) for measure in measures)
+        print(f"| mixed, mean {mean}, std {std} |", " | ".join(misses), "|")
+    tables = {"stocks": cg.read_series(STOCKS, kind="prices")} | {
+        name: getattr(datasets, f"load_{name}")(as_frame=True).frame
+        for name in ("iris", "wine", "breast_cancer")
+    }
+    for name, table in tables.items():
+        misses = (worst_miss(table.corr(measure), table, measure) for measure in measures)
+        print(f"| {name}, {table.shape[1]} columns |", " | ".join(misses), "|")
 
 
 def speed():
@@ -60,6 +84,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    warnings.showwarning = lambda message, *_: print(f"note: {message}")
+    warnings.simplefilter("ignore", cg.Notice)
     accuracy()
     speed()

@@ -56,27 +56,25 @@ def _observed(options: argparse.Namespace, wanted: Labels) -> dict[str, Any]:
     from corrgan.cleaning.codes import without_error_codes
     from corrgan.cleaning.screen import Screen
     from corrgan.files.table import read_table
+    from corrgan.readers.columns import positions_of
+    from corrgan.readers.totals import require_no_totals
 
     path = Path(options.observed).expanduser()
     table = read_table(path, sheet=options.observed_key, decimal=options.decimal)
+    require_no_totals(table)
     # Beside named columns, one without a name is a saved row index.
     kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
-    places = dict(zip(distinct([table.name(j) for j in kept]), kept, strict=True))
-    words = [name for name, j in places.items() if table.is_text(j)]
+    table = table.select(kept, distinct([table.name(j) for j in kept]))
     if wanted is None:
-        wanted = [name for name in places if name not in words]
-    elif lacking := [name for name in wanted if name not in places]:
+        wanted = [name for j, name in enumerate(table.names) if not table.is_text(j)]
+    places = positions_of(wanted, table.names, "the matrix")
+    if words := [name for name, j in zip(wanted, places, strict=True) if table.is_text(j)]:
         raise InputError(
-            f"has no column named {name_some(lacking)}, only {name_some(list(places))}; rename "
-            f"them as in the matrix, or add --marginals '{lacking[0]}=poisson(4)'"
+            f"{name_some(words)} holds words, whose order sets the sign of a correlation; code "
+            f"them as numbers, or add --marginals '{words[0]}=bernoulli(0.3)'"
         )
-    if worded := [name for name in wanted if name in words]:
-        raise InputError(
-            f"{name_some(worded)} holds words, whose order sets the sign of a correlation; code "
-            f"them as numbers, or add --marginals '{worded[0]}=bernoulli(0.3)'"
-        )
-    notify_about("left out the columns", [name for name in places if name not in wanted])
-    frame = pd.DataFrame(table.array([places[name] for name in wanted]), columns=wanted)
+    notify_about("left out the columns", map(table.name, sorted({*range(len(kept))} - {*places})))
+    frame = pd.DataFrame(table.array(places), columns=wanted)
     if options.clean and frame.size:
         frame = without_error_codes(Screen(frame.set_axis(frame.index + 1)))
     return {name: frame[name].to_numpy() for name in wanted}

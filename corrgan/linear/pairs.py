@@ -15,6 +15,7 @@ from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.columns import positions_of
+from corrgan.readers.totals import require_no_totals
 
 MAX_COLUMNS = MAX_SOLVED_DIM
 PLOTTED_POINTS = 3000
@@ -58,6 +59,7 @@ class PairScan:
             self._refuse(np.isinf(series).any(axis=1), "has infinite values")
             empty &= np.isnan(series).all(axis=1)
             yield series
+        require_no_totals(table)
         self._refuse(empty, "has no values")
 
     def _refuse(self, columns: np.ndarray, fault: str) -> None:

@@ -77,6 +77,7 @@ def test_the_command_s_memory_does_not_grow_with_the_file(saved, command, monkey
         ("a,gap\n1,\n2,\n3,\n", [], "no values in column gap"),
         ("a,gap,b\n1,NaN,2\n2,NaN,1\n3,NaN,5\n", [], "no values in column gap"),
         ("a,gap,b\n1,,2\n2,,1\n3,,5\n", ["--columns", "gap", "b"], "no values in column gap"),
+        ("who,x,y\na,1,2\nb,2,5\nc,4,1\nTotal,7,8\n", [], "Total, sums up"),
         ("x,y\n1,2\n1,3\n", [], "x is constant"),
         ("a,b,c\n1,2,4\n2,2,1\n3,2,5\n", [], "a and b share fewer than 3 rows in which both vary"),
         ("a,b,c\n1,2,4\n2,inf,1\n3,1,5\n", [], "infinite values in column b"),

@@ -351,11 +351,13 @@ def test_the_command_leaves_out_error_codes_and_names_words(command, saved):
         return command("simulate", matrix, "--length", 200, "--observed", table, *more)
 
     matrix = saved(pair(0.1), "matrix.csv")
-    table = saved(pd.DataFrame({"a": [1, 2, 2, 3, 5, 4, -999], "b": list("ynnyyny")}))
+    table = saved(pd.DataFrame({"A": [1, 2, 2, 3, 5, 4, -999], "b": list("ynnyyny")}))
     assert "b holds words" in run().err
     cleaned, kept = (run("--marginals", "b=norm", *more) for more in ([], ["--no-clean"]))
     assert "corrupt values: a (at 7)" in cleaned.err
     assert ("-999" in cleaned.out, "-999" in kept.out) == (False, True)
+    saved("who,a,b\nx,1,2\ny,2,5\nTotal,3,7\n")
+    assert "Total, sums up" in run().err
 
 
 @pytest.mark.parametrize(
