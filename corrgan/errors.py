@@ -34,24 +34,20 @@ def notify_about(what: str, names: Iterable[object]) -> None:
 @contextmanager
 def about(name: str, *, notices: bool) -> Iterator[None]:
     """Say which file or table an error is about, and with `notices` each notice too."""
-    caught: list[warnings.WarningMessage] = []
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with each_notice_once(f"{name}: " * notices):
             yield
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
-    finally:
-        for warning in caught:
-            warnings.warn(f"{name}: " * notices + str(warning.message), warning.category, 3)
 
 
 @contextmanager
-def each_notice_once() -> Iterator[None]:
-    """For work that is repeated on much the same data."""
+def each_notice_once(prefix: str = "") -> Iterator[None]:
+    """Hold the notices until the block ends, for work that is repeated on much the same data."""
     caught: list[warnings.WarningMessage] = []
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
             yield
     finally:
-        for warning in {str(each.message): each for each in caught}.values():
-            warnings.warn(warning.message, stacklevel=3)
+        for message, category in {str(each.message): each.category for each in caught}.items():
+            warnings.warn(prefix + message, category, stacklevel=3)
