@@ -31,12 +31,17 @@ def unseen_variances(squares: Array, values: Array, weights: Array, cubed_share:
 
 
 def strong_pairs(matrix: Array, market: Array, noise: float) -> Array:
-    """Three views of the correlations beyond the market's, which favour the few large ones."""
-    residual = matrix - 0.97 * np.outer(market, market)
+    """Three views of the correlations beyond the market's, which favour the few large ones.
+
+    They are in single precision, as the network is: turning them onto the axes is the dearest
+    step of a wide forecast.
+    """
+    residual = (matrix - np.outer(0.97 * market, market)).astype(np.float32)
     sizes = np.sqrt(residual.diagonal().clip(min=0.03))
-    scale, side = np.outer(sizes, sizes), np.tanh(5 * market)
-    squares = np.square(residual / scale)
-    signed, aligned = residual * np.sqrt(squares), scale * squares * np.outer(side, side)
+    sides = sizes * np.tanh(5 * market, dtype=np.float32)
+    relative = np.abs(residual) / np.outer(sizes, sizes)
+    squares = np.square(relative)
+    signed, aligned = residual * relative, squares * np.outer(sides, sides)
     return np.array([signed, aligned, residual * squares / (squares + 9 * noise)])
 
 

@@ -26,13 +26,14 @@ def filled(scores: Array, present: NDArray[np.bool_], weights: Array) -> Array:
     np.fill_diagonal(links, 0)
     market = _market_weights(products)
     level = _market_series(scores, present, market, links + np.eye(len(links)))
-    cover = (~present).T.astype(np.float32) @ present.astype(np.float32)
+    gapped = gapped[np.argsort(-counts[gapped], kind="stable")]
+    covers = (~present[:, gapped]).T.astype(np.float32) @ present.astype(np.float32)
     result = scores.copy()
-    for asset in gapped[np.argsort(-counts[gapped], kind="stable")]:
+    for asset, cover in zip(gapped, covers, strict=True):
         seen = present[:, asset]
         regressors = [level - market[asset] * scores[:, asset]]
         longer = counts > counts[asset]  # those have been filled, whatever the assets' order
-        useful = np.abs(links[asset]) * (longer | (2 * cover[asset] > len(seen) - counts[asset]))
+        useful = np.abs(links[asset]) * (longer | (2 * cover > len(seen) - counts[asset]))
         if np.arctanh(0.999 * useful.max()) * np.sqrt(counts[asset]) > CLEAR_LINK:
             closest = useful.argmax()
             regressors.append((result if longer[closest] else scores)[:, closest])

@@ -33,8 +33,11 @@ class History(NamedTuple):
 
 
 def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array]:
-    """From a time-by-asset table, oldest first, with NaN for gaps. Also gives the volatilities."""
-    returns = np.ascontiguousarray(returns[-OLDEST:])
+    """From a time-by-asset table, oldest first, with NaN for gaps. Also gives the volatilities.
+
+    It may have `OLDEST` rows at most.
+    """
+    returns = np.ascontiguousarray(returns)
     length, dim = returns.shape
     weights, flatter = _weights(length)
     memories = _memories(length, *design.half_lives)
@@ -56,9 +59,11 @@ def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array
     shocks = along @ axes.T
     axis_sizes, axis_squares, shock_squares = np.abs(along), along**2, shocks**2
     market = axes[:, 0] * spreads[0]
-    links = axes.T @ strong_pairs(matrix, market, float(weights @ weights)) @ axes
+    rounded = axes.astype(np.float32)
+    links = rounded.T @ strong_pairs(matrix, market, float(weights @ weights)) @ rounded
     support = diagonal(links) / (variances + 0.1)
     diagonal(links)[...] = 0
+    links /= (spreads[:, None] * (spreads[:, None] + spreads)).astype(np.float32)
     unique = (membership @ (1 / variances)) ** -0.5
 
     # After a gap little is known of today, so each mean leans a little on the whole history.
@@ -120,7 +125,7 @@ def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array
         axes,
         spreads,
         turns(along, axis_squares, _memories(length, *design.turn_half_lives), design.turning),
-        np.tanh(links / (spreads[:, None] * (spreads[:, None] + spreads))),
+        np.tanh(links, out=links),
         unique,
         axis_traits,
         axis_states,
