@@ -1,5 +1,7 @@
 """The cases of a backtest: a date, some assets, their history up to it, and what came."""
 
+import math
+import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room, whole_number
+from corrgan.datasets.closures import on_trading_days
 from corrgan.datasets.panels import (
     FEWEST_ROWS,
     SHORTEST_HORIZON,
@@ -15,7 +18,7 @@ from corrgan.datasets.panels import (
     load_panels,
     usable_columns,
 )
-from corrgan.errors import InputError
+from corrgan.errors import InputError, Notice
 from corrgan.estimation.estimators import constant
 from corrgan.matrix.entries import Array
 
@@ -28,10 +31,10 @@ WORKING_COPIES = 4
 
 def load_panel(data: dict[str, Any]) -> Panel:
     """The keys are those of `configs/data`."""
-    splits = load_panels(**data)
-    if len(splits) > 1:
-        raise InputError(f"a backtest takes one panel, not {len(splits)}; run one for each")
-    return splits[0].held_out or splits[0].training
+    panels = load_panels(**data)
+    if len(panels) > 1:
+        raise InputError(f"a backtest takes one panel, not {len(panels)}; run one for each")
+    return panels[0]
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class Plan:
         rows, width = len(panel.returns), panel.raw.frame.shape[1]
         if width < 2:
             raise InputError("a backtest needs 2 assets or more, one in each column")
+        if history is None and (before := panel.first or rows // 2) < FEWEST_ROWS:
+            raise InputError(
+                f"only {before:,} of the {rows:,} rows precede the first forecast, which needs "
+                f"{FEWEST_ROWS}; give more rows, or a later data.holdout"
+            )
         plan = cls(
             whole_number("horizon", horizon, SHORTEST_HORIZON),
             setting("history", history, min(HISTORY, panel.first or rows // 2), FEWEST_ROWS),
@@ -77,6 +85,12 @@ class Plan:
             raise InputError(
                 f"horizon is {plan.horizon:,}, but only {max(left, 0):,} of the {rows:,} rows "
                 "follow the first history; shorten horizon or history, or move data.holdout"
+            )
+        # Or else the draws' mean matrix is singular, and its minimum-variance portfolio arbitrary.
+        if plan.draws < (needed := math.ceil(2 * plan.dim / (plan.horizon - 1))):
+            raise InputError(
+                f"{plan.dim} assets over {plan.horizon} rows need draws={needed} or more, for a "
+                "mean matrix that can be inverted"
             )
         shape = WORKING_COPIES * plan.draws, max(plan.horizon, plan.dim), plan.dim
         require_room(shape, "lower draws, horizon or data.dim")
@@ -131,4 +145,5 @@ def _history(panel: Panel, now: int, plan: Plan, rng: np.random.Generator) -> pd
         usable = usable_columns(values) & (np.isfinite(values).sum(axis=0) >= PRESENT * len(past))
         if usable.sum() >= plan.dim or len(pool) == len(listed):
             break
-    return past.iloc[:, np.flatnonzero(usable)[: plan.dim]]
+    with warnings.catch_warnings(action="ignore", category=Notice):  # these may share more closures
+        return on_trading_days(past.iloc[:, np.flatnonzero(usable)[: plan.dim]])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from corrgan.backtest.cases import Case, Plan, case_at
@@ -50,7 +51,7 @@ def backtest(panel: Panel, models: Mapping[str, Model], plan: Plan) -> Backtest:
         unused = [label for label in panel.raw.frame if label not in used]
         notify_about("in no case, for want of a sound history or outcome", unused)
     cases = pd.DataFrame(facts)
-    outcomes = pd.Index(cases["start"]), pd.Index(cases["end"])
+    outcomes = _first_days(panel.returns.index, cases["row"].to_numpy()), pd.Index(cases["end"])
     return Backtest(
         plan,
         panel.raw.frame.shape[1],
@@ -74,6 +75,14 @@ def _marks(
         futures = forecaster(case.history, plan.horizon, plan.draws, rng)
     seconds = time.process_time() - start
     return judge.marks(case.scored(futures), seconds)
+
+
+def _first_days(dates: pd.Index, rows: NDArray) -> pd.Index:
+    """A weekly or monthly return starts long before its own date."""
+    if not isinstance(dates, pd.DatetimeIndex):
+        return dates[rows]
+    following = dates[rows - 1] + pd.Timedelta(days=1)
+    return following.where(following < dates[rows], dates[rows])
 
 
 def _facts(case: Case, dates: pd.Index) -> dict[str, Any]:

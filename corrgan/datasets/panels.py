@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.closures import on_trading_days
 from corrgan.datasets.recordings import Source
 from corrgan.datasets.split import configured_recordings, fingerprint, period_of, row_cut
 from corrgan.errors import InputError, Notice, about
@@ -16,7 +17,7 @@ from corrgan.matrix.entries import Array
 from corrgan.readers.options import FINANCIAL, Options, Recording
 
 FEWEST_ROWS = 60
-SHORTEST_HORIZON = 5
+SHORTEST_HORIZON, LONGEST_HORIZON = 5, 10**6
 FEWEST_VALUES = 20  # of one asset, such as a late listing
 RECENT_ROWS = 21
 _FOR_MATRICES = {"dim": None, "window": None, "estimator": None, "covariates": None, "fill": True}
@@ -32,11 +33,11 @@ class Panel:
     raw: Recording
     options: Options
     returns: pd.DataFrame
-    first: int = 0  # the earliest `now` that may be forecast from
+    first: int = 0  # the earliest `now` that may be forecast from: the start of a holdout
 
     @classmethod
     def of(cls, raw: Recording, options: Options) -> "Panel":
-        return cls(raw, options, prepared(raw, options).frame)
+        return cls(raw, options, on_trading_days(prepared(raw, options).frame))
 
     def listed(self, now: int) -> pd.Index:
         """The columns that had a value lately."""
@@ -51,9 +52,9 @@ class Panel:
         try:
             with warnings.catch_warnings(action="ignore", category=Notice):
                 past = prepared(replace(self.raw, frame=rows[columns]), self.options)
+                return on_trading_days(past.frame).tail(length)
         except InputError:  # nothing among them was sound at the time
             return self.returns.iloc[:now, :0]
-        return past.frame.tail(length)
 
     def after(self, now: int, columns: pd.Index, length: int | None = None) -> Array:
         return self.returns.iloc[now:].iloc[:length].reindex(columns=columns).to_numpy()
@@ -66,6 +67,23 @@ class PanelSplit(NamedTuple):
     held_out: Panel | None
     description: dict[str, Any]
 
+    @classmethod
+    def of(cls, panel: Panel) -> "PanelSplit":
+        """The rows before a holdout are cleaned again, without it."""
+        training, held_out = panel, None
+        if panel.first:
+            before = panel.raw.frame.loc[: panel.returns.index[panel.first - 1]]
+            with warnings.catch_warnings(action="ignore", category=Notice):  # they have been given
+                training = Panel.of(replace(panel.raw, frame=before), panel.options)
+            held_out = panel
+        description = {
+            "assets": panel.returns.shape[1],
+            "training": period_of(training.returns),
+            "held_out": period_of(panel.returns.iloc[panel.first :]) if held_out else None,
+            "fingerprint": fingerprint([panel.returns.to_numpy()]),
+        }
+        return cls(training, held_out, description)
+
 
 def load_panels(
     *,
@@ -74,7 +92,7 @@ def load_panels(
     tickers: Any = None,
     cache: Source | None = None,
     **options: Any,
-) -> list[PanelSplit]:
+) -> list[Panel]:
     """The keys are those of `configs/data`. `path` may be a list, and `holdout` one for each."""
     for name, default in _FOR_MATRICES.items():
         if options.pop(name, default) != default:
@@ -85,29 +103,13 @@ def load_panels(
     holdouts = holdout if isinstance(holdout, list) else [holdout] * len(paths)
     if not paths or len(holdouts) != len(paths):
         raise InputError("data.holdout must be one date or share, or one for each of data.path")
-    return [
-        _split(raw, chosen, cut)
-        for each, cut in zip(paths, holdouts, strict=True)
-        for raw in configured_recordings(each, tickers, cache, chosen)
-    ]
-
-
-def _split(raw: Recording, options: Options, holdout: Any) -> PanelSplit:
-    with about(raw.name, notices=True):
-        whole = Panel.of(raw, options)
-        cut = row_cut(whole.returns, holdout) if holdout else len(whole.returns)
-    training, held_out = whole, None
-    if holdout:
-        before = replace(raw, frame=raw.frame.loc[: whole.returns.index[cut - 1]])
-        with warnings.catch_warnings(action="ignore", category=Notice):  # they have been given
-            training, held_out = Panel.of(before, options), replace(whole, first=cut)
-    description = {
-        "assets": whole.returns.shape[1],
-        "training": period_of(training.returns),
-        "held_out": period_of(whole.returns.iloc[cut:]) if holdout else None,
-        "fingerprint": fingerprint([whole.returns.to_numpy()]),
-    }
-    return PanelSplit(training, held_out, description)
+    panels = []
+    for each, cut in zip(paths, holdouts, strict=True):
+        for raw in configured_recordings(each, tickers, cache, chosen):
+            with about(raw.name, notices=True):
+                panel = Panel.of(raw, chosen)
+                panels.append(replace(panel, first=row_cut(panel.returns, cut)) if cut else panel)
+    return panels
 
 
 def usable_columns(history: Array) -> NDArray[np.bool_]:

@@ -85,6 +85,31 @@ def test_a_late_listing_takes_part_once_it_has_a_history(market, panel_of):
     assert ["H" in case_at(panel, now, plan, rng).history for now in (280, 295)] == [False, True]
 
 
+def test_weekends_filled_with_fridays_prices_change_no_score(market, panel_of):
+    tables = []
+    for prices in market, market.asfreq("D").ffill():
+        panel = panel_of(prices)
+        _, report = histories_given(panel, Plan.of(panel, 10, history=100, cases=2, draws=20))
+        tables.append(report.parts[-1].table.drop(columns="milliseconds"))
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_a_week_is_seen_if_its_first_days_are(market, panel_of):
+    panel = panel_of(market, sampling="weekly", holdout="2031-06-06")  # a Friday
+    plan = Plan.of(panel, 5, history=60, cases=1, draws=20)
+    for end, seen in ("2031-05-30", False), ("2031-06-03", True):
+        split = {"panels": [{"training": {"unit": "date", "start": "2030-01-01", "end": end}}]}
+        report = backtest(panel, {"model": Model(recent_bootstrap, [split])}, plan)
+        assert report.exposures["model"].seen.tolist() == [seen]
+
+
+def test_too_few_draws_for_a_mean_matrix_are_refused(market, panel_of):
+    wide = pd.DataFrame(np.exp(0.01 * np.random.default_rng(0).normal(size=(130, 50)).cumsum(0)))
+    panel = panel_of(50 * wide.add_prefix("A").set_axis(market.index[:130]))
+    with pytest.raises(InputError, match="need draws=25"):
+        Plan.of(panel, 5, draws=20, dim=50)
+
+
 def test_a_case_that_a_model_refuses_is_lost_to_all_and_counted(market, panel_of):
     def choosy(history, *request):
         if history.index[-1].year == 2030:
@@ -152,6 +177,7 @@ def test_a_download_is_scored_from_the_holdout_on(command, market, monkeypatch, 
         ("horizon=10 data.kind=signals", "prices or returns"),
         ("horizon=10 data.dim=9", "data.dim must be at most 8"),
         ("horizon=10 history=400 data.holdout=0.5", "precede data.holdout"),
+        ("horizon=10 data.end=2030-05-01", "only 43 of the 86 rows precede"),
         ("horizon=300", "only 250 of the 499 rows"),
         ("horizon=0", "horizon must be at least 5"),
         ("horizon=10 cases=0", "cases must be at least 1"),

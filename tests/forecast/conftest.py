@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import strategies as st
 
 import corrgan as cg
 from corrgan.resources import shipped
@@ -18,6 +19,26 @@ def made_up_returns(rows, assets, mean=0.3, rng=0):
 @pytest.fixture(scope="session")
 def made_up():
     return made_up_returns
+
+
+@pytest.fixture(scope="session")
+def spoiled():
+    """Draws a table of returns in which blocks are blank, flat, infinite, huge or copied."""
+
+    def draw(data, rows):
+        table = made_up_returns(data.draw(rows), data.draw(st.sampled_from([3, 2, 6, 1])))
+        places = st.integers(0, len(table))
+        for _ in range(data.draw(st.integers(0, 3))):
+            stretch = slice(*sorted([data.draw(places), data.draw(places)]))
+            column = data.draw(st.sampled_from([*range(table.shape[1]), slice(None)]))
+            value = data.draw(st.sampled_from([np.nan, 0.0, 0.01, np.inf, 1e300, None]))
+            if value is None:
+                table.iloc[stretch, -1] = table.iloc[stretch, 0]
+            else:
+                table.iloc[stretch, column] = value
+        return table[:: data.draw(st.sampled_from([1, -1]))]
+
+    return draw
 
 
 @pytest.fixture(scope="session")

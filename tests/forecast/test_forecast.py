@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -63,6 +63,7 @@ def test_order_and_units_change_nothing(stocks):
         assert stats.ks_2samp(measure(first), measure(second)).pvalue > 0.001
 
 
+@pytest.mark.filterwarnings("ignore:.*are singular")
 @pytest.mark.parametrize(("rows", "assets"), [(700, 6), (60, 150)])
 def test_twins_stay_twins_and_hedges_stay_hedges(made_up, rows, assets):
     history = made_up(rows, assets).to_numpy().copy()
@@ -102,6 +103,95 @@ def test_twins_with_different_gaps_stay_close(made_up):
     history["A1"] = history["A0"] + 0.1 * history["A1"]
     history.iloc[400:480, 0] = history.iloc[480:560, 1] = np.nan
     assert cg.forecast(history).expected().loc["A0", "A1"] > 0.97
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_days_on_which_markets_were_closed_change_nothing(made_up, dated):
+    history = made_up(300, 4)
+    every_day = history.asfreq("D").fillna(0)
+    with pytest.warns(cg.Notice, match="120 of 420 rows, on which markets were closed"):
+        ahead = cg.forecast(every_day if dated else every_day.to_numpy())
+    assert np.allclose(ahead.expected(), cg.forecast(history).expected(), atol=1e-5)
+
+
+@pytest.mark.parametrize("closed", [0.0, np.nan])
+def test_a_coins_weekend_joins_its_monday(made_up, closed):
+    table = made_up(300, 3).asfreq("D").fillna(closed)
+    table["coin"] = made_up(len(table), 1, rng=1).to_numpy()
+    with pytest.warns(cg.Notice, match="markets were closed"):
+        read = cg.forecast(table).history
+    prices = table["coin"].cumsum()
+    assert read["coin"].cumsum().to_numpy() == pytest.approx(prices[prices.index.day_of_week < 5])
+    assert len(read) == 300
+
+
+def test_thin_trade_and_coarse_rows_are_no_closures(made_up, silently):
+    history = made_up(300, 2)
+    thin = history.mask(np.random.default_rng(0).random(history.shape) < 0.4, 0)
+    calendars = [pd.date_range("1990", periods=300, freq=step) for step in ("D", "W-SUN", "ME")]
+    with silently():
+        for table in thin, *map(history.set_axis, calendars):
+            assert len(cg.forecast(table).history) == 300
+
+
+def test_zeros_before_a_listing_are_gaps(made_up):
+    history = made_up(500, 4, mean=0.6)
+    history.iloc[:400, 3] = 0
+    with pytest.warns(cg.Notice, match="runs of zeros as missing in: A3"):
+        assert cg.forecast(history).expected().loc["A3", "A0"] > 0.45
+
+
+def test_a_monthly_column_among_daily_ones_is_named(made_up):
+    history = made_up(600, 3)
+    with pytest.warns(cg.Notice, match="most rows have none, in: A2"):
+        cg.forecast(history.assign(A2=history["A2"].rolling(20).sum()[::20]))
+
+
+def test_an_asset_needs_returns_among_the_rows_that_are_read():
+    history = np.random.default_rng(0).standard_normal((17_000, 3))
+    history[500:, 2] = np.nan
+    with pytest.raises(cg.InputError, match=r"\(2\) are constant or too short"):
+        cg.forecast(history)
+
+
+def test_singular_draws_get_one_notice_and_the_ways_out_none(made_up, silently):
+    ahead = cg.forecast(made_up(100, 6), horizon=6)
+    with silently():
+        np.linalg.cholesky([ahead.expected(), ahead.paths(1).matrices[0, 0]])
+        assert np.linalg.matrix_rank(cg.forecast(made_up(100, 6), horizon=7).sample(rng=0)) == 6
+    with pytest.warns(cg.Notice, match=r"singular.*expected\(\)") as notices:
+        assert np.linalg.matrix_rank(ahead.sample(rng=0)) == 5
+        ahead.sample()
+    assert len(notices) == 1
+
+
+@settings(max_examples=60)
+@given(data=st.data())
+@pytest.mark.filterwarnings("error", "ignore::corrgan.Notice")
+def test_any_table_gives_valid_matrices_or_a_refusal(spoiled, data):
+    table = spoiled(data, st.sampled_from([0, 1, 2, 59, 60, 61, 90, 200]))
+    try:
+        ahead = cg.forecast(table, horizon=data.draw(st.integers(5, 30)))
+    except cg.InputError:
+        return
+    paths = ahead.paths(2, rng=0)
+    assert cg.check(ahead.sample(2, rng=0)).valid
+    assert np.isfinite(paths.returns).all() and (paths.volatilities > 0).all()
+    np.linalg.cholesky([*paths.matrices[0], ahead.expected()])
+
+
+@given(st.integers(2, 12), st.integers(5, 15), st.floats(-1.1, 1.1) | st.just(np.inf))
+@settings(max_examples=6)
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+def test_any_stress_is_met_or_refused(made_up, assets, horizon, value):
+    ahead = cg.forecast(made_up(60, assets), horizon=horizon)
+    try:
+        matrix = ahead.given(entries={(0, 1): value}).sample(rng=0)
+    except cg.InputError:
+        assert not abs(value) < 0.999
+        return
+    assert cg.check(matrix).valid
+    assert matrix[0, 1] == pytest.approx(value, abs=1e-9)
 
 
 def test_a_broken_peg_is_kept_and_named(made_up):
@@ -156,12 +246,15 @@ def with_value(history, value):
         (lambda x: x.iloc[-25:].reindex(x.index), "25 rows is too short"),
         (lambda x: x.iloc[:59], "59 rows is too short"),
         (lambda x: x.iloc[:, :1], "2 to 5,000 assets"),
-        (lambda x: x.assign(A1=0.0), r"\(A1\) have too short a history"),
-        (lambda x: x.assign(A1=x["A1"].iloc[-10:]), r"\(A1\) have too short a history"),
+        (lambda x: x.assign(A1=0.0), r"\(A1\) are constant or too short"),
+        (lambda x: x.assign(A1=x["A1"].iloc[-10:]), r"\(A1\) are constant or too short"),
         (lambda x: with_value(x, -9999), r"\(A1\) hold a value that cannot be a return"),
         (lambda x: x.assign(name="a"), "real numbers"),
         (lambda x: pd.concat([x, x.iloc[-1:]]), "the same date"),
         (lambda x: x["A0"], "time-by-variable"),
+        (lambda x: x.corr(), "the returns behind it"),
+        (lambda x: "prices.csv", "read_series"),
+        (lambda x: np.zeros((60, 5001)), "2 to 5,000 assets"),
     ],
 )
 def test_a_bad_history_is_refused_with_its_cause(made_up, spoil, cause):

@@ -55,6 +55,7 @@ def test_decades_stay_sane_and_move_as_markets_do(stocks):
     assert np.corrcoef(late, off_diagonal(history.corr().to_numpy()))[0, 1] > 0.8
 
 
+@pytest.mark.filterwarnings("ignore:.*are singular")
 @pytest.mark.parametrize(("size", "horizon"), [(0, 5), (700, 50), (2, 30_011), (1, 220_000)])
 def test_streamed_rows_are_those_of_paths(made_up, size, horizon):
     ahead = cg.forecast(made_up(100, 20), horizon=horizon)
@@ -68,6 +69,17 @@ def test_streamed_rows_are_those_of_paths(made_up, size, horizon):
         atol=1e-6,
     )
     assert paths.volatilities.shape == (size, len(paths.lengths), 20)
+
+
+def test_the_truth_is_the_same_in_any_pieces_and_order(made_up, monkeypatch):
+    ahead = cg.forecast(made_up(100, 4), horizon=100)
+    whole = ahead.paths(7, rng=0)
+    volatilities, matrices = whole.volatilities, whole.matrices
+    for periods in 2, 12:
+        monkeypatch.setattr("corrgan.gan.forecasting.paths.TRUTH_ENTRIES", 16 * periods)
+        cut = ahead.paths(7, rng=0)
+        assert cut.matrices == pytest.approx(matrices, abs=1e-12)
+        assert cut.volatilities == pytest.approx(volatilities, rel=1e-12)
 
 
 def test_too_much_for_memory_is_refused_with_the_way_out(made_up):

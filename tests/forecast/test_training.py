@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import corrgan as cg
-from corrgan.datasets.panels import Panel, load_panels
+from corrgan.datasets.panels import Panel, PanelSplit, load_panels
 from corrgan.gan.checkpoints import open_checkpoint
 from corrgan.gan.models.forecast.cases import _cases_at_one_date
 from corrgan.gan.models.forecast.scores import relative_crps, relative_energy
@@ -104,7 +104,7 @@ def test_nothing_after_a_date_reaches_its_history(made_up):
 
 
 def test_a_holdout_is_in_no_training_outcome(panels):
-    (split,) = load_panels(path=panels[0], kind="returns", holdout=0.3)
+    (split,) = map(PanelSplit.of, load_panels(path=panels[0], kind="returns", holdout=0.3))
     assert len(split.training.returns) == split.held_out.first == 350
     assert split.training.raw.frame.index[-1] < split.held_out.returns.index[350]
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
-from corrgan.datasets.panels import SHORTEST_HORIZON
-from corrgan.errors import InputError
+from corrgan.datasets.panels import LONGEST_HORIZON, SHORTEST_HORIZON
+from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, open_checkpoint
 from corrgan.gan.devices import one_torch_thread
 from corrgan.gan.forecasting.inputs import checked_history
-from corrgan.gan.forecasting.paths import Paths, Stretch
+from corrgan.gan.forecasting.paths import Paths, Stretch, over_cores
 from corrgan.gan.models.forecast.future import Future, expected_rows
 from corrgan.gan.models.forecast.history import History, read_history
 from corrgan.gan.models.forecast.network import ForecastNetwork
@@ -27,9 +27,8 @@ from corrgan.gan.models.layers import project_exactly
 from corrgan.generators.base import MAX_SIZE, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram
 from corrgan.matrix.simulation import even_lengths
-from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
+from corrgan.matrix.threads import one_blas_thread, worker_count
 
-LONGEST_HORIZON = 10**6
 MAX_SERIES_VALUES = 2 * 10**8  # behind one matrix
 BLOCK_VALUES = 2**18
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core
@@ -41,13 +40,17 @@ Model = str | os.PathLike[str] | Checkpoint
 
 
 class Forecast(Generator):
-    """The law of what will be measured over the next `horizon` rows. `forecast` makes one."""
+    """The law of what will be measured over the next `horizon` rows. `forecast` makes one.
+
+    `history` is the table that it read: oldest first, on trading days, with NaN for gaps.
+    """
 
     def __init__(self, history: pd.DataFrame, horizon: int, network: ForecastNetwork) -> None:
         super().__init__(history.shape[1])
         if not history.columns.equals(pd.RangeIndex(self.dim)):
             self.labels = [str(label) for label in history.columns]
-        self.horizon, self._network, self._columns = horizon, network, history.columns
+        self.history, self.horizon, self._network = history, horizon, network
+        self._owes_notice = horizon <= self.dim
         self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
         self._leads = _middles(self._lengths)
         reader = read_history if self.dim >= THREADED_ASSETS else one_blas_thread()(read_history)
@@ -66,7 +69,8 @@ class Forecast(Generator):
             rows = expected_rows(self._network, self._outlook, leads)[0]
         matrix = (1 - FLOOR) * gram(rows.double().numpy())
         diagonal(matrix)[...] = 1.0
-        return pd.DataFrame(matrix, self._columns, self._columns) if self.labels else matrix
+        columns = self.history.columns
+        return pd.DataFrame(matrix, columns, columns) if self.labels else matrix
 
     def paths(self, size: int, *, rng: Seed = None) -> Paths:
         """Draws of the returns ahead, with the noise-free matrices and volatilities behind them.
@@ -86,10 +90,7 @@ class Forecast(Generator):
                 done += rows.shape[1]
             return kept
 
-        blocks = list(self._blocks(size, random_stream(rng)))
-        with one_torch_thread():
-            run = map_on_threads if len(blocks) > 1 else map
-            parts = list(run(fill, blocks))
+        parts = over_cores(fill, list(self._blocks(size, random_stream(rng))))
         stretches = [stretch for part in parts for stretch in part]
         return Paths(
             returns, self._lengths.copy(), self.labels, self._outlook, self._units, stretches
@@ -100,7 +101,7 @@ class Forecast(Generator):
         size = whole_number("size", size, 0, MAX_SIZE)
         return self._row_chunks(self._blocks(size, random_stream(rng)))
 
-    def __repr__(self) -> str:
+    def _title(self) -> str:
         return f"Forecast({self.dim:,} assets, horizon={self.horizon})"
 
     @property
@@ -109,7 +110,17 @@ class Forecast(Generator):
 
     def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
         if self.dim * self.horizon > MAX_SERIES_VALUES:
-            raise InputError(f"assets × horizon is past the limit of {MAX_SERIES_VALUES:,}")
+            raise InputError(
+                f"assets × horizon is past the limit of {MAX_SERIES_VALUES:,} for a matrix; over "
+                "so many rows, use expected() (--expected)"
+            )
+        if self._owes_notice:
+            self._owes_notice = False
+            notify(
+                f"matrices of {self.dim:,} assets over {self.horizon:,} rows are singular, as "
+                "measured ones are; expected() (--expected) is positive definite, and so are the "
+                "truths behind them, paths(size).matrices"
+            )
         with one_torch_thread():
             return super()._draw(fill, count, total, stream)
 
@@ -138,9 +149,7 @@ class Forecast(Generator):
                     return
                 yield chunk
         while batch := list(islice(blocks, 2 * worker_count())):
-            with one_torch_thread():
-                parts = map_on_threads(lambda block: list(chunks(block)), batch)
-            yield from (chunk for part in parts for chunk in part)
+            yield from chain.from_iterable(over_cores(lambda block: list(chunks(block)), batch))
 
     @torch.inference_mode()
     def _stretches(
@@ -188,7 +197,8 @@ def _markets() -> Checkpoint:
 
 def _network(model: Model, allow_failed: bool) -> ForecastNetwork:
     if not isinstance(model, Checkpoint):
-        model = _markets() if model == "markets" else open_checkpoint(model)
+        is_default = isinstance(model, str) and model == "markets"
+        model = _markets() if is_default else open_checkpoint(model)
         model.record.require_fit(allow_failed)
     if not isinstance(model.network, ForecastNetwork):
         raise InputError(

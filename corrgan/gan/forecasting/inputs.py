@@ -1,43 +1,73 @@
 """A user's table as a history: returns, oldest first, with enough of each asset."""
 
+import os
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from corrgan.cleaning.quality import flat_stretches
+from corrgan.datasets.closures import on_trading_days
 from corrgan.datasets.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
 from corrgan.errors import InputError, notify, notify_about
 from corrgan.estimation.correlation_matrix import as_table
-from corrgan.gan.models.forecast.history import FAR_OUT
+from corrgan.gan.models.forecast.history import FAR_OUT, OLDEST
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.labels import name_some
 from corrgan.readers.dates import calendar_dates, parse_dates
 
 MAX_ASSETS = 5000
 ERROR_CODE, SMALLEST_CODE = 1000, 90  # times an asset's median move; and in itself
+QUIET = 0.1  # of an asset's mean move, which none of its recent ones has reached
 
 
 def checked_history(returns: Any) -> pd.DataFrame:
+    if isinstance(returns, str | os.PathLike):
+        raise InputError("give a table of returns, such as read_series(path, kind='prices')")
     if isinstance(getattr(returns, "columns", None), pd.DatetimeIndex | pd.PeriodIndex):
         raise InputError("the dates run across the columns; transpose the table")
-    frame = _oldest_first(as_table(returns))
-    if (blank := np.isnan(frame.to_numpy()).all(axis=1)).any():
-        frame = frame[~blank]
-    rows, assets = frame.shape
-    if not 2 <= assets <= MAX_ASSETS:
+    frame = as_table(returns)
+    if not 2 <= (assets := frame.shape[1]) <= MAX_ASSETS:
         raise InputError(
             f"a forecast takes 2 to {MAX_ASSETS:,} assets, one in each column, not {assets:,}"
         )
-    if rows < FEWEST_ROWS:
+    if len(frame) == assets and np.allclose(frame, frame.T):
+        raise InputError("this is a symmetric matrix; a forecast needs the returns behind it")
+    frame = on_trading_days(_oldest_first(frame))
+    frame = _without_padding(frame[frame.notna().to_numpy().any(axis=1)].iloc[-OLDEST:])
+    if len(frame) < FEWEST_ROWS:
         raise InputError(
-            f"a history of {rows} rows is too short for a forecast; give at least {FEWEST_ROWS} "
-            f"rows of returns, which takes {FEWEST_ROWS + 1} prices"
+            f"a history of {len(frame)} rows is too short for a forecast; give at least "
+            f"{FEWEST_ROWS} rows of returns, which takes {FEWEST_ROWS + 1} prices"
         )
     _check_values(frame)
-    if (stale := ~(np.abs(frame.to_numpy()[-RECENT_ROWS:]) > 0).any(axis=0)).any():
-        idle = f"forecast from earlier rows, having not moved in the last {RECENT_ROWS}"
-        notify_about(idle, frame.columns[stale])
+    _note_gaps(frame)
     return frame
+
+
+def _without_padding(frame: pd.DataFrame) -> pd.DataFrame:
+    """Zeros before a listing or through a halt are gaps; as returns they would fade its links."""
+    flat = frame.to_numpy() == 0
+    flat &= flat.sum(axis=0) >= FEWEST_VALUES
+    for column in np.flatnonzero(flat.any(axis=0)):
+        flat[:, column] = flat_stretches(flat[:, column])
+    notify_about("took long runs of zeros as missing in", frame.columns[flat.any(axis=0)])
+    return frame.mask(flat) if flat.any() else frame
+
+
+def _note_gaps(frame: pd.DataFrame) -> None:
+    sizes = np.abs(frame.to_numpy())
+    present, sizes = ~np.isnan(sizes), _without_gaps(sizes)
+    counts = present.sum(axis=0)
+    spans = len(frame) - present.argmax(axis=0) - present[::-1].argmax(axis=0)
+    notify_about(
+        "took each value as one row's return, though most rows have none, in",
+        frame.columns[2 * counts < spans],
+    )
+    notify_about(
+        f"forecast from earlier rows, having hardly moved in the last {RECENT_ROWS}",
+        frame.columns[sizes[-RECENT_ROWS:].max(axis=0) < QUIET * sizes.sum(axis=0) / counts],
+    )
 
 
 def _check_values(frame: pd.DataFrame) -> None:
@@ -49,7 +79,7 @@ def _check_values(frame: pd.DataFrame) -> None:
     _refuse(
         frame,
         np.count_nonzero(steps, axis=1) < FEWEST_VALUES - 1,
-        f"have too short a history, of under {FEWEST_VALUES} returns that differ; leave them out",
+        f"are constant or too short (under {FEWEST_VALUES} returns that differ); leave them out",
     )
     unit = np.abs(steps).max(axis=1, keepdims=True)
     means = (np.nanmean if gaps else np.mean)(series, axis=1, keepdims=True)
@@ -81,12 +111,13 @@ def _check_values(frame: pd.DataFrame) -> None:
 
 def _oldest_first(frame: pd.DataFrame) -> pd.DataFrame:
     dates = _dates_in(frame.index)
-    if dates is None or (dates.is_monotonic_increasing and dates.is_unique):
+    if dates is None:
         return frame
     if dates.hasnans or not dates.is_unique:
         raise InputError("some rows have no date or the same date; keep one row for each date")
-    notify("the rows were not oldest first, and have been sorted by their dates")
-    return frame.iloc[dates.argsort()]
+    if not dates.is_monotonic_increasing:
+        notify("the rows were not oldest first, and have been sorted by their dates")
+    return frame.set_axis(dates).sort_index()
 
 
 def _dates_in(index: pd.Index) -> pd.Index | None:

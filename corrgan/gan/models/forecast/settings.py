@@ -28,7 +28,7 @@ class ForecastSettings(ModelSettings):
     blur: float = between(0)
 
     def load(self, data: dict[str, Any]) -> list[PanelSplit]:
-        panels = load_panels(**data)
+        panels = [PanelSplit.of(panel) for panel in load_panels(**data)]
         if self.shares is not None and len(self.shares) != len(panels):
             raise InputError(f"model.shares needs a number for each of the {len(panels)} panels")
         for share in self.shares or []:
