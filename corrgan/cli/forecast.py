@@ -6,12 +6,22 @@ import sys
 import warnings
 from pathlib import Path
 
+import pandas as pd
+
 from corrgan.arguments import whole_number
+from corrgan.atomic import STDOUT
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.progress import with_progress
 from corrgan.cli.series_file import add_reader_options, reader_options
 from corrgan.cli.target_options import add_targets, target_keywords
-from corrgan.datasets.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS, usable_columns
+from corrgan.datasets.panels import (
+    FEWEST_ROWS,
+    FEWEST_VALUES,
+    LONGEST_HORIZON,
+    RECENT_ROWS,
+    SHORTEST_HORIZON,
+    usable_columns,
+)
 from corrgan.datasets.recordings import find_files, read_series
 from corrgan.datasets.split import period_of
 from corrgan.errors import InputError, notify_about
@@ -19,25 +29,25 @@ from corrgan.files.pictures import save_picture
 from corrgan.files.writing import write_matrices, write_paths
 from corrgan.readers.options import FINANCIAL
 
+MAX_PLOTTED_VALUES = 2 * 10**7  # in each of the fan's futures
+
 
 def run(argv: list[str]) -> None:
     options = _parser().parse_args(argv)
     count = 1 if options.size is None else whole_number("size", options.size, 1)
+    whole_number("horizon", options.horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
     others = options.paths or options.expected or options.plot
-    if not others:
-        options.out = options.out or None
-    elif options.size is not None and options.out is False and not options.paths:
+    if options.out is None and not others:
+        options.out = STDOUT
+    if options.size is not None and options.out is None and not options.paths:
         raise InputError("--size is the number of draws in --out or --paths; add one of those")
     with warnings.catch_warnings(action="ignore"):  # the reader gives them again
         require_outputs(options, "paths", "expected", inputs=find_files(options.path))
     # One seed for all the outputs, so that the matrices are those of the paths.
     seed = secrets.randbits(63) if options.seed is None else whole_number("seed", options.seed, 0)
-    returns = read_series(**reader_options(options))
-    if len(returns) >= FEWEST_ROWS:  # or else the forecast says that they are too few
-        usable = usable_columns(returns.to_numpy())
-        why = f"having under {FEWEST_VALUES} returns, or none in the last {RECENT_ROWS} rows"
-        notify_about(f"left out, {why}", returns.columns[~usable])
-        returns = returns.loc[:, usable]
+    returns = _usable(read_series(**reader_options(options)))
+    if options.plot and returns.shape[1] * options.horizon > MAX_PLOTTED_VALUES:
+        raise InputError(f"assets × horizon is past the limit of {MAX_PLOTTED_VALUES:,} for --plot")
 
     from corrgan.gan.forecasting.forecast import forecast  # late: a bad file need not wait for it
 
@@ -47,23 +57,33 @@ def run(argv: list[str]) -> None:
     targets = target_keywords(options, ahead.dim, ahead.labels)
     if targets and others:
         raise InputError("targets apply to the matrices of --out alone; ask for the rest apart")
-    last = period_of(returns)["end"]
+    last = period_of(ahead.history)["end"]
     print(f"{ahead.dim:,} assets, the {ahead.horizon:,} rows after {last}", file=sys.stderr)
     if options.paths:  # first, as the likeliest to be too large for its format
         rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
         write_paths(options.paths, rows, (count, ahead.horizon, ahead.dim), ahead.labels)
     if options.expected:
         write_matrices(options.expected, ahead.expected(), labels=ahead.labels)
-    if options.out is not False:
+    if options.out:
         chunks = with_progress(ahead.given(**targets).chunks(count, rng=seed), count, "matrices")
         write_matrices(options.out, chunks, size=options.size, dim=ahead.dim, labels=ahead.labels)
     if options.plot:
         from corrgan.evaluation.fan import fan_count, fan_figure
 
-        futures = (
-            ahead.paths(1, rng=[seed, n]) for n in range(fan_count(ahead.dim, ahead.horizon))
-        )
-        save_picture(options.plot, fan_figure(returns, (each.returns[0] for each in futures)))
+        numbers = range(fan_count(ahead.dim, ahead.horizon))
+        futures = (ahead.paths(1, rng=[seed, number]).returns[0] for number in numbers)
+        save_picture(options.plot, fan_figure(ahead.history, futures))
+
+
+def _usable(returns: pd.DataFrame) -> pd.DataFrame:
+    if len(returns) < FEWEST_ROWS:  # the forecast says that they are too few
+        return returns
+    usable = usable_columns(returns.to_numpy())
+    why = f"having under {FEWEST_VALUES} returns, or none in the last {RECENT_ROWS} rows"
+    notify_about(f"left out, {why}", returns.columns[~usable])
+    if usable.sum() < 2:
+        raise InputError(f"a forecast needs 2 assets that still trade, not {usable.sum()}")
+    return returns.loc[:, usable]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -77,8 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     add = output.add_argument
     add("--size", type=int, help="how many draws (default: one)")
     add("--seed", type=int, help="the same seed gives the same draws")
-    add_out(output)
-    parser.set_defaults(out=False)
+    add_out(output, default=None)
     add("--paths", metavar="FILE", help="each draw's returns: log returns, for prices")
     add("--expected", metavar="FILE", help="the best single estimate of the matrix")
     add("--plot", type=Path, help="the history running into a fan of futures: .png, .svg or .pdf")

@@ -1,7 +1,10 @@
 """Choose the subcommand, and turn failures into one message and an exit code."""
 
 import argparse
+import atexit
+import gc
 import importlib
+import io
 import signal
 import sys
 import warnings
@@ -27,8 +30,11 @@ COMMANDS = {
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     command = _parser().parse_args(argv[:1]).command
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     # As an exception, SIGTERM lets atomic writes remove their partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    atexit.register(gc.freeze)  # Python's last collection would take 0.3 s with torch loaded
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)

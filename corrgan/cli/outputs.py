@@ -9,10 +9,10 @@ from corrgan.files.pictures import require_picture_format
 from corrgan.files.writing import require_format
 
 
-def add_out(parser: _ActionsContainer) -> None:
-    """Add `--out`, which is None whenever the result goes to standard output."""
-    forms = ".csv, .tsv, .xlsx, .npy or .npz (default, or -: CSV on standard output)"
-    parser.add_argument("--out", type=_file_or_stdout, help=forms)
+def add_out(parser: _ActionsContainer, default: str | None = STDOUT) -> None:
+    """Add `--out`, which is `STDOUT` whenever the result goes to standard output."""
+    forms = ".csv, .tsv, .xlsx, .parquet, .mat, .npy, .npz (default, or -: CSV on standard output)"
+    parser.add_argument("--out", type=_file_or_stdout, default=default, help=forms)
 
 
 def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location] = ()) -> None:
@@ -22,8 +22,8 @@ def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location]
     counts as an input, so that none can be forgotten; `inputs` adds those found in a folder.
     """
     given = dict(vars(options))
-    out = given.pop("out", None)  # False where a command writes other outputs only
-    tables = list(filter(None, [STDOUT if out is None else out, *map(given.pop, others)]))
+    outputs = given.pop("out", STDOUT), *map(given.pop, others)
+    tables = [path for path in outputs if path is not None]
     pictures = [plot] if (plot := given.pop("plot", None)) else []
     for path in tables:
         require_format(path)
@@ -37,5 +37,5 @@ def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location]
             require_writable(path)
 
 
-def _file_or_stdout(text: str) -> str | None:
-    return None if text in (STDOUT, "/dev/stdout", "/dev/fd/1") else text
+def _file_or_stdout(text: str) -> str:
+    return STDOUT if text in ("/dev/stdout", "/dev/fd/1") else text

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.atomic import STDOUT
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.cli.target_options import add_bounds, number_or_table
 from corrgan.errors import InputError
@@ -51,7 +52,7 @@ def run(argv: list[str]) -> None:
     )
     write_matrices(options.out, repaired, labels=given.labels, subjects=given.subjects)
     changes = _changes(given.matrices, repaired, names)
-    print(*changes, sep="\n", file=sys.stdout if options.out else sys.stderr)
+    print(*changes, sep="\n", file=sys.stdout if options.out != STDOUT else sys.stderr)
 
 
 def _mask(groups: list[list[str]], names: list[str]) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corrgan.arguments import whole_number
+from corrgan.atomic import STDOUT
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.progress import with_progress
 from corrgan.cli.sample_options import add_generators
@@ -32,7 +33,7 @@ def run(argv: list[str]) -> None:
     if options.plot:
         chunks = _keeping(chunks, plotted, max(1, PLOTTED_ENTRIES // generator.dim**2))
     # Matrices printed to a terminal are their own progress report.
-    if count > 1 and (options.out or not sys.stdout.isatty()):
+    if count > 1 and (options.out != STDOUT or not sys.stdout.isatty()):
         chunks = with_progress(chunks, count, "matrices")
     write_matrices(
         options.out, chunks, size=options.size, dim=generator.dim, labels=generator.labels

@@ -69,7 +69,7 @@ def test_a_plot_is_neither_an_input_nor_the_other_output(words, target, command)
     assert "would overwrite" in command(*words.split(), "--plot", "plot.png").err
 
 
-@pytest.mark.parametrize(("out", "ranges"), [("new.csv", "./new.csv"), (None, "-")])
+@pytest.mark.parametrize(("out", "ranges"), [("new.csv", "./new.csv"), ("-", "-")])
 def test_two_outputs_must_differ(out, ranges):
     with pytest.raises(cg.InputError, match="the other output"):
         require_outputs(Namespace(out=out, ranges=ranges), "ranges")
