@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import MAX_BYTES_IN_MEMORY, MAX_DIM
-from corrgan.estimation.levels import FEWEST_PRICES, in_most_columns, is_price
+from corrgan.estimation.levels import any_holds_prices
 from corrgan.matrix.entries import Array, diagonal, seal
 
 
@@ -37,9 +37,7 @@ def _of_array(tables: np.ndarray) -> Array | None:
     # A gap, an infinity, a constant or an extreme scale each shows in its column's norm.
     if not ((norms > 1e-100 + 1e-6 * rows**0.5 * np.abs(means)) & (norms < 1e100)).all():
         return None
-    stack = tables.reshape(-1, rows, dim)
-    positive = (stack[:, :FEWEST_PRICES] > 0).all(axis=1).any(axis=1) & (rows >= FEWEST_PRICES)
-    if any(in_most_columns(stack[k], is_price) for k in np.flatnonzero(positive)):
+    if any_holds_prices(tables.reshape(-1, rows, dim)):
         return None
     products /= norms[..., None] * norms[..., None, :]
     return seal(products)

@@ -12,9 +12,11 @@ import numpy as np
 from corrgan.errors import InfeasibleError, notify
 from corrgan.matrix.blocks import blocks
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, seal, unit_rows
+from corrgan.matrix.faults import lowest_eigenvalues
 from corrgan.matrix.simulation.links import HermiteLink, NormalLink
 
 UNSEEN = 1e-3  # the standard error of a correlation in a million rows
+ROUNDING = 1e-12
 PATIENCE = 5  # steps
 
 
@@ -95,7 +97,7 @@ class Latent:
     def _repaired(self, entries: Array, target: Array, tolerance: float) -> tuple[Array, Array]:
         """A valid matrix, and the misses that it leaves in the series' correlations."""
         shocks = seal(from_off_diagonal(entries, len(self._names)))
-        if np.linalg.eigvalsh(shocks)[0] > -1e-12:
+        if lowest_eigenvalues(shocks[None], ROUNDING)[0] > -ROUNDING:
             return shocks, np.zeros_like(target)
         values, vectors = np.linalg.eigh(shocks)
         rows = unit_rows(vectors[:, values > 0] * np.sqrt(values[values > 0]))
@@ -111,7 +113,7 @@ class Latent:
     def _nearer(
         self, rows: Array, target: Array, power: int, enough: float, progress: float
     ) -> tuple[Array, Array]:
-        """Unit rows that lower a norm of the misses, until a few steps take off too little."""
+        """Unit rows that lower a norm of the misses, while a few steps take `progress` off it."""
         from scipy.optimize import minimize
 
         shape, pulls = rows.shape, np.zeros((len(rows), len(rows)))

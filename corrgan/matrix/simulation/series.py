@@ -126,7 +126,7 @@ def simulate(
         for each, scale, rows in zip(matrices, scales, even_lengths(length, periods), strict=True)
     ]
     series = np.concatenate(parts) if periods > 1 else parts[0]
-    if chosen["autocorrelation"]:
+    if chosen["autocorrelation"] and length:
         before = _draw(scales[0, :, None] * _factor(latent.kept * matrices[0]), 1, None, stream)
         _remember(series, before[0], latent)
     if laws:
@@ -160,12 +160,14 @@ def _behind(
 
 def _remember(shocks: Array, before: Array, latent: "Latent") -> None:
     """Turn shocks into autoregressions, in place, that go on from the row `before`."""
-    from scipy.signal import lfilter
+    from scipy.linalg.blas import dtbsv  # as scipy.signal's lfilter, which is slow to load
 
-    for column, last, memory, fresh in zip(
-        shocks.T, before, latent.memory, latent.fresh, strict=True
-    ):
-        column[:] = lfilter([fresh], [1, -memory], column, zi=[memory * last])[0]
+    shocks *= latent.fresh
+    shocks[:1] += latent.memory * before
+    bands = np.ones((2, len(shocks)), order="F")
+    for column, memory in zip(shocks.T, latent.memory, strict=True):
+        bands[1] = -memory
+        column[:] = dtbsv(1, bands, column, lower=1, diag=1)
 
 
 def _transform(normals: Array, laws: "list[Law]") -> None:
