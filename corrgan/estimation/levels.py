@@ -36,7 +36,7 @@ def is_price(values: Array) -> bool:
 
 def any_holds_prices(tables: Array) -> bool:
     """For a stack of complete tables whose columns all move. Few need a look at each column."""
-    positive = (tables[:, :_FEWEST_PRICES] > 0).all(axis=1).any(axis=1)
+    positive = tables[:, :_FEWEST_PRICES].min(axis=1).max(axis=1) > 0
     return any(
         2 * _wanders(_seen(table)).mean() > 1 and in_most_columns(table, is_price)
         for table in compress(tables, positive)

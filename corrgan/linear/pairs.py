@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InputError, notify
@@ -62,7 +63,7 @@ class PairScan:
         require_no_totals(table)
         self._refuse(empty, "has no values")
 
-    def _refuse(self, columns: np.ndarray, fault: str) -> None:
+    def _refuse(self, columns: ArrayLike, fault: str) -> None:
         if names := [self.names[j] for j in np.flatnonzero(columns)]:
             raise InputError(f"{fault} in column {name_some(names)}; choose other --columns")
 

@@ -59,5 +59,5 @@ def _towards(end: float, median: float, width: float) -> Array:
     """Nodes ever further apart as they leave the median, and ever closer as they near an end."""
     offsets = width * 2.0 ** np.arange(-3, 50)
     offsets = offsets[offsets < abs(end - median)]
-    nearing = end - (end - median) / 2.0 ** np.arange(1, 250) if np.isfinite(end) else []
+    nearing = end - (end - median) / 2.0 ** np.arange(1, 250) if np.isfinite(end) else median
     return np.append(median + np.sign(end - median) * offsets, nearing)
