@@ -13,6 +13,7 @@ from corrgan.datasets.split import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.matrix.entries import entry_moments
+from corrgan.matrix.labels import same_variables
 from corrgan.resources import shipped
 
 ROOT = Path(__file__).parents[1]
@@ -76,3 +77,9 @@ def test_the_demo_trains_samples_and_reports(command, tmp_path):
         assert str(tmp_path / "2" / name) in result.out
     assert cg.check(np.load(tmp_path / "2" / "samples.npy")).valid
     assert "AAPL" in cg.load(tmp_path / "2").labels
+
+
+def test_numbered_regions_are_those_of_fmri_and_so_inherit_its_weights():
+    names, numbers = cg.load("fmri").labels, [str(number) for number in range(1, 117)]
+    assert same_variables(numbers, names)
+    assert not any(same_variables(other, names) for other in (numbers[1:], names[::-1], None))

@@ -1,13 +1,14 @@
 """Bring the other ways of listing a matrix to the usual one: a label, then its row."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain, islice, takewhile
+from itertools import chain, islice, takewhile
 
 from corrgan.errors import InputError, notify_about
 from corrgan.files.cells import ends
 from corrgan.files.formulas import from_text
 from corrgan.files.numerals import cell_kind, to_number
 from corrgan.files.opening import choose, refuse_options
+from corrgan.matrix.layouts import require_shape
 
 HEAD_ROWS = 50  # a header is among these
 _MOST_KEYS = 4  # columns that name a stack's matrices
@@ -71,8 +72,8 @@ class Listing:
             needed = len({*zip(*keys, strict=True)}) < count
             if whole and needed and (count > 1 or title.lower() == "subject"):
                 # Under a merged cell, a key holds until the next one.
-                firsts = (from_text(block[0]) for block in blocks)
-                keys.append(list(accumulate(firsts, lambda above, key: key or above)))
+                held = ""
+                keys.append([held := from_text(block[0]) or held for block in blocks])
             else:
                 notify_about("left out a column beside the matrix", [title])
         return ["/".join(parts) for parts in zip(*keys, strict=True)] or None
@@ -141,6 +142,7 @@ def _from_pairs(rows: Rows, columns: list[int]) -> Rows:
         if a and b and entries.setdefault((a, b), entry) != entry:
             raise InputError(f"it lists the pair {a}, {b} with two values; keep one")
     names = list(dict.fromkeys(chain.from_iterable(entries)))
+    require_shape((len(names), len(names)))
     yield ["", *names]
     for a in names:
         yield [a, *(entries.get((a, b)) or entries.get((b, a), "1" * (a == b)) for b in names)]

@@ -11,7 +11,7 @@ from corrgan.errors import InputError, about, notify
 from corrgan.files.cells import read_rows
 from corrgan.files.formulas import from_text
 from corrgan.files.numerals import decimal_mark, to_numbers
-from corrgan.files.opening import readable_as
+from corrgan.files.opening import readable_as, require_path
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct
 
@@ -25,7 +25,7 @@ def read_records(
     """A table such as `participants.tsv`. The first column, and any with a word, stay text."""
     import pandas as pd
 
-    path = Path(path).expanduser()
+    path = require_path(path)
     with about(str(path), notices=False):
         rows, separator = read_rows(path, key)
         rows = [row for row in rows if not re.match(r"#( |$)", row[0])]

@@ -24,6 +24,7 @@ from corrgan.files.opening import (
     choose,
     readable_as,
     refuse_options,
+    require_path,
 )
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
@@ -33,8 +34,6 @@ from corrgan.matrix.inputs import (
     as_stack,
     is_single,
     matrix_names,
-    real_numbers,
-    to_frame,
 )
 from corrgan.matrix.labels import Labels, distinct, unless_counted
 from corrgan.matrix.layouts import (
@@ -44,8 +43,9 @@ from corrgan.matrix.layouts import (
     arranged,
     is_along_last_axis,
     may_be_edges,
+    real_numbers,
 )
-from corrgan.matrix.stacked import key_index, pass_over
+from corrgan.matrix.stacked import key_index, pass_over, to_frame
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
@@ -96,9 +96,7 @@ def read_stack(
     partial: bool = False,
 ) -> Stack:
     """As `read_matrices`, but unpacks with its subjects."""
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"the path must name a file, not {path!r}")
-    path = Path(path).expanduser()
+    path = require_path(path)
     with about(str(path), notices=False):
         stack = _without_blanks(_read(path, key, decimal, layout))
     first = stack.matrices if stack.matrices.ndim == 2 else stack.matrices[0]

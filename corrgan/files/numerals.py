@@ -81,7 +81,7 @@ def cell_kind(cell: str) -> str | None:
 def decimal_mark(cells: Iterable[str], separator: str, given: str | None) -> str:
     """The mark that was given, or that the cells settle on."""
     if given is not None:
-        if given not in NUMBER:
+        if given not in list(NUMBER):
             raise InputError(f"decimal must be '.' or ',', not {given!r}")
         return given
     votes, doubtful, hundreds = Counter[str](), set(), False

@@ -1,7 +1,10 @@
 """What every reader of files needs: one error for damage, and a choice among parts."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from corrgan.errors import InputError
 
@@ -20,6 +23,12 @@ def readable_as(form: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"cannot be read as {form} ({error}); save it again as that") from error
+
+
+def require_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"the path must name a file, not {path!r}")
+    return Path(path).expanduser()
 
 
 def refuse_options(where: str, **options: object) -> None:

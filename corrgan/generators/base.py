@@ -12,8 +12,8 @@ from corrgan.arguments import MAX_DIM, Seed, random_stream, require_room, whole_
 from corrgan.display import Displayed, Facts
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import to_frame
 from corrgan.matrix.labels import name_some
+from corrgan.matrix.stacked import to_frame
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice
 from corrgan.solvers.keeping import with_own

@@ -9,8 +9,9 @@ from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import as_stack, is_frame, like, real_numbers, to_frame
-from corrgan.matrix.layouts import EDGES, LAYOUTS, arranged
+from corrgan.matrix.inputs import as_stack, is_frame, like
+from corrgan.matrix.layouts import EDGES, LAYOUTS, arranged, real_numbers
+from corrgan.matrix.stacked import to_frame
 
 
 def to_correlation(matrix: Any, source: str) -> Any:

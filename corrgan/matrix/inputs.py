@@ -5,21 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrgan.arguments import require_room
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues
-from corrgan.matrix.labels import Labels, aligned, distinct, rows_in_column_order
+from corrgan.matrix.labels import Labels, aligned
 from corrgan.matrix.layouts import (
     AXES,
     arranged,
     has_nilearn_diagonal,
     is_along_last_axis,
     is_edges_not_series,
-    require_shape,
+    is_one_matrix,
+    real_numbers,
 )
-from corrgan.matrix.stacked import find_stacked, key_names, pass_over
-from corrgan.matrix.vectors import unmasked
+from corrgan.matrix.stacked import find_stacked, from_frame, is_labelled, key_names, like_frame
 
 
 class Labelled(NamedTuple):
@@ -49,7 +48,7 @@ def as_stack(matrices: Any) -> tuple[Array, Labels]:
     if isinstance(matrices, Labelled):
         stack, labels = arranged(real_numbers(matrices.matrices), AXES[0]), matrices.labels
     elif is_frame(matrices):
-        stack, labels = _from_frame(matrices)
+        stack, labels = from_frame(matrices)
     elif _is_frame_list(matrices):
         stack, labels = _from_frames(matrices)
     else:
@@ -110,31 +109,25 @@ def like(original: Any, stack: Array) -> Any:
         model = _first_labelled(original)
         return [like(model, matrix[None]) for matrix in stack]
     if is_frame(original):
-        return _like_frame(original, stack)
+        return like_frame(original, stack)
     if is_single(original):
         return stack[0]
-    is_array = not _is_list(original)
-    return (
-        np.moveaxis(stack, 0, 2)
-        if is_array and is_along_last_axis(np.asanyarray(original))
-        else stack
-    )
+    last = not _is_list(original) and is_along_last_axis(np.asanyarray(original))
+    return np.moveaxis(stack, 0, 2) if last else stack
 
 
-def rows_like(original: Any, results: Array, columns: Any = None) -> Any:
+def rows_like(original: Any, results: Array) -> Any:
     """A number or a row for each matrix: alone for one matrix, and under a DataFrame's keys."""
     if (keys := matrix_keys(original)) is None:
         return results[0] if is_single(original) else results
     pandas = sys.modules["pandas"]
-    if results.ndim == 1:
-        return pandas.Series(results, keys)
-    return pandas.DataFrame(results, keys, columns)
+    return (pandas.Series if results.ndim == 1 else pandas.DataFrame)(results, keys)
 
 
 def columns_like(original: Any, table: Array) -> Any:
     """A table with one column per variable, labelled if the matrix `original` was."""
     original = _first_labelled(original) if _is_frame_list(original) else original
-    if is_frame(original) and not _is_edge_table(original):
+    if is_frame(original) and (is_one_matrix(original) or find_stacked(original)):
         return sys.modules["pandas"].DataFrame(table, columns=original.columns)
     return table
 
@@ -144,41 +137,8 @@ def is_single(original: Any) -> bool:
     if isinstance(original, Labelled):
         return np.ndim(original.matrices) == 2
     if is_frame(original):
-        return _is_square(original) and not find_stacked(original)
-    return not _is_frame_list(original) and (np.ndim(original) == 1 or _is_square(original))
-
-
-def to_frame(matrices: Array, labels: Any, keys: Any = None) -> Any:
-    """One matrix as a DataFrame, or a stack laid out as pandas' `rolling().corr()` is."""
-    import pandas
-
-    names = pandas.RangeIndex(matrices.shape[-1]) if labels is None else pandas.Index(labels)
-    if matrices.ndim == 2:
-        return pandas.DataFrame(matrices, names, names, copy=False)
-    keys = pandas.RangeIndex(len(matrices), name="draw") if keys is None else keys
-    outer = [keys.get_level_values(level).repeat(len(names)) for level in range(keys.nlevels)]
-    inner = names[np.tile(np.arange(len(names)), len(matrices))].rename("variable")
-    rows = pandas.MultiIndex.from_arrays([*outer, inner])
-    return pandas.DataFrame(matrices.reshape(-1, len(names)), rows, names, copy=False)
-
-
-def real_numbers(given: Any) -> Array:
-    """A float64 array of any shape, with NaN for what is masked or missing."""
-    try:
-        values = np.asanyarray(given)
-    except ValueError as error:
-        raise InputError("the rows or matrices differ in size; give them all one size") from error
-    if not values.ndim or (values.ndim > 1 and values.shape[-1] == values.shape[-2]):
-        require_shape(values.shape[-2:] if values.ndim == 3 else values.shape)
-    require_room(values.shape, "work on a part of the stack at a time")
-    if values.dtype.kind not in "biufO":
-        raise InputError(f"the entries must be real numbers, not {values.dtype.name}")
-    if is_frame(given) and values.dtype == object:  # nullable columns mark a blank as pandas.NA
-        values = np.where(given.isna(), np.nan, values)
-    try:
-        return np.asarray(unmasked(values.astype(np.float64, copy=False)))
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the entries must be real numbers: {error}") from error
+        return is_one_matrix(original) and not find_stacked(original)
+    return not _is_frame_list(original) and (np.ndim(original) == 1 or is_one_matrix(original))
 
 
 def is_frame(value: Any) -> bool:
@@ -189,19 +149,6 @@ def is_frame(value: Any) -> bool:
 def is_positions(keys: Any) -> bool:
     """Whether an index, or a list of keys, just counts from 0."""
     return list(keys) == list(range(len(keys)))
-
-
-def _from_frame(frame: Any) -> tuple[Array, Labels]:
-    labels, values = distinct([str(name) for name in frame.columns]), real_numbers(frame)
-    if stacked := find_stacked(frame):
-        pass_over(key_names(stacked.blank), len(stacked.rows))
-        stack = arranged(values[stacked.rows], AXES[0])
-    elif _is_square(frame):
-        rows = [str(name) for name in frame.index]
-        stack = rows_in_column_order(arranged(values)[None], rows, labels)
-    else:
-        return arranged(values), None
-    return stack, labels if _is_labelled(frame) else None
 
 
 def _from_frames(matrices: Any) -> tuple[Array, Labels]:
@@ -216,39 +163,9 @@ def _from_frames(matrices: Any) -> tuple[Array, Labels]:
     return arranged(np.concatenate(stacks), AXES[0]), labels
 
 
-def _like_frame(frame: Any, stack: Array) -> Any:
-    pandas, index, names = sys.modules["pandas"], frame.index, frame.columns
-    if stacked := find_stacked(frame):
-        values = np.full(frame.shape, np.nan)
-        values[stacked.rows] = stack
-        return pandas.DataFrame(values, index, names, copy=False)
-    if not _is_square(frame):
-        return to_frame(stack, None, index)
-    reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
-    if reordered or isinstance(index, pandas.RangeIndex):
-        index = names
-    return pandas.DataFrame(stack[0], index, names)
-
-
-def _is_square(table: Any) -> bool:
-    """A table of edges may happen to be so too, and then only nilearn's diagonal shows it."""
-    shape = np.shape(table)
-    square = len(shape) == 2 and shape[0] == shape[1]
-    return square and not has_nilearn_diagonal(real_numbers(table))
-
-
-def _is_edge_table(frame: Any) -> bool:
-    return not _is_square(frame) and not find_stacked(frame)
-
-
-def _is_labelled(frame: Any) -> bool:
-    columns = frame.columns
-    return not (isinstance(columns, sys.modules["pandas"].RangeIndex) and is_positions(columns))
-
-
 def _first_labelled(matrices: Any) -> Any:
     frames = list(filter(is_frame, matrices))
-    return next(filter(_is_labelled, frames), frames[0])
+    return next(filter(is_labelled, frames), frames[0])
 
 
 def _is_list(value: Any) -> bool:

@@ -1,6 +1,7 @@
 """The ways in which one array holds many matrices: along its first or last axis, or as edges."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +51,25 @@ def require_shape(shape: tuple[int, ...]) -> None:
     require_room(shape, "work on a part of the stack at a time")
 
 
+def real_numbers(given: Any) -> Array:
+    """A float64 array of any shape, with NaN for what is masked or missing."""
+    try:
+        values = np.asanyarray(given)
+    except ValueError as error:
+        raise InputError("the rows or matrices differ in size; give them all one size") from error
+    if not values.ndim or (values.ndim > 1 and values.shape[-1] == values.shape[-2]):
+        require_shape(values.shape[-2:] if values.ndim == 3 else values.shape)
+    require_room(values.shape, "work on a part of the stack at a time")
+    if values.dtype.kind not in "biufO":
+        raise InputError(f"the entries must be real numbers, not {values.dtype.name}")
+    if values.dtype == object and hasattr(given, "isna"):  # pandas.NA, in nullable columns
+        values = np.where(given.isna(), np.nan, values)
+    try:
+        return np.asarray(unmasked(values.astype(np.float64, copy=False)))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the entries must be real numbers: {error}") from error
+
+
 def arranged(values: Array, layout: str | None = None) -> Array:
     """One `(dim, dim)` matrix or an `(n, dim, dim)` stack. The entries may settle the layout."""
     if layout is not None:
@@ -88,6 +108,14 @@ def is_along_last_axis(values: NDArray) -> bool:
         f"the matrices in an array of shape {values.shape} could lie along its first axis or its "
         f"last, and neither symmetry nor the diagonal tells; say whether they are {AXES[0]} or "
         f"{AXES[1]}, with {_OPTION}"
+    )
+
+
+def is_one_matrix(table: Any) -> bool:
+    """A table of edges may happen to be square too, and then only nilearn's diagonal shows it."""
+    shape = np.shape(table)
+    return (
+        len(shape) == 2 and shape[0] == shape[1] and not has_nilearn_diagonal(real_numbers(table))
     )
 
 

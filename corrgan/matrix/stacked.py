@@ -1,4 +1,4 @@
-"""DataFrames that hold one matrix below the other, as pandas' `rolling().corr()` gives them."""
+"""DataFrames of one matrix, or of one below the other, as pandas' `rolling().corr()` has them."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify
-from corrgan.matrix.labels import name_some
+from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import Labels, distinct, name_some, rows_in_column_order
+from corrgan.matrix.layouts import AXES, arranged, is_one_matrix, real_numbers
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:[\d.]+)?")
 
@@ -25,6 +27,56 @@ class Stacked(NamedTuple):
     rows: NDArray[np.intp]
     keys: Any
     blank: Any
+
+
+def from_frame(frame: Any) -> tuple[Array, Labels]:
+    labels, values = distinct([str(name) for name in frame.columns]), real_numbers(frame)
+    if stacked := find_stacked(frame):
+        pass_over(key_names(stacked.blank), len(stacked.rows))
+        stack = arranged(values[stacked.rows], AXES[0])
+    elif is_one_matrix(frame):
+        rows = [str(name) for name in frame.index]
+        stack = rows_in_column_order(arranged(values)[None], rows, labels)
+    else:
+        return arranged(values), None
+    return stack, labels if is_labelled(frame) else None
+
+
+def like_frame(frame: Any, stack: Array) -> Any:
+    import pandas as pd
+
+    index, names = frame.index, frame.columns
+    if stacked := find_stacked(frame):
+        values = np.full(frame.shape, np.nan)
+        values[stacked.rows] = stack
+        return pd.DataFrame(values, index, names, copy=False)
+    if not is_one_matrix(frame):
+        return to_frame(stack, None, index)
+    reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
+    if reordered or isinstance(index, pd.RangeIndex):
+        index = names
+    return pd.DataFrame(stack[0], index, names)
+
+
+def to_frame(matrices: Array, labels: Any, keys: Any = None) -> Any:
+    """One matrix as a DataFrame, or a stack laid out as pandas' `rolling().corr()` is."""
+    import pandas as pd
+
+    names = pd.RangeIndex(matrices.shape[-1]) if labels is None else pd.Index(labels)
+    if matrices.ndim == 2:
+        return pd.DataFrame(matrices, names, names, copy=False)
+    keys = pd.RangeIndex(len(matrices), name="draw") if keys is None else keys
+    outer = [keys.get_level_values(level).repeat(len(names)) for level in range(keys.nlevels)]
+    inner = names[np.tile(np.arange(len(names)), len(matrices))].rename("variable")
+    rows = pd.MultiIndex.from_arrays([*outer, inner])
+    return pd.DataFrame(matrices.reshape(-1, len(names)), rows, names, copy=False)
+
+
+def is_labelled(frame: Any) -> bool:
+    import pandas as pd
+
+    counted = pd.RangeIndex(frame.shape[1])
+    return not (isinstance(frame.columns, pd.RangeIndex) and frame.columns.equals(counted))
 
 
 def find_stacked(frame: Any) -> Stacked | None:

@@ -1,12 +1,12 @@
 """Bringing several recordings together: by their variables, or by their dates."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from corrgan.errors import InputError
+from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
 from corrgan.matrix.labels import name_some
 from corrgan.readers.options import Recording
 from corrgan.readers.reshaping import once_each, side_by_side
@@ -57,4 +57,6 @@ def joined(recordings: list[Recording], name: str) -> Recording:
 
 
 def ticker_of(path: Path) -> str:
-    return re.sub(r"(\.(csv|tsv|txt|gz|xls[xm]?|parquet))+$", "", path.name, flags=re.IGNORECASE)
+    """Its name without the suffixes of formats, unlike that of 0700.HK."""
+    known = path.suffix.lower() in (*TEXT_SUFFIXES, *SHEET_SUFFIXES, *PARQUET_SUFFIXES)
+    return ticker_of(Path(path.stem)) if known else path.name

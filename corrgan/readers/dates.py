@@ -97,7 +97,7 @@ def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
     try:
         with warnings.catch_warnings(action="ignore"):
             dates = pd.to_datetime(text, format=date_format, errors="coerce", utc=True)
-    except (ValueError, re.error) as error:
+    except (TypeError, ValueError, re.error) as error:
         raise InputError(f"date_format {date_format!r} is not a format: {error}") from error
     dates = dates.tz_localize(None)
     if "%y" in date_format:  # Python reads 62 as 2062

@@ -11,7 +11,7 @@ from corrgan.files.opening import choose
 from corrgan.files.table import Table
 from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.columns import plain
-from corrgan.readers.options import FINANCIAL, Options
+from corrgan.readers.options import Options
 from corrgan.readers.roles import Roles
 
 # What a column's name says about its values, the best choice first.
@@ -36,7 +36,7 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
 
     The header has fields above tickers, tickers above fields, or both in one, as in AAPL_Close.
     """
-    flattened = _unflattened(table.names) if options.kind in (None, *FINANCIAL) else []
+    flattened = _unflattened(table.names) if options.may_be_financial else []
     header = flattened or table.header
     corners = [plain(row[0]) for row in header]
     if len(header) < 2:
@@ -108,7 +108,7 @@ def _is_one_ticker(
         high, low = table.array([fields["high"], fields["low"]]).T
         if (high < low).mean() < 0.05:
             return True
-    if others and options.kind in (None, *FINANCIAL):
+    if others and options.may_be_financial:
         raise InputError(
             f"{name_some([table.name(j) for j in fields.values()])} may describe one ticker, or be "
             f"variables like {table.name(others[0])}; set column to the one with that ticker's "

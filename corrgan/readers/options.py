@@ -1,6 +1,6 @@
 """What a user can say about a file of series, and what a reader makes of one."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,9 @@ class Options:
         for name in ("key", "column", "condition", "time"):
             if given.get(name) is True or (given.get(name) is False and name != "time"):
                 raise InputError(f"{name} must be a name; put one such as ON or NO in quotes")
+        for name in (*FILE_OPTIONS, "condition"):
+            if not isinstance(given.get(name), Hashable):
+                raise InputError(f"{name} takes one value, not {given[name]!r}")
         options = cls(**given)
         choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
         for name, allowed in choices.items():
@@ -58,6 +61,10 @@ class Options:
         if options.bin_width is not None and finite_number("bin_width", options.bin_width) <= 0:
             raise InputError(f"bin_width must be above 0, not {options.bin_width}")
         return options
+
+    @property
+    def may_be_financial(self) -> bool:
+        return self.kind in (None, *FINANCIAL)
 
     def refuse(self, names: Collection[str], where: str) -> None:
         """Stop if one of these options is set, since it would have no effect."""

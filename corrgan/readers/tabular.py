@@ -38,7 +38,7 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
     except InputError:
         # Among several sheets the user must choose, unless each is one ticker.
         workbook = path.suffix.lower() in SHEET_SUFFIXES
-        if workbook and options.key is None and options.kind in (None, *FINANCIAL):
+        if workbook and options.key is None and options.may_be_financial:
             with suppress(InputError):
                 sheets = sheets_in(path)
                 parts = [_read(path, replace(options, key=sheet), sheet)[0] for sheet in sheets]

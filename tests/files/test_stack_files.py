@@ -123,3 +123,20 @@ def test_remarks_and_empty_cells_around_a_stack(rolling, saved):
         with pytest.warns(cg.Notice, match="left out .*: remarks"):
             found = cg.read_matrices(saved(",\n".join(lines) + ",\n"))
         assert_allclose(found.matrices.ravel(), expected.ravel())
+
+
+@pytest.mark.parametrize("suffix", [".mat", ".parquet"])
+def test_simulated_series_come_back(suffix, returns, command, tmp_path):
+    cg.write_matrices(tmp_path / "a.csv", returns.corr())
+    command(
+        "simulate",
+        tmp_path / "a.csv",
+        "--length",
+        50,
+        "--seed",
+        0,
+        "--out",
+        tmp_path / f"b{suffix}",
+    )
+    found = cg.read_series(tmp_path / f"b{suffix}", kind="signals")
+    assert_same(found, cg.simulate(returns.corr(), 50, rng=0))

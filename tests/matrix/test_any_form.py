@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corrgan as cg
-from corrgan.matrix.inputs import as_stack, holds_matrices, to_frame
+from corrgan.matrix.inputs import as_stack, holds_matrices
+from corrgan.matrix.stacked import to_frame
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::corrgan.Notice")
 

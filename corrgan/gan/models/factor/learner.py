@@ -25,6 +25,7 @@ from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.network import Request
 from corrgan.gan.training.learner import Learner, Origin
 from corrgan.gan.training.settings import TrainingConfig
+from corrgan.matrix.labels import same_variables
 
 VALIDATION_REGIMES = 256
 REGIME_FLOOR = 0.01
@@ -117,21 +118,19 @@ class FactorLearner(AdversarialLearner):
 
     def _inherit(self, network: FactorNetwork, parent: Checkpoint) -> None:
         """Take every weight that still means the same; the regimes are always the new data's."""
-        same_variables = (network.kind, self.labels) == (
-            parent.record.network,
-            parent.record.labels,
-        )
-        if not same_variables:
+        record = parent.record
+        alike = network.kind == record.network and same_variables(self.labels, record.labels)
+        if not alike:
             notify(
                 "init has other variables, so only its regime and sampling layers carry over"
-                + ("; set data.dim to fine-tune all of it" if parent.record.labels is None else "")
+                + ("; set data.dim to fine-tune all of it" if record.labels is None else "")
             )
         parts = ("whitening", "trunk", "sampling")
         of_the_data = ("priors", "effects", "template")
         weights = {
             name: tensor
             for name, tensor in parent.network.state_dict().items()
-            if name.startswith(parts) or (same_variables and not name.startswith(of_the_data))
+            if name.startswith(parts) or (alike and not name.startswith(of_the_data))
         }
         network.load_state_dict(weights, strict=False)
 
