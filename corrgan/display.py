@@ -19,7 +19,7 @@ class Displayed(ABC):
 
     def __repr__(self) -> str:
         lines = [self._title(), *(f"  {name:<11} {text}" for name, text in self._facts())]
-        return "\n".join(map(_printable, lines))
+        return "\n".join(map(printable, lines))
 
     def _repr_html_(self) -> str:
         rows = [_cell("th", self._title(), span=2)]
@@ -28,9 +28,9 @@ class Displayed(ABC):
 
 
 def _cell(tag: str, text: str, span: int = 1) -> str:
-    return _CELL.format(tag, span, escape(_printable(text)))
+    return _CELL.format(tag, span, escape(printable(text)))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A label may hold line breaks, or codes that a terminal would obey."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -123,7 +123,8 @@ def _starts(rows: list[Row]) -> list[int]:
     begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
     starts = [max((place + 1 for place in range(begun) if rows[place].word), default=0)]
     for place in range(starts[0], begun + 1):
-        if _may_be_names(rows[place].cells) and any(counts[place + 1 :]):
+        names = _may_be_names(rows[place].cells) or _heads_its_rows(rows[place], rows[place + 1 :])
+        if names and any(counts[place + 1 :]):
             starts = [*starts, place + 1] if rows[place].first else [place + 1]
     return starts
 
@@ -132,6 +133,12 @@ def _may_be_names(cells: list[str]) -> bool:
     """Such as 7203, 6758 or the maturities 0.5, 2, but no correlations."""
     large = any(abs(to_number(cell) or 0) > 1 for cell in cells)
     return len(set(cells)) == len(cells) > 1 and (large or all(map(str.isdigit, cells[1:])))
+
+
+def _heads_its_rows(row: Row, below: list[Row]) -> bool:
+    """Maturities such as 0.25, 0.5, 1 show as names by a blank corner over a diagonal of 1."""
+    firsts = [each.first for each in below[: len(row.cells) - 1]]
+    return bool(firsts) and row.cells == ["", *firsts] and below[0].numbers[:1].tolist() == [1]
 
 
 def _body(rows: list[Row], header: list[str]) -> list[Row]:

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 
 from corrgan.arguments import one_of
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.archives import matlab_arrays, numpy_arrays
 from corrgan.files.cells import ends, find_separator, read_lines, split_lines
 from corrgan.files.formulas import from_text
-from corrgan.files.grid import find_matrices, fold
+from corrgan.files.grid import find_matrices
 from corrgan.files.listings import HEAD_ROWS, Listing, afni_block
 from corrgan.files.numerals import decimal_mark
 from corrgan.files.opening import (
@@ -26,6 +25,7 @@ from corrgan.files.opening import (
     refuse_options,
     require_path,
 )
+from corrgan.files.plain import plain_matrices
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
@@ -212,8 +212,8 @@ def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tupl
 def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack:
     if block := afni_block(lines, key):
         lines, key = block, None
-    if key is None and decimal is None and (table := _plain_table(lines)) is not None:
-        return Stack(fold(table))
+    if key is None and decimal is None and (plain := plain_matrices(lines)):
+        return Stack(*plain)
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
     if any(re.fullmatch(r"\s*-+\+-+\s*", line) for line in lines[:HEAD_ROWS]):
         lines = [line.replace("|", " ") for line in lines]  # Stata rules off its names
@@ -224,15 +224,3 @@ def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack
     # In a sheet, entries with stars are text with their author's mark, beside true numbers.
     matrices, labels = find_matrices(listing.rows, mark + ".,")
     return Stack(matrices, labels, listing.subjects(*matrices.shape[:2]))
-
-
-def _plain_table(lines: list[str]) -> Array | None:
-    """Large files are mostly bare numbers between commas, which need no search for the matrix."""
-    width = lines[0].count(",") + 1 if lines else 0
-    if not width or len(lines) % width or any(line.count(",") != width - 1 for line in lines):
-        return None
-    try:
-        rows = [np.fromiter(orjson.loads(f"[{line}]"), np.float64, width) for line in lines]
-    except (ValueError, TypeError):
-        return None
-    return np.array(rows) if width > 1 else None

@@ -10,6 +10,7 @@ from corrgan.files.table import Table
 from corrgan.readers.columns import column_named, is_whole, known_numbers, plain
 from corrgan.readers.options import Options
 from corrgan.readers.times import TIMES, advances, find_time, fits_time
+from corrgan.readers.totals import require_no_totals
 
 _TICKERS = ("ticker", "symbol", "tscode")
 _SITES = ("region", "roi", "channel", "neuron", "unit", "cell")
@@ -17,7 +18,6 @@ _VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SITES, "variable"
 _SUBJECTS = ("subject", "subjectid", "participant", "participantid")
 _RUNS = ("session", "run")
 _CONDITIONS = ("condition", "stimulus")
-_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 
 class Roles:
@@ -117,9 +117,7 @@ class Roles:
     def _require_variables_across(self, labels: int) -> None:
         """Without a time, a column of text may still show that the rows are not all samples."""
         table, rows, kinds = self._table, self._filled(labels), self._distinct([labels])
-        last = table.text(labels).drop_null()[-1].as_py()
-        if kinds == rows and plain(last) in _SUMMARIES:
-            raise InputError(f"the last row, {last}, sums up the others; remove it")
+        require_no_totals(table.select([labels], [table.name(labels)]))
         if self._words[labels] not in _VARIABLES or not 1 < kinds <= rows / 3:
             return
         # A time comes once with each variable, and so tells the rows apart.

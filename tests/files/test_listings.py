@@ -137,3 +137,8 @@ def test_records_keep_their_names_as_text(saved):
         "site": ["NA", -1, "EU"],
     }
     assert read_records(saved("ON,Tech\nNA,Banks\n"), header=False)["1"].tolist() == ["ON", "NA"]
+
+
+def test_a_blank_diagonal_makes_no_header_of_the_first_row(saved):
+    matrices, labels = read_matrices(saved(",0.5,0.2\n0.5,,0.1\n0.2,0.1,\n"))
+    assert (matrices.shape, matrices[0, 2], labels) == ((3, 3), 0.2, None)

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.io import loadmat, savemat
 
 import corrgan as cg
+from corrgan.matrix.stacked import to_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore:passed over")
 
@@ -140,3 +143,26 @@ def test_simulated_series_come_back(suffix, returns, command, tmp_path):
     )
     found = cg.read_series(tmp_path / f"b{suffix}", kind="signals")
     assert_same(found, cg.simulate(returns.corr(), 50, rng=0))
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@settings(max_examples=40)
+@given(st.data())
+def test_the_fast_way_through_plain_text_agrees_with_the_search(tmp_path_factory, data):
+    words = st.sampled_from(["a", "b", "0", "1", "'=x", "c d", "2020-01-02", "0.5"])
+    names = data.draw(st.lists(words, min_size=2, max_size=3, unique=True))
+    keys = data.draw(st.lists(words, min_size=1, max_size=3))
+    stack = cg.LKJ(len(names)).sample(len(keys), rng=0)
+    stack[: data.draw(st.integers(0, len(keys) - 1))] = stack[
+        -1, 0, data.draw(st.integers(1, 3)) :
+    ] = np.nan
+    frame = to_frame(stack, names, pd.Index(keys, name="key"))
+    path = tmp_path_factory.getbasetemp() / "plain.csv"
+    (frame if data.draw(st.booleans()) else frame.droplevel(0).rename_axis(None)).to_csv(path)
+    try:
+        searched = cg.read_matrices(path, decimal=".")
+    except cg.InputError:
+        return
+    fast = cg.read_matrices(path)
+    assert_array_equal(fast.matrices, searched.matrices)
+    assert (fast.labels, fast.subjects) == (searched.labels, searched.subjects)
