@@ -1,6 +1,7 @@
 """The loop knows no model, and a model that is unlike the others needs nothing new of it."""
 
 import re
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,9 +16,10 @@ from corrgan.configuration import compose
 from corrgan.gan import checkpoints, training
 from corrgan.gan.models import MODELS
 from corrgan.gan.network import Network
-from corrgan.gan.training import loop
+from corrgan.gan.training import callbacks, loop
 from corrgan.gan.training.learner import Learner
 from corrgan.gan.training.loop import fit
+from corrgan.gan.training.runs import RunFolder
 from corrgan.gan.training.settings import ModelSettings, TrainingConfig
 
 
@@ -106,3 +108,57 @@ def test_a_model_without_a_critic_or_matrices_trains_resumes_and_opens(tmp_path,
     assert (network.design.scale, record.dim, record.split) == (2.0, None, {"level": 0.7})
     with pytest.raises(cg.InputError, match="its own function"):
         cg.load(tmp_path)
+
+
+@pytest.fixture
+def level_run(tmp_path, monkeypatch):
+    """Runs to the end, or as far as it is let; gives the standing and the level."""
+    monkeypatch.setattr(loop, "learner_class", {"level": LevelLearner}.get)
+    monkeypatch.setattr(LevelLearner, "least_gain", 0.005)
+    monkeypatch.setattr(LevelLearner, "default_steps", lambda _: 400)
+    monkeypatch.setattr(callbacks, "FIRST_LOOK", 8)
+
+    def run(name, *overrides):
+        config = TrainingConfig.of(compose("train", [f"out={tmp_path / name}", *overrides]))
+        config.model = LevelSettings("level", generator_rate=0.05, averaging=0.1)
+        level = float(fit(0.7, config, survive_ctrl_c=True).checkpoint.network.level)
+        return RunFolder(config.out).state().standing, level
+
+    return run
+
+
+@pytest.mark.parametrize(("flat_from", "length"), [(0, 64), (16, 128), (1000, 400)])
+def test_a_run_without_limits_ends_at_twice_the_step_that_shows_no_gain(
+    level_run, monkeypatch, flat_from, length
+):
+    monkeypatch.setattr(
+        LevelLearner, "validation_score", lambda self: 1 / (1 + min(self.standing.step, flat_from))
+    )
+    assert level_run("free")[0].step == length
+    assert level_run("bound", "trainer.max_steps=140")[0].step == 140
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@pytest.mark.parametrize("cut", [16, 20, 32, 50])
+def test_an_interrupted_run_converges_where_the_whole_one_does(level_run, monkeypatch, cut):
+    monkeypatch.setattr(LevelLearner, "validation_score", lambda _: 1.0)
+    (whole, level), play = level_run("whole"), LevelLearner.play
+
+    def interrupting(self, batch, rng):
+        if self.standing.step == cut - 1:
+            signal.raise_signal(signal.SIGINT)
+        return play(self, batch, rng)
+
+    monkeypatch.setattr(LevelLearner, "play", interrupting)
+    assert level_run("cut")[0].step == cut
+    resumed, again = level_run("cut", "resume=true")
+    assert (resumed.step, resumed.looks, again) == (whole.step, whole.looks, level)
+
+
+def test_weights_worse_than_the_start_are_not_handed_over(level_run, monkeypatch):
+    monkeypatch.setattr(LevelLearner, "validation_score", lambda self: 1 + bool(self.standing.step))
+    with pytest.warns(cg.Notice, match="300 steps did not improve"):
+        assert level_run("worse", "trainer.max_steps=300")[1] == 0
+    monkeypatch.setattr(LevelLearner, "faults", lambda *_: ["it is wrong"])
+    with pytest.raises(cg.ConvergenceError, match="more will not help"):
+        level_run("failed")

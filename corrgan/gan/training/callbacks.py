@@ -18,17 +18,38 @@ from corrgan.gan.training.settings import Budget
 
 VALIDATIONS = 10
 FEWEST_STEPS_BETWEEN_VALIDATIONS = 100
+FIRST_LOOK = 64  # steps; each later look for convergence comes after twice as many
 STEPS_PER_LOG = 25
+
+
+class Settling(Callback):
+    """A run that has stopped gaining is half over, so that its learning rates begin to fall.
+
+    Two doublings of the steps are judged together, since the score's noise can hide what one gains.
+    """
+
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        learner, standing = self.learner, self.learner.standing
+        times, rest = divmod(standing.step, FIRST_LOOK)
+        is_due = not rest and times.bit_count() == 1 and standing.validated_step < standing.step
+        if is_due and learner.progress < 0.5:
+            looks = standing.looks
+            looks.append(_validate(learner, trainer))
+            if len(looks) > 2 and looks[-3] - looks[-1] < learner.least_gain * abs(looks[-3]):
+                standing.length = 2 * standing.step
 
 
 class Pacing(Callback):
     """Keep the clock, and stop at the end of the step in which a budget ends or a signal comes."""
 
-    def __init__(self, learner: Learner, budget: Budget) -> None:
-        self.learner, self.budget = learner, budget
+    def __init__(self, learner: Learner, limits: Budget | None) -> None:
+        self.learner, self.limits = learner, limits
         self.signal = 0
         self._handlers: dict[int, Any] = {}
-        learner.progress = budget.progress(learner.standing.step, learner.standing.seconds)
+        self._set_progress()
 
     def on_train_start(self, *_: Any) -> None:
         self._origin = monotonic() - self.learner.standing.seconds
@@ -42,9 +63,8 @@ class Pacing(Callback):
             both = torch.tensor([seconds, stop], device=self.learner.device)
             seconds, stop = trainer.strategy.all_gather(both).amax(0).tolist()
             self.signal = self.signal or int(stop)
-        standing = self.learner.standing
-        standing.seconds = seconds
-        self.learner.progress = self.budget.progress(standing.step, seconds)
+        self.learner.standing.seconds = seconds
+        self._set_progress()
         trainer.should_stop = bool(stop) or self.learner.progress >= 1
 
     def on_train_end(self, *_: Any) -> None:
@@ -54,17 +74,26 @@ class Pacing(Callback):
     def on_exception(self, *_: Any) -> None:
         self.on_train_end()
 
+    def _set_progress(self) -> None:
+        standing = self.learner.standing
+        budget = self.limits or Budget(standing.length or self.learner.default_steps())
+        self.learner.progress = budget.progress(standing.step, standing.seconds)
+
     def _remember(self, number: int, _: object) -> None:
         self.signal = number
 
 
 class Keeping(Callback):
-    """Validate at each tenth of the run, keep the best weights, and save what a resume needs."""
+    """Validate at the start and at each tenth of the run, and save what a resume needs."""
 
     def __init__(self, learner: Learner, folder: RunFolder | None, save_seconds: float) -> None:
         self.learner, self.folder, self.save_seconds = learner, folder, save_seconds
         self._tenth = int(VALIDATIONS * learner.progress)
         self._saved = learner.standing.seconds
+
+    def on_train_start(self, trainer: Trainer, *_: Any) -> None:
+        if not self.learner.standing.step:
+            _validate(self.learner, trainer)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         learner, standing = self.learner, self.learner.standing
@@ -72,19 +101,16 @@ class Keeping(Callback):
         self._tenth = tenth
         rested = standing.step - standing.validated_step >= FEWEST_STEPS_BETWEEN_VALIDATIONS
         if tenth > before and (rested or tenth == VALIDATIONS):
-            self._validate(trainer)
+            _validate(learner, trainer)
         due = trainer.should_stop or standing.seconds - self._saved >= self.save_seconds
         if due and self.folder:
             self._saved = standing.seconds
             self.folder.save_state(learner, trainer.optimizers)
+        # Only now, since the resumed run must be the one that was never interrupted.
+        if trainer.should_stop and standing.validated_step < standing.step:
+            _validate(learner, trainer)
+        if due and self.folder:
             learner.kept().save(self.folder.model)
-
-    def _validate(self, trainer: Trainer) -> None:
-        learner, standing = self.learner, self.learner.standing
-        score = learner.validate()
-        for logger in trainer.loggers:
-            logger.log_metrics({"validation/score": score}, standing.step)
-            logger.save()
 
 
 class Reporting(Callback):
@@ -124,3 +150,11 @@ class Reporting(Callback):
 
     def on_exception(self, *_: Any) -> None:
         self.on_train_end()
+
+
+def _validate(learner: Learner, trainer: Trainer) -> float:
+    score = learner.validate()
+    for logger in trainer.loggers:
+        logger.log_metrics({"validation/score": score}, learner.standing.step)
+        logger.save()
+    return score

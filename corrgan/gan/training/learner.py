@@ -4,7 +4,7 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -41,6 +41,9 @@ class Standing:
     best_score: float | None = None
     setbacks: int = 0  # batches that diverged, and count as no step
     caution: float = 0.0
+    start_is_best: bool = False
+    looks: list[float] = field(default_factory=list)  # the scores at each doubling of the steps
+    length: int | None = None  # in steps, once a run without limits has converged
 
 
 class _DivergenceError(ArithmeticError):
@@ -74,6 +77,8 @@ class Learner(LightningModule, ABC):
 
     betas: ClassVar[dict[str, tuple[float, float]]]  # of each player
     max_gradient = math.inf  # of the generator
+    # The share of the score that four times the steps must gain, or an unbounded run winds down.
+    least_gain: ClassVar[float] = -math.inf
 
     def __init__(
         self,
@@ -123,7 +128,7 @@ class Learner(LightningModule, ABC):
         return []
 
     def default_steps(self) -> int:
-        """The length of a run that the user has not bounded."""
+        """The most steps of a run that the user has not bounded."""
         return DEFAULT_STEPS
 
     def picture(self) -> Any:
@@ -196,17 +201,14 @@ class Learner(LightningModule, ABC):
         standing.validated_step = standing.step
         best = score if standing.best_score is None else standing.best_score
         if not math.isfinite(score) or score > LOST * best > 0:
-            if standing.best_score is None and self.progress >= 1:
-                raise self._hopeless()
             self._retreat(far=True)
         elif score <= best + TIE * abs(best):
-            standing.best_score = min(best, score)
+            standing.best_score, standing.start_is_best = min(best, score), not standing.step
             self.best.load_state_dict(self.average.state_dict())
         return score
 
     def kept(self) -> Checkpoint:
-        unscored = self.standing.best_score is None
-        return Checkpoint(self.average if unscored else self.best, self.record)
+        return Checkpoint(self.best if self.standing.validated_step else self.average, self.record)
 
     def _play_together(self, batch: Any, rng: torch.Generator) -> dict[str, Tensor]:
         """Other DDP processes wait for this one's gradients, and learn of a failure from them."""
@@ -221,7 +223,11 @@ class Learner(LightningModule, ABC):
         """Go back to the average or, if that may be spoiled too, to the best weights so far."""
         self.standing.caution += 1
         if self.standing.caution > HOPELESS:
-            raise self._hopeless()
+            rates = " and ".join(f"model.{player}_rate" for player in self.players)
+            raise ConvergenceError(
+                f"training diverged at step {self.standing.step + 1:,} and did not recover; "
+                f"nothing after the last good state was saved; lower {rates}"
+            )
         if far:
             self.average.load_state_dict(self.best.state_dict())
             if self.critic:
@@ -229,10 +235,3 @@ class Learner(LightningModule, ABC):
             for optimiser in self.trainer.optimizers:
                 optimiser.state.clear()
         self.generator.load_state_dict(self.average.state_dict())
-
-    def _hopeless(self) -> ConvergenceError:
-        rates = " and ".join(f"model.{player}_rate" for player in self.players)
-        return ConvergenceError(
-            f"training diverged at step {self.standing.step + 1:,} and did not recover; nothing "
-            f"after the last good state was saved; lower {rates}"
-        )

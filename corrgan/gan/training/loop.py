@@ -12,12 +12,12 @@ from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.models import MODELS, learner_class
 from corrgan.gan.training import slurm
-from corrgan.gan.training.callbacks import Keeping, Pacing, Reporting
+from corrgan.gan.training.callbacks import Keeping, Pacing, Reporting, Settling
 from corrgan.gan.training.learner import Learner, Origin
 from corrgan.gan.training.loggers import Pictures, make_logger
 from corrgan.gan.training.processes import contained_trainer
 from corrgan.gan.training.runs import RunFolder
-from corrgan.gan.training.settings import Budget, TrainingConfig, WandbSettings
+from corrgan.gan.training.settings import TrainingConfig, WandbSettings
 
 
 class Outcome(NamedTuple):
@@ -104,8 +104,9 @@ def _run(
 ) -> int:
     """Returns the signal that ended the run early, or 0."""
     limits = config.trainer.budget()
-    pacing = Pacing(learner, limits or Budget(learner.default_steps()))
+    pacing = Pacing(learner, limits)
     callbacks: list[Callback] = [
+        *([] if limits else [Settling(learner)]),
         pacing,
         Reporting(learner, config.trainer.progress_bar),
         Keeping(learner, folder, config.trainer.save_seconds),
@@ -123,6 +124,12 @@ def _run(
     if standing.setbacks:
         notify(f"training recovered from {standing.setbacks:,} diverging steps")
     learner.is_trial = limits is not None and limits.is_trial(standing.step)
+    if (
+        standing.start_is_best
+        and (limits or config.init)
+        and not (learner.is_trial or pacing.signal)
+    ):
+        notify(f"{standing.step:,} steps did not improve on the model's start, which is kept")
     return pacing.signal
 
 
@@ -150,13 +157,17 @@ def _judged(learner: Learner, config: TrainingConfig, folder: RunFolder | None) 
     outcome = Outcome(learner.kept(), summary)
     if folder:
         outcome.checkpoint.save(folder.model)
-    found = f"after {learner.standing.step:,} steps, the model is unfit for use: " + "; ".join(
-        faults
-    )
+    standing, listed = learner.standing, "; ".join(faults)
+    found = f"after {standing.step:,} steps, the model is unfit for use: {listed}"
     if verdict == "failed":
         kept = f" It is saved, marked as failed, in {folder.model}." if folder else ""
+        advice = (
+            "Its steps gained nothing, so more will not help: look for faulty data"
+            if standing.start_is_best
+            else "Train for more steps"
+        )
         error = FailedModelError(
-            f"{found}.{kept} Train for more steps, or accept it with trainer.allow_failed=true"
+            f"{found}.{kept} {advice}, or accept it with trainer.allow_failed=true"
         )
         error.outcome = outcome
         raise error

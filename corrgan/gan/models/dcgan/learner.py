@@ -46,6 +46,7 @@ class ImageCritic(nn.Module):
 
 class DcganLearner(MatrixLearner):
     betas: ClassVar = {"generator": (0.9, 0.999), "critic": (0.9, 0.999)}
+    least_gain: ClassVar = -math.inf  # its score wanders, and its rate never falls
     critic: ImageCritic
 
     def __init__(

@@ -10,6 +10,9 @@ from corrgan.gan.models.labelled.edges import centred_entries, edge_loss
 from corrgan.gan.models.labelled.network import LabelledNetwork
 from corrgan.gan.training.learner import Origin
 
+# It starts near the data, and a few subjects have soon taught all that holds for unseen ones.
+STEPS_PER_MATRIX, FEWEST_STEPS = 20, 512
+
 
 class LabelledLearner(FactorLearner):
     edge_means: Tensor
@@ -24,6 +27,9 @@ class LabelledLearner(FactorLearner):
         variances = (squares - means**2).clamp(min=0) * (total + 1) / (total - 1)
         self.register_buffer("edge_means", means, persistent=False)
         self.register_buffer("edge_variances", variances, persistent=False)
+
+    def default_steps(self) -> int:
+        return min(super().default_steps(), max(FEWEST_STEPS, STEPS_PER_MATRIX * self.stream.real))
 
     def _observe(self, matrices: Tensor) -> None:
         edges = centred_entries(matrices)

@@ -1,6 +1,6 @@
 """How a model of a population of matrices is described, pictured and summed up."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from torch import nn
 
@@ -21,6 +21,8 @@ COMPARED_MATRICES = 1000
 
 
 class MatrixLearner(Learner):
+    least_gain: ClassVar = 0.005
+
     def __init__(
         self,
         generator: MatrixNetwork,
