@@ -3,4 +3,4 @@
 data:
   start: "1993-01-01"
 trainer:
-  max_steps: 300
+  max_steps: 100

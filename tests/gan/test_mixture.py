@@ -12,6 +12,7 @@ import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.datasets.split import load_split
 from corrgan.gan.generator import TrainedGenerator
+from corrgan.gan.models.mixture.roots import _unshared
 from corrgan.gan.models.mixture.states import fit_states
 from corrgan.gan.models.mixture.transport import QuantileMap, Recoupling, bands
 from corrgan.gan.training.loop import fit
@@ -123,6 +124,50 @@ def test_a_history_is_not_replayed():
     unseen = np.where(np.abs(periods[:300, None] - periods) > 1, gaps, np.inf).min(axis=1)
     nearest = cdist(off_diagonal(model.sample(300, rng=0)), off_diagonal(real)).min(axis=1)
     assert np.mean(nearest < np.quantile(unseen, 0.01) / 2) < 0.15
+
+
+def windows_of(series, window, stride):
+    return cg.correlation([series[n : n + window] for n in range(0, len(series) - window, stride)])
+
+
+@pytest.fixture(scope="module")
+def history():
+    """Of one truth, with heavy tails: its noise is not what a window of 100 would suggest."""
+    rng = np.random.default_rng(0)
+    return (rng.normal(size=(4000, 12)) + rng.normal(size=(4000, 1))) * rng.lognormal(
+        0, 0.4, (4000, 1)
+    )
+
+
+def test_a_stack_of_overlapping_windows_is_not_replayed(history):
+    seen, unseen = (windows_of(half, 100, 4) for half in np.split(history, 2))
+    drawn = cg.train(seen, window=100, max_steps=1, seed=0).sample(300, rng=0)
+    ours, theirs = (
+        np.median(cdist(off_diagonal(each), off_diagonal(seen)).min(axis=1))
+        for each in (drawn, unseen)
+    )
+    assert ours > 0.65 * theirs
+
+
+@pytest.mark.parametrize("stride", [3, 20, 100, 400])
+def test_a_stack_shows_how_many_of_its_windows_share_no_data(history, stride):
+    """The history holds 40."""
+    entries = torch.from_numpy(off_diagonal(windows_of(history, 100, stride)))
+    found = _unshared(entries, torch.arange(len(entries)))
+    assert found == len(entries) if stride >= 100 else 20 < found < 100
+
+
+def test_the_windows_of_one_truth_give_nearly_one_truth():
+    series = cg.simulate(cg.Factor(10, 2).sample(rng=1), 2000, rng=0)
+    model = cg.train(series, window=60, max_steps=1, seed=0, overrides=["model.cache_size=600"])
+    truths = TrainedGenerator(model.network, model.record, window=math.inf)
+    spreads = [off_diagonal(each.sample(300, rng=0)).std(axis=0).mean() for each in (truths, model)]
+    assert spreads[0] < 0.3 * spreads[1]
+
+
+def test_settings_that_a_mixture_has_no_use_for_are_announced(market):
+    with pytest.warns(cg.Notice, match="no effect: model.edges, model.clusters$"):
+        cg.train(market(30, 5), max_steps=1, overrides=["model.edges=9", "model.clusters=9"])
 
 
 def test_overlapping_windows_do_not_give_their_subjects_away(tmp_path):

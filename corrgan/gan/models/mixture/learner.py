@@ -1,15 +1,15 @@
 """The mixture network starts at the data's law, and a critic then polishes its eigenvalues."""
 
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from corrgan.configuration import group_defaults
 from corrgan.datasets.split import Split
-from corrgan.errors import notify
-from corrgan.gan.checkpoints import Checkpoint
+from corrgan.errors import notify, notify_about
 from corrgan.gan.models.factor.adversarial import AdversarialLearner
 from corrgan.gan.models.factor.cache import measured
 from corrgan.gan.models.factor.effects import Effects
@@ -35,7 +35,7 @@ KEPT_ENTRIES = 2**23
 KEPT_MATRICES = (256, 4096)
 ENOUGH_SUBJECTS = 4  # fewer are one history: too few to tell what an unseen one is like
 SHORTEST_QUARTER = 20
-DEFAULT_STEPS = 300
+DEFAULT_STEPS = 100  # a check that the critic finds nothing to mend, as it seldom does
 CHANCE = 2.0  # over the number of real matrices: what fitting their luck gains in score
 VALIDATION_DRAWS = 512
 RESOLUTION = 0.25  # added to a score near 0, since scores are compared by their ratio
@@ -95,6 +95,7 @@ class MixtureLearner(AdversarialLearner):
     # Eigenvalues cannot mend the narrow directions, and trying to would spoil the wide ones.
     critic_floor: ClassVar = 1.0
     generator: MixtureNetwork
+    average: MixtureNetwork
 
     def __init__(self, material: Material, origin: Origin) -> None:
         config, stream, resumed = material.config, material.stream, origin.resumed
@@ -113,7 +114,7 @@ class MixtureLearner(AdversarialLearner):
         return LabelledLearner(settings, data, effects, config, origin)
 
     def default_steps(self) -> int:
-        return scaled(DEFAULT_STEPS, self.stream.dim, fewest=20)
+        return scaled(DEFAULT_STEPS, self.stream.dim, fewest=5)
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
         index = self.shape_at(step)
@@ -121,24 +122,19 @@ class MixtureLearner(AdversarialLearner):
         real = self.caches[index].features[rng.integers(self.stream.total, size=count)]
         return Batch(index, torch.from_numpy(self._priors[index].sample(count, rng)).float(), real)
 
-    def on_train_start(self) -> None:
-        if self.standing.best_score is None:  # so that a polish that harms is not kept
-            self.validate()
-
     def validation_score(self) -> float:
         """The energy distance between real and generated statistics, and the entries' drift."""
-        count = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=32)
+        count = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=16)
         rng, stream = np.random.default_rng(0), torch.Generator(self.device).manual_seed(0)
         scores = []
         for index, (prior, cache) in enumerate(zip(self._priors, self.caches, strict=True)):
             regimes = self.generator.tensor(prior.sample(count, rng))
             batch = Batch(index, regimes, cache.features[: 2 * count].to(self.device))
             real, _, errors = self._compare(self.average, batch, stream)
-            # The statistics ignore labels, and would let the entries leave their laws.
-            drift = cast(MixtureNetwork, self.average).drift(
-                regimes, self.shapes[index].window, stream
-            )
-            scores.append(float(errors["pairing"] - energy_distance(real, real)) + drift)
+            score = float(errors["pairing"] - energy_distance(real, real))
+            if self.standing.step:  # the statistics ignore labels, and so the entries' own laws
+                score += self.average.drift(regimes, self.shapes[index].window, stream)
+            scores.append(score)
         # The start is near the limit of what the data show, so a polish must beat it beyond chance.
         doubt = TIE * RESOLUTION + CHANCE / self.stream.real if self.standing.step else 0.0
         return RESOLUTION + sum(scores) / len(scores) + doubt
@@ -171,19 +167,19 @@ def _started(material: Material, shapes: list[Shape], origin: Origin) -> Mixture
         rng = np.random.default_rng([material.config.seed, window, 1])
         start.set(network.prior(window), network.law(window), rng)
     material.effects.give_to(network)
-    if origin.parent:
-        _inherit(network, origin.parent, material.split.training.labels)
+    _announce_unused(material.settings, origin)
     return network
 
 
-def _inherit(network: MixtureNetwork, parent: Checkpoint, labels: list[str] | None) -> None:
-    if isinstance(parent.network, MixtureNetwork) and parent.record.labels == labels:
-        for window in network.windows:
-            network.law(window).polish.load_state_dict(
-                parent.network.law(window).polish.state_dict()
-            )
-    else:
-        notify(
-            "these data are learned as a mixture of states, so no weights of init carry over"
-            + ("; set data.dim to fine-tune all of it" if parent.record.labels is None else "")
-        )
+def _announce_unused(settings: FactorSettings, origin: Origin) -> None:
+    mixture = "these data are learned as a mixture of states"
+    if origin.parent:
+        anonymous = origin.parent.record.labels is None
+        hint = "; set data.dim to fine-tune all of it" if anonymous else ""
+        notify(f"{mixture}, so no weights of init carry over{hint}")
+    usual = group_defaults("model", settings.name)
+    unused = ("regime", "edges") if origin.parent else ("regime", "edges", "clusters")
+    notify_about(
+        f"{mixture}, on which these settings have no effect",
+        [f"model.{name}" for name in unused if getattr(settings, name) != usual[name]],
+    )

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from scipy.special import chdtri
 from torch import Tensor
 
 from corrgan.gan.models.matrices.noise import ZERO
@@ -16,6 +15,8 @@ SOURCES_PER_SCORE = 5
 FOLDS = 4
 OWN_PATTERN = 0.6
 UNUSUAL = 1.3  # times the median distance from the mean
+PROBED = 256
+FEWEST_ENTRIES = 10  # with fewer, independent matrices crowd as overlapping windows do
 
 
 class Roots:
@@ -45,8 +46,10 @@ class Roots:
         self.sources = torch.from_numpy(rng.permutation(self.count))[sources]
 
         population = stream.population
-        apart = population.independent * (population.window or window) // window
-        self.independent = min(self.count, apart, _far_apart(self.entries, window))
+        if population.window:
+            self.independent = population.independent * population.window // window
+        else:
+            self.independent = _unshared(self.entries, self.sources)
         self.mean = roots.mean(0)
         roots -= self.mean
         most = min(MAX_SCORES, self.entries.shape[1], PATTERN_VALUES // self.triangle.size)
@@ -58,6 +61,11 @@ class Roots:
         self.singles_out = _singles_out(scores, roots, self.sources)
         self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
         self.rest = roots.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
+
+    @property
+    def overlap(self) -> bool:
+        """Whether different sources share data."""
+        return self.independent < self.count
 
     @property
     def explained(self) -> float:
@@ -103,17 +111,21 @@ def _singles_out(scores: Tensor, deviations: Tensor, sources: Tensor) -> bool:
     return bool((distances > OWN_PATTERN * sizes[suspects, None]).all(1).any())
 
 
-def _far_apart(entries: Tensor, window: int) -> int:
-    """How many matrices differ by at least estimation noise, as those that share no data do."""
-    freedom = min(entries.shape[1], round((8 * entries.shape[1]) ** 0.5))
-    least = chdtri(freedom, 1 - 1 / len(entries)) / freedom
-    radii = (least * 2 * (1 - entries**2).square().sum(1) / window).sqrt()
-    near = (torch.cdist(entries, entries) <= radii[:, None]).numpy()
-    left, count = np.ones(len(entries), bool), 0
-    for position in range(len(entries)):
-        if left[position]:
-            left, count = left & ~near[position], count + 1
-    return count
+def _unshared(entries: Tensor, sources: Tensor) -> int:
+    """About how many of some ready-made matrices share no data, if they are overlapping windows.
+
+    The squared distance to a window's k-th neighbour grows as k does while the two overlap,
+    whatever the noise is like. Among independent matrices it hardly grows.
+    """
+    distinct = entries[np.unique(sources, return_index=True)[1]]
+    count = len(distinct)
+    if entries.shape[1] < FEWEST_ENTRIES:
+        return count
+    squares = torch.cdist(distinct[:PROBED], distinct).square().sort().values
+    for rank in range(2, count // 2):
+        if (squares[:, 2 * rank] / squares[:, rank]).median() < 2**0.5:
+            return 3 * count // (2 * rank - 1)  # right to a factor of about 2
+    return min(count, 4)
 
 
 def _principal(rows: Tensor, count: int) -> Tensor:

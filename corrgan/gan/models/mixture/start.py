@@ -7,8 +7,9 @@ from torch import Tensor
 from corrgan.gan.models.factor.regimes import RegimePrior
 from corrgan.gan.models.layers import unit_diagonal
 from corrgan.gan.models.matrices.settings import scaled
+from corrgan.gan.models.matrices.stream import CHUNK_ENTRIES
 from corrgan.gan.models.mixture.law import LEADING, SIZE, RootLaw
-from corrgan.gan.models.mixture.roots import Roots
+from corrgan.gan.models.mixture.roots import MAX_SCORES, Roots
 from corrgan.gan.models.mixture.states import States, fit_states
 from corrgan.gan.models.mixture.transport import bands
 from corrgan.gan.models.primitives import upper_entries
@@ -16,11 +17,12 @@ from corrgan.matrix.entries import Array, from_off_diagonal, gram
 
 DRAWS = 2048
 PROBES = 256
-ROUNDS = 4
+ROUNDS = 8
+MOMENTUM = 0.7  # of corrections: an entry near 1 follows its aim only slowly
 MARGIN = 1.4  # by which an eigenvalue may pass all real ones
 MAX_BANDS = 24
 SIZE_EMPHASIS = 0.05  # of the noise's size when clustering, beside scores
-MATRICES_PER_STATE_SCORE = 4
+WINDOWS_PER_STATE_SCORE = 6  # that share no data
 MAX_DRIVERS = 8
 ALL_NOISE = 1.25  # a variance this near that of estimation noise is nothing else
 
@@ -31,12 +33,14 @@ class Start:
         sizes = roots.rest.square().mean(1) + 1e-20
         moments = [roots.entries.mean(1), roots.entries.std(1, correction=0)]
         leading = torch.stack([*moments, (sizes / sizes.mean()).log() / 2], dim=1)
-        afforded = roots.independent // MATRICES_PER_STATE_SCORE
+        afforded = roots.independent // WINDOWS_PER_STATE_SCORE if roots.overlap else MAX_SCORES
         self.drivers = _drivers(roots) if afforded < roots.scores.shape[1] else leading[:, :0]
         self.regimes = torch.cat([leading, self.drivers, roots.scores], dim=1)
         known = LEADING + self.drivers.shape[1] + afforded
         self.states = _states(self.regimes.double().numpy(), known, roots.sources.numpy())
-        self.bands = int(np.clip(np.sqrt(roots.count), 3, MAX_BANDS))
+        most = scaled(MAX_BANDS, roots.dim // 2, fewest=8, power=1)
+        self.bands = int(np.clip(np.sqrt(roots.count), 3, most))
+        self._probes = scaled(PROBES, roots.dim, fewest=16)
         # A new subject differs from the training mean by the error of that mean too.
         self._widening = min(1.25, (roots.count + 1) / max(1, roots.count - 1))
 
@@ -61,25 +65,24 @@ class Start:
         count = min(scaled(DRAWS, roots.dim, fewest=256, power=1), 16 * len(roots.entries))
         states = np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
         regimes = torch.from_numpy(prior.given().within(states, rng)).float()
-        noise = law.draw_noise(regimes, stream)
-        self._set_maps(law, regimes, law.rough_entries(regimes, noise))
+        rough = [
+            law.rough_entries(part, law.draw_noise(part, stream)) for part in self._chunks(regimes)
+        ]
+        self._set_maps(law, regimes, torch.cat(rough))
         self._set_truth(prior, law, rng)
-        chosen = torch.from_numpy(states)
-        scores = law.true_scores(regimes[:, law.scores], chosen, prior.centres[chosen, law.scores])
-        # The square of the noise that was taken out is part of the mean matrix.
-        values, vectors = torch.linalg.eigh(
-            law.squares(regimes[:, law.scores], noise).mean(0) - law.truths(scores, noise).mean(0)
-        )
-        law.true_rest = ((vectors * values.clamp(min=1e-4)) @ vectors.T).float()
+        self._set_true_rest(prior, law, rng, stream)
+
+    def _chunks(self, rows: Tensor) -> tuple[Tensor, ...]:
+        return rows.split(max(1, CHUNK_ENTRIES // self.roots.dim**2))
 
     def _set_noise(self, law: RootLaw, rng: torch.Generator) -> None:
         triangle, rest = self.roots.triangle, self.roots.rest
         law.axes = torch.linalg.eigh(triangle.unpack(law.mean_root))[1].contiguous()
-        turned = (law.axes.T @ triangle.unpack(part) @ law.axes for part in rest.split(PROBES))
+        turned = (law.axes.T @ triangle.unpack(part) @ law.axes for part in self._chunks(rest))
         squares = torch.stack([part.square().sum(0) for part in turned]).sum(0)
         law.noise = triangle.pack(squares / len(rest)).sqrt()
         # The patterns take their part out of the noise, which the other directions must make up.
-        drawn = law.draw_noise(torch.zeros(PROBES, LEADING), rng).square().mean()
+        drawn = law.draw_noise(torch.zeros(self._probes, LEADING), rng).square().mean()
         law.noise *= (self._widening * rest.square().mean() / (drawn + 1e-20)).sqrt()
 
     def _set_maps(self, law: RootLaw, regimes: Tensor, rough: Tensor) -> None:
@@ -90,8 +93,10 @@ class Start:
         eigenvalues.target = spectrum_goal = bands(roots.spectra, self.bands)
         law.limits = torch.stack([roots.spectra.amin(0) / MARGIN, roots.spectra.amax(0) * MARGIN])
         law.offsets = roots.spectra.mean(0) / 2 + 1e-3
-        for rounds_left in reversed(range(ROUNDS)):
-            values, vectors = law.decomposed(rough)
+        correction = torch.zeros(())
+        for rounds_left in reversed(range(scaled(ROUNDS, roots.dim, fewest=2, power=1))):
+            parts = [law.decomposed(part) for part in self._chunks(rough)]
+            values = torch.cat([values for values, _ in parts])
             own = law.evened(values), regimes[:, law.drivers]
             law.coupling.fit(
                 own,
@@ -99,12 +104,24 @@ class Start:
                 trust=roots.count / (roots.count + 4),
             )
             eigenvalues.source = bands(law.coupled(values, regimes), self.bands)
-            factors = law.factors(values, vectors, regimes)
-            matrices = unit_diagonal(factors @ factors.mT)
-            eigenvalues.correct(spectrum_goal, bands(torch.linalg.eigvalsh(matrices), self.bands))
+            spectra, reached = self._finished(law, parts, regimes)
+            eigenvalues.aim_off(spectrum_goal - bands(spectra, self.bands))
             eigenvalues.target = eigenvalues.target.clamp(min=0) * (spectrum_goal > 0)
             if rounds_left:
-                entries.correct(entry_goal, bands(upper_entries(matrices), self.bands))
+                miss = entry_goal - bands(reached, self.bands)
+                entries.aim_off(correction := miss + MOMENTUM * correction)
+
+    def _finished(
+        self, law: RootLaw, parts: list[tuple[Tensor, Tensor]], regimes: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The eigenvalues and entries of the draws. It empties `parts`, to free their memory."""
+        spectra, entries = [], []
+        for chunk in self._chunks(regimes):
+            factors = law.factors(*parts.pop(0), chunk)
+            matrices = unit_diagonal(factors @ factors.mT)
+            spectra.append(torch.linalg.eigvalsh(matrices))
+            entries.append(upper_entries(matrices))
+        return torch.cat(spectra), torch.cat(entries)
 
     def _entry_goal(self, rough: Tensor, source: Tensor) -> Tensor:
         """Each entry's real mean, and its real shape as far as two halves of the data agree."""
@@ -130,8 +147,8 @@ class Start:
         mean = from_off_diagonal(roots.entries.double().mean(0).numpy(), roots.dim)
         factor = np.linalg.cholesky(mean + (1 + 1e-4) * np.eye(roots.dim))
         length = min(roots.window - 1, 4 * roots.dim + 100)
-        count = scaled(PROBES, roots.dim, fewest=16)
-        drawn = roots.measure(gram(factor @ rng.standard_normal((count, roots.dim, length))))[2]
+        series = factor @ rng.standard_normal((self._probes, roots.dim, length))
+        drawn = roots.measure(gram(series))[2]
         drawn = (drawn - drawn.mean(0)) * (length / (roots.window - 1)) ** 0.5
         along = drawn @ law.patterns.T
         rest = drawn - (along * law.overlaps) @ law.patterns
@@ -140,12 +157,29 @@ class Start:
         centres = prior.centres[:, law.scores]
         within = prior.weights @ prior.covariances.diagonal(dim1=1, dim2=2)[:, law.scores]
         whole = within + prior.weights @ centres.square()
-        # Overlapping windows share their noise, which then lies between the states too.
-        overlapping = within < noise / 2
-        shares = _true_share(torch.where(overlapping, whole, within), noise)
-        law.true_states = centres * torch.where(overlapping, shares, 1)
-        last = _true_share(roots.rest.square().mean(), rest.square().mean())
-        law.true_share = torch.cat([shares, last[None]])
+        rests = roots.rest.square().sum(1).mean(), rest.square().sum(1).mean()
+        if roots.overlap:  # their noise is shared, and so lies between the states too
+            shares = _true_share(
+                whole, _gathered(noise, whole, noise.sum() + rests[1] - min(rests))
+            )
+            law.true_states = centres * shares
+        else:
+            shares, law.true_states = _true_share(within, noise), centres.clone()
+        law.true_share = torch.cat([shares, _true_share(*rests)[None]])
+
+    def _set_true_rest(
+        self, prior: RegimePrior, law: RootLaw, rng: np.random.Generator, stream: torch.Generator
+    ) -> None:
+        """The square of the noise that was taken out is part of the mean matrix."""
+        mixture, gaps = prior.given(), []
+        states = mixture.states(max(64, 8 * self._probes), rng)
+        for chosen in self._chunks(torch.from_numpy(states)):
+            regimes = torch.from_numpy(mixture.within(chosen.numpy(), rng)).float()
+            scores, noise = regimes[:, law.scores], law.draw_noise(regimes, stream)
+            true = law.true_scores(scores, chosen, prior.centres[chosen, law.scores])
+            gaps.append((law.squares(scores, noise) - law.truths(true, noise)).sum(0))
+        values, vectors = torch.linalg.eigh(torch.stack(gaps).sum(0) / len(states))
+        law.true_rest = ((vectors * values.clamp(min=1e-4)) @ vectors.T).float()
 
 
 def _drivers(roots: Roots) -> Tensor:
@@ -171,6 +205,16 @@ def _states(regimes: Array, known: int, sources: np.ndarray) -> States:
     slopes = np.linalg.lstsq(gaps, regimes - middle, rcond=1e-6)[0]
     rest = np.cov((regimes - gaps @ slopes).T) + 1e-14 * np.eye(len(middle))
     return States(weights, middle + centres @ slopes, slopes.T @ covariances @ slopes + rest)
+
+
+def _gathered(noise: Tensor, variances: Tensor, total: Tensor) -> Tensor:
+    """The noise along each pattern, raised until the patterns hold `total` of it.
+
+    Patterns that are found in a few independent windows point where the noise happened to fall.
+    """
+    raised = torch.logspace(0, 2, 100)[:, None] * noise
+    too_little = raised.minimum(variances).sum(1) < total
+    return raised[too_little[:-1].sum()]
 
 
 def _true_share(variance: Tensor, noise: Tensor) -> Tensor:

@@ -43,9 +43,9 @@ class QuantileMap(nn.Module):
         slope = (target[:, -1:] - target[:, :1]) / (source[:, -1:] - source[:, :1] + TINY)
         return mapped.addcmul_(columns - inside, slope.clamp(max=1)).T
 
-    def correct(self, goal: Tensor, reached: Tensor) -> None:
-        """Aim off by what later layers undo: `reached` are the bands that came out of them."""
-        self.target = (self.target + goal - reached).sort(dim=1).values
+    def aim_off(self, miss: Tensor) -> None:
+        """Make up for what later layers undo."""
+        self.target = (self.target + miss).sort(dim=1).values
 
 
 class Recoupling(nn.Module):
