@@ -24,6 +24,7 @@ from corrgan.resources import shipped
 HYDRA_VERSION = "1.3"
 # Names, which YAML would read as something else: 0700 as 448, and ON as true.
 TEXT_KEYS = ("tickers", "key", "column", "condition", "time", "columns")
+PATH_KEYS = ("data.path", "data.covariates", "out", "init", "checkpoint", "matrices", "groups")
 
 Settings = TypeVar("Settings")
 
@@ -101,7 +102,7 @@ def _callers_hydra_aside() -> Iterator[None]:
 
 
 def _quoted(key: str, equals: str, value: str) -> str:
-    is_path = key in ("data.path", "out", "init", "checkpoint", "matrices")
+    is_path = key in PATH_KEYS
     value = os.path.expanduser(value) if is_path else value  # noqa: PTH111 (keeps ./ and null)
     # A comma or a bracket among paths is a sweep or a list, unless such a file exists.
     is_one_path = is_path and (Path(value).exists() or not set(value) & set(",[$"))

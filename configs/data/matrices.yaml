@@ -5,4 +5,5 @@ dim: null      # null: whole matrices, with their labels; fewer: random sub-matr
 holdout: null  # the last share of the matrices (0.2)
 covariates: null  # a table with a row for each subject, such as participants.tsv
 key: null      # the array or sheet, in a file that has several
+layout: null   # where an array does not show it: lower-edges (nilearn), upper-edges, subjects-first, subjects-last
 decimal: null  # . or , for numbers such as 1,600

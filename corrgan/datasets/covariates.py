@@ -13,6 +13,7 @@ import pandas as pd
 from corrgan.datasets.subjects import short_names, subject_numbers
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.lists import read_records
+from corrgan.matrix.stacked import key_names
 from corrgan.readers.options import Recording
 
 _SUBJECT = re.compile(r"(participant|subject|subj|sub)[ _-]?(id)?|id", re.IGNORECASE)
@@ -20,36 +21,40 @@ _POSITION = "position"
 _SHOWN = 5
 
 
-def covariates_in_order(table: Any, count: int) -> pd.DataFrame:
-    """A table whose rows are the matrices'. Numbers become floats, and the rest text.
-
-    Rows that name one subject and agree in everything share an index.
-    """
+def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.DataFrame:
+    """A caller's table, joined by subject where both sides name them, and else row by row."""
     try:
-        table = pd.DataFrame(table)
+        table = pd.DataFrame(table).rename(columns=str)
     except (TypeError, ValueError) as error:
         raise InputError("covariates must be a DataFrame with a row for each matrix") from error
-    if len(table) != count or table.empty:
-        raise InputError(
-            f"covariates needs a column or more, and a row for each of the {count:,} matrices; "
-            f"it has {table.shape[1]:,} and {len(table):,}"
-        )
-    table = table.rename(columns=str).reset_index(drop=True).infer_objects()
     if table.columns.has_duplicates:
         raise InputError("two columns of covariates have one name")
-    counted = list(table.get(_POSITION, [])) == list(range(1, count + 1))
-    names = [name for name in table if _SUBJECT.fullmatch(name) or (counted and name == _POSITION)]
-    if len(names) == table.shape[1]:
-        raise InputError(f"there are no covariates beside the subjects' names in {names[0]}")
-    owners = table.astype(str).groupby(list(table), dropna=False).ngroup() if names else table.index
-    table = pd.DataFrame({name: _typed(name, table[name]) for name in table if name not in names})
-    table.index = pd.Index(owners)
-    missing = table.isna().sum()
-    notify_about(
-        "missing covariates count as the average",
-        [f"{name} ({count:,} subjects)" for name, count in missing[missing > 0].items()],
-    )
-    return table
+    index = table.index
+    if _SUBJECT.fullmatch(str(index.name)) and index.name not in table:
+        table = table.reset_index()
+    keyed = table.reset_index(drop=True)
+    is_counted = index.dtype.kind in "iu" and sorted(table.index) == list(range(len(table)))
+    if not any(map(_SUBJECT.fullmatch, table)) and not is_counted:
+        keyed = keyed.assign(subject=key_names(index))
+    if subjects and any(map(_SUBJECT.fullmatch, keyed)):
+        column = _subject_column(keyed)
+        listed = dict.fromkeys(keyed[column].map(_key), 0)
+        if any(_row(name, listed) == 0 for name in subjects):
+            with about("covariates", notices=True):
+                return _joined(keyed.drop_duplicates(ignore_index=True), column, subjects)
+    if set(table.get(_POSITION, [])) == set(range(1, count + 1)):
+        table = table.sort_values(_POSITION)
+    elif is_counted and not table.index.is_monotonic_increasing:
+        raise InputError(
+            "the rows of covariates have been reordered; pass table.reset_index(drop=True) if the "
+            "data are in that new order too, and table.sort_index() if they are not"
+        )
+    elif subjects and subjects != [str(number) for number in range(count)]:
+        notify(
+            f"the covariates do not name the data's subjects ({', '.join(subjects[:_SHOWN])}, "
+            "...), so their rows are taken in that order"
+        )
+    return _in_order(table, count)
 
 
 def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
@@ -68,11 +73,7 @@ def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
                 table[first] = pd.to_numeric(table[first].replace("n/a", None))
         if column == _POSITION:
             subjects = [str(number) for number in range(1, len(subjects) + 1)]
-        rows = _rows(table[column], subjects)
-        if len(set(rows)) < len(table):
-            notify(f"{len(table) - len(set(rows)):,} of its {len(table):,} subjects have no data")
-        table = table.drop(columns=column).assign(subject=table.index)
-        return covariates_in_order(table.iloc[rows], len(rows))
+        return _joined(table, column, subjects)
 
 
 def subject_names(recordings: list[Recording]) -> list[str]:
@@ -87,6 +88,40 @@ def subject_names(recordings: list[Recording]) -> list[str]:
         part.subject or ("" if files[part.file] > 1 and name.split("/")[-1].isdigit() else name)
         for part, name in names
     ]
+
+
+def _joined(table: pd.DataFrame, column: str, subjects: Sequence[str]) -> pd.DataFrame:
+    rows = _rows(table[column], subjects)
+    if len(set(rows)) < len(table):
+        notify(f"{len(table) - len(set(rows)):,} of its {len(table):,} subjects have no data")
+    table = table.drop(columns=column).assign(subject=table.index)
+    return _in_order(table.iloc[rows], len(rows))
+
+
+def _in_order(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """A table whose rows are the matrices'. Numbers become floats, and the rest text.
+
+    Rows that name one subject and agree in everything share an index.
+    """
+    if len(table) != count or table.empty:
+        raise InputError(
+            f"covariates needs a column or more, and a row for each of the {count:,} matrices; "
+            f"it has {table.shape[1]:,} and {len(table):,}"
+        )
+    table = table.reset_index(drop=True).infer_objects()
+    counted = list(table.get(_POSITION, [])) == list(range(1, count + 1))
+    names = [name for name in table if _SUBJECT.fullmatch(name) or (counted and name == _POSITION)]
+    if len(names) == table.shape[1]:
+        raise InputError(f"there are no covariates beside the subjects' names in {names[0]}")
+    owners = table.astype(str).groupby(list(table), dropna=False).ngroup() if names else table.index
+    table = pd.DataFrame({name: _typed(name, table[name]) for name in table if name not in names})
+    table.index = pd.Index(owners)
+    missing = table.isna().sum()
+    notify_about(
+        "missing covariates count as the average",
+        [f"{name} ({count:,} subjects)" for name, count in missing[missing > 0].items()],
+    )
+    return table
 
 
 def _subject_column(table: pd.DataFrame) -> str:
@@ -125,6 +160,8 @@ def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
 def _row(name: str, places: dict[str, int]) -> int:
     """That of the name or of a folder in it, or -1. A part marked sub- speaks for all."""
     parts = name.split("/")
+    if len(parts) > 1 and _key(name) in places:
+        return places[_key(name)]
     parts = [part for part in parts if part.lower().startswith("sub-")] or parts
     found = {next((key for key in _keys(part) if key in places), None) for part in parts}
     keys = sorted(key for key in found if key is not None)

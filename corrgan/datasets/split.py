@@ -72,7 +72,7 @@ def load_split(
 ) -> Split:
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
     if kind == "matrices":
-        reading = {name: options.pop(name, None) for name in ("key", "decimal")}
+        reading = {name: options.pop(name, None) for name in ("key", "decimal", "layout")}
         others = {"window": window, "tickers": tickers, "cache": cache, **options}
         defaults = {"fill": True, "clean": True}
         for name, value in (others | {"estimator": estimator, "fill": fill}).items():

@@ -1,6 +1,7 @@
 """Splits of series that a caller holds in memory."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,19 @@ from corrgan.datasets.split import Split, series_split
 from corrgan.errors import InputError, about
 from corrgan.estimation.correlation_matrix import as_table
 from corrgan.estimation.levels import in_most_columns, is_price
+from corrgan.matrix.inputs import holds_matrices
 from corrgan.matrix.labels import variable_names
+from corrgan.readers.dates import parse_dates
 from corrgan.readers.options import FILE_OPTIONS, Options, Recording
+from corrgan.readers.orientation import require_time_down_the_rows
+from corrgan.readers.reshaping import once_each
 
 SPLIT_KEYS = ("dim", "window", "holdout", "estimator", "fill")
 
 
 def tables_in(data: Any) -> list[Any]:
     """A time-by-variable table, or one for each subject. Empty if the data are matrices."""
-    if isinstance(data, tuple) and hasattr(data, "labels"):  # as `read_matrices` gives them
+    if holds_matrices(data):
         return []
     try:
         is_many = isinstance(data, Sequence | np.ndarray) and np.ndim(data[0]) == 2
@@ -39,16 +44,28 @@ def table_split(
 ) -> Split:
     """`data` has the keys of `configs/data` that need no file."""
     cutting = {key: data.pop(key) for key in SPLIT_KEYS if key in data}
+    orientation = Options.checked(orientation=data.pop("orientation", None)).orientation
     options = Options.checked(**data)
     options.refuse((*FILE_OPTIONS, "columns", "bin_width", "condition"), "a table in memory")
     recordings = []
     for number, table in enumerate(tables, 1):
         name = f"table {number}" if len(tables) > 1 else "the table"
         with about(name, notices=len(tables) > 1):
-            frame = _named(as_table(table), labels)
+            frame = _named(_oriented(table, orientation), labels)
             kind = options.kind or _kind(frame)
             recordings.append(prepared(Recording(frame, kind, name), options))
     return series_split(recordings, labelled=labelled, **cutting)
+
+
+def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:
+    frame = as_table(np.transpose(table) if orientation == "variable-by-time" else table)
+    if orientation is None and all(isinstance(axis, pd.RangeIndex) for axis in frame.axes):
+        try:
+            require_time_down_the_rows(frame.to_numpy())
+        except InputError as error:
+            way_out = "as in overrides=['data.orientation=time-by-variable'], or name the columns"
+            raise InputError(f"{error}, {way_out}") from error
+    return frame
 
 
 def _named(frame: pd.DataFrame, labels: Sequence[str] | None) -> pd.DataFrame:
@@ -58,12 +75,19 @@ def _named(frame: pd.DataFrame, labels: Sequence[str] | None) -> pd.DataFrame:
     frame = frame.set_axis(given_labels(labels, own, width), axis=1)
     if isinstance(frame.index, pd.PeriodIndex):
         frame = frame.to_timestamp()
+    elif frame.index.inferred_type in ("string", "date"):
+        with suppress(InputError):  # other names of rows say nothing of their order
+            frame.index = parse_dates(pd.Series(frame.index.map(str)), None)
     if isinstance(frame.index, pd.DatetimeIndex):
-        return frame.sort_index(kind="stable")
+        if frame.index.hasnans:
+            raise InputError("some rows have no date; drop them")
+        return once_each(frame)
     return frame.reset_index(drop=True)
 
 
 def given_labels(labels: Sequence[str] | None, own: list[str] | None, dim: int) -> list[str]:
+    if labels is not None and np.ndim(labels) != 1:
+        raise InputError(f"labels must be a list of {dim:,} names, not {labels!r}")
     names = variable_names(own, dim) if labels is None else [str(name) for name in labels]
     if len(set(names)) != dim or len(names) != dim:
         raise InputError(f"labels must be {dim:,} different names, one for each variable")
@@ -73,8 +97,8 @@ def given_labels(labels: Sequence[str] | None, own: list[str] | None, dim: int) 
 def _kind(frame: pd.DataFrame) -> str:
     if in_most_columns(frame, is_price):
         raise InputError(
-            "the values wander as prices do; pass their returns, or say what they are with "
-            "overrides=['data.kind=prices'] or 'data.kind=signals' in `train`"
+            "the values wander as prices do; pass their returns or, in `train`, say what they are "
+            "with overrides=['data.kind=prices'] or 'data.kind=signals'"
         )
     is_dated = isinstance(frame.index, pd.DatetimeIndex)
     return "returns" if is_dated and days_apart(frame.index) >= 1 else "signals"

@@ -10,7 +10,7 @@ import numpy as np
 
 from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import compose
-from corrgan.datasets.covariates import covariates_in_order
+from corrgan.datasets.covariates import covariates_for
 from corrgan.datasets.split import Split, stack_split
 from corrgan.datasets.tables import given_labels, table_split, tables_in
 from corrgan.errors import InputError
@@ -19,7 +19,7 @@ from corrgan.gan.generator import TrainedGenerator
 from corrgan.gan.models.matrices.settings import MatrixSettings
 from corrgan.gan.training.loop import FailedModelError, fit
 from corrgan.gan.training.settings import TrainingConfig
-from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.inputs import matrix_names, valid_stack
 
 
 def train(
@@ -43,7 +43,8 @@ def train(
         labelled: Each position is the same variable in every matrix. If not, the model is
             anonymous, and `load` can draw from it at any size.
         covariates: A DataFrame of classes and numbers, with a row for each matrix or subject,
-            at which `given(covariates=...)` then draws.
+            at which `given(covariates=...)` then draws. Where the data name their subjects, it is
+            joined by its index or `subject` column.
         window: Observations behind each matrix. By default estimated from matrices, and for
             a table as in `corrgan train`.
         init: A model to fine-tune, such as `"equities"`.
@@ -56,6 +57,10 @@ def train(
     Ctrl-C ends the training early, and returns the model as it stands. A model that misses the
     data raises `ConvergenceError`, which holds it as `model`.
     """
+    if not isinstance(labelled, bool | np.bool_):
+        raise InputError(f"labelled must be True or False, not {labelled!r}")
+    if not isinstance(overrides, list | tuple) or not all(isinstance(o, str) for o in overrides):
+        raise InputError(f"overrides must be a list such as ['model.width=32'], not {overrides!r}")
     fresh_seed = np.random.default_rng().integers(2**63)
     values = compose("train", ["out=null", f"seed={fresh_seed}", *overrides])
     keys = (each.partition("=")[0].lstrip("+").partition(".") for each in overrides)
@@ -90,12 +95,7 @@ def train(
     else:
         split = _matrix_split(data, labelled, labels)
     if covariates is not None:
-        if tables and len(tables) == 1:
-            raise InputError(
-                "covariates describe matrices or subjects, but the data are one series"
-            )
-        count = len(tables) if tables else split.training.independent
-        split = split.with_covariates(covariates_in_order(covariates, count))
+        split = split.with_covariates(_covariates(covariates, data, tables, split))
     try:
         checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
     except FailedModelError as error:
@@ -104,6 +104,15 @@ def train(
     if summary:
         print(summary, file=sys.stderr)
     return TrainedGenerator(*checkpoint)
+
+
+def _covariates(table: Any, data: Any, tables: list[Any], split: Split) -> Any:
+    if not tables:
+        return covariates_for(table, split.training.independent, matrix_names(data))
+    if len(tables) == 1:
+        raise InputError("covariates describe matrices or subjects, but the data are one series")
+    names = [getattr(each, "attrs", {}).get("subject") for each in tables]
+    return covariates_for(table, len(tables), list(map(str, names)) if all(names) else None)
 
 
 def _matrix_split(matrices: Any, labelled: bool, labels: Sequence[str] | None) -> Split:

@@ -93,3 +93,23 @@ def test_series_are_told_from_matrices(whole):
     assert [len(tables_in(each)) for each in (whole, whole.values, [whole, whole[:9]])] == [1, 1, 2]
     with pytest.raises(cg.InputError, match="as prices do"):
         table_split([100 * np.exp(whole.cumsum())])
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        lambda frame: frame.set_axis(frame.index.astype(str))[::-1],
+        lambda frame: frame.set_axis(frame.index.date),
+        lambda frame: pd.concat([frame, frame[-300:]]),
+    ],
+    ids=["text, newest first", "date objects", "repeated rows"],
+)
+def test_dates_in_memory_are_read_as_a_files_are(whole, spelled):
+    assert table_split([spelled(whole)]).description == table_split([whole]).description
+
+
+def test_an_array_that_may_be_transposed_needs_its_orientation(whole):
+    with pytest.raises(cg.InputError, match=r"data\.orientation"):
+        table_split([whole.to_numpy().T])
+    turned = table_split([whole.to_numpy().T], orientation="variable-by-time")
+    assert turned.description == table_split([whole.to_numpy()]).description

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
+from corrgan.datasets.covariates import covariates_for
 from corrgan.datasets.split import load_split
 from corrgan.gan.models.factor.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
@@ -93,6 +94,7 @@ def test_covariates_combine_with_targets_and_with_each_other(model):
     [
         ({"site": "A"}, "it has group, sex, age"),
         ({"group": "Patient"}, "one of control, patient"),
+        ({"age": 1e40}, "too far outside"),
         ({"age": "old"}, "finite number"),
         ({"age": math.nan}, "finite number"),
         (["patient"], "map names to values"),
@@ -150,6 +152,45 @@ def test_a_checkpoint_does_not_list_the_numbers_of_a_small_study():
     assert not np.isclose(stored[:, None], ages).any()
     assert stored.mean() == pytest.approx(ages.mean())
     assert stored.std() == pytest.approx(ages.std(), rel=0.05)
+
+
+NAMES = ["sub-01", "sub-02", "sub-03"]
+AGES = pd.DataFrame({"age": [13, 11, 12]}, ["sub-03", "sub-01", "sub-02"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("table", "subjects"),
+    [
+        (AGES, NAMES),
+        (AGES.set_axis([3, 1, 2]), NAMES),
+        (AGES.reset_index(names="participant_id"), NAMES),
+        (AGES.rename_axis("subject"), [f"{name}_bold" for name in NAMES]),
+        (AGES.set_axis([2, 0, 1]).rename_axis("id"), ["0", "1", "2"]),
+        (AGES.assign(position=[3, 1, 2]), None),
+        (AGES.sort_index(), None),
+    ],
+)
+def test_a_table_in_memory_is_joined_by_subject(table, subjects):
+    assert covariates_for(table, 3, subjects).to_dict("list") == {"age": [11, 12, 13]}
+
+
+def test_a_table_in_memory_whose_order_is_in_doubt_says_so():
+    with pytest.raises(cg.InputError, match="no row for 1 of the 3 subjects, such as sub-02"):
+        covariates_for(AGES.rename({"sub-02": "sub-09"}), 3, NAMES)
+    with pytest.raises(cg.InputError, match="reordered"):
+        covariates_for(AGES.reset_index(drop=True).sort_values("age"), 3, None)
+    with pytest.warns(cg.Notice, match="taken in that order"):
+        covariates_for(AGES.reset_index(drop=True), 3, NAMES)
+
+
+def test_grouped_matrices_meet_their_own_covariates():
+    matrices, table = study(60)
+    table.index = [f"s{number}" for number in range(60)]
+    frames = dict(zip(table.index, map(pd.DataFrame, matrices), strict=True))
+    grouped = pd.concat({name: frames[name] for name in sorted(frames)})
+    model = cg.train(grouped, covariates=table[["group"]], max_steps=1, seed=0)
+    assert off_diagonal(difference(model, "group", "patient", "control")[GROUP]).mean() > 0.13
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from corrgan.arguments import finite_number
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
 
+FURTHEST = 10  # widths of a number's range
+
 
 class Covariates:
     """Each has a `name`, and `classes` with their `shares`, or a `mean`, `std` and `quantiles`.
@@ -58,6 +60,11 @@ def _checked(covariate: dict[str, Any], value: Any) -> Any:
             raise InputError(f"{name} is one of {', '.join(covariate['classes'])}, not {value!r}")
         return found[0]
     number, (low, high) = finite_number(name, value), covariate["range"]
+    if max(low - number, number - high) > FURTHEST * (high - low):
+        raise InputError(
+            f"{name} {number:g} is too far outside the range this model was trained on ({low:g} to "
+            f"{high:g}) to extrapolate; check its unit"
+        )
     if not low <= number <= high:
         notify(
             f"{name} {number:g} is outside the range this model was trained on ({low:g} to "
