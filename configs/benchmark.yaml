@@ -6,6 +6,9 @@ defaults:
 
 checkpoint: null  # a trained model's path or name, or a list: '[equities,runs/mine/model.safetensors]'
 matrices: null    # a file that holds a stack of generated matrices, or a list of them
+field: null       # finance or neural, which choose the page's sections; null: that of the data
+groups: null      # a table of labels and their networks or sectors, for each one's means
+group_column: null  # where that table has more columns
 baselines: true   # add every classical generator, fitted to the training data
 size: null        # matrices scored per generator; null: 1,000 small ones, fewer as they grow
 seed: 0

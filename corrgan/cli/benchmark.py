@@ -11,19 +11,24 @@ from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.comparison import compare
+from corrgan.cli.target_options import read_members
 from corrgan.comparison.entrants import first_estimator
+from corrgan.comparison.ranking import compare_on
 from corrgan.datasets.split import Split, load_split
 from corrgan.errors import InputError
+from corrgan.evaluation.scope import FINANCE, NEURAL
 from corrgan.files import read_matrices
 from corrgan.matrix.entries import Array
+from corrgan.readers.options import FINANCIAL
 from corrgan.resources import MODEL_FILE
 
 if TYPE_CHECKING:
     from corrgan.gan.checkpoints import Checkpoint
 
 FOR_BACKTESTS = {"cases": None, "history": None, "draws": None}
-FOR_COMPARISONS = {"matrices": None, "size": None, "baselines": True}
+FOR_COMPARISONS = dict.fromkeys(["matrices", "size", "field", "groups", "group_column"]) | {
+    "baselines": True
+}
 
 
 def run(argv: list[str]) -> None:
@@ -35,7 +40,7 @@ def publish(
 ) -> Path:
     """Print the ranking and write the report; returns its page. The options are `compare`'s."""
     Path(folder).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
-    report = compare(split, candidates, **options)
+    report = compare_on(split, candidates, **options)
     page = report.save(folder)
     print(report)
     return page
@@ -69,7 +74,27 @@ def _compare(cfg: dict[str, Any]) -> Path:
     }
     candidates |= {names[path]: read_matrices(path) for path in stacks}
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
+    options |= {"field": _field(cfg, split), "groups": _groups(cfg, split)}
     return publish(split, candidates, cfg["out"], **options)
+
+
+def _field(cfg: dict[str, Any], split: Split) -> str | None:
+    kind = split.description["kind"]
+    if cfg["field"] is not None or kind == "matrices":
+        return cfg["field"]
+    return FINANCE if kind in FINANCIAL else NEURAL
+
+
+def _groups(cfg: dict[str, Any], split: Split) -> list[Any] | None:
+    path, column = cfg["groups"], cfg["group_column"]
+    if path is None:
+        _refuse(cfg, {"group_column": None}, "names a column of groups; set groups too")
+        return None
+    if not isinstance(path, str):
+        raise InputError(f"groups must be the path of a table of labels and groups, not {path!r}")
+    if not split.training.labels:
+        raise InputError("groups need labelled variables; leave groups or data.dim unset")
+    return read_members(path, column if column is None else str(column), split.training.labels)
 
 
 def _backtest(cfg: dict[str, Any]) -> Path:

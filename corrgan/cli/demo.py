@@ -30,7 +30,7 @@ def run(argv: list[str]) -> None:
     split = config.model.load(config.data)
     generator, samples = TrainedGenerator(*fit(split, config).checkpoint), folder / "samples.npy"
     write_matrices(samples, generator.chunks(SAMPLES, rng=0), size=SAMPLES, dim=generator.dim)
-    page = publish(split, {"GAN": generator}, folder, size=REPORT_SIZE, rng=0)
+    page = publish(split, {"GAN": generator}, folder, field="finance", size=REPORT_SIZE)
     print(f"\nModel:   {folder / MODEL_FILE}\nSamples: {samples}\nReport:  {page}")
 
 

@@ -17,6 +17,7 @@ FEWEST = 8  # real matrices, for a distance
 RIVAL_SIZE, RIVAL_REGIMES = 256, 3
 # Fitting LogMatrix takes several times as long as all the others together.
 RIVALS = [family for family in FAMILIES if family != "log-matrix"]
+NEAR_SINGULAR = 0.01  # a smallest eigenvalue
 # A clear loss: this many times the rival's distance, and this much beyond it and the noise.
 LOSS_RATIO, LOSS_MARGIN = 2.0, 0.5
 
@@ -84,8 +85,11 @@ def _distance(rows: Array, count: int, reference: Array) -> float:
 
 
 def _rivals(seen: Array, size: int, rng: np.random.Generator) -> dict[str, Array]:
-    rows = {}
+    rows, is_singular = {}, np.median(np.linalg.eigvalsh(seen[:FEWEST])[:, 0]) < NEAR_SINGULAR
     for family in RIVALS:
+        # It searches long for a definite matrix with such a histogram, whose eigenvalues then lose.
+        if family == "distribution" and is_singular:
+            continue
         fits = by_regime(family, seen, size, RIVAL_REGIMES)
         stack = np.concatenate([fit.sample(share, rng=rng) for fit, share in fits])
         rows[family] = rng.permutation(summaries(stack))

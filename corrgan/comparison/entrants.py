@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from corrgan.comparison.evidence import Evidence
 from corrgan.errors import InputError, notify
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
-from corrgan.generators import Generator, fit_generator
+from corrgan.generators import Generator
+from corrgan.generators.fitting import fit_for_draws
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import (
     LARGEST_REPAIRABLE_ENTRY,
@@ -25,6 +27,8 @@ from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.threads import map_on_threads
 
 PARTLY, POSSIBLY = "partly in-sample", "possibly in-sample"
+# Up to here a first call's imports would swamp the time per matrix; beyond it, one costs too much.
+WARMED_DIM = 200
 MOST_REGIMES, FEWEST_PER_REGIME = 8, 12
 
 
@@ -58,9 +62,12 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
         raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
     if not scorable.all():
         notify(f"{(~scorable).sum():,} matrices with missing or huge entries count only as invalid")
-    sample = Observed(stack[rng.permutation(np.flatnonzero(scorable))[:size]])
+        stack = stack[scorable]
+    # A stack may be rolling windows, like the data. A generator's draws are independent.
+    sample = (Observed if isinstance(candidate, Generator) else Observed.in_order)(stack)
     lineage = getattr(candidate, "lineage", [None])
-    return Entrant(sample, "given", lineage_basis(lineage, data.split.description), known)
+    basis = lineage_basis(lineage, data.split.description)
+    return Entrant(sample.at_most(size, rng), "given", basis, known)
 
 
 def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
@@ -77,15 +84,15 @@ def by_regime(family: str, training: Array, size: int, most: int) -> list[tuple[
     # Evenly spaced levels stand for the whole far better than a random few would.
     chosen = by_level[(midpoints(min(size, len(training))) * len(training)).astype(int)]
     count = int(np.clip(len(chosen) // FEWEST_PER_REGIME, 1, most))
-    regimes = np.array_split(chosen, count)
-    generators = map_on_threads(lambda regime: fit_generator(family, training[regime]), regimes)
-    shares = map(len, np.array_split(np.arange(size), count))
+    stacks = [training[regime] for regime in np.array_split(chosen, count)]
+    shares = [len(part) for part in np.array_split(np.arange(size), count)]
+    generators = map_on_threads(partial(fit_for_draws, family), stacks, shares)
     return list(zip(generators, shares, strict=True))
 
 
 def resampled(data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
     chosen = rng.integers(len(data.training), size=size)
-    return Entrant(Observed(data.training.matrices[chosen]), "real", data.basis)
+    return Entrant(data.training.part(chosen), "real", data.basis)
 
 
 def lineage_basis(lineage: list[dict[str, Any] | None], scored: dict[str, Any]) -> str:
@@ -134,7 +141,8 @@ def _require_dim(dim: int, real: int) -> None:
 def _timed(
     orders: list[tuple[Generator, int]], rng: np.random.Generator
 ) -> tuple[Array, dict[str, float]]:
-    orders[0][0].sample(rng=0)  # a first call's imports are no part of the time per matrix
+    if orders[0][0].dim <= WARMED_DIM:
+        orders[0][0].sample(rng=0)
     start = time.perf_counter()
     parts = [generator.sample(size, rng=rng) for generator, size in orders]
     seconds = time.perf_counter() - start

@@ -1,15 +1,17 @@
 """The real matrices of a comparison: to fit on, to score against, and to give scores a floor."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
 from corrgan.datasets.tables import table_split, tables_in
 from corrgan.errors import InputError, about
-from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed
+from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, periods
 from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import valid_stack
@@ -18,17 +20,18 @@ from corrgan.matrix.labels import aligned, variable_names
 FEWEST_REAL = 4
 # Enough windows for a steady reference, and for a copy of any other to be close to one of them.
 FEWEST_DRAWS = 128
+HALVED_IN_ALL, MOST_HALVINGS = 1000, 8
 UNITS = {"date": "dates", "time": "times", "subject": "subjects", "matrix": "matrices"}
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`floor` is a pair of real samples: a second draw and `real`, or else the halves of `real`."""
+    """`second` is another draw like `real`, unless the data are too few for two."""
 
     split: Split
     training: Observed
     real: Observed
-    floor: tuple[Observed, Observed]
+    second: Observed | None
 
     @classmethod
     def gather(cls, split: Split, size: int, rng: np.random.Generator) -> "Evidence":
@@ -42,11 +45,14 @@ class Evidence:
                 f"a comparison needs at least {FEWEST_REAL} real matrices to score against, not "
                 f"{len(real)}; bring more, hold out more, or cut the series into shorter windows"
             )
-        if not _taken_whole(scored, draws):
-            return cls(split, training, real, (_sample(scored, size, serial, rng), real))
-        real = real.at_most(draws, rng)
-        first, second = np.array_split(rng.permutation(len(real)), 2)
-        return cls(split, training, real, (real.part(first), real.part(second)))
+        if _taken_whole(scored, draws):
+            return cls(split, training, real.at_most(draws, rng), None)
+        return cls(split, training, real, _sample(scored, size, serial, rng))
+
+    def halves(self, rng: np.random.Generator) -> list[list[NDArray]]:
+        """Random halves of the real matrices: several times over, where once would be noisy."""
+        count = min(math.ceil(HALVED_IN_ALL / len(self.real)), MOST_HALVINGS)
+        return [np.array_split(rng.permutation(len(self.real)), 2) for _ in range(count)]
 
     @property
     def basis(self) -> str:
@@ -77,9 +83,9 @@ class Evidence:
         floor = (
             "Real against real scores a second draw from the same data: no generator can be "
             "expected to do better."
-            if self.floor[1] is real
-            else "Real against real scores one half of those matrices against the other. Smaller "
-            "samples are noisier, so a very good generator can come in below it."
+            if self.second
+            else "Real against real scores random halves of those matrices against each other. "
+            "Smaller samples are noisier, so a very good generator can come in below it."
         )
         blocks = f"runs of the {real.block_count:,} periods" if real.serial else "whole subjects"
         intervals = (
@@ -90,19 +96,22 @@ class Evidence:
             else "Small figures are 95% intervals: how far a score could move on other data of the "
             f"same extent. Windows overlap, so they come from resampling {blocks}."
         )
+        if real.block_count < len(real):
+            parts = "periods" if real.serial else "subjects"
+            intervals += f" The classifiers are tested on {parts} that they did not learn from."
         return [against, floor, intervals]
 
 
-def split_of(real: Any, held_out: Any, labelled: bool) -> Split:
+def split_of(data: Any, held_out: Any, labelled: bool) -> Split:
     """A user's stacks in the form that series give."""
-    stack, labels = valid_stack(real)
+    stack, labels = valid_stack(data)
     names = variable_names(labels, stack.shape[-1]) if labelled else None
     description = {"fingerprint": None, "training": _whole(stack, 0), "held_out": None}
     if held_out is None:
         return Split(Population.from_matrices(stack, names), None, description)
     unseen = aligned(*valid_stack(held_out), labels)
     if unseen.shape[-1] != stack.shape[-1]:
-        raise InputError(f"held_out has {unseen.shape[-1]} variables, and real {stack.shape[-1]}")
+        raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
 
@@ -137,10 +146,12 @@ def _taken_whole(population: Population, size: int) -> bool:
 
 
 def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Observed:
-    if not _taken_whole(population, size):
-        return Observed(*population.draw(size, rng=rng), serial)
-    matrices, blocks = population.every()
-    return Observed(matrices, blocks, serial) if population.window else Observed.in_order(matrices)
+    is_whole = _taken_whole(population, size)
+    matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng)
+    if population.window is None:  # ready-made matrices, whose blocks are their positions
+        in_order, serial = periods(population.every()[0])
+        blocks = in_order[blocks]
+    return Observed(matrices, blocks, serial)
 
 
 def _whole(stack: Array, before: int) -> dict[str, Any]:

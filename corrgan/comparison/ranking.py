@@ -5,21 +5,25 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
-from corrgan.arguments import Seed, random_stream, require_room, whole_number
+from corrgan.arguments import Seed, one_of, random_stream, require_room, whole_number
 from corrgan.comparison.entrants import Entrant, first_estimator, fitted, given, resampled
 from corrgan.comparison.evidence import Evidence, split_of, split_of_tables
 from corrgan.datasets.split import Split
 from corrgan.datasets.tables import tables_in
 from corrgan.errors import InputError, about
+from corrgan.evaluation.classifier import Cases, classifier_scores
 from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.report import Report
 from corrgan.evaluation.results import REAL, RESAMPLED
-from corrgan.evaluation.scoring import contrast, describe
+from corrgan.evaluation.scope import FIELDS, Scope
+from corrgan.evaluation.scoring import Reference, Scores, describe
 from corrgan.generators import FAMILIES, Generator
+from corrgan.solvers.requests import read_groups
 
-MAX_REPORT_DIM, MAX_REPORT_SIZE = 1_000, 5_000
+MAX_REPORT_DIM, MAX_REPORT_SIZE, MAX_CANDIDATES, MAX_GROUPS = 1_000, 5_000, 100, 50
 # The default size gives each generator about this many entries, whatever the dimension.
 ENTRY_BUDGET = 2_500_000
 # Each row keeps its matrices, and their entries in two orders.
@@ -31,12 +35,14 @@ BASELINES_NOTE = (
 
 
 def compare(
-    real: Any,
+    data: Any,
     candidates: Mapping[str, Any] | None = None,
     *,
     held_out: Any = None,
     labelled: bool = True,
     window: int | None = None,
+    field: str | None = None,
+    groups: Any = None,
     baselines: bool = True,
     size: int | None = None,
     rng: Seed = 0,
@@ -44,24 +50,54 @@ def compare(
     """Rank named stacks or generators by their likeness to real matrices.
 
     Args:
-        real: The training matrices, in time order if they have one; a table of returns or
-            signals, or a list of one for each subject; or a `Split`.
+        data: The training matrices, in time order if they have one; or a table of returns or
+            signals, or a list of one for each subject.
         held_out: Real data of the same form to score against. Without it, scores are in-sample.
         labelled: Whether each position holds the same variable in every matrix.
         window: Rows of a table behind each matrix. By default a trained candidate's.
-        baselines: Whether to add every classical generator, fitted to `real`.
+        field: "finance" for stylised facts and portfolios, or "neural" for network measures.
+            By default the page has what describes any matrix.
+        groups: Each variable's network or sector, as a sequence or a mapping from labels.
+        baselines: Whether to add every classical generator, fitted to `data`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
     """
-    if not isinstance(labelled, bool) or not isinstance(baselines, bool):
-        raise InputError("labelled and baselines must each be true or false")
+    if not isinstance(labelled, bool):
+        raise InputError("labelled must be true or false")
+    if tables_in(data):
+        models = [each for each in _named(candidates).values() if isinstance(each, Generator)]
+        windows = (getattr(each, "window", None) for each in models)
+        if window is None:
+            window = next((each for each in windows if isinstance(each, int)), None)
+        split = split_of_tables(data, held_out, labelled, window, first_estimator(models))
+    elif window is None:
+        split = split_of(data, held_out, labelled)
+    else:
+        raise InputError("window cuts a table into matrices, and these are matrices already")
+    return compare_on(split, candidates, field, groups, baselines, size, rng)
+
+
+def compare_on(
+    split: Split,
+    candidates: Mapping[str, Any] | None,
+    field: str | None = None,
+    groups: Any = None,
+    baselines: bool = True,
+    size: int | None = None,
+    rng: Seed = 0,
+) -> Report:
+    """`compare`, for data that are split already."""
+    if not isinstance(baselines, bool):
+        raise InputError("baselines must be true or false")
     named = _named(candidates)
-    split = _split(real, held_out, labelled, window, list(named.values()))
     families = {
         kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
         for family, kind in FAMILIES.items()
         if baselines
     }
+    if clashes := [name for name in named if name in (REAL, RESAMPLED, *families)]:
+        raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
     size = _size(size, split.training.dim, rows=len(named) + len(families) + 2)
+    scope = _scope(split, field, groups)
     seed = int(random_stream(rng).integers(2**63))
 
     # A stream for each row, so that adding a candidate changes no other row.
@@ -79,46 +115,51 @@ def compare(
     for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
         entrants[name] = fitted(family, evidence, size, stream(name))
     return Report.ranked(
-        _scores(entrants, evidence),
+        _scores(entrants, evidence, scope, stream("halves")),
         samples={name: entrant.sample for name, entrant in entrants.items()},
         setting=evidence.setting() + ([BASELINES_NOTE] if baselines else []),
-        labels=split.training.labels,
+        scope=scope,
         window=split.training.window,
     )
 
 
-def _split(data: Any, held_out: Any, labelled: bool, window: int | None, candidates: list) -> Split:
-    if not isinstance(data, Split) and tables_in(data):
-        windows = (
-            getattr(each, "window", None) for each in candidates if isinstance(each, Generator)
-        )
-        window = window or next((each for each in windows if isinstance(each, int)), None)
-        return split_of_tables(data, held_out, labelled, window, first_estimator(candidates))
-    if window is not None:
-        raise InputError("window cuts a table into matrices, and these are matrices already")
-    return data if isinstance(data, Split) else split_of(data, held_out, labelled)
-
-
-def _scores(entrants: dict[str, Entrant], data: Evidence) -> dict[str, dict[str, Any]]:
-    labelled = data.split.training.labels is not None
-    copying = CopyingCheck(data.training, labelled)
+def _scores(
+    entrants: dict[str, Entrant], data: Evidence, scope: Scope, rng: np.random.Generator
+) -> dict[str, dict[str, Any]]:
+    reference, real = Reference(data.real, scope), Cases.of(data.real)
+    copying, in_sample = CopyingCheck(data.training, bool(scope.labels)), not data.split.held_out
     rows: dict[str, dict[str, Any]] = {}
     for name, entrant in tqdm(entrants.items(), "scoring", leave=False, disable=None):
         sample = entrant.sample
-        ours, real = data.floor if name == REAL else (sample, data.real)
-        rows[name] = {"source": entrant.source, "basis": entrant.basis, "size": len(sample)}
-        rows[name] |= describe(sample) | contrast(ours, real, labelled) | entrant.known
-        if name != REAL or data.split.held_out:  # in-sample, real data is the training data
-            rows[name] |= copying.scores(sample)
+        row = {"source": entrant.source, "basis": entrant.basis, "size": len(sample)}
+        rows[name] = row = row | describe(sample, scope) | entrant.known
+        if name == REAL:
+            row |= _floor(data, reference, scope, rng)
+        else:
+            twins = None if name == RESAMPLED and in_sample else reference.twins(sample)
+            row |= reference.contrast(sample) | classifier_scores(Cases.of(sample), real, twins)
+        if not (name == REAL and in_sample):  # there, the real data are the training data
+            row |= copying.scores(sample)
     return rows
+
+
+def _floor(data: Evidence, reference: Reference, scope: Scope, rng: np.random.Generator) -> Scores:
+    real, cases, halves = data.real, Cases.of(data.real), data.halves(rng)
+    scores = [classifier_scores(cases.part(one), cases.part(other)) for one, other in halves]
+    if data.second:
+        scores.append(reference.contrast(data.second))
+    else:
+        scores += [Reference(real.part(b), scope).contrast(real.part(a)) for a, b in halves[:2]]
+    return pd.DataFrame(scores).mean().to_dict()
 
 
 def _named(candidates: Any) -> dict[str, Any]:
     if not isinstance(candidates, Mapping | None):
         raise InputError('the candidates need names: pass them as {"name": matrices}')
+    whole_number("the number of candidates", len(candidates or {}), 0, MAX_CANDIDATES)
     named = {str(name): candidate for name, candidate in (candidates or {}).items()}
-    if clashes := [name for name in named if name in (REAL, RESAMPLED)]:
-        raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
+    if len(named) < len(candidates or {}):
+        raise InputError("two candidates' names read the same as text; rename one")
     return named
 
 
@@ -126,6 +167,22 @@ def _size(size: int | None, dim: int, rows: int) -> int:
     whole_number("the number of variables in a report", dim, 2, MAX_REPORT_DIM)
     if size is None:
         size = int(np.clip(ENTRY_BUDGET // dim**2, 32, 1000))
-    whole_number("size", size, 10, MAX_REPORT_SIZE)
+    size = whole_number("size", size, 10, MAX_REPORT_SIZE)
     require_room((COPIES_PER_ROW * rows * size, dim, dim), "choose a smaller size")
     return size
+
+
+def _scope(split: Split, field: str | None, groups: Any) -> Scope:
+    if field is not None:
+        one_of("field", field, FIELDS)
+    labels = split.training.labels
+    if groups is None:
+        return Scope(labels, field)
+    if not labels:
+        raise InputError("groups need labelled variables, the same in every matrix")
+    members = read_groups(groups, len(labels), labels)
+    whole_number("the number of groups", len({*members.names} - {None}), 1, MAX_GROUPS)
+    scope = Scope(labels, field, members)
+    if not scope.group_pairs:
+        raise InputError("groups must name a group for at least two variables")
+    return scope

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.evaluation.features import Profile
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, off_diagonal
 
 REPLICATES = 200
 FEWEST_BLOCKS = 4
+WATCHED_VARIABLES = 24
 _RANGES = {
     **dict.fromkeys(["mean", "lower_tail", "upper_tail"], (-1.0, 1.0)),
     "skew": (-np.inf, np.inf),
-    "ks": (0.0, 1.0),
+    **dict.fromkeys(["ks", "auc_trees", "auc_linear"], (0.0, 1.0)),
 }
 
 
@@ -60,15 +61,15 @@ class Observed(Profile, Resampling):
 
     @classmethod
     def in_order(cls, matrices: Array) -> "Observed":
-        """A user's stack, which may be rolling windows: a block lasts while they stay alike."""
-        level = matrices.mean(axis=(1, 2))
-        level = level - level.mean()
-        memory = np.fft.irfft(np.abs(np.fft.rfft(level, 2 * len(level))) ** 2)[: len(level)]
-        span = max(1, int(np.argmax(memory <= 2.5 / len(level) ** 0.5 * memory[0])))
-        return cls(matrices, np.arange(len(level)) // span, serial=span > 1)
+        """A user's stack, which may be rolling windows."""
+        return cls(matrices, *periods(matrices))
 
     def part(self, chosen: NDArray) -> "Observed":
-        return Observed(self.matrices[chosen], self.blocks[chosen], self.serial)
+        """Those matrices, with whatever has been measured on them already."""
+        part = Observed(self.matrices[chosen], self.blocks[chosen], self.serial)
+        for name in vars(self).keys() & vars(Profile).keys():
+            setattr(part, name, getattr(self, name)[chosen])
+        return part
 
     def at_most(self, size: int, rng: np.random.Generator) -> "Observed":
         return self if len(self) <= size else self.part(rng.choice(len(self), size, replace=False))
@@ -77,6 +78,26 @@ class Observed(Profile, Resampling):
     def weights(self) -> Array:
         # Seeded by the entries, so that two samples of one size are resampled independently.
         return self.shares(np.random.default_rng(self.entries[:, 0].view(np.uint64)[:8]))
+
+
+def periods(matrices: Array) -> tuple[NDArray, bool]:
+    """Blocks that last while neighbouring matrices stay alike, and whether any do."""
+    level = matrices.mean(axis=(1, 2))[:, None]
+    entries = off_diagonal(matrices[:, :WATCHED_VARIABLES, :WATCHED_VARIABLES])
+    # One level may forget early by chance, and the entries may hide a level that lingers.
+    span = max(1, _memory(level), _memory(entries))
+    return np.arange(len(matrices)) // span, span > 1
+
+
+def _memory(series: Array) -> int:
+    """The lag at which the columns' pooled autocorrelation ends; at most 1 if they have none."""
+    count = len(series)
+    power = np.abs(np.fft.rfft(series - series.mean(axis=0), 2 * count, axis=0)) ** 2
+    memory = np.fft.irfft(power.sum(axis=1))[:count]
+    chance = 2.5 / count**0.5
+    lag = int(np.argmax(memory <= chance * memory[0]))
+    # The overlap of windows falls in a straight line, which goes on below what chance hides.
+    return round(lag / (1 - min(chance, 0.5))) if lag > 1 else lag
 
 
 def with_intervals(replicates: dict[str, Array], widening: float) -> dict[str, float]:

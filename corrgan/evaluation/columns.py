@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+Lines = list[list[str]]  # a table's cells, with its titles first
+
 
 class Column(NamedTuple):
     key: str
@@ -30,7 +32,7 @@ def column_groups(package: str) -> dict[str, list[Column]]:
     }
 
 
-def text_table(lines: list[list[str]], sides: str) -> list[str]:
+def text_table(lines: Lines, sides: str) -> list[str]:
     """`sides` has a < or a > for each column."""
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     return [

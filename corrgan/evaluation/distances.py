@@ -6,6 +6,8 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.quantiles import midpoints, quantiles
 
 DIRECTIONS = 256
+# The coverage that a perfect generator should expect, which sets the neighbourhoods' size.
+PERFECT_COVERAGE = 0.95
 # A statistic that real data holds constant still counts, but cannot drown the others.
 SMALLEST_SCALE = 1e-3
 
@@ -33,9 +35,35 @@ def quantile_gap(left: Array, right: Array) -> Array:
     return np.sqrt((gaps**2).mean(axis=-1)).mean()
 
 
-def pairwise(left: Array, right: Array) -> Array:
-    """Euclidean distances between rows, by one matrix product: far faster than scipy's cdist."""
-    centre = right.mean(axis=0)
-    left, right = left - centre, right - centre
-    squares = np.vecdot(left, left)[:, None] + np.vecdot(right, right) - 2 * left @ right.T
-    return np.sqrt(np.maximum(squares, 0))
+class Points:
+    """Rows to which Euclidean distances are one matrix product: far faster than SciPy's cdist."""
+
+    def __init__(self, rows: Array) -> None:
+        self._centre = rows.mean(axis=0)
+        self._rows = rows - self._centre
+        self._squares = np.vecdot(self._rows, self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def distances(self, others: Array) -> Array:
+        """From each of the `others` to each of these rows."""
+        return self._distances(others - self._centre)
+
+    def among(self, step: int = 1) -> Array:
+        """From every `step`-th of these rows to each of them."""
+        return self._distances(self._rows[::step])
+
+    def _distances(self, rows: Array) -> Array:
+        squares = np.vecdot(rows, rows)[:, None] + self._squares - 2 * (rows @ self._rows.T)
+        return np.sqrt(np.maximum(squares, 0))
+
+
+def coverage(generated: Array, real: Array) -> float:
+    """The share of real rows with a generated one in their neighbourhood (Naeem et al. 2020)."""
+    rivals = np.arange(len(real) - 1, 0, -1)
+    missed = np.cumprod(rivals / (rivals + len(generated)))
+    neighbours = min(int((missed > 1 - PERFECT_COVERAGE).sum()) + 1, len(real) - 1)
+    points = Points(standardise(real, real))
+    radii = np.partition(points.among(), neighbours, axis=1)[:, neighbours]
+    return float((points.distances(standardise(generated, real)).min(axis=0) <= radii).mean())

@@ -3,7 +3,6 @@
 import numpy as np
 
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.features import skewness
 from corrgan.matrix.entries import Array
 from corrgan.matrix.quantiles import midpoints, quantiles
 
@@ -12,13 +11,11 @@ MATRIX_LEVELS = midpoints(10)
 
 
 def entry_statistics(sample: Observed) -> dict[str, Array]:
-    entries, weights = sample.entries, sample.weights
-    centre = entries.mean()
-    centred = entries - centre
-    squares = centred * centred
-    offsets = centred.mean(axis=1)
-    first, second = weights @ offsets, weights @ squares.mean(axis=1)
-    third = weights @ np.vecdot(squares, centred) / entries.shape[1]
+    weights, (means, stds, skews) = sample.weights, sample.moments.T
+    centre = means.mean()
+    offsets = means - centre
+    first, second = weights @ offsets, weights @ (stds**2 + offsets**2)
+    third = weights @ (skews * stds**3 + 3 * offsets * stds**2 + offsets**3)
     variance = np.maximum(second - first**2, 0)
     grid = _grid(sample)
     low, high = np.array(
@@ -31,8 +28,8 @@ def entry_statistics(sample: Observed) -> dict[str, Array]:
         "lower_tail": low,
         "upper_tail": high,
         "std_of_means": np.sqrt(np.maximum(weights @ offsets**2 - first**2, 0)),
-        "matrix_std": weights @ entries.std(axis=1),
-        "matrix_skew": weights @ skewness(entries),
+        "matrix_std": weights @ stds,
+        "matrix_skew": weights @ skews,
     }
 
 

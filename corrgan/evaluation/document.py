@@ -14,6 +14,7 @@ import orjson
 from matplotlib.figure import Figure
 
 from corrgan.atomic import atomic_write
+from corrgan.evaluation.columns import Lines
 
 _STYLE = {
     "axes.spines.top": False,
@@ -37,7 +38,19 @@ def write_report(folder: str | os.PathLike[str], html: str, facts: dict[str, Any
 
 def filled_page(package: str, **values: Any) -> str:
     """The package's `page.html`, which may use the layout and the macros here."""
-    environment = jinja2.Environment(
+    return _templates(package).get_template("page.html").render(**values)
+
+
+def notebook_view(summary: str, tables: dict[str, Lines], page: str) -> str:
+    """Captioned tables in the notebook's own style, and the whole page in a frame of its own."""
+    # Without a base, a link within the page would load the notebook into the frame.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+    template = _templates(__package__).get_template("notebook.html")
+    return template.render(summary=summary, tables=tables, page=page)
+
+
+def _templates(package: str) -> jinja2.Environment:
+    return jinja2.Environment(
         loader=jinja2.ChoiceLoader(
             [jinja2.PackageLoader(each, "") for each in (package, __package__)]
         ),
@@ -46,7 +59,6 @@ def filled_page(package: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html").render(**values)
 
 
 def page_style() -> AbstractContextManager[None]:

@@ -1,5 +1,6 @@
-"""Statistics of each matrix that do not depend on the order of its variables."""
+"""What is measured on each matrix of a stack."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -7,14 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import InputError
-from corrgan.matrix.blocks import by_blocks
-from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.evaluation import network
+from corrgan.matrix.blocks import blocks, by_blocks
+from corrgan.matrix.entries import Array, diagonal, off_diagonal, unit_rows
 from corrgan.matrix.inputs import as_stack
 from corrgan.matrix.quantiles import quantiles
+from corrgan.matrix.threads import map_on_threads
 
 LEVELS = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 # Keeps the logarithm of a singular matrix's spectrum from measuring rounding errors.
 EIGENVALUE_OFFSET = 1e-3
+MOST_QUANTILES = 8_000
+LEAST_EIGENVALUE = 0.01
+NEAR_MISS = 1e-11
+CONSTANT = 1e-9  # a standard deviation that is only rounding
 
 
 class Profile:
@@ -37,7 +44,18 @@ class Profile:
 
     @cached_property
     def sorted_entries(self) -> Array:
-        return np.sort(self.entries, axis=1)
+        return by_blocks(lambda block: np.sort(off_diagonal(block)), self.matrices)
+
+    @property
+    def entry_quantiles(self) -> Array:
+        """The sorted entries or, of a large matrix, some thousands at even steps."""
+        step = -(-self.entries.shape[1] // MOST_QUANTILES)
+        return self.sorted_entries[:, step // 2 :: step]
+
+    @cached_property
+    def moments(self) -> Array:
+        """The mean, standard deviation and skewness of each matrix's entries."""
+        return by_blocks(_moments, self.matrices)
 
     @cached_property
     def spectra(self) -> Array:
@@ -47,8 +65,29 @@ class Profile:
     @cached_property
     def first_vectors(self) -> Array:
         """Leading eigenvectors, signed to sum above zero and scaled to a mean square of 1."""
-        vectors = by_blocks(lambda block: np.linalg.eigh(block)[1][:, :, -1].copy(), self.matrices)
+        # With the eigenvalue known, a step of inverse iteration is several times faster than eigh.
+        start = 1 + np.random.default_rng(0).random(self.dim)
+        vectors = unit_rows(self.solved(-self.spectra[:, -1] - NEAR_MISS * self.dim, start))
         return vectors * np.copysign(self.dim**0.5, vectors.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def strengths(self) -> Array:
+        """Row sums without the diagonal."""
+        return self.matrices.sum(axis=2) - diagonal(self.matrices)
+
+    @cached_property
+    def partials(self) -> Array:
+        """Partial correlations. A singular matrix has none, so low eigenvalues are first raised."""
+        lifts = np.maximum(LEAST_EIGENVALUE - self.spectra[:, 0], 0)
+        return self._shifted(network.partial_correlations, lifts)
+
+    @cached_property
+    def clustering(self) -> Array:
+        return by_blocks(network.clustering, self.matrices)
+
+    @cached_property
+    def modularity(self) -> Array:
+        return network.modularity(self.matrices)
 
     @cached_property
     def tree_degrees(self) -> NDArray[np.intp]:
@@ -71,12 +110,7 @@ class Profile:
     @cached_property
     def hierarchy(self) -> Array:
         """The cophenetic correlation: how faithfully average-linkage clusters keep distances."""
-        from scipy.cluster.hierarchy import cophenet, linkage
-
-        lengths = distances(self.entries)
-        heights = np.array([cophenet(linkage(row, "average")) for row in lengths])
-        # Equal distances are a hierarchy of one level, which the tree keeps perfectly.
-        return np.where(np.ptp(lengths, axis=1) > 0, row_correlation(lengths, heights), 1.0)
+        return by_blocks(_cophenetic_correlations, self.matrices)
 
     @cached_property
     def summaries(self) -> Array:
@@ -84,8 +118,7 @@ class Profile:
         logs, shares = np.log(spectra + EIGENVALUE_OFFSET), spectra / self.dim
         return np.column_stack(
             [
-                entries.mean(axis=1),
-                entries.std(axis=1),
+                self.moments[:, :2],
                 quantiles(entries, LEVELS),
                 quantiles(spectra, LEVELS[:-1]),
                 spectra[:, -2:],
@@ -97,11 +130,12 @@ class Profile:
         )
 
     @cached_property
-    def structure(self) -> Array:
-        """What the summaries do not see: clusters, trees and the differences between variables."""
-        neighbours = np.partition(self.matrices, -2, axis=2)[:, :, -2]
+    def features(self) -> Array:
+        """The summaries, and what they do not see: clusters, trees, and how variables differ."""
+        neighbours = self.matrices.max(axis=2, where=~np.eye(self.dim, dtype=bool), initial=-1)
         return np.column_stack(
             [
+                self.summaries,
                 self.hierarchy,
                 (self.tree_degrees == 1).mean(axis=1),
                 self.tree_degrees.max(axis=1),
@@ -109,9 +143,23 @@ class Profile:
                 self.first_vectors.min(axis=1),
                 neighbours.mean(axis=1),
                 neighbours.std(axis=1),
-                skewness(self.entries),
+                self.moments[:, 2],
             ]
         )
+
+    def solved(self, shifts: Array, right: Array) -> Array:
+        """Each matrix's solution for `right`, with its shift added to the diagonal."""
+        return self._shifted(lambda block: np.linalg.solve(block, right), shifts)
+
+    def _shifted(self, function: Callable[[Array], Array], shifts: Array) -> Array:
+        def apply(block: Array, shifts: Array) -> Array:
+            shifted = block.copy()
+            diagonal(shifted)[...] += shifts[:, None]
+            return function(shifted)
+
+        parts = blocks(self.matrices)
+        own = np.split(shifts, np.cumsum([len(part) for part in parts])[:-1])
+        return np.concatenate(map_on_threads(apply, parts, own))
 
 
 def profile_of(matrices: Any) -> Profile:
@@ -128,16 +176,26 @@ def distances(correlations: Array) -> Array:
     return np.sqrt(np.maximum(2 - 2 * correlations, 0))
 
 
-def skewness(rows: Array) -> Array:
-    scores = _standardised(rows)
-    return np.vecdot(scores * scores, scores) / rows.shape[-1]
-
-
 def row_correlation(left: Array, right: Array) -> Array:
     """Pearson's r along the last axis; 0 where a side is constant."""
-    return np.vecdot(_standardised(left), _standardised(right)) / left.shape[-1]
+    left, right = (rows - rows.mean(axis=-1, keepdims=True) for rows in (left, right))
+    lengths = np.sqrt([np.vecdot(left, left), np.vecdot(right, right)])
+    return np.vecdot(left, right) / np.maximum(lengths, CONSTANT * left.shape[-1]).prod(axis=0)
 
 
-def _standardised(rows: Array) -> Array:
-    centred = rows - rows.mean(axis=-1, keepdims=True)
-    return centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-9)
+def _moments(matrices: Array) -> Array:
+    entries = off_diagonal(matrices)
+    means = entries.mean(axis=1)
+    entries -= means[:, None]
+    squares = entries * entries
+    stds, thirds = np.sqrt(squares.mean(axis=1)), np.vecdot(squares, entries) / entries.shape[1]
+    return np.column_stack([means, stds, thirds / np.maximum(stds, CONSTANT) ** 3])
+
+
+def _cophenetic_correlations(matrices: Array) -> Array:
+    from scipy.cluster.hierarchy import cophenet, linkage
+
+    lengths = distances(off_diagonal(matrices))
+    heights = np.array([cophenet(linkage(row, "average")) for row in lengths])
+    # Equal distances are a hierarchy of one level, which the tree keeps perfectly.
+    return np.where(np.ptp(lengths, axis=1) > 0, row_correlation(lengths, heights), 1.0)

@@ -10,53 +10,76 @@ from corrgan.evaluation import plots
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import GROUPS, HEADLINE
 from corrgan.evaluation.document import address, chart, filled_page, page_style
+from corrgan.evaluation.pairs import in_words
 from corrgan.evaluation.results import REAL, RESAMPLED, Results
+from corrgan.evaluation.scope import FINANCE, NEURAL
 
-# More lines than this in one plot cannot be followed.
-FEWEST_FEATURED, MOST_FEATURED = 3, 5
-PAIRS_LISTED = 5
+FEWEST_FEATURED = 3
+EIGENVALUES: dict[str, plots.Plot] = {
+    "All eigenvalues": plots.plot_spectrum,
+    "The largest eigenvalues": plots.plot_leading_eigenvalues,
+}
+# The stylised facts' plots, without their claims about markets.
+STRUCTURE = EIGENVALUES | {
+    "The first eigenvector": plots.plot_first_eigenvector,
+    "Nested clusters": plots.plot_hierarchy,
+    "Links in the spanning tree": plots.plot_tree_degrees,
+}
+PAIRS: dict[str, plots.Plot] = {"Means": plots.plot_edges, "Spreads": plots.plot_edge_spreads}
 
 
 def render(report: Results) -> str:
-    ranked = list(report.table.index.drop([REAL, RESAMPLED]))
-    featured = _featured(report, ranked)
+    featured = _featured(report)
     with page_style():
-        figures = _figures(report, ranked, featured)
+        figures = _figures(report, featured)
     rows = report.table.to_dict("index")
     return filled_page(
         __package__,
         report=report,
+        field=report.scope.field,
         rows=rows,
-        real_first={name: rows[name] for name in [REAL, RESAMPLED, *ranked]},
+        real_first={name: rows[name] for name in [REAL, RESAMPLED, *report.contenders]},
         groups=GROUPS,
         headline=HEADLINE,
         legend=[("real data", plots.REFERENCE_COLOUR), *zip(featured, plots.COLOURS, strict=False)],
-        worst_pairs=_worst_pairs(report, featured[0]) if featured and report.labels else [],
+        in_words=in_words,
+        blocks=_blocks(report, featured),
         **figures,
     )
 
 
-def _featured(report: Results, ranked: list[str]) -> list[str]:
-    """The user's own entries, then the best baselines."""
-    own = [name for name in ranked if report.table.at[name, "source"] == "given"]
-    own = own[: MOST_FEATURED - 1]
-    others = [name for name in ranked if name not in own]
-    chosen = own + others[: max(FEWEST_FEATURED - len(own), 1)]
-    return [name for name in ranked if name in chosen]
+def _featured(report: Results) -> list[str]:
+    """The user's own rows and the best others: more lines in one plot cannot be followed."""
+    others = [name for name in report.contenders if name not in report.own]
+    chosen = report.own + others[: max(FEWEST_FEATURED - len(report.own), 1)]
+    return [name for name in report.contenders if name in chosen]
 
 
-def _figures(report: Results, ranked: list[str], featured: list[str]) -> dict[str, Any]:
+def _field_plots(report: Results) -> dict[str, dict[str, plots.Plot]]:
+    """By the table that they stand above."""
+    if report.scope.field == FINANCE:
+        with_noise = partial(plots.plot_spectrum, window=report.window)
+        facts = {
+            f"{number}. {title}": with_noise if plot is plots.plot_spectrum else plot
+            for number, (title, plot) in enumerate(plots.STYLISED_FACTS.items(), 1)
+        }
+        return {"facts": facts}
+    if report.scope.field == NEURAL:
+        return {"network": plots.NETWORK_MEASURES | EIGENVALUES}
+    return {"facts": STRUCTURE, "network": plots.NETWORK_MEASURES}
+
+
+def _figures(report: Results, featured: list[str]) -> dict[str, Any]:
     stacks = {"real data": report.samples[REAL]}
     stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(featured)}
-    spectrum = partial(plots.plot_spectrum, window=report.window)
-    facts = {
-        title: chart(spectrum if plot is plots.plot_spectrum else plot, stacks)
-        for title, plot in plots.STYLISED_FACTS.items()
-    }
+    sections = _field_plots(report) | ({"edges": PAIRS} if "edge_energy" in report.table else {})
+    ranked = report.contenders
     return {
-        "facts": facts,
+        "charts": {
+            table: {title: chart(plot, stacks) for title, plot in section.items()}
+            for table, section in sections.items()
+        },
         "means": {name: chart(plots.plot_means, _beside_real(report, name)) for name in featured},
-        "edges": chart(plots.plot_edges, stacks) if "edge_energy" in report.table else None,
         "histograms": {name: _small_histogram(_beside_real(report, name)) for name in ranked},
         "heatmaps": [
             ("real data" if name == REAL else name, _heatmap(report.samples[name]))
@@ -80,7 +103,7 @@ def _small_histogram(stacks: plots.Stacks) -> str:
 
 def _heatmap(sample: Observed) -> str:
     """The matrix of median mean entry, so that no row is shown at its best or worst."""
-    typical = np.argsort(sample.entries.mean(axis=1))[len(sample) // 2]
+    typical = np.argsort(sample.moments[:, 0])[len(sample) // 2]
     figure = Figure(figsize=(1, 1))
     ax = figure.add_axes((0, 0, 1, 1))
     plots.plot_heatmap(ax, sample.matrices[typical])
@@ -88,9 +111,10 @@ def _heatmap(sample: Observed) -> str:
     return address(figure, "png", "png", dpi=min(sample.dim, 240), metadata={"Software": None})
 
 
-def _worst_pairs(report: Results, name: str) -> list[tuple[str, str, float, float]]:
-    real, ours = (report.samples[row].entries.mean(axis=0) for row in (REAL, name))
-    labels = report.labels or []
-    rows, columns = np.triu_indices(len(labels), 1)
-    worst = np.argsort(-np.abs(ours - real))[:PAIRS_LISTED]
-    return [(labels[rows[at]], labels[columns[at]], real[at], ours[at]) for at in worst]
+def _blocks(report: Results, featured: list[str]) -> list[tuple[str, str, Any]]:
+    """Each two groups, with the mean and std over matrices of each featured row's block."""
+    if not report.scope.groups:
+        return []
+    means = [report.scope.group_means(report.samples[name].matrices) for name in [REAL, *featured]]
+    cells = np.transpose([(each.mean(axis=0), each.std(axis=0)) for each in means], (2, 0, 1))
+    return [(*pair, row) for pair, row in zip(report.group_means.index, cells, strict=True)]

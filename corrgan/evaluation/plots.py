@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.image import AxesImage
 
 Stacks = Mapping[str, Any]
+Plot = Callable[["Axes", Stacks], None]
 
 REFERENCE_COLOUR = "#9aa3ad"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -30,7 +31,7 @@ MOST_PAIRS = 2_000
 
 def plot_histogram(ax: "Axes", stacks: Stacks) -> None:
     """Fact 1, entries lean positive: the pooled off-diagonal entries."""
-    _densities(ax, stacks, lambda profile: profile.entries, "correlation")
+    _densities(ax, stacks, lambda profile: profile.entry_quantiles, "correlation")
 
 
 def plot_spectrum(ax: "Axes", stacks: Stacks, window: int | None = None) -> None:
@@ -91,10 +92,31 @@ def plot_tree_degrees(ax: "Axes", stacks: Stacks) -> None:
     _plain_log_ticks(ax.xaxis)
 
 
+def plot_partials(ax: "Axes", stacks: Stacks) -> None:
+    """The pooled partial correlations, on a log scale to show the few direct links."""
+    _densities(ax, stacks, lambda profile: profile.partials, "partial correlation")
+    ax.set_yscale("log")
+
+
+def plot_strengths(ax: "Axes", stacks: Stacks) -> None:
+    """Each variable's row sum, without the diagonal."""
+    _densities(ax, stacks, lambda profile: profile.strengths, "strength of a node")
+
+
+def plot_clustering(ax: "Axes", stacks: Stacks) -> None:
+    """Each variable's weighted clustering coefficient."""
+    _densities(ax, stacks, lambda profile: profile.clustering, "clustering of a node")
+
+
+def plot_modularity(ax: "Axes", stacks: Stacks) -> None:
+    """Each matrix's modularity."""
+    _densities(ax, stacks, lambda profile: profile.modularity, "modularity of a matrix")
+
+
 def plot_means(ax: "Axes", stacks: Stacks) -> None:
     """Each matrix as a point: the mean and the std of its entries."""
     for name, profile, colour in _coloured(stacks):
-        means, stds = profile.entries.mean(axis=1), profile.entries.std(axis=1)
+        means, stds, _ = profile.moments.T
         ax.plot(
             means, stds, ".", color=colour, markersize=4, alpha=0.6, label=name, rasterized=True
         )
@@ -103,17 +125,12 @@ def plot_means(ax: "Axes", stacks: Stacks) -> None:
 
 def plot_edges(ax: "Axes", stacks: Stacks) -> None:
     """Up to 2,000 pairs of variables as points: mean correlation, against the reference's."""
-    (reference_name, reference, grey), *others = _coloured(stacks)
-    pairs = np.random.default_rng(0).permutation(reference.entries.shape[1])[:MOST_PAIRS]
-    real = reference.entries[:, pairs].mean(axis=0)
-    span = [real.min(), real.max()]
-    ax.plot(span, span, color=grey, linewidth=1)
-    for name, profile, colour in others:
-        means = profile.entries[:, pairs].mean(axis=0)
-        ax.plot(
-            real, means, ".", color=colour, markersize=3, alpha=0.5, label=name, rasterized=True
-        )
-    ax.set(xlabel=f"mean of a pair, {reference_name}", ylabel="mean of the pair")
+    _pair_by_pair(ax, stacks, np.mean, "mean")
+
+
+def plot_edge_spreads(ax: "Axes", stacks: Stacks) -> None:
+    """The same pairs: how much each varies between matrices, against the reference's."""
+    _pair_by_pair(ax, stacks, np.std, "spread")
 
 
 def plot_heatmap(ax: "Axes", matrix: Any, *, clustered: bool = True) -> "AxesImage":
@@ -128,13 +145,19 @@ def plot_heatmap(ax: "Axes", matrix: Any, *, clustered: bool = True) -> "AxesIma
     return ax.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1)
 
 
-STYLISED_FACTS: dict[str, Callable[["Axes", Stacks], None]] = {
+STYLISED_FACTS: dict[str, Plot] = {
     "Entries lean positive": plot_histogram,
     "A bulk and one very large eigenvalue": plot_spectrum,
     "A few more large eigenvalues": plot_leading_eigenvalues,
     "An all-positive first eigenvector": plot_first_eigenvector,
     "Nested clusters": plot_hierarchy,
     "Hubs in the spanning tree": plot_tree_degrees,
+}
+NETWORK_MEASURES: dict[str, Plot] = {
+    "Partial correlations": plot_partials,
+    "Node strengths": plot_strengths,
+    "Clustering": plot_clustering,
+    "Modularity": plot_modularity,
 }
 
 
@@ -154,6 +177,19 @@ def _densities(
         ax.stairs(density, edges, fill=filled, color=colour, label=name, **look)
     ax.set(xlabel=quantity, ylabel="density")
     return edges
+
+
+def _pair_by_pair(ax: "Axes", stacks: Stacks, measure: Callable[..., Array], what: str) -> None:
+    (reference_name, reference, grey), *others = _coloured(stacks)
+    pairs = np.random.default_rng(0).permutation(reference.entries.shape[1])[:MOST_PAIRS]
+    real = measure(reference.entries[:, pairs], axis=0)
+    span = [real.min(), real.max()]
+    ax.plot(span, span, color=grey, linewidth=1)
+    for place, (name, profile, colour) in enumerate(others):
+        look: dict[str, Any] = {"markersize": 3, "alpha": 0.5, "zorder": 1 / (place + 1)}
+        own = measure(profile.entries[:, pairs], axis=0)
+        ax.plot(real, own, ".", color=colour, label=name, rasterized=True, **look)
+    ax.set(xlabel=f"{what} of a pair, {reference_name}", ylabel=f"{what} of the pair")
 
 
 def _profiles(stacks: Stacks) -> dict[str, Profile]:

@@ -14,6 +14,22 @@ class Report(Results):
         from corrgan.evaluation.document import write_report
         from corrgan.evaluation.page import render
 
-        facts = {"summary": self.summary, "setting": self.setting, "labels": self.labels}
-        facts["scores"] = self.table.to_dict("index")
+        facts = {
+            "summary": self.summary,
+            "setting": self.setting,
+            "labels": self.labels,
+            "field": self.scope.field,
+            "scores": self.table.to_dict("index"),
+            "worst_pairs": {name: table.to_dict("records") for name, table in self.pairs.items()},
+            "group_means": [
+                {"groups": pair, "means": means}
+                for pair, means in self.group_means.to_dict("index").items()
+            ],
+        }
         return write_report(folder, render(self), facts)
+
+    def _repr_html_(self) -> str:
+        from corrgan.evaluation.document import notebook_view
+        from corrgan.evaluation.page import render
+
+        return notebook_view(self.summary, self.digest, render(self))

@@ -2,12 +2,17 @@
 
 import textwrap
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
+from corrgan.arguments import one_of, whole_number
+from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.columns import COLUMNS, HEADLINE, text_table
+from corrgan.evaluation.columns import COLUMNS, HEADLINE, Lines, text_table
+from corrgan.evaluation.pairs import in_words, worst_pairs
+from corrgan.evaluation.scope import Scope
 from corrgan.matrix.labels import Labels
 
 REAL = "real against real"
@@ -16,6 +21,8 @@ IN_SAMPLE, HELD_OUT = "in-sample", "held out"
 # In a few dimensions an honest sample lands beside a training matrix now and then.
 COPYING_ALARM = 0.05
 EDGE_MARGIN = 0.02
+MOST_OWN = 4  # of the user's rows, for a closer look
+PAIRS_PRINTED = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +39,7 @@ class Results:
     table: pd.DataFrame
     samples: dict[str, Observed]
     setting: list[str]
-    labels: Labels
+    scope: Scope
     window: int | None
 
     @classmethod
@@ -44,32 +51,33 @@ class Results:
         return cls(table[[key for key in order if key in table]].rename_axis("name"), **others)
 
     @property
+    def labels(self) -> Labels:
+        return self.scope.labels
+
+    @property
+    def contenders(self) -> list[str]:
+        return list(self.table.index.drop([REAL, RESAMPLED]))
+
+    @property
+    def own(self) -> list[str]:
+        """The best few of the user's rows."""
+        return list(self.table.index[self.table["source"] == "given"][:MOST_OWN])
+
+    @property
     def summary(self) -> str:
         """What the table shows, in plain words."""
         floor = f"real data against itself scores {self.table.at[REAL, 'distance']:.2f}"
-        contenders = self.table.drop([REAL, RESAMPLED])
-        sound = [name for name in contenders.index if not self.warnings(name)]
+        sound = [name for name in self.contenders if not self.warnings(name)]
         if not sound:
-            return f"There is no source of valid, new matrices to rank; {floor}."
-        best = contenders.loc[sound[0]]
-        kind = "generator" if sound[0] == contenders.index[0] else "source of valid, new matrices"
-        sentences = [
+            opening = [f"There is no source of valid, new matrices to rank; {floor}."]
+            return " ".join(opening + self._on_pairs())
+        best = self.table.loc[sound[0]]
+        kind = "generator" if sound[0] == self.contenders[0] else "source of valid, new matrices"
+        opening = [
             f"The {kind} closest to the real data is {sound[0]}, at a distance of "
             f"{best.distance:.2f} ({best.basis}); {floor}."
         ]
-        # The ranked table shows the trees, so the linear model speaks only if it does better.
-        linear = best.auc_linear > best.auc_trees + 0.05
-        judge, auc = ("A linear", best.auc_linear) if linear else ("A", best.auc_trees)
-        if pd.notna(auc):
-            skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
-            sentences.append(f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}).")
-        if "edge_energy" in best and pd.notna(best.edge_energy):
-            by_edges = contenders.loc[sound, "edge_energy"]
-            if by_edges.min() < best.edge_energy - EDGE_MARGIN:
-                sentences.append(
-                    f"If it matters which variable is which, {by_edges.idxmin()} is closer."
-                )
-        return " ".join(sentences)
+        return " ".join(opening + _on_classifiers(best) + self._on_edges(sound) + self._on_pairs())
 
     def warnings(self, name: str) -> list[str]:
         """What makes a generator's distance mean less than it seems to."""
@@ -77,12 +85,92 @@ class Results:
         alarms = {"invalid": row["valid"] < 1, "copies": row["copied"] > COPYING_ALARM}
         return [word for word, raised in alarms.items() if raised and row["source"] != "real"]
 
-    def __repr__(self) -> str:
+    def worst_pairs(self, name: str, count: int = 5) -> pd.DataFrame:
+        """The pairs whose mean a row misses most, and those whose spread: `count` of each.
+
+        They are ordered by `errors`, the miss in standard errors. `beyond_chance` allows for the
+        number of pairs.
+        """
+        one_of("the name", name, self.samples)
+        if not self.labels:
+            raise InputError("the variables are anonymous, so no pair is the same in two matrices")
+        count = whole_number("count", count, 1)
+        return worst_pairs(self.samples[name], self.samples[REAL], self.labels, count)
+
+    @cached_property
+    def pairs(self) -> dict[str, pd.DataFrame]:
+        """The `worst_pairs` of the user's rows or else of the row that knows pairs best."""
+        if "edge_energy" not in self.table:
+            return {}
+        by_edges = self.table.loc[self.contenders, "edge_energy"].dropna().sort_values().index
+        names = [name for name in self.own if name in by_edges] or by_edges[:1]
+        return {name: self.worst_pairs(name) for name in names}
+
+    @cached_property
+    def group_means(self) -> pd.DataFrame:
+        """The mean correlation within each group and between each two, in each row's column."""
+        if not (groups := self.scope.groups):
+            return pd.DataFrame()
+        pairs = [[str(groups.names[place]) for place in pair] for pair in self.scope.group_pairs]
+        means = {
+            name: self.scope.group_means(self.samples[name].matrices.mean(axis=0))
+            for name in [REAL, RESAMPLED, *self.contenders]
+        }
+        return pd.DataFrame(means, pd.MultiIndex.from_tuples(pairs, names=["first", "second"]))
+
+    @property
+    def digest(self) -> dict[str, Lines]:
+        """The tables for a first look, by caption."""
         columns = [column for column in HEADLINE if column.key in self.table]
-        lines = [["", "", *(column.title for column in columns), ""]]
+        ranking = [["", "", *(column.title for column in columns), ""]]
         for name, row in self.table.iterrows():
             rank = f"{row['rank']:.0f}" if pd.notna(row["rank"]) else ""
             remarks = ", ".join([row["basis"], *self.warnings(name)])
-            lines.append([rank, name, *(column.value(row) for column in columns), remarks])
-        table = text_table(lines, "><" + ">" * len(columns) + "<")
-        return "\n".join([*table, "", textwrap.fill(self.summary, 100)])
+            ranking.append([rank, name, *(column.value(row) for column in columns), remarks])
+        pairs = [
+            [name, f"{pair['first']} and {pair.second}", in_words(pair), _chance(pair)]
+            for name, table in self.pairs.items()
+            for _, pair in table.head(PAIRS_PRINTED).iterrows()
+        ]
+        titles = ["Generator", "Pair", "Its correlation", ""]
+        return {"Ranking": ranking} | ({"Worst pairs": [titles, *pairs]} if pairs else {})
+
+    def __repr__(self) -> str:
+        ranking, *pairs = self.digest.values()
+        printed = text_table(ranking, "><" + ">" * (len(ranking[0]) - 3) + "<")
+        printed += ["", textwrap.fill(self.summary, 100)]
+        for lines in pairs:
+            printed += ["", "Worst pairs:", *text_table(lines[1:], "<<<<")]
+        return "\n".join(printed)
+
+    def _on_edges(self, sound: list[str]) -> list[str]:
+        if "edge_energy" not in self.table:
+            return []
+        by_edges = self.table.loc[sound, "edge_energy"]
+        if not by_edges.min() < by_edges.iloc[0] - EDGE_MARGIN:
+            return []
+        return [f"If it matters which variable is which, {by_edges.idxmin()} is closer."]
+
+    def _on_pairs(self) -> list[str]:
+        """The worst pair of the best of the user's rows that plainly misses one."""
+        worst = ((name, table.iloc[0]) for name, table in self.pairs.items() if name in self.own)
+        return [
+            f"In {name}, the correlation of {pair['first']} and {pair.second} {in_words(pair)}."
+            for name, pair in worst
+            if pair.beyond_chance
+        ][:1]
+
+
+def _on_classifiers(row: pd.Series) -> list[str]:
+    # The ranked table shows the trees, so the linear model speaks only if it does better.
+    linear = row.auc_linear > row.auc_trees + 0.05
+    judge, key = ("A linear", "auc_linear") if linear else ("A", "auc_trees")
+    if pd.isna(auc := row[key]):
+        return []
+    skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
+    doubt = ", which could be chance" if auc >= 0.6 and not row[f"{key}_low"] > 0.5 else ""
+    return [f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}{doubt})."]
+
+
+def _chance(pair: pd.Series) -> str:
+    return "beyond chance" if pair.beyond_chance else "could be chance"

@@ -1,14 +1,17 @@
 """All the scores of one stack: what it is like, and how it differs from real data."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.evaluation.bootstrap import Observed, with_intervals
-from corrgan.evaluation.distances import pairwise, quantile_gap, sliced_distance, slices
+from corrgan.evaluation.copying import Neighbours
+from corrgan.evaluation.distances import Points, coverage, quantile_gap, sliced_distance, slices
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
-from corrgan.evaluation.features import Profile, row_correlation
-from corrgan.evaluation.realism import realism
-from corrgan.matrix.blocks import by_blocks
+from corrgan.evaluation.features import CONSTANT, Profile, row_correlation
+from corrgan.evaluation.scope import Scope
 from corrgan.matrix.diagnosis import ranks
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import is_faulty
@@ -18,32 +21,66 @@ from corrgan.matrix.quantiles import midpoints
 RIDGE = 0.01
 RESAMPLED_DIRECTIONS = 24
 
+Scores = dict[str, float]
 
-def describe(sample: Observed) -> dict[str, float]:
+
+def describe(sample: Observed, scope: Scope) -> Scores:
     """The scores that need no real data."""
-    valid = ~is_faulty(sample.matrices, sample.spectra[:, 0])
-    return {
-        **with_intervals(entry_statistics(sample), sample.widening),
-        **_stylised_facts(sample),
-        "valid": valid.mean(),
-        "min_eigenvalue": sample.spectra[:, 0].min(),
-        "matrix_rank": np.median(ranks(sample.spectra)),
-        **(_portfolio(sample.matrices[valid]) if valid.any() else {}),
-    }
+    scores = with_intervals(entry_statistics(sample), sample.widening)
+    scores["valid"] = 1 - is_faulty(sample.matrices, sample.spectra[:, 0]).mean()
+    scores["min_eigenvalue"] = sample.spectra[:, 0].min()
+    scores["matrix_rank"] = np.median(ranks(sample.spectra))
+    for table in scope.scored:
+        scores |= TRAITS[table](sample)
+    return scores
 
 
-def contrast(sample: Observed, real: Observed, labelled: bool) -> dict[str, float]:
-    """The scores against real data."""
-    distances = {"distance": _sliced_replicates(sample, real), **entry_distances(sample, real)}
-    widening = np.maximum(sample.widening, real.widening)
-    return {
-        **with_intervals(distances, widening),
-        **realism(sample, real),
-        **(_edge_agreement(sample, real) if labelled and len(sample) > 1 else {}),
-    }
+class Reference:
+    """Real matrices to score against. What depends on them alone is worked out once."""
+
+    def __init__(self, real: Observed, scope: Scope) -> None:
+        self.real, self._scope = real, scope
+        self._neighbours = Neighbours(real.entries, real)
+        points = self._neighbours.points
+        # A row's twins and its edge distance share this large product.
+        self._gaps = lru_cache(1)(lambda sample: points.distances(sample.entries))
+        if scope.labels:
+            self._usual_gap = _mean_gap(points)
+            self._means, self._spread = real.entries.mean(axis=0), _pair_spread(real)
+        if scope.groups:
+            self._group_means = scope.group_means(real.matrices.mean(axis=0))
+
+    def contrast(self, sample: Observed) -> Scores:
+        """All the scores against real data but the classifiers'."""
+        real, scope = self.real, self._scope
+        distances = {"distance": _sliced_replicates(sample, real), **entry_distances(sample, real)}
+        scores = with_intervals(distances, np.maximum(sample.widening, real.widening))
+        scores["coverage"] = coverage(sample.features, real.features)
+        if scope.labels and len(sample) > 1 and self._spread > CONSTANT:
+            scores |= self._edge_agreement(sample)
+        if scope.labels and "network" in scope.scored:
+            scores["partial_pattern"] = _pattern(sample.partials, real.partials)
+            scores["strength_pattern"] = _pattern(sample.strengths, real.strengths)
+        if scope.groups:
+            gaps = scope.group_means(sample.matrices.mean(axis=0)) - self._group_means
+            scores["group_gap"] = np.abs(gaps).max()
+        return scores
+
+    def twins(self, sample: Profile) -> NDArray[np.intp]:
+        """The position of the real matrix that each sample copies or overlaps, or else -1."""
+        gaps = self._gaps(sample)
+        return np.where(gaps.min(axis=1) < self._neighbours.copy_within, gaps.argmin(axis=1), -1)
+
+    def _edge_agreement(self, sample: Profile) -> Scores:
+        between, own = self._gaps(sample).mean(), _mean_gap(Points(sample.entries))
+        return {
+            "edge_correlation": float(row_correlation(sample.entries.mean(axis=0), self._means)),
+            "edge_spread": _pair_spread(sample) / self._spread,
+            "edge_energy": (2 * between - own) / self._usual_gap - 1,
+        }
 
 
-def _stylised_facts(profile: Profile) -> dict[str, float]:
+def _stylised_facts(profile: Profile) -> Scores:
     return {
         "positive_entries": (profile.entries > 0).mean(),
         "first_eigenvalue": profile.spectra[:, -1].mean() / profile.dim,
@@ -55,11 +92,22 @@ def _stylised_facts(profile: Profile) -> dict[str, float]:
     }
 
 
-def _portfolio(matrices: Array) -> dict[str, float]:
+def _network(profile: Profile) -> Scores:
+    return {
+        "partial_std": float(profile.partials.std()),
+        "strength": profile.strengths.mean(),
+        "strength_std": profile.strengths.std(axis=1).mean(),
+        "clustering": float(profile.clustering.mean()),
+        "modularity": profile.modularity.mean(),
+    }
+
+
+def _portfolio(profile: Profile) -> Scores:
     """Medians for the minimum-variance portfolio of variables with unit volatility."""
-    dim = matrices.shape[-1]
-    ridge, ones = RIDGE * np.eye(dim), np.ones(dim)
-    unscaled = by_blocks(lambda block: np.linalg.solve(block + ridge, ones), matrices)
+    lowest = profile.spectra[:, 0]
+    if not (has_one := lowest > -RIDGE / 2).any():
+        return {}
+    unscaled = profile.solved(np.where(has_one, RIDGE, 1 - lowest), np.ones(profile.dim))[has_one]
     precision = unscaled.sum(axis=1)
     weights = unscaled / precision[:, None]
     return {
@@ -69,10 +117,17 @@ def _portfolio(matrices: Array) -> dict[str, float]:
     }
 
 
+TRAITS: dict[str, Callable[[Profile], Scores]] = {
+    "facts": _stylised_facts,
+    "network": _network,
+    "portfolio": _portfolio,
+}
+
+
 def _sliced_replicates(sample: Observed, real: Observed) -> Array:
     # A few directions show how much the distance varies; its value takes all of them.
     ours, theirs = (
-        slices(s.summaries, real.summaries)[:RESAMPLED_DIRECTIONS] for s in (sample, real)
+        slices(side.summaries, real.summaries)[:RESAMPLED_DIRECTIONS] for side in (sample, real)
     )
     gaps = np.array(
         [
@@ -89,14 +144,13 @@ def _members(weights: Array) -> NDArray[np.intp]:
     return weights.cumsum().searchsorted(midpoints(len(weights)))
 
 
-def _edge_agreement(sample: Profile, real: Profile) -> dict[str, float]:
-    ours, theirs = sample.entries, real.entries
-    own, usual = (pairwise(x, x).sum() / (len(x) * (len(x) - 1)) for x in (ours, theirs))
-    spreads = [entries.std(axis=0, ddof=1).mean() for entries in (ours, theirs)]
-    if spreads[1] < 1e-9:
-        return {}
-    return {
-        "edge_correlation": float(row_correlation(ours.mean(axis=0), theirs.mean(axis=0))),
-        "edge_spread": spreads[0] / spreads[1],
-        "edge_energy": (2 * pairwise(ours, theirs).mean() - own - usual) / usual,
-    }
+def _mean_gap(points: Points) -> float:
+    return points.among().sum() / (len(points) * (len(points) - 1))
+
+
+def _pair_spread(profile: Profile) -> float:
+    return profile.entries.std(axis=0, ddof=1).mean()
+
+
+def _pattern(ours: Array, theirs: Array) -> float:
+    return float(row_correlation(ours.mean(axis=0, dtype=float), theirs.mean(axis=0, dtype=float)))

@@ -17,6 +17,7 @@ from corrgan.generators import FAMILIES
 from corrgan.matrix.entries import gram
 
 LABELS = ["<script>", "=1+1", *"abcdefghij"]
+GROUPS = ["<b>"] * 4 + ["$a$"] * 4 + ["c"] * 4
 MINE = "<img src=x.png> $model_$"
 CHROMIUM = shutil.which("chromium")
 OFFLINE = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
@@ -30,7 +31,8 @@ def frames(stack, labels=LABELS):
 def report(market):
     backwards = frames(market(40, 3)[:, ::-1, ::-1], LABELS[::-1])
     candidates = {MINE: backwards, "LKJ": cg.LKJ(12)}
-    return cg.compare(frames(market(60, 1)), candidates, held_out=market(40, 2), size=40)
+    options = {"held_out": market(40, 2), "field": "finance", "groups": GROUPS, "size": 40}
+    return cg.compare(frames(market(60, 1)), candidates, **options)
 
 
 @pytest.fixture(scope="module")
@@ -77,17 +79,27 @@ def test_the_page_in_a_browser(report, page):
         assert tab.locator("#ranking tbody tr").count() == len(report.table)
         assert MINE in tab.inner_text("#ranking")
         assert "<script>, =1+1, a" in tab.text_content("#variables")
+        assert "<b> and $a$" in tab.text_content("main")
         assert tab.locator("script").count() == 0
-        assert tab.locator("img[alt^='Plot']").count() == 6
+        assert tab.locator("img[alt^='Plot']").count() == 8
         assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         for width in (1280, 360):
             tab.set_viewport_size({"width": width, "height": 800})
             assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        tab.set_content(report._repr_html_())
+        assert tab.evaluate("document.styleSheets.length + document.images.length") == 0
+        assert MINE in tab.inner_text("div table")
+        tab.click("summary")
+        frame = tab.frame_locator("iframe")
+        frame.get_by_role("link", name="Separate checks").click()
+        assert MINE in frame.locator("#ranking").inner_text()
     assert [url for url in requests if not url.startswith("data:")] == [page.as_uri()]
     assert messages == []
 
 
-@pytest.mark.parametrize("plot", [*plots.STYLISED_FACTS.values(), plots.plot_means])
+@pytest.mark.parametrize(
+    "plot", [*plots.STYLISED_FACTS.values(), *plots.NETWORK_MEASURES.values(), plots.plot_means]
+)
 def test_plots_take_any_named_stacks(market, plot):
     ax = Figure().subplots()
     plot(ax, {"real": market(20, 1), "one small matrix": np.eye(3), "frames": frames(market(2, 2))})
@@ -158,20 +170,27 @@ def test_a_seed_repeats_and_a_new_candidate_changes_no_other_row(market):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"real": np.eye(12)}, "at least 4 real matrices"),
-        ({"real": np.ones((9, 1, 1))}, "at least 2"),
-        ({"real": [2 * np.eye(12)] * 9}, "covariance"),
+        ({"data": np.eye(12)}, "at least 4 real matrices"),
+        ({"data": np.ones((9, 1, 1))}, "at least 2"),
+        ({"data": [2 * np.eye(12)] * 9}, "covariance"),
         ({"candidates": [np.eye(12)]}, "need names"),
         ({"candidates": {"small": np.eye(3)}}, "small: it has 3 variables"),
         ({"candidates": {"gaps": np.full((12, 12), np.nan)}}, "gaps: every matrix"),
         ({"candidates": {REAL: np.eye(12)}}, "rename"),
         ({"held_out": np.eye(3)}, "held_out has 3"),
         ({"size": 10**6}, "at most 5,000"),
+        ({"candidates": dict.fromkeys(range(101))}, "candidates must be at most 100"),
+        ({"candidates": {1: np.eye(12), "1": np.eye(12)}}, "read the same"),
+        ({"field": "stocks"}, "finance, neural"),
+        ({"groups": "abc"}, "each of 12 variables"),
+        ({"groups": [1] * 12, "labelled": False}, "need labelled"),
+        ({"data": cg.LKJ(51).sample(4, rng=0), "groups": range(51)}, "at most 50"),
+        ({"data": np.random.default_rng(0).standard_normal((99, 3)), "window": 0}, "at least 3"),
     ],
 )
 def test_refusals(market, change, words):
     with pytest.raises(cg.InputError, match=words):
-        cg.compare(**{"real": market(9, 1), "baselines": False} | change)
+        cg.compare(**{"data": market(9, 1), "baselines": False} | change)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -189,5 +208,6 @@ def test_tiny_and_degenerate_stacks_give_scores(dim, reals, fakes, rank, alike):
     report = cg.compare(stack[:reals], {"mine": stack[reals:]}, baselines=False, size=10)
     assert np.isfinite(report.table["distance"]).all()
     assert "mine" in str(report)
+    assert np.isfinite(report.worst_pairs("mine")["errors"]).all()
     with pytest.raises(cg.InputError, match=f"at least {FEWEST_REAL} real matrices"):
         cg.compare(stack[: FEWEST_REAL - 1], {"mine": stack}, baselines=False)

@@ -10,6 +10,7 @@ from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
 from corrgan.evaluation.features import Profile, distances, summaries
 from corrgan.evaluation.results import REAL, RESAMPLED
+from corrgan.evaluation.scope import Scope
 from corrgan.evaluation.scoring import describe
 from corrgan.matrix.entries import gram
 
@@ -17,14 +18,15 @@ IDEALS = {
     **dict.fromkeys(["distance", "wasserstein", "ks", "matrix_wasserstein", "matrix_ks"], 0),
     **dict.fromkeys(["coverage", "novelty", "edge_correlation", "edge_spread"], 1),
     **dict.fromkeys(["auc_trees", "auc_linear"], 0.5),
+    **dict.fromkeys(["partial_pattern", "strength_pattern"], 1),
     "edge_energy": 0,
 }
 # These describe one stack and compare nothing, so two wrong stacks can come in either order.
 TRAITS = [
     column.key
-    for group in ("pooled", "per_matrix", "facts", "portfolio")
+    for group in ("pooled", "per_matrix", "facts", "network", "portfolio")
     for column in GROUPS[group]
-    if column.key not in IDEALS
+    if column.key not in [*IDEALS, "modularity"]  # which faint noise leaves as it is
 ]
 
 
@@ -129,12 +131,19 @@ def test_per_matrix_distances_see_what_pooling_hides():
 
 
 def test_closed_forms_of_a_constant_matrix():
-    found = describe(Observed([np.where(np.eye(5), 1, 0.5)] * 4))
+    found = describe(Observed([np.where(np.eye(5), 1, 0.5)] * 4), Scope())
     assert found["first_eigenvalue"] == pytest.approx(3 / 5)
     assert found["portfolio_risk"] == pytest.approx((3.01 / 5) ** 0.5)
     assert (found["portfolio_leverage"], found["hierarchy"], found["matrix_rank"]) == pytest.approx(
         (1, 1, 5)
     )
+
+
+def test_first_eigenvectors_agree_with_eigh(market):
+    stack = np.concatenate([market(5, 1), cg.LKJ(12).sample(5, rng=0), np.ones((1, 12, 12))])
+    expected = np.linalg.eigh(stack)[1][:, :, -1] * 12**0.5
+    expected *= np.sign(expected.sum(axis=1, keepdims=True))
+    assert Profile(stack).first_vectors == pytest.approx(expected, abs=1e-6)
 
 
 def test_trees_agree_with_scipy(market):

@@ -1,0 +1,62 @@
+"""A matrix read as a weighted network, as connectome studies do. Each function takes a stack."""
+
+import numpy as np
+
+from corrgan.matrix.entries import Array, diagonal, off_diagonal, row_dots
+from corrgan.matrix.threads import map_on_threads
+
+MOST_COMMUNITIES = 16
+# One sweep at each: how strongly a variable prefers its best community, per typical pull.
+SHARPNESS = np.geomspace(1.2, 12, 12, dtype=np.float32)
+ENTRIES_AT_ONCE = 2**19
+
+
+def partial_correlations(matrices: Array) -> Array:
+    """Each pair's correlation given all other variables, as upper triangles in single precision."""
+    precision = np.linalg.inv(matrices)
+    scale = np.abs(diagonal(precision)) ** -0.5
+    return -off_diagonal(precision * scale[:, :, None] * scale[:, None]).astype(np.float32)
+
+
+def clustering(matrices: Array) -> Array:
+    """Each variable's triangles, as geometric means of their weights, per pair of neighbours."""
+    roots = np.cbrt(_links(matrices))
+    neighbours = np.count_nonzero(roots, axis=2)
+    return row_dots(roots @ roots, roots) / np.maximum(neighbours * (neighbours - 1), 1)
+
+
+def modularity(matrices: Array) -> Array:
+    """Newman's Q of the best communities found; 0 for a network that has none."""
+    parts = np.array_split(matrices, min(len(matrices), -(-matrices.size // ENTRIES_AT_ONCE)))
+    return np.concatenate(map_on_threads(_annealed, parts)).astype(float)
+
+
+def _annealed(matrices: Array) -> Array:
+    """Soft memberships that harden: near Louvain's result, and all matrices move at once."""
+    links, dim = _links(matrices), matrices.shape[-1]
+    links /= np.maximum(links.sum(axis=(1, 2), keepdims=True), 1e-20)
+    strengths = links.sum(axis=2)
+    excess = links - strengths[:, :, None] * strengths[:, None]
+    diagonal(excess)[...] = 0
+    communities = np.arange(min(dim, MOST_COMMUNITIES))[:, None]
+    shares = np.tile(np.arange(dim) % len(communities) == communities, (len(links), 1, 1))
+    shares = shares.astype(np.float32)
+    # Variables that all moved together would swap places for ever, above all where they are few.
+    step = -(-dim // max(4, 400 // dim))
+    for sharpness in SHARPNESS:
+        for start in range(0, dim, step):
+            pulls = shares @ excess[:, :, start : start + step]
+            pulls /= np.sqrt(np.square(pulls).mean(axis=(1, 2), keepdims=True)) + 1e-20
+            pulls -= pulls.max(axis=1, keepdims=True)
+            odds = np.exp(np.maximum(sharpness * pulls, -30))
+            shares[:, :, start : start + step] = odds / odds.sum(axis=1, keepdims=True)
+    members = (shares.argmax(axis=1)[:, None] == communities).astype(np.float32)
+    found = (members @ excess * members).sum(axis=(1, 2)) - row_dots(strengths, strengths)
+    return np.maximum(found, 0)
+
+
+def _links(matrices: Array) -> Array:
+    """The positive correlations, in single precision."""
+    links = np.maximum(matrices, 0, dtype=np.float32)
+    diagonal(links)[...] = 0
+    return links

@@ -1,0 +1,39 @@
+"""What a report is about, and so which of its tables apply."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import Labels
+from corrgan.solvers.groups import Groups
+
+FINANCE, NEURAL = "finance", "neural"
+# Each field's own tables, as columns.toml names them.
+FIELDS = {FINANCE: ("facts", "portfolio"), NEURAL: ("network",)}
+
+
+@dataclass(frozen=True)
+class Scope:
+    labels: Labels = None
+    field: str | None = None
+    groups: Groups | None = None
+
+    @property
+    def scored(self) -> tuple[str, ...]:
+        """Data of no stated field get every score, though their page claims nothing of markets."""
+        return FIELDS[self.field] if self.field else sum(FIELDS.values(), ())
+
+    @property
+    def group_pairs(self) -> list[tuple[int, int]]:
+        """Each group with itself and then each two, where there are entries between them."""
+        if not self.groups:
+            return []
+        named = [place for place, name in enumerate(self.groups.names) if name is not None]
+        pairs = [(a, b) for a in named for b in named if a <= b and self.groups.counts[a, b]]
+        return sorted(pairs, key=lambda pair: pair[0] != pair[1])
+
+    def group_means(self, matrices: Array) -> Array:
+        """The mean entry of each of the `group_pairs`, along the last axis."""
+        assert self.groups
+        return self.groups.means(matrices)[..., *np.transpose(self.group_pairs)]

@@ -1,0 +1,95 @@
+"""The classifiers and the worst pairs, where real matrices share data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+import corrgan as cg
+from corrgan.evaluation.bootstrap import Observed
+from corrgan.evaluation.classifier import Cases, classifier_scores
+from corrgan.evaluation.pairs import worst_pairs
+from corrgan.evaluation.results import REAL, RESAMPLED
+from corrgan.matrix.entries import gram
+
+DIM, WINDOW = 8, 50
+NAMES = list("ABCDEFGH")
+AUCS = ["auc_trees", "auc_linear"]
+
+
+def series(seed, *shape, market=1.0):
+    """One steady law, so that fresh windows are a perfect generator. Time is the last axis."""
+    noise = np.random.default_rng(seed).standard_normal((*shape[:-1], DIM + 1, shape[-1]))
+    return np.c_[market * np.linspace(0.5, 1.2, DIM), np.eye(DIM)] @ noise
+
+
+def matrices(windows):
+    return gram(windows - windows.mean(axis=-1, keepdims=True))
+
+
+def rolling(seed, periods, step=2):
+    windows = sliding_window_view(series(seed, periods * WINDOW), WINDOW, axis=1)
+    return matrices(windows[:, ::step].swapaxes(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("data", "window"),
+    [
+        (series(1, 30 * WINDOW).T, WINDOW),
+        (list(series(1, 15, 2 * WINDOW).mT), WINDOW),
+        (matrices(series(1, 40, WINDOW)), None),
+        (rolling(1, 30, step=4), None),
+    ],
+    ids=["a recording", "subjects' windows", "subjects", "a rolling stack"],
+)
+def test_classifiers_catch_a_wrong_model_and_no_right_one(data, window):
+    candidates = {
+        "perfect": matrices(series(2, 240, WINDOW)),
+        "wrong": matrices(series(3, 240, WINDOW, market=1.6)),
+    }
+    options = {"window": window, "field": "finance", "baselines": False, "size": 240}
+    table = cg.compare(data, candidates, **options).table
+    assert table.loc[[REAL, RESAMPLED], AUCS].to_numpy() == pytest.approx(0.5, abs=0.09)
+    assert table.at["perfect", "auc_trees_low"] < 0.5 < table.at["perfect", "auc_trees_high"]
+    assert table.loc["perfect", AUCS].to_numpy() == pytest.approx(0.5, abs=0.13)
+    assert table.loc["wrong", AUCS].min() > 0.95
+
+
+def test_folds_of_single_windows_would_let_the_trees_recall():
+    real, perfect = Observed(rolling(1, 10)), Observed(matrices(series(2, 240, WINDOW)))
+    assert classifier_scores(Cases.of(perfect), Cases.of(real), np.full(240, -1))["auc_trees"] > 0.7
+
+
+def test_a_candidate_may_be_rolling_too_or_overlap_the_data():
+    stack = rolling(1, 30)
+    candidates = {"between": stack[1::2], "another recording": rolling(2, 30, step=4)}
+    table = cg.compare(stack[::2], candidates, field="finance", baselines=False).table
+    assert table.loc["between", AUCS].to_numpy() == pytest.approx(0.5, abs=0.04)
+    assert table.loc["another recording", AUCS].to_numpy() == pytest.approx(0.5, abs=0.13)
+
+
+def test_the_pair_that_varies_too_little_and_the_one_that_is_shifted_are_named():
+    drawn = matrices(series(2, 400, WINDOW))
+    entry = drawn[:, 2, 5]
+    drawn[:, 2, 5] = drawn[:, 5, 2] = entry.mean() + 0.6 * (entry - entry.mean())
+    drawn[:, 0, 1] = drawn[:, 1, 0] = drawn[:, 0, 1] - 0.1
+    table = pd.DataFrame(series(1, 80 * WINDOW).T, columns=NAMES)
+    options = {"window": WINDOW, "field": "finance", "baselines": False, "size": 400}
+    report = cg.compare(table, {"mine": drawn}, **options)
+    assert report.table.at["mine", "edge_spread"] == pytest.approx(1, abs=0.05)
+    marked = report.worst_pairs("mine").query("beyond_chance").set_index(["first", "second"])
+    assert marked["measure"].to_dict() == {("C", "F"): "spread", ("A", "B"): "mean"}
+    assert marked.eval("generated / real")["C", "F"] == pytest.approx(0.6, abs=0.08)
+    assert "C and F  varies" in str(report)
+    assert "In mine, the correlation of" in report.summary
+
+
+@pytest.mark.parametrize("periods", [3, 8, 20])
+def test_the_noise_of_few_periods_seldom_marks_a_pair(periods):
+    def is_marked(real):
+        return worst_pairs(perfect, real, NAMES, 1)["beyond_chance"].any()
+
+    perfect = Observed(matrices(series(0, 200, WINDOW)))
+    stacks = [rolling(seed, periods, step=5) for seed in range(1, 21)]
+    assert sum(is_marked(Observed.in_order(stack)) for stack in stacks) <= 2
+    assert sum(is_marked(Observed(stack)) for stack in stacks) >= 10
