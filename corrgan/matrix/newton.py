@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.constraints import Kept, Pattern
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, diagonal
 
 ACCURACY = 2e-11
 MAX_STEPS = 200
 MAX_HALVINGS = 40
 MAX_INNER_STEPS = 200
+SHIFT_GAIN = 0.5  # the factor by which a move along the identity must lower the worst error
 
 
 class Point(NamedTuple):
@@ -58,6 +59,11 @@ def _evaluate(targets: Array, multipliers: Array, kept: Kept) -> Point:
     # Moving along the identity keeps the eigenvectors, so the best such move comes for free.
     excess = values[:, ::-1].cumsum(axis=1) - np.trace(targets, axis1=1, axis2=2)[:, None]
     shift = (excess / np.arange(1, values.shape[1] + 1)).max(axis=1, keepdims=True)
+    # Where only some variables are at fault, though, it would leave the others with no slope.
+    ends = np.maximum(np.stack([values, values - shift], axis=-1), 0)
+    misses = vectors**2 @ ends - diagonal(targets)[..., None]
+    before, after = np.abs(misses).max(axis=1, keepdims=True).transpose(2, 0, 1)
+    shift *= after < SHIFT_GAIN * before
     values -= shift
     multipliers = multipliers - shift * kept.of(np.eye(dim)[None])
     positive, wanted = np.maximum(values, 0), kept.of(targets)
@@ -110,8 +116,8 @@ def _hessian(point: Point, kept: Kept) -> tuple[Callable[[Array], Array], Array]
         image = kept.of_product(vectors @ (weights * rotated), active)
         return direction - image if flip else image
 
-    diagonal = kept.of_product(vectors**2 @ weights, active**2)
-    return product, 1 - diagonal if flip else diagonal
+    scales = kept.of_product(vectors**2 @ weights, active**2)
+    return product, 1 - scales if flip else scales
 
 
 def _line_search(targets: Array, start: Point, step: Array, kept: Kept) -> Point:
