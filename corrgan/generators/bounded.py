@@ -20,7 +20,7 @@ from corrgan.solvers.completion import completed
 from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
-MAX_BOUNDED_DIM = 200
+MAX_BOUNDED_DIM, MAX_FREE = 500, 20_000  # variables, and entries that are not fixed
 MIN_ETA = 0.5  # below it, the law has real weight on matrices that are singular to rounding
 MAX_GAP, MAX_GAP_WORK = 2**13, 2**28  # sweeps between a trial's states, and those times dim³
 LEAST_MAX_GAP = 128
@@ -47,6 +47,13 @@ class Bounded(Generator):
         super().__init__(whole_number("dim, for Bounded,", dim, 1, MAX_BOUNDED_DIM))
         self.eta = finite_number("eta", eta, MIN_ETA, MAX_SHAPE)
         self.low, self.high = bounds = read_bounds(low, high, self.dim, self.labels)
+        free = int((self.low < self.high).sum()) // 2
+        if free > MAX_FREE:
+            raise InputError(
+                f"{free:,} entries that are not fixed are past the limit of {MAX_FREE:,} for "
+                "Bounded, which is all those of 200 variables. At any size, Distribution keeps "
+                "the entries within its target's support"
+            )
         fixed = np.where(self.low == self.high, self.low, np.nan)
         entries = fixed if np.isfinite(fixed).sum() > self.dim else None
         self._own_targets = Targets(self.dim, self.labels, entries=entries, bounds=bounds)

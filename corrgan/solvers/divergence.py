@@ -4,9 +4,9 @@ It minimises tr(P⁻¹C) - log det C, which is twice the Kullback-Leibler diverg
 laws. With P = I the determinant is largest. The answer's inverse K is P⁻¹ plus multipliers in the
 targets' subspace.
 
-Newton's method on the multipliers alone jams at the edge when the targets are far. So C and K move
-apart and are brought to CK = I, as in a primal-dual interior-point method with the scaling of
-Nesterov and Todd. Both are held as one diagonal of `levels` in a shared basis: C = R Λ Rᵀ and
+Newton's method on the multipliers is tried first, but jams when the targets are far. Then C and K
+move apart and are brought to CK = I, as in a primal-dual interior-point method with the scaling
+of Nesterov and Todd. Both are held as one diagonal of `levels` in a shared basis: C = R Λ Rᵀ and
 K = R⁻ᵀ Λ R⁻¹. All the matrices of a stack take their steps together.
 """
 
@@ -15,7 +15,8 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
 from corrgan.matrix.labels import name_some, variable_names
-from corrgan.solvers.equation import Equation
+from corrgan.solvers.equation import Equation, is_settled
+from corrgan.solvers.multipliers import by_multipliers
 from corrgan.solvers.targets import Targets
 
 ACCURACY = 1e-8
@@ -32,22 +33,31 @@ class Contradiction(InfeasibleError):
 
 
 def largest_determinant(targets: Targets) -> Array:
-    return least_divergent(np.ones((1, targets.dim)), np.eye(targets.dim)[None], targets)[0]
+    values, vectors = np.ones((1, targets.dim)), np.eye(targets.dim)[None]
+    if targets.strengths is not None:  # any constant prior then has this answer, and is nearer
+        mean = np.clip(targets.strengths.mean() / max(1, targets.dim - 1), 0, 0.99)
+        values, vectors = np.linalg.eigh(mean + (1 - mean) * vectors)
+    return least_divergent(values, vectors, targets)[0]
 
 
 def least_divergent(
-    values: Array,
-    vectors: Array,
-    targets: Targets,
-    accuracy: float = ACCURACY,
-    *,
-    direct: bool = False,
+    values: Array, vectors: Array, targets: Targets, accuracy: float = ACCURACY
 ) -> Array:
     """The answer for each prior, given by its positive eigenvalues and its eigenvectors.
 
     The targets hold to rounding at any `accuracy` below 1, which only says how nearly least the
-    divergence is. `direct` is passed to the `Equation`.
+    divergence is.
     """
+    results = np.empty(vectors.shape)
+    if (left := by_multipliers(values, vectors, targets, accuracy, results)).any():
+        results[left] = primal_dual(values[left], vectors[left], targets, accuracy, direct=False)
+    return results
+
+
+def primal_dual(
+    values: Array, vectors: Array, targets: Targets, accuracy: float, *, direct: bool
+) -> Array:
+    """`least_divergent` for targets however far. `direct` is passed to the `Equation`."""
     far = np.abs(targets.gap((vectors * values[:, None]) @ vectors.mT)).max(axis=(1, 2))[:, None]
     # Long steps need a start with room on both sides.
     primal, dual = values + far, 1 / values + 10 * far
@@ -66,7 +76,7 @@ def least_divergent(
         errors, sizes = np.sqrt(matrix_dots(relative, relative)), matrix_dots(factors, factors)
         if not sizes.max() < SINGULAR:
             break
-        if (done := (errors < accuracy + 1e-14 * sizes) & (aims[:, 0] == 1)).any():
+        if (done := is_settled(errors, sizes, accuracy) & (aims[:, 0] == 1)).any():
             results[unsolved[done]] = targets.imposed(matrices[done])
             if done.all():
                 return results
@@ -74,7 +84,8 @@ def least_divergent(
                 part[~done] for part in (unsolved, roots, inverse_roots, levels, aims, gaps, errors)
             )
         enough = np.maximum(errors, accuracy / errors.clip(min=1e-30) / 3).clip(max=ROUGH)
-        steps = equation.steps(roots, inverse_roots, gaps, enough)
+        sides, inverses = roots @ roots.mT, inverse_roots @ inverse_roots.mT
+        steps = equation.steps(sides, inverses, gaps, enough)
         lengths, levels, turn, inverse_turn = _step(levels, aims, roots.mT @ steps @ roots)
         roots, inverse_roots = roots @ turn, inverse_roots @ inverse_turn
     raise ConvergenceError(

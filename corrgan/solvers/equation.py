@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
 from corrgan.matrix.newton import ratio
+from corrgan.solvers.elimination import by_eliminating_blanks, by_elimination, unknowns
 from corrgan.solvers.targets import Targets
 
 MAX_ITERATIONS = 400
 CHECK_EVERY = 5
-FEW = 10  # targets beside the diagonal
+MANY = 400  # unknowns
+SMALL = 4  # unknowns per variable
 DENSE = 0.15  # the share of known entries from which the blanks are the better unknowns
 SINGLE_PRECISION_INVERSE = 100.0
 MAX_DIRECT = 3_000  # unknowns in an equation that is written out
-DIRECT_ENTRIES = 2**19
 
 Map = Callable[[Array], Array]
 
@@ -29,16 +30,16 @@ class Equation:
     """
 
     def __init__(self, targets: Targets, direct: bool) -> None:
-        self._targets, known = targets, targets.known
-        self._on_blanks = targets.only_entries and known.mean() > DENSE
-        self._may_be_direct = targets.only_entries and unknowns(known) <= MAX_DIRECT
-        self._direct = direct
+        self._targets, size = targets, unknowns(targets)
+        self._on_blanks = targets.only_entries and targets.known.mean() > DENSE
+        self._may_be_direct = size <= MAX_DIRECT
+        self._direct = direct or is_small(targets)
+        self._blanks_only = direct and has_few_blanks(targets)
 
-    def steps(self, roots: Array, inverse_roots: Array, gaps: Array, enough: Array) -> Array:
-        """The steps for W = root · rootᵀ, each to a relative error of `enough`."""
-        sides = roots @ roots.mT
+    def steps(self, sides: Array, inverses: Array, gaps: Array, enough: Array) -> Array:
+        """The steps for these W and their inverses, each to a relative error of `enough`."""
         if not self._direct:
-            system = sides, inverse_roots @ inverse_roots.mT, gaps, enough**2
+            system = sides, inverses, gaps, enough**2
             if self._on_blanks:
                 steps, self._on_blanks = _on_blanks(self._targets.known, *system)
             if not self._on_blanks:
@@ -46,25 +47,34 @@ class Equation:
                 self._direct = self._may_be_direct and not solved
             if not self._direct:
                 return (steps + steps.mT) / 2
-        return _by_elimination(sides, gaps, self._targets.known)
+        if self._blanks_only:
+            return by_eliminating_blanks(self._targets.known, inverses, gaps)
+        return by_elimination(self._targets, sides, gaps)
+
+
+def has_few_blanks(targets: Targets) -> bool:
+    """The blanks are worse conditioned as unknowns, so they must save real work."""
+    return bool(targets.known.mean() > 0.5 and unknowns(targets) > MANY)
+
+
+def is_small(targets: Targets) -> bool:
+    """Whether writing the equation out costs less than iterating."""
+    return unknowns(targets) <= min(SMALL * targets.dim, targets.dim + MAX_DIRECT)
+
+
+def is_settled(errors: Array, sizes: Array, accuracy: float) -> NDArray[np.bool_]:
+    """Rounding grows with the size of the inverse."""
+    return errors < accuracy + 1e-14 * sizes
 
 
 def _on_targets(
     targets: Targets, sides: Array, inverses: Array, gaps: Array, shares: Array
 ) -> tuple[Array, bool]:
-    """The preconditioner is the exact answer if the diagonal alone were set, or every entry."""
-    few = len(targets.wanted) <= FEW
-    on_diagonal = np.linalg.inv(sides**2) if few else inverses
-
-    def precondition(residuals: Array) -> Array:
-        if not few:
-            return targets.project(inverses @ residuals @ inverses)
-        scaled = targets.project(residuals)
-        diagonal(scaled)[...] = (on_diagonal @ diagonal(residuals)[..., None])[..., 0]
-        return scaled
-
+    """The preconditioner is the exact answer if every entry were set."""
     iterates = _conjugate_gradients(
-        lambda steps: targets.project(sides @ steps @ sides), precondition, gaps
+        lambda steps: targets.project(sides @ steps @ sides),
+        lambda residuals: targets.project(inverses @ residuals @ inverses),
+        gaps,
     )
     goal, plain_goal = shares * next(iterates)[2], 4 * shares * matrix_dots(gaps, gaps)
     for steps, residuals, progress in iterates:
@@ -115,20 +125,3 @@ def _conjugate_gradients(
         previous, progress = progress, matrix_dots(residuals, scaled)
         directions *= ratio(progress, previous)[..., None]
         directions += scaled
-
-
-def unknowns(known: NDArray[np.bool_]) -> int:
-    return int(known.sum() + len(known)) // 2
-
-
-def _by_elimination(sides: Array, gaps: Array, known: NDArray[np.bool_]) -> Array:
-    rows, columns = np.nonzero(np.triu(known))
-    halves, wanted = np.zeros_like(gaps), gaps[:, rows, columns, None]
-    step = max(1, DIRECT_ENTRIES // len(rows) ** 2)
-    for part in (slice(start, start + step) for start in range(0, len(sides), step)):
-        left, right = sides[part].take(rows, axis=2), sides[part].take(columns, axis=2)
-        system = left.take(rows, axis=1) * right.take(columns, axis=1)
-        system += left.take(columns, axis=1) * right.take(rows, axis=1)
-        diagonal(system)[...] *= 1 + 1e-14  # keeps a pivot from being exactly zero
-        halves[part, rows, columns] = np.linalg.solve(system, wanted[part])[..., 0]
-    return halves + halves.mT

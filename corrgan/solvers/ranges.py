@@ -9,12 +9,15 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.matrix.blocks import BLOCK_ENTRIES
 from corrgan.matrix.entries import Array, row_dots, tidy
-from corrgan.matrix.inputs import like
+from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.labels import Labels
+from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.threads import map_on_threads
-from corrgan.solvers.cliques import Places, alike, peel
+from corrgan.solvers.cliques import Mask, Places, alike, peel
 from corrgan.solvers.completion import completed, read_partials, regression
-from corrgan.solvers.divergence import least_divergent
-from corrgan.solvers.equation import MAX_DIRECT, unknowns
+from corrgan.solvers.divergence import primal_dual
+from corrgan.solvers.elimination import unknowns
+from corrgan.solvers.equation import MAX_DIRECT, has_few_blanks
 from corrgan.solvers.targets import Targets
 
 MAX_SEARCHED = 5_000
@@ -22,24 +25,39 @@ MAX_WORK = 10**12
 PULLS = (1e7, 1e6, 1e5, 1e4)  # a harder one is lost in rounding, and sooner beside entries near ±1
 
 
-def ranges(partial: Any) -> tuple[Any, Any]:
+def ranges(partial: Any, *, pairs: Any = None) -> tuple[Any, Any]:
     """`(low, high)`: how far each blank (NaN) can go while the matrix can still be completed.
 
-    Each range holds for its entry alone: setting one blank narrows the others.
+    Each range holds for its entry alone: setting one blank narrows the others. `pairs` lists the
+    pairs of labels, or of positions from 0, that are wanted; the other blanks then stay NaN.
 
     >>> low, high = ranges([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])
     >>> print(f"{low[0, 2]:.6f} {high[0, 2]:.6f}")
     -0.151314 0.991314
     """
     stack, names = read_partials(partial)
-    low, high = np.swapaxes([_ends(matrix, names) for matrix in stack], 0, 1).clip(-1, 1)
+    wanted = _wanted(pairs, len(names), as_stack(partial)[1])
+    low, high = np.swapaxes([_ends(matrix, names, wanted) for matrix in stack], 0, 1).clip(-1, 1)
     return like(partial, low), like(partial, high)
 
 
-def _ends(partial: Array, names: list[str]) -> Array:
+def _wanted(pairs: Any, dim: int, labels: Labels) -> Mask:
+    if pairs is None:
+        return np.ones((dim, dim), dtype=bool)
+    try:
+        marks = dict.fromkeys(
+            (pair if isinstance(pair, str) else tuple(pair) for pair in pairs), 1.0
+        )
+    except TypeError:
+        raise InputError("pairs must be a list of pairs, such as [('a', 'b')]") from None
+    return pair_table("pairs", marks, dim, labels) == 1
+
+
+def _ends(partial: Array, names: list[str], wanted: Mask) -> Array:
     ends = np.array([partial, partial])
     _by_formula(partial, ends)
-    searches = _searches(partial, np.argwhere(np.triu(np.isnan(ends[0]))))
+    ends[:, ~wanted] = partial[~wanted]
+    searches = _searches(partial, np.argwhere(np.triu(np.isnan(ends[0]) & wanted)))
     completed(partial, names)
     for core, pairs in searches.items():
         entries = partial[np.ix_(core, core)]
@@ -72,12 +90,14 @@ def _searches(partial: Array, pairs: Places) -> dict[tuple[int, ...], list[Place
     for pair in pairs:
         core = peel(known, tuple(pair))[1]
         gappy = core[~known[np.ix_(core, core)].all(axis=1)]
-        size = unknowns(known[np.ix_(gappy, gappy)])
-        work += (size + 3 * len(core)) ** 3
+        targets = Targets(len(gappy), entries=partial[np.ix_(gappy, gappy)])
+        size = int((~targets.known).sum()) // 2 if has_few_blanks(targets) else unknowns(targets)
+        work += (size + 3 * len(gappy)) ** 3
         if len(pairs) > MAX_SEARCHED or size > MAX_DIRECT or work > MAX_WORK:
             raise InputError(
                 f"{len(pairs):,} blanks among {len(core):,} variables each need their own search, "
-                "which is past the limit for ranges; a part of the matrix gives outer bounds"
+                "which is past the limit for ranges; ask for fewer with pairs=, or take a part "
+                "of the matrix, which gives outer bounds"
             )
         searches.setdefault(tuple(core), []).append(pair)
     return searches
@@ -102,12 +122,17 @@ def _search(entries: Array, rows: Places, columns: Places) -> Array:
         [(*pair, sign) for sign in (1, -1) for pair in zip(rows, columns, strict=True)]
     )
     parts = np.array_split(tasks, min(len(tasks), 1 + len(tasks) * dim**2 // BLOCK_ENTRIES))
-    for pull in PULLS:
+    pulls = PULLS[1:] if has_few_blanks(targets) else PULLS
+    found, used = zip(*map_on_threads(_hardest, repeat(targets), repeat(pulls), parts), strict=True)
+    if min(used) < pulls[0]:
+        notify(f"rounding limits these ranges, which are good to about {2 / min(used):g}")
+    return np.concatenate(found).reshape(2, -1)
+
+
+def _hardest(targets: Targets, pulls: tuple[float, ...], tasks: Places) -> tuple[Array, float]:
+    for pull in pulls:
         with suppress(ConvergenceError):
-            found = map_on_threads(_pulled, repeat(targets), repeat(pull), parts)
-            if pull < PULLS[0]:
-                notify(f"the matrix is nearly singular, so ranges are good to about {2 / pull:g}")
-            return np.concatenate(found).reshape(2, -1)
+            return _pulled(targets, pull, tasks), pull
     raise ConvergenceError(
         "the given entries leave too thin a sliver to search, as those very near ±1 do; keep only "
         "one of such a pair of variables"
@@ -119,7 +144,7 @@ def _pulled(targets: Targets, pull: float, tasks: Places) -> Array:
     each, inverses = np.arange(len(tasks)), np.tile(np.eye(targets.dim), (len(tasks), 1, 1))
     inverses[each, rows, columns] = inverses[each, columns, rows] = signs / 2
     values, vectors = np.linalg.eigh(pull * inverses)
-    matrices = least_divergent(1 / values, vectors, targets, 0.02, direct=True)
+    matrices = primal_dual(1 / values, vectors, targets, 0.02, direct=True)
     # The determinant holds the entry back by 1 / pull for each eigenvalue that is on its way to 0.
     vanishing = (1 / (1 + pull * np.linalg.eigvalsh(matrices) ** 2)).sum(axis=1)
     return matrices[each, rows, columns] - signs * vanishing / pull

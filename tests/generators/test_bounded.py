@@ -131,7 +131,8 @@ def test_a_chain_that_does_not_mix_says_so(monkeypatch):
         (-1, -0.2, 10, "no correlation matrix"),
         (-1, -0.25, 5, "singular"),
         (0, 60, 3, "between -1 and 1"),
-        (0, 1, 201, "at most 200"),
+        (0, 1, 201, "limit of 20,000.*Distribution"),
+        (0, 1, 501, "at most 500"),
         (CYCLE, 1, 5, "5 × 5"),
     ],
 )

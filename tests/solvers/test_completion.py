@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
+from corrgan.solvers import equation
 
 NAN = np.nan
 PATH = [[1, 0.6, NAN], [0.6, 1, 0.7], [NAN, 0.7, 1]]
@@ -100,6 +101,31 @@ def test_refusals(partial, message):
 def test_too_many_searches_are_refused_beforehand():
     with pytest.raises(cg.InputError, match="past the limit for ranges"):
         cg.ranges(blanked(np.eye(100), 0.3))
+
+
+def test_a_search_over_the_blanks_agrees_with_one_over_the_entries(monkeypatch):
+    partial = blanked(cg.Moments(32, 0.3, 0.15).sample(rng=0), 0.85)
+    pairs = np.argwhere(np.triu(np.isnan(partial), 1))[:1]
+    with monkeypatch.context() as patch:
+        patch.setattr(equation, "by_elimination", None)
+        ends = cg.ranges(partial, pairs=pairs)
+    monkeypatch.setattr(equation, "MANY", 10**9)
+    np.testing.assert_allclose(ends, cg.ranges(partial, pairs=pairs), rtol=0, atol=4e-6)
+
+
+def test_scattered_blanks_of_a_large_matrix_have_ranges():
+    partial, rows = cg.block_template([90], 0.3), np.arange(90)
+    partial[rows, rows - 1] = partial[rows - 1, rows] = NAN
+    low, high = cg.ranges(partial, pairs=[(1, 0)])
+    assert np.isnan(low).sum() == 2 * 89
+    assert low[0, 1] < -0.35 and high[0, 1] == pytest.approx(1, abs=1e-4)
+
+
+def test_pairs_are_chosen_by_label():
+    frame = pd.DataFrame(CYCLE, list("abcd"), list("abcd"))
+    low, _ = cg.ranges(frame, pairs=[["d", "b"]])
+    assert low.loc["b", "d"] == pytest.approx(-0.676136, abs=6e-7)
+    assert np.isnan(low.loc["a", "c"]) and low.loc["a", "b"] == 0.5
 
 
 def twins_in_a_cycle(correlation):
