@@ -4,25 +4,13 @@ Prints a Markdown table. Needs `pip install '.[peers]'`. Our times are the best 
 in 1.5 s, and a peer's solver runs once. `--cpu` counts processor time, for a busy machine.
 """
 
-import argparse
 import contextlib
 import io
-import time
 
 import numpy as np
+from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
-
-SECONDS_EACH = 1.5
-
-
-def seconds(work, clock) -> float:
-    times = []
-    while sum(times) < SECONDS_EACH:
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return min(times)
 
 
 def market(dim: int) -> np.ndarray:
@@ -41,7 +29,7 @@ def blanked(matrix: np.ndarray) -> np.ndarray:
     return np.where(known | known.T | np.eye(len(matrix), dtype=bool), matrix, np.nan)
 
 
-def completion(timed):
+def completion():
     import cvxpy
 
     def by_scs():
@@ -53,62 +41,55 @@ def completion(timed):
 
     for make in (market, factors):
         partial = blanked(make(100))
-        ours = timed(lambda partial=partial: cg.complete(partial))
-        yield f"`complete`, d = 100, {make.__name__}", ours, "CVXPY with SCS", timed(by_scs)
+        ours = seconds(lambda partial=partial: cg.complete(partial))
+        yield f"`complete`, d = 100, {make.__name__}", ours, "CVXPY with SCS", seconds(by_scs)
 
 
-def large_completion(timed):
+def large_completion():
     for make in (market, factors):
         matrix = make(500)
-        ours = timed(lambda matrix=matrix: cg.complete(blanked(matrix)))
-        eigh = timed(lambda matrix=matrix: np.linalg.eigh(matrix))
+        ours = seconds(lambda matrix=matrix: cg.complete(blanked(matrix)))
+        eigh = seconds(lambda matrix=matrix: np.linalg.eigh(matrix))
         yield f"`complete`, d = 500, {make.__name__}", ours, "300 `eigh`", 300 * eigh
 
 
-def strengths(timed):
+def strengths():
     from configcorr import max_ent_config_dmcc
 
     matrix = market(116)
     with contextlib.redirect_stdout(io.StringIO()):
-        peer = timed(lambda: max_ent_config_dmcc(matrix))
+        peer = seconds(lambda: max_ent_config_dmcc(matrix))
     yield (
         "`Strengths`' centre, d = 116",
-        timed(lambda: cg.Strengths(matrix, 150)),
+        seconds(lambda: cg.Strengths(matrix, 150)),
         "configcorr",
         peer,
     )
 
 
-def bounded(timed):
+def bounded():
     matrix = cg.Bounded(0.1, 0.6, dim=50).sample(rng=0)  # and Numba's cache is loaded
-    ours = timed(lambda: cg.Bounded(0.1, 0.6, dim=50).sample(1_000, rng=0))
-    peer = 100 * 1_000 * timed(lambda: np.linalg.eigh(matrix))
+    ours = seconds(lambda: cg.Bounded(0.1, 0.6, dim=50).sample(1_000, rng=0))
+    peer = 100 * 1_000 * seconds(lambda: np.linalg.eigh(matrix))
     yield "`Bounded(0.1, 0.6, dim=50)` × 1,000, with its trial", ours, "100 `eigh` a draw", peer
 
 
-def blocks(timed):
+def blocks():
     within = np.eye(4)
     generator = cg.Blocks([25] * 4, 0.2 + 0.3 * within, 0.05 + 0.05 * within)
-    peer = timed(lambda: cg.Moments(100, 0.3, 0.1).sample(1_000, rng=0))
-    ours = timed(lambda: generator.sample(1_000, rng=0))
+    peer = seconds(lambda: cg.Moments(100, 0.3, 0.1).sample(1_000, rng=0))
+    ours = seconds(lambda: generator.sample(1_000, rng=0))
     yield "`Blocks`, four of 25, × 1,000", ours, "`Moments`", peer
 
 
 ROWS = {rows.__name__: rows for rows in (completion, large_completion, strengths, bounded, blocks)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--cpu", action="store_true")
-    options = parser.parse_args()
-    clock = time.process_time if options.cpu else time.perf_counter
-    print("| Work | Seconds | Against | Seconds | Ratio |\n|---|--:|---|--:|--:|")
-    for name in options.only:
-        for work, ours, peer, theirs in ROWS[name](lambda work: seconds(work, clock)):
-            row = f"| {work} | {ours:.3g} | {peer} | {theirs:.3g} | {theirs / ours:,.2f}× |"
-            print(row, flush=True)
+def rows(names):
+    for name in names:
+        for work, ours, peer, theirs in ROWS[name]():
+            yield work, ms(ours), peer, ms(theirs), f"{theirs / ours:,.2f}×"
 
 
 if __name__ == "__main__":
-    main()
+    print_table(["Work", "ms", "Against", "ms", "Ratio"], rows(chosen(__doc__, ROWS)))
