@@ -20,6 +20,7 @@ from corrgan.matrix.faults import (
     entry_errors,
     is_faulty,
     lowest_eigenvalues,
+    symmetric_part,
 )
 from corrgan.matrix.inputs import as_stack
 from corrgan.matrix.labels import aligned, variable_names
@@ -62,7 +63,8 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
         raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
     if not scorable.all():
         notify(f"{(~scorable).sum():,} matrices with missing or huge entries count only as invalid")
-        stack = stack[scorable]
+    if known["valid"] < 1:
+        stack = symmetric_part(stack[scorable])
     # A stack may be rolling windows, like the data. A generator's draws are independent.
     sample = (Observed if isinstance(candidate, Generator) else Observed.in_order)(stack)
     lineage = getattr(candidate, "lineage", [None])

@@ -63,7 +63,8 @@ def compare(
     """
     if not isinstance(labelled, bool):
         raise InputError("labelled must be true or false")
-    if tables_in(data):
+    if tables := tables_in(data):
+        _require_size(np.shape(tables[0])[1])
         models = [each for each in _named(candidates).values() if isinstance(each, Generator)]
         windows = (getattr(each, "window", None) for each in models)
         if window is None:
@@ -163,8 +164,12 @@ def _named(candidates: Any) -> dict[str, Any]:
     return named
 
 
-def _size(size: int | None, dim: int, rows: int) -> int:
+def _require_size(dim: int) -> None:
     whole_number("the number of variables in a report", dim, 2, MAX_REPORT_DIM)
+
+
+def _size(size: int | None, dim: int, rows: int) -> int:
+    _require_size(dim)
     if size is None:
         size = int(np.clip(ENTRY_BUDGET // dim**2, 32, 1000))
     size = whole_number("size", size, 10, MAX_REPORT_SIZE)

@@ -11,6 +11,7 @@ from corrgan.errors import InputError
 from corrgan.evaluation import network
 from corrgan.matrix.blocks import blocks, by_blocks
 from corrgan.matrix.entries import Array, diagonal, off_diagonal, unit_rows
+from corrgan.matrix.faults import is_faulty
 from corrgan.matrix.inputs import as_stack
 from corrgan.matrix.quantiles import quantiles
 from corrgan.matrix.threads import map_on_threads
@@ -61,6 +62,10 @@ class Profile:
     def spectra(self) -> Array:
         """Eigenvalues in ascending order."""
         return by_blocks(np.linalg.eigvalsh, self.matrices)
+
+    @cached_property
+    def is_valid(self) -> NDArray[np.bool_]:
+        return ~is_faulty(self.matrices, self.spectra[:, 0])
 
     @cached_property
     def first_vectors(self) -> Array:

@@ -14,7 +14,7 @@ ENTRIES_AT_ONCE = 2**19
 def partial_correlations(matrices: Array) -> Array:
     """Each pair's correlation given all other variables, as upper triangles in single precision."""
     precision = np.linalg.inv(matrices)
-    scale = np.abs(diagonal(precision)) ** -0.5
+    scale = diagonal(precision) ** -0.5
     return -off_diagonal(precision * scale[:, :, None] * scale[:, None]).astype(np.float32)
 
 

@@ -41,7 +41,7 @@ def render(report: Results) -> str:
         real_first={name: rows[name] for name in [REAL, RESAMPLED, *report.contenders]},
         groups=GROUPS,
         headline=HEADLINE,
-        legend=[("real data", plots.REFERENCE_COLOUR), *zip(featured, plots.COLOURS, strict=False)],
+        featured=featured,
         in_words=in_words,
         blocks=_blocks(report, featured),
         **figures,
@@ -70,21 +70,29 @@ def _field_plots(report: Results) -> dict[str, dict[str, plots.Plot]]:
 
 
 def _figures(report: Results, featured: list[str]) -> dict[str, Any]:
-    stacks = {"real data": report.samples[REAL]}
-    stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(featured)}
-    sections = _field_plots(report) | ({"edges": PAIRS} if "edge_energy" in report.table else {})
+    charts = {
+        table: _charts(report, section, featured) for table, section in _field_plots(report).items()
+    }
+    if report.pairs:
+        charts["edges"] = _charts(report, PAIRS, list(report.pairs))
     ranked = report.contenders
     return {
-        "charts": {
-            table: {title: chart(plot, stacks) for title, plot in section.items()}
-            for table, section in sections.items()
-        },
+        "charts": charts,
         "means": {name: chart(plots.plot_means, _beside_real(report, name)) for name in featured},
         "histograms": {name: _small_histogram(_beside_real(report, name)) for name in ranked},
         "heatmaps": [
             ("real data" if name == REAL else name, _heatmap(report.samples[name]))
             for name in [REAL, *ranked]
         ],
+    }
+
+
+def _charts(report: Results, section: dict[str, plots.Plot], names: list[str]) -> dict[str, Any]:
+    stacks = {"real data": report.samples[REAL]}
+    stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(names)}
+    return {
+        "legend": [("real data", plots.REFERENCE_COLOUR), *zip(names, plots.COLOURS, strict=False)],
+        "figures": {title: chart(plot, stacks) for title, plot in section.items()},
     }
 
 

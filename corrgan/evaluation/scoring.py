@@ -14,7 +14,6 @@ from corrgan.evaluation.features import CONSTANT, Profile, row_correlation
 from corrgan.evaluation.scope import Scope
 from corrgan.matrix.diagnosis import ranks
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import is_faulty
 from corrgan.matrix.quantiles import midpoints
 
 # A singular matrix has riskless portfolios, so each variable gets this much variance of its own.
@@ -27,7 +26,7 @@ Scores = dict[str, float]
 def describe(sample: Observed, scope: Scope) -> Scores:
     """The scores that need no real data."""
     scores = with_intervals(entry_statistics(sample), sample.widening)
-    scores["valid"] = 1 - is_faulty(sample.matrices, sample.spectra[:, 0]).mean()
+    scores["valid"] = sample.is_valid.mean()
     scores["min_eigenvalue"] = sample.spectra[:, 0].min()
     scores["matrix_rank"] = np.median(ranks(sample.spectra))
     for table in scope.scored:
@@ -104,10 +103,10 @@ def _network(profile: Profile) -> Scores:
 
 def _portfolio(profile: Profile) -> Scores:
     """Medians for the minimum-variance portfolio of variables with unit volatility."""
-    lowest = profile.spectra[:, 0]
-    if not (has_one := lowest > -RIDGE / 2).any():
+    if not (valid := profile.is_valid).any():
         return {}
-    unscaled = profile.solved(np.where(has_one, RIDGE, 1 - lowest), np.ones(profile.dim))[has_one]
+    shifts = np.where(valid, RIDGE, 1 - profile.spectra[:, 0])
+    unscaled = profile.solved(shifts, np.ones(profile.dim))[valid]
     precision = unscaled.sum(axis=1)
     weights = unscaled / precision[:, None]
     return {

@@ -181,6 +181,7 @@ def test_a_seed_repeats_and_a_new_candidate_changes_no_other_row(market):
         ({"size": 10**6}, "at most 5,000"),
         ({"candidates": dict.fromkeys(range(101))}, "candidates must be at most 100"),
         ({"candidates": {1: np.eye(12), "1": np.eye(12)}}, "read the same"),
+        ({"data": np.zeros((9, 1001))}, "at most 1,000"),
         ({"field": "stocks"}, "finance, neural"),
         ({"groups": "abc"}, "each of 12 variables"),
         ({"groups": [1] * 12, "labelled": False}, "need labelled"),
@@ -211,3 +212,11 @@ def test_tiny_and_degenerate_stacks_give_scores(dim, reals, fakes, rank, alike):
     assert np.isfinite(report.worst_pairs("mine")["errors"]).all()
     with pytest.raises(cg.InputError, match=f"at least {FEWEST_REAL} real matrices"):
         cg.compare(stack[: FEWEST_REAL - 1], {"mine": stack}, baselines=False)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_degenerate_candidates_still_give_a_page(tmp_path):
+    odd = {"lopsided": [[1, 2], [0.5, 1]], "zeros": np.zeros((3, 2, 2)), "ones": np.ones((2, 2))}
+    report = cg.compare(cg.LKJ(2).sample(4, rng=0), odd, groups=["a", "a"], baselines=False)
+    assert report.table.loc[list(odd), "valid"].tolist() == [0, 0, 1]
+    assert "lopsided" in report.save(tmp_path).read_text("utf-8")
