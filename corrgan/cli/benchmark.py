@@ -26,8 +26,9 @@ if TYPE_CHECKING:
     from corrgan.gan.checkpoints import Checkpoint
 
 FOR_BACKTESTS = {"cases": None, "history": None, "draws": None}
-FOR_COMPARISONS = dict.fromkeys(["matrices", "size", "field", "groups", "group_column"]) | {
-    "baselines": True
+FOR_COMPARISONS = {
+    **dict.fromkeys(["matrices", "size", "field", "groups", "group_column"]),
+    "baselines": True,
 }
 
 

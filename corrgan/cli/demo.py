@@ -4,6 +4,7 @@ import argparse
 from itertools import count
 from pathlib import Path
 
+from corrgan.arguments import finite_number
 from corrgan.configuration import compose
 from corrgan.resources import MODEL_FILE
 
@@ -16,6 +17,7 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--out", type=Path, default=Path("demo"), help="folder (default: demo)")
     parser.add_argument("--seconds", type=float, default=40, help="time limit (default: 40)")
     options = parser.parse_args(argv)
+    seconds = finite_number("--seconds", options.seconds, 1e-3)
 
     from corrgan.cli.benchmark import publish
     from corrgan.files import write_matrices
@@ -25,7 +27,7 @@ def run(argv: list[str]) -> None:
 
     folder = _unused(options.out)
     config = TrainingConfig.of(compose("train", ["experiment=demo"]))
-    config.out, config.trainer.max_time = str(folder), options.seconds
+    config.out, config.trainer.max_time = str(folder), seconds
     config.trainer.allow_failed = True  # on a slow machine too, it goes on to the report
     split = config.model.load(config.data)
     generator, samples = TrainedGenerator(*fit(split, config).checkpoint), folder / "samples.npy"

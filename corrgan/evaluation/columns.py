@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from corrgan.display import printable
+
 Lines = list[list[str]]  # a table's cells, with its titles first
 
 
@@ -34,6 +36,7 @@ def column_groups(package: str) -> dict[str, list[Column]]:
 
 def text_table(lines: Lines, sides: str) -> list[str]:
     """`sides` has a < or a > for each column."""
+    lines = [list(map(printable, line)) for line in lines]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     return [
         "  ".join(

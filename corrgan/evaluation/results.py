@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from corrgan.arguments import one_of, whole_number
+from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import COLUMNS, HEADLINE, Lines, text_table
@@ -138,7 +139,7 @@ class Results:
     def __repr__(self) -> str:
         ranking, *pairs = self.digest.values()
         printed = text_table(ranking, "><" + ">" * (len(ranking[0]) - 3) + "<")
-        printed += ["", textwrap.fill(self.summary, 100)]
+        printed += ["", textwrap.fill(printable(self.summary), 100)]
         for lines in pairs:
             printed += ["", "Worst pairs:", *text_table(lines[1:], "<<<<")]
         return "\n".join(printed)

@@ -216,7 +216,8 @@ def test_tiny_and_degenerate_stacks_give_scores(dim, reals, fakes, rank, alike):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_degenerate_candidates_still_give_a_page(tmp_path):
-    odd = {"lopsided": [[1, 2], [0.5, 1]], "zeros": np.zeros((3, 2, 2)), "ones": np.ones((2, 2))}
+    odd = {"lopsided": [[1, 2], [0.5, 1]], "\x1b[2J": np.zeros((3, 2, 2)), "ones": np.ones((2, 2))}
     report = cg.compare(cg.LKJ(2).sample(4, rng=0), odd, groups=["a", "a"], baselines=False)
     assert report.table.loc[list(odd), "valid"].tolist() == [0, 0, 1]
+    assert "\x1b" not in str(report)
     assert "lopsided" in report.save(tmp_path).read_text("utf-8")
