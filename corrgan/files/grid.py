@@ -1,5 +1,6 @@
 """Finding the matrix in a grid of cells: under a title, with or without names, whole or half."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple, NoReturn
@@ -78,6 +79,7 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
     # Blanks may leave the last columns empty, as a triangle without its diagonal does.
     square = len(names) in (len(columns), width + bool(np.isnan(values[0]).all()))
     dim = len(names) if square and width <= len(names) else width
+    _require_each_row_as_often(names, columns)
     stack = _stacked(values, dim)
     if names != names[:dim] * len(stack):
         place = next(place for place, name in enumerate(names) if name != names[place % dim])
@@ -86,6 +88,16 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
             f"{names[place]!r} where the first has {names[place % dim]!r}; name them all alike"
         )
     return _ordered(stack, names[:dim], columns if len(columns) == dim else [])
+
+
+def _require_each_row_as_often(names: list[str], columns: list[str]) -> None:
+    counts = Counter(names).most_common()
+    (usual, most), (odd, fewest) = counts[0], counts[-1]
+    if most > fewest and usual in columns and len(names) > len(columns):
+        raise InputError(
+            f"it has {most:,} rows named {usual!r} and {fewest:,} named {odd!r}; give each matrix "
+            "one row for each column"
+        )
 
 
 def _rows(grid: Iterator[list[str]], marks: str) -> list[Row]:

@@ -164,6 +164,7 @@ def test_a_workbook_of_several_sheets_needs_a_key(folder):
         ("1,.5x,.2\n.5,1,.1\n.2,.1,1\n", "row 1 holds '.5x'"),
         ("1,.5,.2\n.5,1,.1\n.2-,.1,1\n", "row 3 holds '.2-'"),
         ("a,b,c\n1,.5,\n.5,1,\n,,\n", "3 names over 2 columns"),
+        (",a,b\na,1,.5\nb,.5,1\na,1,.2\n", "2 rows named 'a' and 1 named 'b'"),
         (",a,a\na,1,.5\na,.5,1\n", "more than one variable is named a"),
         (",a,b,c\nb,1,.5,.2\nx,.5,1,.1\ny,.2,.1,1\n", "different variables"),
     ],

@@ -115,5 +115,12 @@ def test_generators_and_series_keep_a_stack_s_labels(rolling, table):
         assert_array_equal(as_stack(draws)[0], generator.sample(2, rng=0))
 
 
+def test_a_result_for_each_matrix_has_its_date(rolling, table):
+    for function in (cg.to_log_vector, cg.LKJ(4, 2).log_density):
+        results = function(rolling)
+        assert list(results.index) == list(table.index[26:])
+        assert_allclose(results.iloc[-1], function(table[3:].corr()))
+
+
 def test_series_of_several_subjects_are_no_stack(table):
     assert not holds_matrices(pd.concat({"one": table, "two": table}))
