@@ -85,7 +85,7 @@ class TrainedGenerator(Generator):
             return self._exact._facts()
         window = "free of noise" if self.window == math.inf else "observations behind each matrix"
         facts = [*super()._facts(), ("window", f"{self.window:,} ({window})")]
-        for name, part in (("trained on", "training"), ("held out", "held_out")):
+        for name, part in (("training", "training"), ("held out", "held_out")):
             if extent := self.split.get(part):
                 units = "matrices" if extent["unit"] == "matrix" else f"{extent['unit']}s"
                 facts.append((name, f"{units} {extent['start']} to {extent['end']}"))
