@@ -17,6 +17,7 @@ from corrgan.estimation.pairwise import PairSums, pairwise_spearman
 from corrgan.estimation.sound import sound_pearson
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
+from corrgan.matrix.stacked import require_no_stack, to_frame
 from corrgan.readers.alignment import with_same_variables
 from corrgan.readers.options import Recording
 
@@ -24,7 +25,12 @@ MISSING_POLICIES = ("complete", "pairwise")
 
 
 def correlation(
-    series: Any, *, estimator: str = "pearson", missing: str = "complete", conditions: Any = None
+    series: Any,
+    *,
+    estimator: str = "pearson",
+    missing: str = "complete",
+    conditions: Any = None,
+    as_frame: bool = False,
 ) -> Any:
     """The correlation matrix of a time-by-variable table, or a stack from a list of tables.
 
@@ -36,15 +42,18 @@ def correlation(
         missing: "complete" uses the rows that every variable has. "pairwise" uses the rows that
             each pair has, and then the nearest valid matrix.
         conditions: A column's name, or one label per row. Gives noise correlations.
+        as_frame: Gives a stack as a DataFrame too, indexed by (subject, variable).
     """
     one_of("estimator", estimator, ESTIMATORS)
     one_of("missing", missing, MISSING_POLICIES)
     if missing == "pairwise" and estimator not in ("pearson", "spearman"):
         raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
+    require_no_stack(series)
     plain = estimator == "pearson" and conditions is None
-    if plain and (matrices := sound_pearson(series)) is not None:
-        return matrices
-    return _of_each(series, conditions, partial(_matrix, estimator=estimator, missing=missing))
+    if not plain or (matrices := sound_pearson(series)) is None:
+        of_table = partial(_matrix, estimator=estimator, missing=missing)
+        matrices = _of_each(series, conditions, of_table)
+    return _framed(matrices, series, conditions) if as_frame else matrices
 
 
 def pair_by_pair(series: Any) -> Any:
@@ -57,7 +66,18 @@ def pair_by_pair(series: Any) -> Any:
         values = _pairs(frame, "pearson") if gaps else estimate(frame.to_numpy().T, "pearson")
         return pd.DataFrame(values, frame.columns, frame.columns)
 
+    require_no_stack(series)
     return _of_each(series, None, table)
+
+
+def _framed(matrices: Any, series: Any, conditions: Any) -> pd.DataFrame:
+    if matrices.ndim == 2:
+        return pd.DataFrame(matrices)
+    labels = getattr(series[0], "columns", None)
+    if labels is not None and len(labels) > matrices.shape[-1]:
+        labels = labels.drop(conditions)
+    subjects = [getattr(table, "attrs", {}).get("subject", n) for n, table in enumerate(series)]
+    return to_frame(matrices, labels, pd.Index(subjects, name="subject"))
 
 
 def _of_each(series: Any, conditions: Any, of_table: Callable[..., pd.DataFrame]) -> Any:

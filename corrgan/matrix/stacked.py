@@ -112,6 +112,18 @@ def find_stacked(frame: Any) -> Stacked | None:
     return Stacked(rows[~blank], keys[~blank], keys[blank])
 
 
+def require_no_stack(series: Any) -> None:
+    """Where series are wanted, a stack of matrices would pass for a long table of them."""
+    try:
+        stacked = find_stacked(series) if hasattr(series, "iloc") and series.ndim == 2 else None
+    except InputError:
+        return
+    if stacked and len(stacked.rows):
+        last = series.iloc[stacked.rows[-1]].to_numpy()
+        if last.dtype.kind == "f" and np.allclose(last.diagonal(), 1, equal_nan=True):
+            raise InputError("this DataFrame holds correlation matrices already, not series")
+
+
 def pass_over(blank: list[str], others: int) -> None:
     """Say which matrices are all NaN, as rolling windows are until they have filled."""
     if not others:

@@ -122,5 +122,21 @@ def test_a_result_for_each_matrix_has_its_date(rolling, table):
         assert_allclose(results.iloc[-1], function(table[3:].corr()))
 
 
+def test_subjects_keep_their_names_from_series_to_matrices(table):
+    scans = [table.assign(task=[0, 1] * 15), table[::-1].iloc[:, ::-1].assign(task=[1, 0] * 15)]
+    scans[0].attrs["subject"], scans[1].attrs["subject"] = "ann", "bo"
+    frame = cg.correlation(scans, conditions="task", as_frame=True)
+    expected = cg.correlation(scans[0], conditions="task")
+    assert_frame_equal(frame.loc["bo"], expected, check_names=False)
+
+
+@pytest.mark.parametrize("function", [cg.correlation, cg.linear_table])
+def test_a_stack_is_not_taken_for_series(function, rolling):
+    with pytest.raises(cg.InputError, match="matrices already"):
+        function(rolling)
+    panel = pd.concat(dict(enumerate([pd.DataFrame(np.random.default_rng(0).random((9, 2)))] * 2)))
+    assert function(panel).shape == (2, 2)
+
+
 def test_series_of_several_subjects_are_no_stack(table):
     assert not holds_matrices(pd.concat({"one": table, "two": table}))
