@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import timeit
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +36,11 @@ def timings(assets, count):
         return [np.corrcoef(rng.standard_normal((assets, 63))) for _ in range(count)]
 
     reading = milliseconds(lambda: cg.forecast(returns))
+    matrix = np.corrcoef(returns.T) ** 3  # of full rank, as the forecast's own is
+    eigh = milliseconds(lambda: np.linalg.eigh(matrix))
     draw, floor = milliseconds(lambda: ahead.sample(count), count), milliseconds(plain, count)
-    print(f"| {assets:,} | {reading:,.1f} | {draw:.3g} | {draw / floor:.2f}× |")
+    print(f"| {assets:,} | {reading:,.1f} | {reading / eigh:.1f}× |", end=" ")
+    print(f"{draw:.3g} | {draw / floor:.2f}× |")
 
 
 def stream(size, horizon):
@@ -55,8 +59,8 @@ def stream(size, horizon):
 if __name__ == "__main__":
     stream(400, 2520)  # first, since a child's peak starts at its parent's
     stream(1, 10**6)
-    print(
-        "| Assets | `forecast`, ms | A draw, ms | Over normals and `corrcoef` |\n|---|---|---|---|"
-    )
+    warnings.simplefilter("ignore", cg.Notice)  # that draws of many assets are singular
+    print("| Assets | `forecast`, ms | Over `eigh` | A draw, ms | Over normals and `corrcoef` |")
+    print("|--:" * 5 + "|")
     for assets, count in ((10, 5000), (50, 2000), (500, 100), (2000, 6)):
         timings(assets, count)

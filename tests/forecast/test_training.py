@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import corrgan as cg
+from corrgan.configuration import compose
 from corrgan.datasets.panels import Panel, PanelSplit, load_panels
 from corrgan.gan.checkpoints import open_checkpoint
 from corrgan.gan.models.forecast.cases import _cases_at_one_date
@@ -54,6 +55,15 @@ def test_fine_tuning_moves_towards_the_data_and_resumes(command, panels, made_up
         return draws.mean(axis=(1, 2)).std()
 
     assert spread(tmp_path) < 0.9 * spread("markets")
+
+
+@pytest.mark.parametrize("name", ["markets", "markets_2015"])
+def test_a_shipped_forecaster_records_the_settings_of_its_experiment(name):
+    wanted = compose("train", [f"experiment={name}", "data.path=prices.csv"])
+    recorded = open_checkpoint(name).record.config
+    assert recorded["model"] == {key: wanted["model"][key] for key in recorded["model"]}
+    assert recorded["data"]["holdout"] == wanted["data"]["holdout"]
+    assert recorded["trainer"]["max_steps"] == wanted["trainer"]["max_steps"]
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,11 @@ from corrgan.generators.base import MAX_SIZE, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram
 from corrgan.matrix.simulation import even_lengths
 from corrgan.matrix.threads import one_blas_thread, worker_count
+from corrgan.solvers.choice import FEWEST_CANDIDATES
 
 MAX_SERIES_VALUES = 2 * 10**8  # behind one matrix
 BLOCK_VALUES = 2**18
+CANDIDATE_VALUES = 2**24  # of the returns drawn for one matrix of `given`
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core
 AVERAGED_PERIODS = 120  # at most, for the expected matrix
 FLOOR = 1e-8  # on the expected matrix's eigenvalues, which exact twins would bring to 0
@@ -51,6 +53,8 @@ class Forecast(Generator):
             self.labels = [str(label) for label in history.columns]
         self.history, self.horizon, self._network = history, horizon, network
         self._owes_notice = horizon <= self.dim
+        affordable = max(FEWEST_CANDIDATES, CANDIDATE_VALUES // (self.dim * horizon))
+        self._most_candidates = min(self._most_candidates, affordable)
         self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
         self._leads = _middles(self._lengths)
         reader = read_history if self.dim >= THREADED_ASSETS else one_blas_thread()(read_history)

@@ -1,0 +1,8 @@
+# @package _global_
+# Rebuilds checkpoints/markets_2015.safetensors: `markets` without the years that it is scored on.
+defaults:
+  - markets
+  - _self_
+
+data:
+  holdout: [2016, 2016, null, 2011]
