@@ -1,4 +1,4 @@
-"""Score generators and stacks against real data: joins generators, series and evaluation."""
+"""Score generators and stacks against real data: joins generators, datasets and evaluation."""
 
 from corrgan.comparison.ranking import compare
 

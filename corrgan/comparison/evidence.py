@@ -9,13 +9,9 @@ from numpy.typing import NDArray
 
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
-from corrgan.datasets.tables import table_split, tables_in
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, periods
 from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
-from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import valid_stack
-from corrgan.matrix.labels import aligned, variable_names
 
 FEWEST_REAL = 4
 # Enough windows for a steady reference, and for a copy of any other to be close to one of them.
@@ -102,43 +98,6 @@ class Evidence:
         return [against, floor, intervals]
 
 
-def split_of(data: Any, held_out: Any, labelled: bool) -> Split:
-    """A user's stacks in the form that series give."""
-    stack, labels = valid_stack(data)
-    names = variable_names(labels, stack.shape[-1]) if labelled else None
-    description = {"fingerprint": None, "training": _whole(stack, 0), "held_out": None}
-    if held_out is None:
-        return Split(Population.from_matrices(stack, names), None, description)
-    unseen = aligned(*valid_stack(held_out), labels)
-    if unseen.shape[-1] != stack.shape[-1]:
-        raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
-    training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
-    return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
-
-
-def split_of_tables(
-    data: Any, held_out: Any, labelled: bool, window: int | None, estimator: str | None
-) -> Split:
-    split = table_split(tables_in(data), labelled=labelled, window=window, estimator=estimator)
-    if held_out is None:
-        return split
-    if not (tables := tables_in(held_out)):
-        raise InputError("the data are series, so held_out must be series too")
-    real, description = split.training, split.description
-    if real.labels and all(set(real.labels) <= set(getattr(t, "columns", ())) for t in tables):
-        tables = [table[real.labels] for table in tables]
-    alike = {"window": real.window, "estimator": description["estimator"], "fill": False}
-    with about("held_out", notices=True):
-        unseen = table_split(tables, labelled=labelled, **alike)
-        if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
-            raise InputError("its usable variables differ from the data's; give both the same")
-    extent = unseen.description["training"]
-    if extent["unit"] != "date":  # positions go on from the training data's
-        before = description["training"]["count"]
-        extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}
-    return Split(real, unseen.training, description | {"held_out": extent})
-
-
 def _taken_whole(population: Population, size: int) -> bool:
     """Drawing from a few subjects, or from a ready stack, would only repeat them."""
     count = population.count
@@ -152,10 +111,6 @@ def _sample(population: Population, size: int, serial: bool, rng: np.random.Gene
         in_order, serial = periods(population.every()[0])
         blocks = in_order[blocks]
     return Observed(matrices, blocks, serial)
-
-
-def _whole(stack: Array, before: int) -> dict[str, Any]:
-    return {"unit": "matrix", "start": before + 1, "end": before + len(stack)}
 
 
 def _extent(part: dict[str, Any]) -> str:

@@ -5,21 +5,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from tqdm import tqdm
 
 from corrgan.arguments import Seed, one_of, random_stream, require_room, whole_number
 from corrgan.comparison.entrants import Entrant, first_estimator, fitted, given, resampled
-from corrgan.comparison.evidence import Evidence, split_of, split_of_tables
+from corrgan.comparison.evidence import Evidence
+from corrgan.comparison.rows import scored
+from corrgan.comparison.splits import split_of_stacks, split_of_tables
 from corrgan.datasets.split import Split
 from corrgan.datasets.tables import tables_in
 from corrgan.errors import InputError, about
-from corrgan.evaluation.classifier import Cases, classifier_scores
-from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.report import Report
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scope import FIELDS, Scope
-from corrgan.evaluation.scoring import Reference, Scores, describe
 from corrgan.generators import FAMILIES, Generator
 from corrgan.solvers.requests import read_groups
 
@@ -71,7 +69,7 @@ def compare(
             window = next((each for each in windows if isinstance(each, int)), None)
         split = split_of_tables(data, held_out, labelled, window, first_estimator(models))
     elif window is None:
-        split = split_of(data, held_out, labelled)
+        split = split_of_stacks(data, held_out, labelled)
     else:
         raise InputError("window cuts a table into matrices, and these are matrices already")
     return compare_on(split, candidates, field, groups, baselines, size, rng)
@@ -116,42 +114,12 @@ def compare_on(
     for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
         entrants[name] = fitted(family, evidence, size, stream(name))
     return Report.ranked(
-        _scores(entrants, evidence, scope, stream("halves")),
+        scored(entrants, evidence, scope, stream("halves")),
         samples={name: entrant.sample for name, entrant in entrants.items()},
         setting=evidence.setting() + ([BASELINES_NOTE] if baselines else []),
         scope=scope,
         window=split.training.window,
     )
-
-
-def _scores(
-    entrants: dict[str, Entrant], data: Evidence, scope: Scope, rng: np.random.Generator
-) -> dict[str, dict[str, Any]]:
-    reference, real = Reference(data.real, scope), Cases.of(data.real)
-    copying, in_sample = CopyingCheck(data.training, bool(scope.labels)), not data.split.held_out
-    rows: dict[str, dict[str, Any]] = {}
-    for name, entrant in tqdm(entrants.items(), "scoring", leave=False, disable=None):
-        sample = entrant.sample
-        row = {"source": entrant.source, "basis": entrant.basis, "size": len(sample)}
-        rows[name] = row = row | describe(sample, scope) | entrant.known
-        if name == REAL:
-            row |= _floor(data, reference, scope, rng)
-        else:
-            twins = None if name == RESAMPLED and in_sample else reference.twins(sample)
-            row |= reference.contrast(sample) | classifier_scores(Cases.of(sample), real, twins)
-        if not (name == REAL and in_sample):  # there, the real data are the training data
-            row |= copying.scores(sample)
-    return rows
-
-
-def _floor(data: Evidence, reference: Reference, scope: Scope, rng: np.random.Generator) -> Scores:
-    real, cases, halves = data.real, Cases.of(data.real), data.halves(rng)
-    scores = [classifier_scores(cases.part(one), cases.part(other)) for one, other in halves]
-    if data.second:
-        scores.append(reference.contrast(data.second))
-    else:
-        scores += [Reference(real.part(b), scope).contrast(real.part(a)) for a, b in halves[:2]]
-    return pd.DataFrame(scores).mean().to_dict()
 
 
 def _named(candidates: Any) -> dict[str, Any]:

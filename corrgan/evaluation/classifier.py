@@ -57,7 +57,7 @@ def classifier_scores(sample: Cases, real: Cases, twins: NDArray | None = None) 
     sides = [Resampling(side.blocks, side.serial) for side in (sample, real)]
     weights = [side.shares(rng) for side in sides]
     areas = {name: _areas(shares, weights) for name, shares in wins.items()}
-    return with_intervals(areas, np.maximum(*(side.widening for side in sides)))
+    return with_intervals(areas, np.max([side.widening for side in sides]))
 
 
 def _classifiers(rows: int) -> dict[str, Any]:

@@ -71,7 +71,7 @@ class Profile:
     def first_vectors(self) -> Array:
         """Leading eigenvectors, signed to sum above zero and scaled to a mean square of 1."""
         # With the eigenvalue known, a step of inverse iteration is several times faster than eigh.
-        start = 1 + np.random.default_rng(0).random(self.dim)
+        start = np.random.default_rng(0).uniform(1, 2, self.dim)
         vectors = unit_rows(self.solved(-self.spectra[:, -1] - NEAR_MISS * self.dim, start))
         return vectors * np.copysign(self.dim**0.5, vectors.sum(axis=1, keepdims=True))
 
@@ -156,7 +156,7 @@ class Profile:
         """Each matrix's solution for `right`, with its shift added to the diagonal."""
         return self._shifted(lambda block: np.linalg.solve(block, right), shifts)
 
-    def _shifted(self, function: Callable[[Array], Array], shifts: Array) -> Array:
+    def _shifted(self, function: Callable[[Array], NDArray], shifts: Array) -> Array:
         def apply(block: Array, shifts: Array) -> Array:
             shifted = block.copy()
             diagonal(shifted)[...] += shifts[:, None]

@@ -1,6 +1,7 @@
 """A matrix read as a weighted network, as connectome studies do. Each function takes a stack."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array, diagonal, off_diagonal, row_dots
 from corrgan.matrix.threads import map_on_threads
@@ -11,7 +12,7 @@ SHARPNESS = np.geomspace(1.2, 12, 12, dtype=np.float32)
 ENTRIES_AT_ONCE = 2**19
 
 
-def partial_correlations(matrices: Array) -> Array:
+def partial_correlations(matrices: Array) -> NDArray:
     """Each pair's correlation given all other variables, as upper triangles in single precision."""
     precision = np.linalg.inv(matrices)
     scale = diagonal(precision) ** -0.5

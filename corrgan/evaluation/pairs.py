@@ -1,11 +1,12 @@
 """The pairs of variables whose mean or spread a generator misses most, beside the noise."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from corrgan.evaluation.bootstrap import Observed
+from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed
 from corrgan.matrix.entries import Array
 
 MEAN, SPREAD = "mean", "spread"
@@ -21,11 +22,13 @@ class _Pairs(NamedTuple):
     spreads: Array
     mean_errors: Array
     spread_errors: Array
+    caution: float  # by which to widen them
 
 
 def worst_pairs(sample: Observed, real: Observed, labels: list[str], count: int) -> pd.DataFrame:
     """The `count` worst means and the `count` worst spreads, by their size in standard errors."""
-    ours, theirs = _measured(sample), _measured(real)
+    level = 1 - FALSE_ALARMS / (4 * real.entries.shape[1])  # two measures, each in two directions
+    ours, theirs = _measured(sample, level), _measured(real, level)
     misses = np.abs([_mean_misses(ours, theirs), _spread_misses(ours, theirs)])
     measure, pair = np.indices((2, min(count, misses.shape[1]))).reshape(2, -1)
     pair = np.argsort(-misses, axis=1, kind="stable")[measure, pair]
@@ -40,7 +43,9 @@ def worst_pairs(sample: Observed, real: Observed, labels: list[str], count: int)
             "errors": misses[measure, pair],
         }
     )
-    table["beyond_chance"] = table["errors"] > _chance(sample, real, misses.size)
+    # With too few blocks to measure the noise, the order stands but nothing is marked.
+    is_measured = min(sample.block_count, real.block_count) >= FEWEST_BLOCKS
+    table["beyond_chance"] = is_measured & (table["errors"] > NormalDist().inv_cdf(level))
     return table.sort_values("errors", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -54,20 +59,22 @@ def in_words(pair: pd.Series) -> str:
     return f"varies {abs(ratio - 1):.0%} too {'little' if ratio < 1 else 'much'}"
 
 
-def _chance(sample: Observed, real: Observed, tests: int) -> float:
-    """The most that chance gives. With too few periods to measure the noise, NaN marks nothing."""
-    from scipy.special import ndtri, stdtrit
+def _caution(sample: Observed, level: float) -> float:
+    """Errors that few blocks give are unsure themselves, the more so far out in the tail."""
+    from scipy.special import stdtrit
 
-    level, blocks = 1 - FALSE_ALARMS / 2 / tests, min(sample.block_count, real.block_count)
-    widening = np.maximum(sample.widening, real.widening)
-    return np.maximum(ndtri(level) * widening, stdtrit(blocks - 1, level))
+    if sample.block_count < FEWEST_BLOCKS:
+        return 1.0
+    return max(
+        sample.widening, stdtrit(sample.block_count - 1, level) / NormalDist().inv_cdf(level)
+    )
 
 
 def _mean_misses(ours: _Pairs, theirs: _Pairs) -> Array:
     # A few periods may show too little spread by luck, which the generator's then makes up for.
     spreads = ours.spreads.clip(theirs.spreads, 2 * theirs.spreads)
-    errors = np.hypot(ours.mean_errors * ours.spreads, theirs.mean_errors * spreads)
-    return (ours.means - theirs.means) / errors
+    own, real = (side.caution * side.mean_errors for side in (ours, theirs))
+    return (ours.means - theirs.means) / np.hypot(own * ours.spreads, real * spreads)
 
 
 def _spread_misses(ours: _Pairs, theirs: _Pairs) -> Array:
@@ -78,10 +85,12 @@ def _spread_misses(ours: _Pairs, theirs: _Pairs) -> Array:
         roots.append(np.cbrt(side.spreads**2 * (1 + side.mean_errors**2)))
         errors.append(2 / 3 * side.spread_errors)
     gaps = roots[0] * (1 - errors[1] ** 2) - roots[1] * (1 - errors[0] ** 2)
-    return gaps / np.hypot(roots[0] * errors[1], roots[1] * errors[0])
+    return gaps / np.hypot(
+        roots[0] * errors[1] * theirs.caution, roots[1] * errors[0] * ours.caution
+    )
 
 
-def _measured(sample: Observed) -> _Pairs:
+def _measured(sample: Observed, level: float) -> _Pairs:
     # Few rows with the covariance of the bootstrap's weights stand for all its replicates.
     shifts = sample.weights[1:] - sample.weights[0]
     _, sizes, directions = np.linalg.svd(shifts / len(shifts) ** 0.5, full_matrices=False)
@@ -92,9 +101,10 @@ def _measured(sample: Observed) -> _Pairs:
         mean = entries.mean(axis=0)
         spread = np.maximum(entries.std(axis=0), LEAST_SPREAD)
         scores = (entries - mean) / spread
-        errors = [np.linalg.norm(shifts @ each, axis=0) for each in (scores, scores**2 / 2)]
-        parts.append([mean, spread, *errors])
+        noise = [np.linalg.norm(shifts @ each, axis=0) for each in (scores, scores**2 / 2)]
+        parts.append([mean, spread, *noise])
     moments, errors = np.split(np.hstack(parts), 2)
     # Among many pairs some seem steady by luck, so none is trusted more than the typical one.
     typical = np.maximum(np.median(errors, axis=1, keepdims=True), (2 * len(sample)) ** -0.5)
-    return _Pairs(*moments, *np.maximum(errors, typical))
+    errors = np.maximum(errors, typical)
+    return _Pairs(moments[0], moments[1], errors[0], errors[1], _caution(sample, level))
