@@ -102,6 +102,10 @@ class LogMatrix(Calibrated):
 
         return by_blocks(moments, standard_logs)
 
+    @property
+    def _block_size(self) -> int:
+        return max(1, super()._block_size // 2)  # draws are slow, and threads should end together
+
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         entries = self.loc + self.scale * normals((len(out), math.comb(self.dim, 2)), rng)
         out[...] = unit_exponential(from_off_diagonal(entries, self.dim))

@@ -84,10 +84,11 @@ class _Exponential(NamedTuple):
     def select(self, chosen: Any) -> "_Exponential":
         return _Exponential(*(field[chosen] for field in self))
 
-    def power(self, exponent: float) -> Array:
+    def power(self, exponent: float, precision: type = np.float32) -> Array:
         """exp(exponent · A), with the rows and columns scaled alike for any exponent."""
         rows = self.vectors * np.sqrt(_exp(exponent * self.values))[:, None]
         rows *= self.squares[..., None] ** (-exponent / 2)
+        rows = rows.astype(precision, copy=False)
         return rows @ rows.mT
 
     @property
@@ -103,10 +104,10 @@ def unit_exponential(logs: Array, tolerance: float = 1e-11) -> Array:
     taken wherever it helps too, and needs a sixth as many eigendecompositions.
     """
     result, active, logs = np.empty_like(logs), np.arange(len(logs)), logs.copy()
-    point = _Exponential.of(logs, np.zeros(logs.shape[:2]))
+    point = _Exponential.of(logs, _first_shifts(logs))
     for _ in range(MAX_STEPS):
         done = np.ptp(point.errors, axis=1) < tolerance * (1 + np.abs(point.shifts).max(axis=1))
-        result[active[done]] = point.select(done).power(1.0)
+        result[active[done]] = point.select(done).power(1.0, np.float64)
         if done.all():
             return tidy(result)
         active, logs, point = active[~done], logs[~done], point.select(~done)
@@ -116,11 +117,18 @@ def unit_exponential(logs: Array, tolerance: float = 1e-11) -> Array:
     )
 
 
+def _first_shifts(logs: Array) -> Array:
+    """Where one common factor holds most of the trace, the rows must have equal sums."""
+    sums, dim = logs.sum(axis=2), logs.shape[-1]
+    lead = sums.mean(axis=1) - math.log(dim) - math.sqrt(dim) * logs.std(axis=(1, 2))
+    return -sums * (1 + np.tanh(lead / 2))[:, None] / 2
+
+
 def _newton_step(point: _Exponential) -> Array:
     """The slope of exp(A)'s diagonal is the integral of exp(sA) ∘ exp((1 - s)A) from 0 to 1.
 
     Lobatto's rule errs on the high side, and so on that of short steps. Its two ends alone would
-    give the plain step.
+    give the plain step. Single precision is as good as the rule.
     """
     nodes, weights = _lobatto(math.ceil(NODES * math.sqrt(1 - point.values.min())))
     slopes = weights[-1] * point.power(0.5) ** 2
@@ -145,11 +153,12 @@ def _line_search(logs: Array, start: _Exponential, step: Array) -> _Exponential:
 
 
 @functools.cache
-def _lobatto(half: int) -> tuple[Array, Array]:
+def _lobatto(half: int) -> tuple[list[float], list[float]]:
     """The nodes from 0 to ½, and the weights, of the rule with 2 · half + 1 nodes on [0, 1]."""
     legendre = np.polynomial.Legendre.basis(2 * half)
     nodes = np.append(-1.0, np.sort(legendre.deriv().roots().real)[:half])
-    return (nodes + 1) / 2, 1 / (2 * half * (2 * half + 1) * legendre(nodes) ** 2)
+    weights = 1 / (2 * half * (2 * half + 1) * legendre(nodes) ** 2)
+    return ((nodes + 1) / 2).tolist(), weights.tolist()
 
 
 def _exp(values: Array) -> Array:
