@@ -14,8 +14,8 @@ from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.normals import normals
-from corrgan.generators.starts import ClusterStart, FactorStart
-from corrgan.matrix.entries import Array, off_diagonal, row_dots, unit_rows
+from corrgan.generators.starts import ClusterStart, FactorStart, with_spare_columns
+from corrgan.matrix.entries import Array, off_diagonal, unit_rows
 from corrgan.matrix.labels import distinct
 from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
@@ -27,7 +27,6 @@ from corrgan.solvers.quantiles import QuantileSolver
 from corrgan.solvers.requests import read_strengths
 from corrgan.solvers.targets import Targets
 
-MIN_RANK = 64
 BIMODAL = 0.78  # just past the separation of a uniform law
 MAX_HOPS, HOP_ENTRIES = 1_500, 600_000
 STALE = 60  # hops without a gain, after which the search begins elsewhere
@@ -120,7 +119,7 @@ class Distribution(Generator):
 
     def _fresh(self, start: Start, count: int, rng: np.random.Generator) -> Array:
         rows = self._ranked(start.rows(count, rng))
-        return _with_spare_columns(rows, 1 - AIM * self._solver.floors[0], rng)
+        return with_spare_columns(rows, 1 - AIM * self._solver.floors[0], rng)
 
     def _solved(self, first: Array, rng: np.random.Generator) -> Array:
         """The best matrix from these rows and, if that is not good enough, from fresh ones."""
@@ -177,18 +176,6 @@ def _shaken(rows: Array, rng: np.random.Generator) -> Array:
     chosen = rng.integers(len(rows), size=rng.integers(1, 5))
     shaken[chosen] = 2 * np.outer(shaken[chosen] @ axis, axis) - shaken[chosen]
     return shaken + normals(rows.shape, rng) * (0.1 / math.sqrt(rows.shape[1]))
-
-
-def _with_spare_columns(rows: Array, square: float, rng: np.random.Generator) -> Array:
-    """Descent never raises the rank, so it needs extra columns to grow into.
-
-    They take up what the rows lack of this squared length, and are never quite empty.
-    """
-    count, dim, rank = rows.shape
-    extra = max(0, min(dim, max(MIN_RANK, 2 * rank)) - rank)
-    lacking = (square - row_dots(rows, rows)).clip(min=0.01)
-    spare = normals((count, dim, extra), rng) * np.sqrt(lacking / (extra + 1))[..., None]
-    return unit_rows(np.dstack([rows, spare]))
 
 
 def _read_target(target: Any, levels: Array) -> tuple[Array, tuple[float, float]]:

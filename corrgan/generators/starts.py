@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from corrgan.generators.normals import normals
-from corrgan.matrix.entries import Array, unit_rows
+from corrgan.matrix.entries import Array, row_dots, unit_rows
 from corrgan.solvers.frontier import headroom
 
-MIN_RANK, MAX_RANK = 4, 256
+MIN_RANK, WORKING_RANK, MAX_RANK = 4, 64, 256
 # The share of the variance that comes from variables that are more or less correlated overall.
 LOADING_SHARE = 0.15
 MAX_CLUSTERS = 64
@@ -78,3 +78,15 @@ class ClusterStart:
         centres = apart * members + (together - apart) / clusters
         own = unit_rows(normals((self.dim, min(self.dim, MAX_CLUSTERS)), rng))
         return np.hstack([centres, own * math.sqrt(1 - self._within)])
+
+
+def with_spare_columns(rows: Array, square: float, rng: np.random.Generator) -> Array:
+    """Descent never raises the rank, so it needs extra columns to grow into.
+
+    They take up what the rows lack of this squared length, and are never quite empty.
+    """
+    count, dim, rank = rows.shape
+    extra = max(0, min(dim, max(WORKING_RANK, 2 * rank)) - rank)
+    lacking = (square - row_dots(rows, rows)).clip(min=0.01)
+    spare = normals((count, dim, extra), rng) * np.sqrt(lacking / (extra + 1))[..., None]
+    return unit_rows(np.dstack([rows, spare]))

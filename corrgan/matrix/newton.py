@@ -7,12 +7,14 @@ in the kept entries. All the matrices of a stack take their steps together.
 """
 
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import ConvergenceError, InfeasibleError
+from corrgan.matrix.conjugate import conjugate_gradients
 from corrgan.matrix.constraints import Kept, Pattern
 from corrgan.matrix.entries import Array, diagonal
 
@@ -79,20 +81,18 @@ def _newton_step(point: Point, error: Array, kept: Kept) -> Array:
     damping = 1e-6 * np.minimum(error, 1)[:, None]
     scales = np.maximum(scales, 1e-8) + damping
     enough = np.maximum(np.minimum(0.01, error) * error, ACCURACY / 10) ** 2
-    step, residual = np.zeros_like(point.gradient), -point.gradient
-    direction = residual / scales
-    progress = np.vecdot(residual, direction)
-    for _ in range(MAX_INNER_STEPS):
-        image = hessian(direction) + damping * direction
-        length = ratio(progress, np.vecdot(direction, image))
-        step += length * direction
-        residual -= length * image
-        going = np.vecdot(residual, residual) > enough
+    iterates = conjugate_gradients(
+        lambda direction: hessian(direction) + damping * direction,
+        lambda residual: residual / scales,
+        -point.gradient,
+        MAX_INNER_STEPS,
+    )
+    step, going = np.zeros_like(point.gradient), np.ones(len(error), dtype=bool)
+    for solution, residual, _ in islice(iterates, 1, None):
+        step[going] = solution[going]
+        going &= np.vecdot(residual, residual) > enough
         if not going.any():
             break
-        scaled = residual / scales
-        previous, progress = progress, going * np.vecdot(residual, scaled)
-        direction = scaled + ratio(progress, previous) * direction
     return step
 
 
@@ -141,7 +141,3 @@ def _refuse_contradiction(targets: Array, multipliers: Array, kept: Pattern) -> 
     excess = np.vecdot(kept.of(targets), multipliers) - np.einsum("nii->n", targets) * largest
     if (excess > 1e-12 * np.linalg.norm(multipliers, axis=1)).any():
         raise InfeasibleError("the held entries contradict each other")
-
-
-def ratio(above: Array, below: Array) -> Array:
-    return np.divide(above, below, out=np.zeros_like(above), where=below > 0)[:, None]

@@ -10,6 +10,7 @@ from corrgan.matrix.entries import Array
 
 MEMORY = 6
 MAX_HALVINGS = 20
+TINY = 1e-35
 
 Objective = Callable[[Array], tuple[Array, Array]]
 
@@ -23,9 +24,11 @@ class Descent:
     def __init__(self, objective: Objective, points: Array) -> None:
         self._objective, self.points = objective, points
         self.values, self._slopes = self._evaluate(points)
-        self._scales = self.values[:, None] * _inverse(_dots(self._slopes, self._slopes))
+        steepness = np.vecdot(self._slopes, self._slopes, keepdims=True)
+        self._scales = (self.values[:, None] / (steepness + TINY)).astype(points.dtype)
+        # Steps and the changes of slope over them, scaled to a dot product of 1, or else to 0.
+        self._history: deque[tuple[Array, Array]] = deque(maxlen=MEMORY)
         self._lengths = np.ones_like(self._scales)
-        self._history: deque[tuple[Array, ...]] = deque(maxlen=MEMORY)
 
     def advance(self, steps: int) -> bool:
         """Take that many steps, and say whether each of them helped some point."""
@@ -36,53 +39,50 @@ class Descent:
         self.points, self.values, self._slopes, self._scales, self._lengths = (
             part[chosen] for part in state
         )
-        remembered = (tuple(part[chosen] for part in parts) for parts in self._history)
-        self._history = deque(remembered, maxlen=MEMORY)
+        pairs = ((step[chosen], change[chosen]) for step, change in self._history)
+        self._history = deque(pairs, maxlen=MEMORY)
 
     def _step(self) -> bool:
         """A point whose step does not help stays where it is, and next tries half as far."""
-        direction = self._direction()
+        step = self._direction()
+        step *= self._lengths
         for _ in range(MAX_HALVINGS):
-            step = direction * self._lengths
             points = self.points + step.reshape(self.points.shape)
             values, slopes = self._evaluate(points)
-            stays = ~(values < self.values)
-            self._lengths = np.where(stays[:, None], self._lengths / 2, 1)
-            if not stays.all():
+            if helped := np.count_nonzero(better := values < self.values):
                 break
+            step /= 2
+            self._lengths /= 2
         else:
             return False
-        if stays.any():
+        self._lengths[better] = 1.0
+        if helped < len(points):
+            self._lengths[~better] /= 2
             for new, old in (points, self.points), (values, self.values), (slopes, self._slopes):
-                new[stays] = old[stays]
-        change = slopes - self._slopes
-        curvatures = _dots(step, change)
-        if (curved := curvatures > 0).any():
-            self._history.append((step, change, _inverse(curvatures)))
-            scales = curvatures * _inverse(_dots(change, change))
-            self._scales = np.where(curved, scales, self._scales)
+                new[~better] = old[~better]
+        self._remember(step, slopes - self._slopes)
         self.points, self.values, self._slopes = points, values, slopes
         return True
 
     def _evaluate(self, points: Array) -> tuple[Array, Array]:
         values, slopes = self._objective(points)
-        return values.astype(points.dtype), slopes.reshape(len(points), -1)
+        return values, slopes.reshape(len(points), -1)
+
+    def _remember(self, step: Array, change: Array) -> None:
+        curvatures = np.vecdot(step, change, keepdims=True)
+        if np.count_nonzero(curved := curvatures > TINY):
+            factors = np.where(curved, curvatures, np.inf) ** -0.5
+            step *= factors
+            change *= factors
+            np.divide(1, np.vecdot(change, change, keepdims=True), out=self._scales, where=curved)
+            self._history.append((step, change))
 
     def _direction(self) -> Array:
         direction, weights = -self._slopes, []
-        for step, change, inverse in reversed(self._history):
-            weights.append(_dots(step, direction) * inverse)
+        for step, change in reversed(self._history):
+            weights.append(np.vecdot(step, direction, keepdims=True))
             direction -= weights[-1] * change
         direction *= self._scales
-        for step, change, inverse in self._history:
-            direction += (weights.pop() - _dots(change, direction) * inverse) * step
+        for step, change in self._history:
+            direction += (weights.pop() - np.vecdot(change, direction, keepdims=True)) * step
         return direction
-
-
-def _dots(first: Array, second: Array) -> Array:
-    return np.vecdot(first, second, keepdims=True)
-
-
-def _inverse(numbers: Array) -> Array:
-    """Zero where there is nothing to divide by, which leaves that point out of an update."""
-    return 1 / np.where(numbers > np.finfo(numbers.dtype).tiny ** 0.75, numbers, np.inf)

@@ -19,6 +19,8 @@ def unknowns(targets: Targets) -> int:
 
 
 def by_elimination(targets: Targets, sides: Array, gaps: Array) -> Array:
+    if targets.only_entries:
+        return _solved(sides, gaps, targets.known)
     sums, set_entries = _extended(targets)
     steps = _solved(_bordered(sides, sums), _bordered(gaps, sums), set_entries)
     dim = targets.dim

@@ -1,14 +1,13 @@
 """The divergence's Newton equation: project(W · step · W) = gap, for a step in the subspace."""
 
-from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.matrix.conjugate import conjugate_gradients
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
-from corrgan.matrix.newton import ratio
 from corrgan.solvers.elimination import by_eliminating_blanks, by_elimination, unknowns
 from corrgan.solvers.targets import Targets
 
@@ -19,8 +18,6 @@ SMALL = 4  # unknowns per variable
 DENSE = 0.15  # the share of known entries from which the blanks are the better unknowns
 SINGLE_PRECISION_INVERSE = 100.0
 MAX_DIRECT = 3_000  # unknowns in an equation that is written out
-
-Map = Callable[[Array], Array]
 
 
 class Equation:
@@ -71,10 +68,11 @@ def _on_targets(
     targets: Targets, sides: Array, inverses: Array, gaps: Array, shares: Array
 ) -> tuple[Array, bool]:
     """The preconditioner is the exact answer if every entry were set."""
-    iterates = _conjugate_gradients(
+    iterates = conjugate_gradients(
         lambda steps: targets.project(sides @ steps @ sides),
         lambda residuals: targets.project(inverses @ residuals @ inverses),
         gaps,
+        MAX_ITERATIONS,
     )
     goal, plain_goal = shares * next(iterates)[2], 4 * shares * matrix_dots(gaps, gaps)
     for steps, residuals, progress in iterates:
@@ -99,29 +97,14 @@ def _on_blanks(
     parts: list[Any] = [~known, sides, inverses, scales, ~known * first / -norms]
     blank, side, inverse, scale, wanted = (part.astype(kind) for part in parts)
     shares, solved = shares.clip(min=np.finfo(kind).eps), False
-    iterates = _conjugate_gradients(
-        lambda changes: blank * (inverse @ changes @ inverse), lambda left: scale * left, wanted
+    iterates = conjugate_gradients(
+        lambda changes: blank * (inverse @ changes @ inverse),
+        lambda left: scale * left,
+        wanted,
+        MAX_ITERATIONS,
     )
     for changes, residuals, _ in islice(iterates, 0, None, CHECK_EVERY):
         errors = matrix_dots(residuals, side @ residuals @ side)
         if solved := bool((errors <= 4 * shares * (1 - matrix_dots(wanted, changes))).all()):
             break
     return known * (inverses @ (gaps + norms * changes) @ inverses), solved
-
-
-def _conjugate_gradients(
-    product: Map, precondition: Map, wanted: Array
-) -> Iterator[tuple[Array, Array, Array]]:
-    """The solutions, their residuals and those in the preconditioner's norm, from zero onwards."""
-    solutions, residuals, directions = np.zeros_like(wanted), wanted.copy(), precondition(wanted)
-    progress = matrix_dots(residuals, directions)
-    for _ in range(MAX_ITERATIONS):
-        yield solutions, residuals, progress
-        images = product(directions)
-        lengths = ratio(progress, matrix_dots(directions, images))[..., None]
-        solutions += lengths * directions
-        residuals -= np.multiply(lengths, images, out=images)
-        scaled = precondition(residuals)
-        previous, progress = progress, matrix_dots(residuals, scaled)
-        directions *= ratio(progress, previous)[..., None]
-        directions += scaled

@@ -50,7 +50,10 @@ def match(solver: QuantileSolver, rows: Array, out: Array) -> Iterator[tuple[int
 
 
 def _by_bins(running_sums: Array, matrices: Array) -> tuple[Array, Array]:
-    """Each bin's entries are to move from its centre to the mean of the quantiles at its ranks."""
+    """Each bin's entries are to move from its centre to the mean of the quantiles at its ranks.
+
+    The matrices are overwritten.
+    """
     count, dim, _ = matrices.shape
     half = BINS_PER_VARIABLE * dim // 2
     size = 2 * half + 2  # the last bin is for the diagonal

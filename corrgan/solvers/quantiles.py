@@ -115,7 +115,7 @@ class QuantileSolver:
     def _ranked(self, matrices: Array) -> NDArray[np.intp]:
         """The places in the flattened stack of each upper triangle, from its least entry up."""
         places = self._upper[matrices.reshape(len(matrices), -1).take(self._upper, 1).argsort()]
-        return places + self.dim**2 * np.arange(len(matrices))[:, None]
+        return places + np.arange(0, matrices.size, self.dim**2)[:, None]
 
     def _placed(self, values: Array, places: NDArray[np.intp]) -> Array:
         upper = np.zeros((len(places), self.dim, self.dim))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.matrix.entries import Array, diagonal, row_dots, unit_rows
+from corrgan.matrix.entries import Array, diagonal, unit_rows
 from corrgan.solvers.descent import Descent, Objective
 
 LEAST_FLOOR = 1e-7
@@ -39,10 +39,7 @@ def turn(
 
 
 def cosines(rows: Array, floor: float) -> Array:
-    scaled = unit_rows(rows) * math.sqrt(1 - floor)
-    matrices = scaled @ scaled.mT
-    diagonal(matrices)[...] = 1.0
-    return matrices
+    return _products(rows * _scales(rows, floor))
 
 
 def rows_of(matrices: Array, rooms: Array) -> Array:
@@ -71,10 +68,20 @@ def clears(matrices: Array, floor: float) -> Any:
 
 def loss(cost: Objective, floor: float, rows: Array) -> tuple[Array, Array]:
     """For each set of rows, the cost per entry and its slope with respect to the rows."""
-    inverse_lengths = 1 / np.sqrt(row_dots(rows, rows))[..., None]
-    unit, pairs = rows * inverse_lengths, math.comb(rows.shape[1], 2)
-    totals, slopes = cost(cosines(rows, floor))
-    pull = slopes @ unit
-    pull -= unit * row_dots(pull, unit)[..., None]
-    pull *= inverse_lengths * ((1 - floor) / pairs)
+    scales, pairs = _scales(rows, floor), math.comb(rows.shape[1], 2)
+    scaled = rows * scales
+    totals, slopes = cost(_products(scaled))
+    pull = slopes @ scaled
+    pull -= scaled * (np.vecdot(pull, scaled, keepdims=True) / (1 - floor))
+    pull *= scales / pairs
     return totals / pairs, pull
+
+
+def _scales(rows: Array, floor: float) -> Array:
+    return np.sqrt((1 - floor) / np.vecdot(rows, rows, keepdims=True))
+
+
+def _products(rows: Array) -> Array:
+    matrices = rows @ rows.mT
+    diagonal(matrices)[...] = 1.0
+    return matrices

@@ -89,6 +89,14 @@ def test_bounds_and_zeros_hold_under_labels(assert_valid):
     assert 0.1 <= drawn[:, free].min() < drawn[:, free].max() <= 0.6
 
 
+def test_a_blank_of_a_large_matrix_is_uniform_over_its_range():
+    partial = cg.block_template([201], 0.3)
+    partial[0, 1] = partial[1, 0] = NAN
+    low, high = np.array(cg.ranges(partial))[:, 0, 1]
+    drawn = cg.Bounded(partial, partial).sample(20, rng=0)[:, 0, 1]
+    assert stats.kstest(drawn, stats.uniform(low, high - low).cdf).pvalue > 1e-3
+
+
 def test_given_entries_keep_the_bounds():
     drawn = cg.Bounded(0.1, 0.6, dim=8).given(entries={(0, 1): 0.58}).sample(50, rng=0)
     assert (drawn[:, 0, 1] == 0.58).all()

@@ -216,3 +216,12 @@ def test_equal_weights_change_nothing_and_great_ones_hold():
 def test_bad_weights_and_bounds_are_refused(options, words):
     with pytest.raises(cg.InputError, match=words):
         cg.nearest(m3(0.9, 0.9, 0.2), **options)
+
+
+def test_a_block_raised_by_hand_takes_few_decompositions(monkeypatch):
+    matrix = cg.Factor(200, 5, 0.7).sample(rng=1)
+    matrix[:60, :60] = cg.block_template([60], 0.9)
+    calls, eigh = [], np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda stack: calls.append(1) or eigh(stack))
+    assert cg.check(cg.nearest(matrix)).valid
+    assert 0 < len(calls) < 15
