@@ -71,7 +71,7 @@ class Profile:
     def first_vectors(self) -> Array:
         """Leading eigenvectors, signed to sum above zero and scaled to a mean square of 1."""
         # With the eigenvalue known, a step of inverse iteration is several times faster than eigh.
-        start = np.random.default_rng(0).uniform(1, 2, self.dim)
+        start = np.random.default_rng(0).uniform(1, 2, (self.dim,))
         vectors = unit_rows(self.solved(-self.spectra[:, -1] - NEAR_MISS * self.dim, start))
         return vectors * np.copysign(self.dim**0.5, vectors.sum(axis=1, keepdims=True))
 

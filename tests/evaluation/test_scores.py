@@ -4,6 +4,7 @@ from scipy import stats
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 import corrgan as cg
+from corrgan.comparison import closeness
 from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.columns import GROUPS
 from corrgan.evaluation.distances import sliced_distance
@@ -175,3 +176,10 @@ def test_intervals_of_overlapping_windows_cover_the_truth():
     known_periods, inferred_periods, ignoring_overlap = np.mean(hits, axis=0)
     assert min(known_periods, inferred_periods) >= 0.85
     assert ignoring_overlap < 0.65
+
+
+def test_the_rivals_of_near_singular_data_leave_out_the_slow_search(market, monkeypatch):
+    monkeypatch.setattr(closeness, "RIVALS", ["distribution", "lkj"])
+    singular, rng = cg.RandomVectors(12, 3).sample(9, rng=0), np.random.default_rng(0)
+    assert list(closeness._rivals(singular, 4, rng)) == ["lkj"]
+    assert list(closeness._rivals(market(9, 1), 4, rng)) == ["distribution", "lkj"]
