@@ -24,7 +24,7 @@ def on_trading_days(returns: pd.DataFrame) -> pd.DataFrame:
             f"left out {count:,} of {len(returns):,} rows, on which markets were closed; any "
             "return in them joins the next row, and a horizon counts trading days"
         )
-    following = np.cumsum(~closed) - ~closed
+    following: NDArray[np.intp] = np.cumsum(~closed) - ~closed
     sums = returns.groupby(following).sum(min_count=1)
     return sums.iloc[: np.count_nonzero(~closed)].set_axis(returns.index[~closed])
 
