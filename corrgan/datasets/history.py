@@ -13,6 +13,7 @@ SMALL_LOSS = 0.05  # of the rows, which is better borne than made up for
 FEWEST_COMPLETE = 0.1  # of the rows, to learn the regressions from
 VOLATILITY_ROWS = 21
 SHRINKAGE = 1e-3  # so that twins leave a matrix that can be inverted
+CROWDED_SHRINKAGE = 0.25  # with as many variables as rows, where OAS alone leaves them overfitted
 
 
 def usable_rows(frame: pd.DataFrame, fill: bool) -> pd.DataFrame:
@@ -43,7 +44,9 @@ def filled(frame: pd.DataFrame) -> pd.DataFrame:
     complete = frame.to_numpy()[is_complete]
     centre, scale = complete.mean(axis=0), complete.std(axis=0)
     scores = np.nan_to_num((frame.to_numpy() - centre) / scale)
-    correlations = (1 - SHRINKAGE) * estimate(complete.T, "oas") + SHRINKAGE * np.eye(len(scale))
+    crowding = min(1, len(scale) / len(complete))
+    shrinkage = SHRINKAGE + CROWDED_SHRINKAGE * crowding**2
+    correlations = (1 - shrinkage) * estimate(complete.T, "oas") + shrinkage * np.eye(len(scale))
     precision = np.linalg.inv(correlations)
 
     noise, rng = np.zeros_like(scores), np.random.default_rng(0)
@@ -53,7 +56,8 @@ def filled(frame: pd.DataFrame) -> pd.DataFrame:
         scores[np.ix_(rows, gaps)] = -scores[rows] @ precision[:, gaps] @ left
         draws = rng.standard_normal((len(rows), len(gaps)))
         noise[np.ix_(rows, gaps)] = draws @ np.linalg.cholesky(left).T
-    scores += noise * _volatility(scores @ precision, missing)[:, None]
+    # Outside the rows that they were fitted to, the regressions' own errors are noise already.
+    scores += noise * max(0.5, 1 - crowding) * _volatility(scores @ precision, missing)[:, None]
     return frame.where(~missing, centre + scale * scores)
 
 

@@ -51,6 +51,16 @@ def test_simulated_noise_follows_its_period(whole):
     assert made.loc["2009", "H"].std() > 1.7 * made.loc["2011", "H"].std()
 
 
+@pytest.mark.parametrize(("dim", "rows"), [(30, 1000), (100, 250), (150, 150)])
+def test_simulated_returns_keep_their_correlations_among_many_stocks(dim, rows):
+    rng = np.random.default_rng(1)
+    true = pd.DataFrame(0.7 * rng.normal(size=(600 + rows, 1)) + rng.normal(size=(600 + rows, dim)))
+    late = true.copy()
+    late.iloc[:600, :10] = np.nan
+    ours, theirs = (np.corrcoef(each[:600].T)[:10, 10:].mean() for each in (filled(late), true))
+    assert ours == pytest.approx(theirs, abs=0.03)
+
+
 def test_a_few_gaps_cost_their_rows_and_nothing_is_simulated(whole):
     description = table_split([whole.assign(H=whole["H"].iloc[30:])]).description
     assert (description["training"]["count"], "filled" in description) == (1470, False)
