@@ -15,7 +15,7 @@ from corrgan.readers.options import FINANCIAL, Recording
 Frames = list[pd.DataFrame]
 
 _ENOUGH_SUBJECTS = 20
-_PROBED_MATRICES = 5
+_PROBED_MATRICES, _PROBED_DIM = 5, 2000
 _SINGULAR = 1e-4  # a smallest eigenvalue that only rounding or a filter's leak keeps from zero
 
 
@@ -33,9 +33,10 @@ def default_window(recordings: list[Recording]) -> int | str:
 
 def default_estimator(pearson: Population) -> str:
     """Filtered signals, and windows shorter than they are wide, need shrinkage for full rank."""
-    lowest = np.linalg.eigvalsh(pearson.sample(_PROBED_MATRICES, rng=0))[:, 0]
-    if np.median(lowest) > _SINGULAR:
-        return "pearson"
+    if pearson.dim < (pearson.window or 0):
+        probed = pearson.sample(_PROBED_MATRICES, rng=0, dim=min(pearson.dim, _PROBED_DIM))
+        if np.median(np.linalg.eigvalsh(probed)[:, 0]) > _SINGULAR:
+            return "pearson"
     notify(
         "these signals' plain correlation matrices are singular, so they are shrunk by OAS; "
         "data.estimator=pearson keeps them as they are"

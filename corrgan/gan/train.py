@@ -57,6 +57,11 @@ def train(
     Ctrl-C ends the training early, and returns the model as it stands. A model that misses the
     data raises `ConvergenceError`, which holds it as `model`.
     """
+    if isinstance(data, str | os.PathLike | dict):
+        raise InputError(
+            f"data must be matrices, a table or a list of tables, not a {type(data).__name__}; "
+            "read_series, read_recordings and read_matrices read them from files"
+        )
     if not isinstance(labelled, bool | np.bool_):
         raise InputError(f"labelled must be True or False, not {labelled!r}")
     if not isinstance(overrides, list | tuple) or not all(isinstance(o, str) for o in overrides):

@@ -22,7 +22,8 @@ MOMENTUM = 0.7  # of corrections: an entry near 1 follows its aim only slowly
 MARGIN = 1.4  # by which an eigenvalue may pass all real ones
 MAX_BANDS = 24
 SIZE_EMPHASIS = 0.05  # of the noise's size when clustering, beside scores
-WINDOWS_PER_STATE_SCORE = 6  # that share no data
+# States tell these scores apart, and one more for so many windows that share no data.
+STATE_SCORES, WINDOWS_PER_STATE_SCORE = 2, 10
 MAX_DRIVERS = 8
 ALL_NOISE = 1.25  # a variance this near that of estimation noise is nothing else
 
@@ -33,7 +34,8 @@ class Start:
         sizes = roots.rest.square().mean(1) + 1e-20
         moments = [roots.entries.mean(1), roots.entries.std(1, correction=0)]
         leading = torch.stack([*moments, (sizes / sizes.mean()).log() / 2], dim=1)
-        afforded = roots.independent // WINDOWS_PER_STATE_SCORE if roots.overlap else MAX_SCORES
+        more = roots.independent // WINDOWS_PER_STATE_SCORE if roots.overlap else MAX_SCORES
+        afforded = STATE_SCORES + more
         self.drivers = _drivers(roots) if afforded < roots.scores.shape[1] else leading[:, :0]
         self.regimes = torch.cat([leading, self.drivers, roots.scores], dim=1)
         known = LEADING + self.drivers.shape[1] + afforded
