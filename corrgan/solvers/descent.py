@@ -24,7 +24,7 @@ class Descent:
     def __init__(self, objective: Objective, points: Array) -> None:
         self._objective, self.points = objective, points
         self.values, self._slopes = self._evaluate(points)
-        steepness = np.vecdot(self._slopes, self._slopes, keepdims=True)
+        steepness = _dots(self._slopes, self._slopes)
         self._scales = (self.values[:, None] / (steepness + TINY)).astype(points.dtype)
         # Steps and the changes of slope over them, scaled to a dot product of 1, or else to 0.
         self._history: deque[tuple[Array, Array]] = deque(maxlen=MEMORY)
@@ -69,20 +69,24 @@ class Descent:
         return values, slopes.reshape(len(points), -1)
 
     def _remember(self, step: Array, change: Array) -> None:
-        curvatures = np.vecdot(step, change, keepdims=True)
+        curvatures = _dots(step, change)
         if np.count_nonzero(curved := curvatures > TINY):
             factors = np.where(curved, curvatures, np.inf) ** -0.5
             step *= factors
             change *= factors
-            np.divide(1, np.vecdot(change, change, keepdims=True), out=self._scales, where=curved)
+            np.divide(1, _dots(change, change), out=self._scales, where=curved)
             self._history.append((step, change))
 
     def _direction(self) -> Array:
         direction, weights = -self._slopes, []
         for step, change in reversed(self._history):
-            weights.append(np.vecdot(step, direction, keepdims=True))
+            weights.append(_dots(step, direction))
             direction -= weights[-1] * change
         direction *= self._scales
         for step, change in self._history:
-            direction += (weights.pop() - np.vecdot(change, direction, keepdims=True)) * step
+            direction += (weights.pop() - _dots(change, direction)) * step
         return direction
+
+
+def _dots(first: Array, second: Array) -> Array:
+    return np.vecdot(first, second)[:, None]

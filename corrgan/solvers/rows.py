@@ -72,13 +72,13 @@ def loss(cost: Objective, floor: float, rows: Array) -> tuple[Array, Array]:
     scaled = rows * scales
     totals, slopes = cost(_products(scaled))
     pull = slopes @ scaled
-    pull -= scaled * (np.vecdot(pull, scaled, keepdims=True) / (1 - floor))
+    pull -= scaled * (np.vecdot(pull, scaled)[..., None] / (1 - floor))
     pull *= scales / pairs
     return totals / pairs, pull
 
 
 def _scales(rows: Array, floor: float) -> Array:
-    return np.sqrt((1 - floor) / np.vecdot(rows, rows, keepdims=True))
+    return np.sqrt((1 - floor) / np.vecdot(rows, rows)[..., None])
 
 
 def _products(rows: Array) -> Array:
