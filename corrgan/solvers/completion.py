@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
 INSIDE = 1e-6
+GAPPY_SHARE = 0.8
 FEW = 12  # variables, among which each is tried for being needless to a contradiction
 
 
@@ -90,8 +91,43 @@ def regression(matrix: Array, predictors: Places, outcomes: Places) -> Array:
     return np.asarray(np.linalg.lstsq(among, with_outcomes, rcond=1e-13)[0], np.float64)
 
 
+class Residuals(NamedTuple):
+    """The variables that have blanks, with the others partialled out: a smaller problem."""
+
+    places: Places
+    explained: Array
+    scales: Array
+    entries: Array
+
+    @classmethod
+    def of(cls, entries: Array) -> "Residuals":
+        gappy = np.isnan(entries).any(axis=1)
+        whole, rest = np.flatnonzero(~gappy), np.flatnonzero(gappy)
+        explained = entries[np.ix_(rest, whole)] @ regression(entries, whole, rest)
+        stds = np.sqrt((1 - explained.diagonal()).clip(min=1e-30))
+        scales = np.outer(stds, stds)
+        return cls(
+            rest, explained, scales, tidy((entries[np.ix_(rest, rest)] - explained) / scales)
+        )
+
+
+def _by_residuals(entries: Array) -> Array | None:
+    """The completion, where enough variables have no blanks and it is clearly definite."""
+    if np.isnan(entries).any(axis=1).mean() > GAPPY_SHARE:
+        return None
+    places, explained, scales, inner = Residuals.of(entries)
+    with suppress(InfeasibleError, ConvergenceError):
+        found = explained + scales * largest_determinant(Targets(len(places), entries=inner))
+        matrix, block = entries.copy(), np.ix_(places, places)
+        matrix[block] = np.where(np.isnan(inner), found, entries[block])
+        return matrix if clears(matrix, INSIDE) else None
+    return None
+
+
 def _core(partial: Array, places: Places) -> Array:
     entries, dim = partial[np.ix_(places, places)], len(places)
+    if (matrix := _by_residuals(entries)) is not None:
+        return matrix
     try:
         return largest_determinant(Targets(dim, entries=entries))
     except Contradiction as error:

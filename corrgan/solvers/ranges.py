@@ -8,13 +8,13 @@ import numpy as np
 
 from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.matrix.blocks import BLOCK_ENTRIES
-from corrgan.matrix.entries import Array, row_dots, tidy
+from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.inputs import as_stack, like
 from corrgan.matrix.labels import Labels
 from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.cliques import Mask, Places, alike, peel
-from corrgan.solvers.completion import completed, read_partials, regression
+from corrgan.solvers.completion import Residuals, completed, read_partials, regression
 from corrgan.solvers.divergence import primal_dual
 from corrgan.solvers.elimination import unknowns
 from corrgan.solvers.equation import MAX_DIRECT, has_few_blanks
@@ -104,15 +104,9 @@ def _searches(partial: Array, pairs: Places) -> dict[tuple[int, ...], list[Place
 
 
 def _within(entries: Array, rows: Places, columns: Places) -> Array:
-    """Variables without blanks are partialled out, which leaves a smaller search."""
-    gappy = np.isnan(entries).any(axis=1)
-    whole, rest = np.flatnonzero(~gappy), np.flatnonzero(gappy)
-    explained = entries[np.ix_(rest, whole)] @ regression(entries, whole, rest)
-    residuals = np.sqrt(1 - explained.diagonal())
-    scales = np.outer(residuals, residuals)
-    pairs = np.searchsorted(rest, rows), np.searchsorted(rest, columns)
-    found = _search(tidy((entries[np.ix_(rest, rest)] - explained) / scales), *pairs)
-    return explained[pairs] + scales[pairs] * found
+    places, explained, scales, inner = Residuals.of(entries)
+    pairs = np.searchsorted(places, rows), np.searchsorted(places, columns)
+    return explained[pairs] + scales[pairs] * _search(inner, *pairs)
 
 
 def _search(entries: Array, rows: Places, columns: Places) -> Array:

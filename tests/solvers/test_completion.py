@@ -34,7 +34,7 @@ def test_angles_add_along_a_chain():
     assert cg.ranges(chain)[0][0] == pytest.approx(np.cos(0.2 * np.arange(6)), abs=1e-7)
 
 
-@pytest.mark.parametrize("share", [0.1, 0.4, 0.9])
+@pytest.mark.parametrize("share", [0.1, 0.4, 0.9, 0.98])
 def test_blank_pairs_are_independent_given_the_rest(share):
     partial = blanked(cg.Factor(30, 3, 0.5).sample(rng=0), share)
     blank = np.isnan(partial) & ~np.eye(30, dtype=bool)
