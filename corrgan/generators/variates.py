@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.generators.normals import normals
-from corrgan.matrix.entries import SMALL_DIM, Array, diagonal
+from corrgan.matrix.entries import MANY, SMALL_DIM, Array, diagonal
 
 MIN_SHAPE, MAX_SHAPE = 1e-6, 1e12
 
@@ -41,7 +41,7 @@ def normal_rows(count: int, dim: int, width: int, rng: np.random.Generator) -> A
 
 def lower_triangles(values: Array, dim: int) -> Array:
     """Matrices with each row of `values` below the diagonal, row by row, and zeros elsewhere."""
-    if dim <= SMALL_DIM:  # with the stack innermost in memory, NumPy's loops are long
+    if dim <= SMALL_DIM and len(values) >= MANY:  # the stack innermost makes loops long
         matrices = np.zeros((dim, dim, len(values)))
         matrices[np.tri(dim, k=-1, dtype=bool)] = values.T
         return matrices.transpose(2, 0, 1)

@@ -27,7 +27,7 @@ def match(solver: QuantileSolver, rows: Array, out: Array) -> Iterator[tuple[int
     dim, floor, lower = solver.dim, solver.floors[0], max(solver.floors[1:], default=LEAST_FLOOR)
     cost = partial(_by_bins, np.append(0.0, solver.quantiles.cumsum()))
     descent = Descent(partial(loss, cost, AIM * floor), rows.astype(np.float32))
-    places, before = np.arange(len(rows)), np.inf
+    places, before = np.arange(len(rows)), np.full(len(rows), np.inf)
     for _ in range(0, MAX_STEPS, CHECK_EVERY):
         errors = np.sqrt(2 * descent.values)
         stalled = errors >= PROGRESS * before
