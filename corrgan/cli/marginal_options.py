@@ -32,7 +32,7 @@ def add_marginal_options(parser: argparse.ArgumentParser) -> None:
 def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
     if not options.observed and (options.observed_key or not options.clean):
         raise InputError("--observed-key and --no-clean are for the table that --observed names")
-    pairs = [_parsed(text) for text in options.marginals or []]
+    pairs = [parse_marginal(text) for text in options.marginals or []]
     named = distinct([label for label, _ in pairs if label])
     if len(named) < len(pairs):
         if named or options.observed:
@@ -80,7 +80,7 @@ def _observed(options: argparse.Namespace, wanted: Labels) -> dict[str, Any]:
     return {name: frame[name].to_numpy() for name in wanted}
 
 
-def _parsed(text: str) -> tuple[str, Any]:
+def parse_marginal(text: str) -> tuple[str, Any]:
     """The label, if any, and the marginal. Only literals are evaluated."""
     expected = InputError(f"cannot read {text!r}; write 'gamma(2, scale=3)' or '[1, 2, 2, 3]'")
     if not (match := _MARGINAL.fullmatch(text)):

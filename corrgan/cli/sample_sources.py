@@ -1,6 +1,5 @@
 """The targets, templates and eigenvalues that `corrgan sample` takes from text and files."""
 
-import ast
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 import corrgan
 from corrgan import files
+from corrgan.cli.marginal_options import parse_marginal
 from corrgan.cli.target_options import is_one_list, number_or_file, number_or_table, read_strengths
 from corrgan.errors import InputError
 from corrgan.files.lists import read_records, read_values
@@ -140,24 +140,10 @@ def _positions(path: str) -> Labelled:
 
 
 def _scipy_law(text: str) -> Any:
-    """Read `name(numbers)` without running it."""
-    from scipy import stats
-
-    try:
-        match ast.parse(text.strip(), mode="eval").body:
-            case ast.Call(func=ast.Name(id=name), args=numbers, keywords=named) if isinstance(
-                law := getattr(stats, name, None), stats.rv_continuous
-            ):
-                return law(
-                    *(float(ast.literal_eval(number)) for number in numbers),
-                    **{str(item.arg): float(ast.literal_eval(item.value)) for item in named},
-                )
-    except (SyntaxError, TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(
-        f"{text!r} is not a continuous distribution of scipy.stats with its parameters; "
-        "write it as 'beta(2, 5)' or 'norm(loc=0.3, scale=0.1)'"
-    )
+    label, law = parse_marginal(text)
+    if label:
+        raise InputError(f"--target is one distribution for all the entries; leave out {label}=")
+    return law
 
 
 def _matrices(path: str) -> Array:
