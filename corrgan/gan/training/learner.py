@@ -160,10 +160,14 @@ class Learner(LightningModule, ABC):
         steps = (self.data.step(step, self.trainer.world_size) for step in range(count))
         return (self.transfer_batch_to_device(step.batch, self.device, 0) for step in steps)
 
-    def configure_optimizers(self) -> list[torch.optim.Adam]:
+    def optimiser(self, player: str) -> torch.optim.Optimizer:
+        weights = self.players[player].parameters()
+        return torch.optim.Adam(weights, betas=self.betas[player], fused=True)
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         optimisers = []
-        for name, player in self.players.items():
-            optimiser = torch.optim.Adam(player.parameters(), betas=self.betas[name], fused=True)
+        for name in self.players:
+            optimiser = self.optimiser(name)
             optimiser.load_state_dict(
                 optimiser.state_dict() | {"state": self.restored_moments[name]}
             )
