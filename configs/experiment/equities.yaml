@@ -1,5 +1,5 @@
 # @package _global_
-# The first of two stages that rebuild checkpoints/equities.safetensors; see its model card.
+# Rebuilds checkpoints/equities.safetensors; see its model card.
 data:
   path: ???
   dim: 80
@@ -8,16 +8,18 @@ model:
   width: 96
   clusters: 96
   cache_size: 8192
-  batch_size: 24
-  regime: 0.0
+  batch_size: 20
+  generator_rate: 2e-3
+  critic_rate: 2e-3
+  regime: 1.0
   averaging: 0.003
   shapes:
-    - [80, 252, 0.42]
-    - [200, 252, 0.16]
-    - [20, 252, 0.10]
-    - [40, 126, 0.14]
-    - [80, 60, 0.08]
+    - [80, 252, 0.28]
+    - [200, 252, 0.38]
+    - [20, 252, 0.06]
+    - [40, 126, 0.10]
+    - [80, 60, 0.07]
     - [80, 504, 0.06]
-    - [80, 1000, 0.04]
+    - [80, 1000, 0.05]
 trainer:
-  max_steps: 28000
+  max_steps: 20000

@@ -1,6 +1,7 @@
 """The real correlation matrices that some data can give."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from corrgan.arguments import Seed, random_stream, require_room, whole_number
 from corrgan.matrix.entries import Array
 
 Blocks = NDArray[np.int64]
+Choice = Callable[[int], NDArray[np.int64]]  # for each matrix, one of so many
 
 
 class Population(ABC):
@@ -44,20 +46,37 @@ class Population(ABC):
         return self.draw(size, rng=rng, dim=dim, window=window)[0]
 
     def draw(
-        self, size: int, *, rng: Seed = None, dim: int | None = None, window: int | None = None
+        self,
+        size: int,
+        *,
+        rng: Seed = None,
+        dim: int | None = None,
+        window: int | None = None,
+        places: Array | None = None,
     ) -> tuple[Array, Blocks]:
-        """As `sample`, with the subject or the period that each matrix comes from."""
+        """As `sample`, with the subject or the period that each matrix comes from.
+
+        `places` in [0, 1) choose among the windows or matrices, in their order, instead of chance.
+        """
         dim = self.dim if dim is None else whole_number("dim", dim, 1)
         require_room((whole_number("size", size, 0), dim, dim), "draw fewer at a time")
-        matrices = np.empty((size, dim, dim))
-        return matrices, self._fill(matrices, random_stream(rng), window)
+        matrices, stream = np.empty((size, dim, dim)), random_stream(rng)
+
+        def choose(count: int) -> Blocks:
+            if places is None:
+                return stream.integers(count, size=size)
+            return (places * count).astype(np.int64)
+
+        return matrices, self._fill(matrices, choose, stream, window)
 
     @abstractmethod
     def every(self) -> tuple[Array, Blocks]:
         """Each of the `count` matrices once, in order, and their blocks."""
 
     @abstractmethod
-    def _fill(self, out: Array, rng: np.random.Generator, window: int | None) -> Blocks: ...
+    def _fill(
+        self, out: Array, choose: Choice, rng: np.random.Generator, window: int | None
+    ) -> Blocks: ...
 
 
 class _Matrices(Population):
@@ -74,9 +93,11 @@ class _Matrices(Population):
     def every(self) -> tuple[Array, Blocks]:
         return self._stack, np.arange(len(self._stack))
 
-    def _fill(self, out: Array, rng: np.random.Generator, window: int | None) -> Blocks:
+    def _fill(
+        self, out: Array, choose: Choice, rng: np.random.Generator, window: int | None
+    ) -> Blocks:
         dim = whole_number("dim", out.shape[-1], 1, self.max_dim)
-        chosen = rng.integers(len(self._stack), size=len(out))
+        chosen = choose(len(self._stack))
         if dim == self.max_dim:
             self._stack.take(chosen, axis=0, out=out, mode="clip")
             return chosen

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room, whole_number
-from corrgan.datasets.population import Blocks, Population
+from corrgan.datasets.population import Blocks, Choice, Population
 from corrgan.errors import InputError
 from corrgan.estimation.estimators import ROUNDING, estimate
 from corrgan.matrix.entries import Array
@@ -75,12 +75,14 @@ class Windows(Population):
         matrices = np.empty((len(first), self.dim, self.dim))
         return matrices, self._estimate(matrices, first, lengths, np.random.default_rng(0))
 
-    def _fill(self, out: Array, rng: np.random.Generator, window: int | None) -> Blocks:
+    def _fill(
+        self, out: Array, choose: Choice, rng: np.random.Generator, window: int | None
+    ) -> Blocks:
         dim = out.shape[-1]
         usual = window in (None, self.window)
         span = self._span if usual else whole_number("window", window, SHORTEST_WINDOW)
         first, lengths = self._usual if usual and dim == self.dim else self._offering(dim, span)[:2]
-        chosen = rng.integers(len(first), size=len(out))
+        chosen = choose(len(first))
         return self._estimate(out, first[chosen], lengths[chosen], rng)
 
     def _offering(self, dim: int, window: int | None) -> tuple[Rows, Rows, Rows]:

@@ -21,7 +21,7 @@ CASES = {
     "stirred_anonymous": (STORED / "stirred_anonymous.safetensors", {}, 4000),
     "stirred_labelled": (STORED / "stirred_labelled.safetensors", {}, 4000),
     "stirred_dcgan": (STORED / "stirred_dcgan.safetensors", {}, 500),
-    "equities": ("equities", {"dim": 12}, 4000),
+    "equities": (STORED / "equities.safetensors", {"dim": 12}, 4000),
     "fmri": (STORED / "fmri.safetensors", {}, 600),
 }
 

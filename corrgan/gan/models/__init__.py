@@ -12,7 +12,7 @@ from corrgan.arguments import one_of
 
 # Each model, and the kinds of network that it trains.
 MODELS = {
-    "factor": ("anonymous", "labelled", "mixture"),
+    "factor": ("anonymous", "steady", "labelled", "mixture"),
     "dcgan": ("dcgan",),
     "forecast": ("forecast",),
 }

@@ -1,6 +1,7 @@
 """The layers that every generator ends in: draw series, then project them onto a valid matrix."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -68,10 +69,15 @@ class Whitening(nn.Module):
         self.register_buffer("scale", torch.ones(size))
         self.register_buffer("matrix", torch.eye(size))
 
-    def fit(self, rows: Tensor, floor: float) -> "Whitening":
-        """`floor` keeps directions that the rows hardly span from being magnified without end."""
+    def fit(
+        self, rows: Tensor, floor: float, part: Callable[[Tensor], Tensor] = torch.clone
+    ) -> "Whitening":
+        """`floor` keeps directions that the rows hardly span from being magnified without end.
+
+        Only this `part` of the rows' standard scores is made white.
+        """
         self.centre, self.scale = rows.mean(0), rows.std(0) + SMALLEST_SCALE
-        values, vectors = torch.linalg.eigh(self._scores(rows).double().T.cov())
+        values, vectors = torch.linalg.eigh(part(self._scores(rows)).double().T.cov())
         self.matrix.copy_((vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T)
         return self
 
@@ -126,9 +132,18 @@ class SamplingLayer(nn.Module):
         self.tails.data.fill_(0.002)
 
     def forward(
-        self, state: Tensor, loadings: Tensor, root: Tensor, window: int, rng: torch.Generator
+        self,
+        state: Tensor,
+        loadings: Tensor,
+        root: Tensor,
+        window: int,
+        rng: torch.Generator,
+        held: float = 0.0,
     ) -> Tensor:
-        """Series from `(batch, dim, factors)` loadings and a root of the residual covariance."""
+        """Series from `(batch, dim, factors)` loadings and a root of the residual covariance.
+
+        `held` is the share of `_common_luck` to take out.
+        """
         batch, _, factors = loadings.shape
         settings = (self.settings(state) + self.start)[:, :, None, None].unbind(1)
         common_burst, common_only, residual_burst, residual_skew, edge, sharpness = settings
@@ -149,7 +164,25 @@ class SamplingLayer(nn.Module):
             residual = torch.addcmul(residual, residual.pow(3), cubic)
             weights = weights * (1 + 6 * cubic + 15 * cubic**2).rsqrt()
         residual *= weights
-        return (root @ residual).baddbmm_(loadings, common)
+        series = root @ residual
+        if held:
+            luck = _common_luck(loadings[..., :1], series, common[:, :1])
+            loadings = loadings - nn.functional.pad(held * luck, (0, factors - 1))
+        return series.baddbmm(loadings, common)
+
+
+def _common_luck(betas: Tensor, residuals: Tensor, market: Tensor) -> Tensor:
+    """What chance adds to the market loadings, as far as it moves their mean and their spread.
+
+    A regime was measured on real series, and holds that luck already.
+    """
+    with torch.no_grad():
+        own = torch.linalg.vecdot(residuals, residuals)[..., None]
+        size = (betas.square() + own).sqrt()
+        slope, correlations = own / size**3, betas / size
+        spread = nn.functional.normalize(correlations - correlations.mean(1, keepdim=True), dim=1)
+    moves = slope * (residuals @ market.mT)
+    return (moves.mean(1, keepdim=True) + spread * (spread.mT @ moves)) / slope
 
 
 def _unit(series: Tensor) -> Tensor:

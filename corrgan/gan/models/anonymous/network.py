@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from corrgan.gan.models.factor.features import REGIME_SIZE
 from corrgan.gan.models.factor.network import FactorDesign, FactorNetwork, Traits
 from corrgan.gan.models.primitives import argsort
 
@@ -33,8 +34,8 @@ class AnonymousNetwork(FactorNetwork):
     signed: Tensor
     template: Tensor
 
-    def __init__(self, design: AnonymousDesign) -> None:
-        super().__init__(design)
+    def __init__(self, design: AnonymousDesign, regime_size: int = REGIME_SIZE) -> None:
+        super().__init__(design, regime_size)
         clusters = design.clusters
         self.traits = Traits(clusters, design, design.factors + design.place_size + 2)
         sectors = torch.randn(clusters // CLUSTERS_PER_SECTOR + 1, design.place_size)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from corrgan.gan.models.factor.features import REGIME_SIZE, features, regime
 from corrgan.gan.models.factor.settings import Shape
+from corrgan.gan.models.halves import in_halves
 from corrgan.gan.models.matrices.stream import MatrixStream, require_variety
 
 
@@ -54,7 +55,7 @@ def _at_one_window(
             observe(matrices)
         for shape, found in rows.items():
             subset = np.sort(rng.choice(stream.dim, shape.dim, replace=False))
-            found.append(measure(matrices[:, subset][:, :, subset]))
+            found.append(in_halves(measure, matrices[:, subset][:, :, subset]))
         parts.append(whole[-1][:, :REGIME_SIZE] if whole else regime(matrices))
     regimes = torch.cat(parts)
     require_variety(regimes[: stream.real].numpy())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from corrgan.datasets.population import Blocks, Population
+from corrgan.datasets.population import Blocks, Choice, Population
 from corrgan.datasets.split import Split
 from corrgan.errors import InputError, notify_about
 from corrgan.gan.models.factor.covariates import Covariates
@@ -71,8 +71,10 @@ class _Adjusted(Population):
         matrices, subjects = self._real.every()
         return self._unmixed(matrices, subjects, np.empty_like(matrices)), subjects
 
-    def _fill(self, out: Array, rng: np.random.Generator, window: int | None) -> Blocks:
-        subjects = self._real._fill(out, rng, window)
+    def _fill(
+        self, out: Array, choose: Choice, rng: np.random.Generator, window: int | None
+    ) -> Blocks:
+        subjects = self._real._fill(out, choose, rng, window)
         self._unmixed(out, subjects, out)
         return subjects
 

@@ -6,11 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.primitives import argsort, band_weights, upper_entries
+from corrgan.gan.models.layers import unit_diagonal
+from corrgan.gan.models.primitives import argsort, band_weights, sort_correlations, upper_entries
 
-REGIME_SIZE = 7
+REGIME_SIZE, BROAD_SIZE = 7, 38
 RANKED_ROW_FEATURES = 5
 TINY = 1e-6
+RIDGE = 0.002  # added to eigenvalues, so that singular matrices have logs and inverses
 
 
 def regime(matrices: Tensor) -> Tensor:
@@ -36,6 +38,27 @@ def features(matrices: Tensor) -> Tensor:
     return torch.cat(parts, dim=-1)
 
 
+def detailed_features(matrices: Tensor) -> Tensor:
+    """`features`, and what a portfolio depends on: the inverse, and who carries the sectors."""
+    identity = torch.eye(matrices.shape[-1], device=matrices.device)
+    precision = torch.cholesky_inverse(torch.linalg.cholesky(matrices + RIDGE * identity))
+    partials = identity - unit_diagonal(precision)
+    weights = precision.sum(-1)
+    total = weights.sum(-1, keepdim=True)
+    residuals = _without_market(matrices)
+    rows = [
+        precision.diagonal(dim1=1, dim2=2).log(),
+        partials.amax(-1),
+        weights * total.rsqrt(),
+        (residuals @ residuals).square().sum(-1) ** (1 / 4),
+    ]
+    squares = partials.square()
+    powers = [(each.mean((1, 2)) + TINY**2).log() for each in (squares, squares.square())]
+    whole = torch.stack([partials.sum(-1).mean(-1), total[:, 0].log(), *powers], dim=-1)
+    ranked = _bands(_sorted(torch.stack(rows, dim=1)), 7).flatten(1)
+    return torch.cat([features(matrices), whole, ranked], dim=-1)
+
+
 def broad_features(matrices: Tensor) -> Tensor:
     """The first of `features`: those that are not about single rows."""
     entries = upper_entries(matrices)
@@ -45,9 +68,9 @@ def broad_features(matrices: Tensor) -> Tensor:
 
 def _distributions(matrices: Tensor, entries: Tensor) -> list[Tensor]:
     spectrum = torch.linalg.eigvalsh(matrices).clamp(min=0)
-    logs = (spectrum + 0.002).log()
+    logs = (spectrum + RIDGE).log()
     entropy = (spectrum * logs).mean(-1, keepdim=True)
-    return [_bands(_sorted(entries), 12), _bands(logs, 18), entropy]
+    return [_bands(sort_correlations(entries), 12), _bands(logs, 18), entropy]
 
 
 def _regime(matrices: Tensor, entries: Tensor, residuals: Tensor) -> Tensor:
@@ -60,7 +83,9 @@ def _row_features(matrices: Tensor, residuals: Tensor) -> Tensor:
     """`(batch, feature, dim)`: each variable's level, its neighbours and its pull on the rest."""
     identity = torch.eye(matrices.shape[-1], device=matrices.device)
     others, residuals = matrices - 3 * identity, residuals - 3 * identity
-    ranked, residual = (_bands(_sorted(each)[..., 1:], 7).mT for each in (others, residuals))
+    ranked, residual = (
+        _bands(sort_correlations(each)[..., 1:], 7).mT for each in (others, residuals)
+    )
     # Who is whose nearest neighbour: a smooth stand-in for the spanning tree.
     near, nearest = (torch.softmax(sharpness * others, -1) for sharpness in (25, 100))
     ties = residuals.relu().square()

@@ -18,7 +18,8 @@ from corrgan.gan.models.factor.features import REGIME_SIZE, features
 from corrgan.gan.models.factor.network import FactorNetwork
 from corrgan.gan.models.factor.regimes import component_count
 from corrgan.gan.models.factor.settings import FactorSettings
-from corrgan.gan.models.losses import energy_distance, energy_score
+from corrgan.gan.models.halves import in_halves
+from corrgan.gan.models.losses import energy_score
 from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.settings import scaled
 from corrgan.gan.models.matrices.stream import MatrixStream
@@ -39,6 +40,7 @@ class Batch(NamedTuple):
 
 class FactorLearner(AdversarialLearner):
     generator: FactorNetwork
+    measure = staticmethod(features)
 
     def __init__(
         self,
@@ -55,7 +57,7 @@ class FactorLearner(AdversarialLearner):
         self.shapes = settings.training_shapes(population, self.noise.window)
         dim = max(shape.dim for shape in self.shapes)
         self.stream = MatrixStream(population, dim, settings.cache_size, config.augment)
-        self.caches = measured(self.stream, self.shapes, config.seed, self._observe)
+        self.caches = measured(self.stream, self.shapes, config.seed, self._observe, self.measure)
         network = self._build(
             origin,
             dim=dim,
@@ -95,6 +97,10 @@ class FactorLearner(AdversarialLearner):
     def _observe(self, matrices: Tensor) -> None:
         """See each chunk of the first window's matrices once, before the network is built."""
 
+    def _distinct(self, network: FactorNetwork, regimes: Tensor) -> Tensor:
+        """The rows of a cache's regimes that its prior learns from."""
+        return regimes
+
     def _own_errors(self, matrices: Tensor) -> dict[str, Tensor]:
         """More losses on the fakes of the first shape."""
         return {}
@@ -108,10 +114,10 @@ class FactorLearner(AdversarialLearner):
             if parent:
                 notify("these data are learned as a factor model, so no weights of init carry over")
             regimes = torch.cat([cache.regimes for cache in self.caches])
-            network.whitening.fit(regimes, REGIME_FLOOR + 1 / self.stream.real)
+            network.whitening.fit(regimes[:, :REGIME_SIZE], REGIME_FLOOR + 1 / self.stream.real)
         pairs = zip(self.shapes, self.caches, strict=True)
         for window, regimes in {shape.window: cache.regimes for shape, cache in pairs}.items():
-            network.prior(window).fit(regimes)
+            network.prior(window).fit(self._distinct(network, regimes))
         if self.noise.rank:
             network.sampling.start_at(self.noise.rank / self.noise.window)
         network.projection.start_at(self.noise.shrinkage, self.noise.strength)
@@ -119,14 +125,14 @@ class FactorLearner(AdversarialLearner):
     def _inherit(self, network: FactorNetwork, parent: Checkpoint) -> None:
         """Take every weight that still means the same; the regimes are always the new data's."""
         record = parent.record
-        alike = network.kind == record.network and same_variables(self.labels, record.labels)
+        alike = same_variables(self.labels, record.labels)
         if not alike:
             notify(
                 "init has other variables, so only its regime and sampling layers carry over"
                 + ("; set data.dim to fine-tune all of it" if record.labels is None else "")
             )
         parts = ("whitening", "trunk", "sampling")
-        of_the_data = ("priors", "effects", "template")
+        of_the_data = ("priors", "effects", "template", "details")
         weights = {
             name: tensor
             for name, tensor in parent.network.state_dict().items()
@@ -140,11 +146,16 @@ class FactorLearner(AdversarialLearner):
         shape, whiten = self.shapes[batch.shape], self.critics[batch.shape].whitening
         request = Request(shape.dim, shape.window)
         matrices = network(batch.regimes.repeat(2, 1), request, rng).float()
-        both = (batch.features.repeat(2, 1), features(matrices))
-        real, fake = map(whiten, both)
-        if self.generator.is_plain:
-            # Its regime is noise that it draws anew, so following the real one's would add to it.
-            return real, fake, {"pairing": energy_distance(real, fake)}
-        regimes = (self.generator.whitening(rows[:, :REGIME_SIZE]) for rows in both)
-        errors = {"pairing": energy_score(real, fake), "regime": energy_score(*regimes)}
-        return real, fake, errors | ({} if batch.shape else self._own_errors(matrices))
+        real, fake = batch.features.repeat(2, 1), in_halves(self.measure, matrices)
+        errors = self._pairing(batch.shape, real, fake)
+        return (
+            whiten(real),
+            whiten(fake),
+            errors | ({} if batch.shape else self._own_errors(matrices)),
+        )
+
+    def _pairing(self, shape: int, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
+        """How far the fakes' features lie from those of the matrices whose regimes they had."""
+        whitened = map(self.critics[shape].whitening, (real, fake))
+        regimes = (self.generator.whitening(rows[:, :REGIME_SIZE]) for rows in (real, fake))
+        return {"pairing": energy_score(*whitened), "regime": energy_score(*regimes)}

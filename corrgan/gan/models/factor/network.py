@@ -39,8 +39,9 @@ class FactorDesign(RegimeDesign):
 class FactorNetwork(RegimeNetwork):
     """A regime sets a factor model, series are drawn from it, and projection makes the matrix."""
 
-    def __init__(self, design: FactorDesign) -> None:
-        super().__init__(design, [RegimePrior(design.components) for _ in design.windows])
+    def __init__(self, design: FactorDesign, regime_size: int = REGIME_SIZE) -> None:
+        priors = [RegimePrior(design.components, regime_size) for _ in design.windows]
+        super().__init__(design, priors)
         width = design.width
         self.whitening = Whitening(REGIME_SIZE, design.outlying)
         self.trunk = perceptron(REGIME_SIZE + design.global_noise + 1, 2 * width, 2 * width, width)
@@ -65,7 +66,8 @@ class FactorNetwork(RegimeNetwork):
         dim, window, length = request.dim, request.window, self.length(request)
         span = regimes.new_full((len(regimes), 1), math.log(self.nearest_window(window) / 252))
         noise = 0.3 * randn(rng, len(regimes), self.design.global_noise)
-        state = self.trunk(torch.cat([self.whitening(regimes), noise, 2 * span], dim=1))
+        inputs = torch.cat([self.whitening(regimes[:, :REGIME_SIZE]), noise, 2 * span], dim=1)
+        state = self._state(regimes, window, inputs)
         mean = regimes[:, 0, None, None]
         loadings, root = self._factor_model(state, self._market(mean), dim, rng)
         if mixing is not None:
@@ -76,8 +78,8 @@ class FactorNetwork(RegimeNetwork):
 
         if request.noise_free:
             return project_exactly(true_factors(), centre=False)
-        series = self._finished(self.sampling(state, loadings, root, length, rng), mean, dim)
-        matrices = self.projection(state, series)
+        series = self.sampling(state, loadings, root, length, rng, self._held(dim))
+        matrices = self.projection(state, self._finished(series, mean, dim))
         if length == window:
             return matrices
         factors = true_factors().to(matrices.dtype)
@@ -88,6 +90,13 @@ class FactorNetwork(RegimeNetwork):
         self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
     ) -> tuple[Tensor, Tensor]:
         """Loadings on the common factors, and a root of the residual covariance."""
+
+    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+        return self.trunk(inputs)
+
+    def _held(self, dim: int) -> float:
+        """The share of the sampling layer's common luck that the regime holds already."""
+        return 0.0
 
     def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:
         """The series, or their factors, as they go into the projection."""

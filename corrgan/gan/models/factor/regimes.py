@@ -64,7 +64,7 @@ class RegimePrior(nn.Module):
         from sklearn.mixture import GaussianMixture
 
         points = regimes.double().numpy()
-        root = np.linalg.cholesky(np.cov(points.T) + 1e-8 * np.eye(REGIME_SIZE))
+        root = np.linalg.cholesky(np.cov(points.T) + 1e-8 * np.eye(points.shape[1]))
         root[:, 0] /= MEAN_EMPHASIS
         blur = max(1e-3, 2 / len(points))
         mixture = GaussianMixture(len(self.weights), reg_covar=blur, max_iter=30, random_state=0)

@@ -1,0 +1,35 @@
+"""The anonymous network for random subsets of a wider market."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from corrgan.gan.models.anonymous.network import AnonymousDesign, AnonymousNetwork
+from corrgan.gan.models.factor.features import REGIME_SIZE
+from corrgan.gan.models.layers import perceptron
+
+
+@dataclass(frozen=True, kw_only=True)
+class SteadyDesign(AnonymousDesign):
+    details: int = 12  # what else tells one window from another, after the regime's statistics
+
+
+class SteadyNetwork(AnonymousNetwork):
+    """Its regime is a whole window's, and its draws differ only as that window's subsets do."""
+
+    kind = "steady"
+    Design = SteadyDesign
+
+    def __init__(self, design: SteadyDesign) -> None:
+        super().__init__(design, REGIME_SIZE + design.details)
+        # Each length of window has details of its own.
+        self.details = nn.ModuleList(
+            perceptron(design.details, 2 * design.width, gain=0.3) for _ in design.windows
+        )
+
+    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+        details = self.details[self.windows.index(self.nearest_window(window))]
+        return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))
+
+    def _held(self, dim: int) -> float:
+        return min(1.0, dim / self.dim)

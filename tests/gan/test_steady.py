@@ -1,0 +1,126 @@
+"""Random subsets of a wider market, and what trains on them."""
+
+import numpy as np
+import pytest
+import torch
+
+import corrgan as cg
+from corrgan.datasets.population import Population
+from corrgan.datasets.split import load_split
+from corrgan.evaluation.distances import sliced_distance
+from corrgan.evaluation.features import summaries
+from corrgan.gan.models.factor.cache import Cache
+from corrgan.gan.models.factor.features import BROAD_SIZE, broad_features, detailed_features
+from corrgan.gan.models.halves import in_halves
+from corrgan.gan.models.layers import SamplingLayer, project
+from corrgan.gan.models.matrices.stream import MatrixStream
+from corrgan.gan.models.primitives import sort_correlations
+from corrgan.gan.models.steady.pooling import Pairing, _regimes
+from corrgan.gan.training.settings import Augmentation
+from corrgan.gan.training.soap import TURN_STEPS, Soap
+
+SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024", "model.width=16"]
+
+
+def test_subsets_of_a_market_are_learned_and_the_run_resumes(command, tmp_path):
+    def run(name, *more):
+        result = command("train", *SMALL, f"out={tmp_path / name}", *more)
+        assert result.code == 0, result.err
+        return cg.load(tmp_path / name)
+
+    model = run("run", "trainer.max_steps=100")
+    assert model.record.network == "steady"
+
+    real, other = (load_split(dim=8, start=year).training for year in ("2012", "2019"))
+    drawn, fresh, later = (summaries(each.sample(1000, rng=1)) for each in (model, real, other))
+    assert sliced_distance(drawn, fresh) < 0.3 < sliced_distance(drawn, later)
+    assert run("run", "trainer.max_steps=102", "resume=true").record.network == "steady"
+
+
+def test_windows_are_spread_evenly_and_taken_in_turn(market):
+    stack = market(64, mean=np.linspace(0.1, 0.6, 64))
+    stream = MatrixStream(Population.from_matrices(stack, dim=5), 5, 2048, Augmentation(None, 0.25))
+    matrices, owners = map(
+        np.concatenate, zip(*stream.draws(80, np.random.default_rng(0)), strict=True)
+    )
+    assert (np.bincount(owners) == 32).all()
+    assert (owners.reshape(-1, stream.windows) == owners[: stream.windows]).all()
+    assert not np.allclose(matrices[0], matrices[stream.windows])
+
+
+def test_a_windows_regime_leaves_out_the_luck_of_its_subsets():
+    rng = torch.Generator().manual_seed(0)
+    shared = torch.randn(200, 8, generator=rng).repeat(8, 1)
+    features = torch.randn(1600, 50, generator=rng)
+    features[:, :8] = shared + 0.3 * features[:, :8]
+    regimes = _regimes(Cache(features[:, :7], features), 200, 1)
+    assert (regimes[:, :7] - shared[:, :7]).std() == pytest.approx(0.3 / 8**0.5, rel=0.1)
+    assert abs(np.corrcoef(regimes[:, 7], shared[:, 7])[0, 1]) > 0.9
+
+    def error(column):
+        moved = features.clone()
+        moved[:, column] += 1
+        return Pairing(features, 200)(features, moved)["pairing"]
+
+    assert error(0) - error(20) > 1.5
+
+
+def test_held_luck_steadies_the_mean_and_leaves_each_variable_its_noise():
+    layer, loadings = SamplingLayer(4, 3.0), torch.linspace(0.3, 1, 60).expand(300, 1, 60).mT
+    sectors = torch.kron(torch.eye(4), torch.ones(15, 15)) * 0.4 + 0.6 * torch.eye(60)
+    root = torch.linalg.cholesky(sectors).expand(300, 60, 60)
+    with torch.no_grad():
+        free, held = (
+            project(layer(torch.zeros(300, 4), loadings, root, 100, torch.manual_seed(0), share))
+            for share in (0.0, 1.0)
+        )
+    assert held.mean((1, 2)).std() < 0.5 * free.mean((1, 2)).std()
+    assert (held.mean(0) - free.mean(0)).abs().max() < 0.015
+    assert held.std(0).mean() > 0.85 * free.std(0).mean()
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_halves_give_the_rows_and_gradients_of_the_whole(market, monkeypatch, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    matrices = torch.tensor(market(41, dim=40), dtype=torch.float32, requires_grad=True)
+    whole, halved = detailed_features(matrices), in_halves(detailed_features, matrices)
+    weights = torch.rand(whole.shape, generator=torch.manual_seed(0))
+    gradients = [torch.autograd.grad(rows, matrices, weights)[0] for rows in (whole, halved)]
+    torch.testing.assert_close(halved, whole, atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-2)
+    torch.testing.assert_close(whole[:, :BROAD_SIZE], broad_features(matrices))
+
+
+@pytest.mark.parametrize(("dim", "window", "mean"), [(2, 5, 0.0), (30, 4, 0.3), (300, 50, 0.999)])
+def test_tiny_and_singular_matrices_have_finite_details(market, dim, window, mean):
+    matrices = torch.tensor(market(3, dim, window, mean), dtype=torch.float32, requires_grad=True)
+    (gradient,) = torch.autograd.grad(detailed_features(matrices).sum(), matrices)
+    assert gradient.isfinite().all()
+
+
+@pytest.mark.parametrize("length", [1, 80, 2**15 - 1, 2**15, 100_000])
+def test_correlations_are_sorted_but_for_near_ties(length):
+    values = 2 * torch.rand(2, length, generator=torch.manual_seed(0)) - 1
+    values[:, -1] = -2
+    assert (sort_correlations(values) - values.sort().values).abs().max() < 1e-4
+
+
+def descended(optimiser, steps):
+    """The loss of a linear layer whose inputs are nearly collinear, and the layer's weights."""
+    rng = torch.Generator().manual_seed(0)
+    turn = torch.linalg.qr(torch.randn(8, 8, generator=rng))[0]
+    inputs = torch.randn(200, 8, generator=rng) * torch.logspace(0, -2, 8) @ turn
+    weights = torch.randn(3, 8, generator=rng, requires_grad=True)
+    stepper = optimiser([weights], betas=(0.8, 0.99))
+    for step in range(steps):
+        stepper.param_groups[0]["lr"] = 0.05 * (1 - step / steps)
+        stepper.zero_grad()
+        (loss := (inputs @ weights.T).square().mean()).backward()
+        stepper.step()
+    return loss.item(), weights.detach()
+
+
+def test_soap_starts_as_adam_and_then_outruns_it():
+    soap, adam = (descended(each, TURN_STEPS)[1] for each in (Soap, torch.optim.Adam))
+    torch.testing.assert_close(soap, adam)
+    assert descended(Soap, 1000)[0] < descended(torch.optim.Adam, 1000)[0] / 2
