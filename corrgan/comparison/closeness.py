@@ -87,7 +87,7 @@ def _distance(rows: Array, count: int, reference: Array) -> float:
 def _rivals(seen: Array, size: int, rng: np.random.Generator) -> dict[str, Array]:
     rows, is_singular = {}, np.median(np.linalg.eigvalsh(seen[:FEWEST])[:, 0]) < NEAR_SINGULAR
     for family in RIVALS:
-        # It searches long for a definite matrix with such a histogram, whose eigenvalues then lose.
+        # Its matrices are definite, so they lose on such data, and take longest there.
         if family == "distribution" and is_singular:
             continue
         fits = by_regime(family, seen, size, RIVAL_REGIMES)

@@ -15,7 +15,7 @@ from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.normals import normals
 from corrgan.generators.starts import ClusterStart, FactorStart, with_spare_columns
-from corrgan.matrix.entries import Array, off_diagonal, unit_rows
+from corrgan.matrix.entries import Array, off_diagonal, seal, unit_rows
 from corrgan.matrix.labels import distinct
 from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
@@ -25,9 +25,11 @@ from corrgan.solvers.frontier import ROUNDING, widest
 from corrgan.solvers.histograms import AIM, match
 from corrgan.solvers.quantiles import QuantileSolver
 from corrgan.solvers.requests import read_strengths
+from corrgan.solvers.rows import cosines
 from corrgan.solvers.targets import Targets
 
 BIMODAL = 0.78  # just past the separation of a uniform law
+GOOD_ENOUGH = 5e-5, 5e-4  # for large and small matrices; above it, further starts are tried
 MAX_HOPS, HOP_ENTRIES = 1_500, 600_000
 STALE = 60  # hops without a gain, after which the search begins elsewhere
 ROUNDED_ONE = 1 + 1e-6
@@ -52,7 +54,6 @@ class Distribution(Generator):
     """
 
     _most_candidates, _unkept = 8, ("histogram",)
-    _good_enough = 5e-5, 5e-4  # for large and small matrices; above it, further starts are tried
 
     def __init__(
         self, dim: int, target: Any, tolerance: float = 0.01, strengths: Any = None
@@ -77,6 +78,11 @@ class Distribution(Generator):
         self._starts: list[Start] = [factors, clusters]
         if clusters.separation > BIMODAL:
             self._starts = [clusters, factors, clusters]
+
+    def _aim_no_higher(self, eigenvalue: float) -> None:
+        """The solver piles up the small eigenvalues at a level that the histogram leaves free."""
+        share = min(1.0, eigenvalue / (AIM * self._solver.floors[0]))
+        self._solver = replace(self._solver, headroom=share * self._solver.headroom)
 
     def _read_strengths(self, given: Any) -> Array:
         keys = [key for key, _ in given.items()] if hasattr(given, "items") else []
@@ -124,7 +130,7 @@ class Distribution(Generator):
     def _solved(self, first: Array, rng: np.random.Generator) -> Array:
         """The best matrix from these rows and, if that is not good enough, from fresh ones."""
         best, closest = math.inf, math.inf
-        enough = np.clip(0.25 / len(self.quantiles), *self._good_enough)
+        enough = np.clip(0.25 / len(self.quantiles), *GOOD_ENOUGH)
         enough = min(enough * (1 if self._own_targets is None else 10), self.tolerance)
         attempts = max(3, min(24, 600 // self.dim))  # small problems have more local minima
         starts = islice(cycle(self._starts), 1, None)
@@ -167,6 +173,13 @@ class Distribution(Generator):
         ranks = self._own_targets.wanted.argsort().argsort()
         strengths = np.vecdot(rows, rows.sum(axis=1, keepdims=True))
         return np.take_along_axis(rows, strengths.argsort()[:, ranks, None], axis=1)
+
+
+class HastyDistribution(Distribution):
+    """Takes what the first pass leaves. On singular data, a search costs much and gains little."""
+
+    def _solved(self, first: Array, rng: np.random.Generator) -> Array:
+        return seal(cosines(first, AIM * self._solver.floors[0]))
 
 
 def _shaken(rows: Array, rng: np.random.Generator) -> Array:

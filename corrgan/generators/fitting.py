@@ -10,7 +10,7 @@ from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.beta_vine import BetaVine
 from corrgan.generators.calibration import ACCEPTED_MISS, Calibrated
-from corrgan.generators.distribution import Distribution
+from corrgan.generators.distribution import Distribution, HastyDistribution
 from corrgan.generators.lkj import LKJ
 from corrgan.generators.loadings import Factor, RandomVectors
 from corrgan.generators.log_matrix import LogMatrix
@@ -36,6 +36,8 @@ FAMILIES: dict[str, type[Generator]] = {
 }
 INSIDE = 0.999  # how far towards the edge of what is possible a fit may go
 MIN_ETA = 0.01
+LOW_EIGENVALUES = 0.05  # the share of the data's that lie below a fitted Distribution's
+LEAST_AIM = 0.002  # nearer to singular, its histogram is slow to come
 NOISE_RATIOS = (0.1, 0.25, 0.5, 1.0, 1.5, 2.5, 4.0)
 SPECTRUM_ENTRIES = 50_000  # per sample of matrices whose eigenvalues are compared
 
@@ -45,7 +47,8 @@ def fit_generator(name: str, matrices: Any) -> Generator:
 
     Most families match the pooled entries' mean and std. `distribution` takes the pooled entries,
     `lkj` their mean square, `spectrum` the mean eigenvalues, `noisy-template` the mean matrix.
-    `factor` has a third knob, which it turns to match the eigenvalues too.
+    `factor` has a third knob, which it turns to match the eigenvalues too, and `distribution`
+    lowers its smallest eigenvalues towards the data's.
     """
     one_of("the family", name, FAMILIES)
     stack, labels = valid_stack(matrices)
@@ -62,10 +65,7 @@ def fit_for_draws(name: str, stack: Array, draws: int) -> Generator:
     if FAMILIES[name] is LogMatrix:
         entries = off_diagonal(stack)
         return LogMatrix.closest(stack.shape[-1], entries.mean(), entries.std(), draws)[0]
-    generator = _fit(FAMILIES[name], stack)
-    if isinstance(generator, Distribution):
-        generator._good_enough = generator.tolerance, generator.tolerance
-    return generator
+    return _fit(HastyDistribution if FAMILIES[name] is Distribution else FAMILIES[name], stack)
 
 
 def _fit(family: type[Generator], stack: Array) -> Generator:
@@ -83,8 +83,11 @@ def _fit(family: type[Generator], stack: Array) -> Generator:
     if family is LKJ:
         eta = (1 / max(mean**2 + std**2, 1 / MAX_SHAPE) - dim + 1) / 2
         return LKJ(dim, max(eta, MIN_ETA))
-    if family is Distribution:
-        return Distribution(dim, INSIDE * entries, tolerance=2)
+    if issubclass(family, Distribution):
+        generator = family(dim, INSIDE * entries, tolerance=2)
+        low = np.quantile(np.linalg.eigvalsh(stack), LOW_EIGENVALUES)
+        generator._aim_no_higher(max(float(low), LEAST_AIM))
+        return generator
     mean = min(max(mean, -INSIDE / (dim - 1)), INSIDE)
     return Moments(dim, mean, min(std, INSIDE * widest(dim, mean).std))
 

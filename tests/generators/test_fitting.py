@@ -3,7 +3,9 @@ import pytest
 
 import corrgan as cg
 from corrgan.generators import FAMILIES
+from corrgan.generators.fitting import fit_for_draws
 from corrgan.matrix.entries import off_diagonal
+from corrgan.solvers.quantiles import QuantileSolver
 
 TUNABLE = [cg.BetaVine, cg.RandomVectors, cg.Factor, cg.LogMatrix]
 
@@ -95,3 +97,22 @@ def test_a_factor_fit_finds_the_eigenvalues_too(noise):
     fitted = cg.fit_generator("factor", source).sample(100, rng=2)
     ours, theirs = (np.median(np.linalg.eigvalsh(stack)) for stack in (fitted, source))
     assert ours == pytest.approx(theirs, abs=0.06)
+
+
+@pytest.mark.parametrize("lowest", [0.0, 0.03])
+def test_a_distribution_fit_goes_as_low_as_the_eigenvalues(lowest):
+    singular = cg.RandomVectors(40, 20, 2).sample(10, rng=1)
+    source = (1 - lowest) * singular + lowest * np.eye(40)
+    for fitted in (
+        cg.fit_generator("distribution", source),
+        fit_for_draws("distribution", source, 4),
+    ):
+        low = np.quantile(np.linalg.eigvalsh(fitted.sample(4, rng=2)), 0.1)
+        assert low == pytest.approx(lowest, abs=0.015)
+
+
+def test_a_reports_distribution_does_not_search_on_singular_data(monkeypatch, assert_valid):
+    monkeypatch.delattr(QuantileSolver, "solve")
+    fitted = fit_for_draws("distribution", cg.RandomVectors(20, 3).sample(12, rng=0), 20)
+    assert_valid(drawn := fitted.sample(20, rng=0))
+    assert np.abs(np.sort(off_diagonal(drawn)) - fitted.quantiles).mean() < 0.015
