@@ -40,8 +40,7 @@ def _annealed(matrices: Array) -> Array:
     excess = links - strengths[:, :, None] * strengths[:, None]
     diagonal(excess)[...] = 0
     communities = np.arange(min(dim, MOST_COMMUNITIES))[:, None]
-    shares = np.tile(np.arange(dim) % len(communities) == communities, (len(links), 1, 1))
-    shares = shares.astype(np.float32)
+    shares = _founders(links, len(communities))
     # Variables that all moved together would swap places for ever, above all where they are few.
     step = -(-dim // max(4, 400 // dim))
     for sharpness in SHARPNESS:
@@ -54,6 +53,18 @@ def _annealed(matrices: Array) -> Array:
     members = (shares.argmax(axis=1)[:, None] == communities).astype(np.float32)
     found = (members @ excess * members).sum(axis=(1, 2)) - row_dots(strengths, strengths)
     return np.maximum(found, 0)
+
+
+def _founders(links: Array, count: int) -> Array:
+    """A variable for each community, least linked to those before: joined ones seldom part."""
+    each, nearness = np.arange(len(links)), np.zeros_like(links[:, 0])
+    shares = np.zeros_like(links[:, :count])
+    for community in range(count):
+        founders = nearness.argmin(axis=1)
+        shares[each, community, founders] = 1
+        nearness = np.maximum(nearness, links[each, founders])
+        nearness[each, founders] = np.inf
+    return shares
 
 
 def _links(matrices: Array) -> Array:

@@ -70,3 +70,9 @@ def test_modularity_finds_planted_communities(sizes):
     blocks = cg.block_template(sizes, 0.5)[np.ix_(order, order)]
     found = Profile([blocks, np.eye(len(order)), np.ones_like(blocks)]).modularity
     assert found == pytest.approx([1 - 1 / len(sizes), 0, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize(("count", "size"), [(24, 4), (40, 3), (4, 16), (10, 2)])
+def test_modularity_parts_equal_blocks_that_lie_in_order(count, size):
+    best = 1 - 1 / count
+    assert 0.9 * best < Profile(cg.block_template([size] * count, 0.6)).modularity[0] < best + 1e-5
