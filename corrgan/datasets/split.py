@@ -205,21 +205,21 @@ def _cut(count: int, share: Any, what: str) -> int:
 def _matrix_split(
     path: Source | None, dim: int | None, holdout: Any, reading: dict, covariates: Source | None
 ) -> Split:
-    from corrgan.files.matrices import read_stack
+    from corrgan.files.matrices import read_matrices
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels, subjects = [], None, []
     files = find_files(path)
     for file, name in zip(files, short_paths(files), strict=True):
-        matrices, own, names = read_stack(file, **reading)
+        matrices, own = given = read_matrices(file, **reading)
         with about(str(file), notices=True):
             labels = labels or own
             stacks.append(aligned(valid_stack(matrices)[0], own, labels))
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
         count = len(stacks[-1])
-        subjects += names or [name if count == 1 else ""] * count
+        subjects += given.subjects or [name if count == 1 else ""] * count
     stack = np.concatenate(stacks)
     split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
     if covariates is None:

@@ -12,7 +12,13 @@ from corrgan.files.formulas import from_text
 from corrgan.files.listings import HEAD_ROWS
 from corrgan.files.numerals import cell_kind, to_number, to_numbers
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, rows_in_column_order, unless_counted
+from corrgan.matrix.labels import (
+    Labels,
+    distinct,
+    require_same_variables,
+    rows_in_column_order,
+    unless_counted,
+)
 from corrgan.matrix.layouts import require_shape
 
 
@@ -64,7 +70,7 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
         raise InputError(f"its header has {len(header)} names over {dim} columns of numbers")
     firsts = np.array([to_number(name, marks) for name in names])
     values = [np.append(first, row) for first, row in zip(firsts, values, strict=True)]
-    return _stacked(values, dim), _labels(header) if len(header) == dim else None
+    return fold(_table(values, dim)), _labels(header) if len(header) == dim else None
 
 
 def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tuple[Array, Labels]:
@@ -80,12 +86,18 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
     square = len(names) in (len(columns), width + bool(np.isnan(values[0]).all()))
     dim = len(names) if square and width <= len(names) else width
     _require_each_row_as_often(names, columns)
-    stack = _stacked(values, dim)
+    is_stack = len(set(names)) < len(names) and bool(columns) and set(columns) <= set(names)
+    if is_stack:
+        require_same_variables(names, columns)
+    table = _table(values, dim)
+    # Names show a stack even where its columns, in another order, hide its diagonals.
+    stack = table.reshape(-1, dim, dim) if is_stack else fold(table)
     if names != names[:dim] * len(stack):
         place = next(place for place, name in enumerate(names) if name != names[place % dim])
         raise InputError(
             f"its matrices have {dim} columns, but matrix {place // dim + 1} has the row "
-            f"{names[place]!r} where the first has {names[place % dim]!r}; name them all alike"
+            f"{names[place]!r} where the first has {names[place % dim]!r}; list each matrix's "
+            "rows together, named and ordered alike"
         )
     return _ordered(stack, names[:dim], columns if len(columns) == dim else [])
 
@@ -208,7 +220,7 @@ def _refuse(line: int, cell: str) -> NoReturn:
     )
 
 
-def _stacked(rows: list[Array], dim: int) -> Array:
+def _table(rows: list[Array], dim: int) -> Array:
     if not dim or len(rows) % dim:
         require_shape((len(rows), dim))
     require_shape((len(rows) // dim, dim, dim))
@@ -217,7 +229,7 @@ def _stacked(rows: list[Array], dim: int) -> Array:
     for position, row in enumerate(rows):
         start = position if upper_triangle else 0
         table[position, start : start + len(row)] = row
-    return fold(table)
+    return table
 
 
 def fold(table: Array) -> Array:

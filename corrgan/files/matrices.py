@@ -5,7 +5,7 @@ import os
 import re
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +29,7 @@ from corrgan.files.plain import plain_matrices
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import (
-    Named,
-    as_stack,
-    is_single,
-    matrix_names,
-)
+from corrgan.matrix.inputs import Named, as_stack, is_single, matrix_names
 from corrgan.matrix.labels import Labels, distinct, unless_counted
 from corrgan.matrix.layouts import (
     AXES,
@@ -51,14 +46,6 @@ MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
 _ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 _NAMES = ("labels", "subjects")
-
-
-class Stack(NamedTuple):
-    """A matrix or stack, with the names of its variables and of its matrices if it has any."""
-
-    matrices: Array
-    labels: Labels = None
-    subjects: Labels = None
 
 
 def read_matrices(
@@ -81,34 +68,24 @@ def read_matrices(
         partial: Zeros all over one side of the diagonal are entries, and not a missing triangle.
         as_frame: Gives a DataFrame instead; a stack is indexed by (subject or date, variable).
     """
-    stack = read_stack(path, key, decimal=decimal, layout=layout, partial=partial)
-    if not as_frame:
-        return Named(*stack)
-    return to_frame(stack.matrices, stack.labels, key_index(stack.subjects))
-
-
-def read_stack(
-    path: str | os.PathLike[str],
-    key: str | None = None,
-    *,
-    decimal: str | None = None,
-    layout: str | None = None,
-    partial: bool = False,
-) -> Stack:
-    """As `read_matrices`, but unpacks with its subjects."""
     path = require_path(path)
     with about(str(path), notices=False):
         stack = _without_blanks(_read(path, key, decimal, layout))
+    stack = _mirrored(stack, path, partial)
+    return to_frame(stack.matrices, stack.labels, key_index(stack.subjects)) if as_frame else stack
+
+
+def _mirrored(stack: Named, path: Path, partial: bool) -> Named:
     first = stack.matrices if stack.matrices.ndim == 2 else stack.matrices[0]
     blanks = np.isnan(first).any()
     if not holds_one_triangle(first) or (partial and not blanks):
         return stack
     if not blanks:
         notify(f"{path} has only zeros on one side of the diagonal; mirrored the other side")
-    return stack._replace(matrices=to_correlation(Named(*stack), "triangle"))
+    return Named(to_correlation(stack, "triangle"), stack.labels, stack.subjects)
 
 
-def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) -> Stack:
+def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) -> Named:
     suffix = path.suffix.lower()
     if suffix in _ARRAY_SUFFIXES:
         refuse_options(f"a {suffix} file", decimal=decimal, key=key if suffix == ".npy" else None)
@@ -120,7 +97,7 @@ def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) 
     if layout is not None:
         one_of("the layout of a table", layout, EDGES)
         rows, subjects = _rows_of_numbers(path, key, decimal)
-        return Stack(arranged(rows, layout), None, subjects)
+        return Named(arranged(rows, layout), None, subjects)
     if suffix in PARQUET_SUFFIXES:
         refuse_options("a Parquet file", key=key, decimal=decimal)
         return _from_parquet(path)
@@ -134,13 +111,13 @@ def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) 
             raise not_square from None
         if not may_be_edges(rows):
             raise
-        return Stack(arranged(rows), None, subjects)
+        return Named(arranged(rows), None, subjects)
     if len(stack.matrices) > 1:
         return stack
-    return stack._replace(matrices=arranged(stack.matrices[0]))
+    return Named(arranged(stack.matrices[0]), stack.labels, stack.subjects)
 
 
-def _without_blanks(stack: Stack) -> Stack:
+def _without_blanks(stack: Named) -> Named:
     """Only matrices with names can go without shifting the others unseen."""
     if not stack.subjects or stack.matrices.ndim == 2:
         return stack
@@ -149,10 +126,10 @@ def _without_blanks(stack: Stack) -> Stack:
         return stack
     names = np.array(stack.subjects)
     pass_over(names[blank].tolist(), int((~blank).sum()))
-    return Stack(stack.matrices[~blank], stack.labels, names[~blank].tolist())
+    return Named(stack.matrices[~blank], stack.labels, names[~blank].tolist())
 
 
-def _from_arrays(path: Path, key: str | None, layout: str | None) -> Stack:
+def _from_arrays(path: Path, key: str | None, layout: str | None) -> Named:
     matlab = path.suffix.lower() == ".mat"
     arrays = matlab_arrays(path) if matlab else numpy_arrays(path, key or "matrices", _NAMES)
     if path.suffix.lower() == ".npy":  # named after its file, which may be labels.npy
@@ -178,10 +155,10 @@ def _from_arrays(path: Path, key: str | None, layout: str | None) -> Stack:
         raise InputError(f"it has {len(labels)} labels for {matrices.shape[-1]} variables")
     if subjects is not None and len(subjects) != (count := math.prod(matrices.shape[:-2])):
         raise InputError(f"it has {len(subjects)} subjects for {count} matrices")
-    return Stack(matrices, labels, subjects)
+    return Named(matrices, labels, subjects)
 
 
-def _from_parquet(path: Path) -> Stack:
+def _from_parquet(path: Path) -> Named:
     import pandas as pd
 
     with readable_as("Parquet"):
@@ -190,7 +167,7 @@ def _from_parquet(path: Path) -> Stack:
         frame = frame.set_index(names)  # as writers without an index keep it
     stack, labels = as_stack(frame)
     matrices = np.array(stack[0] if is_single(frame) else stack)
-    return Stack(matrices, unless_counted(labels), matrix_names(frame))
+    return Named(matrices, unless_counted(labels), matrix_names(frame))
 
 
 def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tuple[Array, Labels]:
@@ -209,11 +186,11 @@ def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tupl
     return rows[filled], list(map(from_text, names[filled].tolist())) if text else None
 
 
-def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack:
+def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Named:
     if block := afni_block(lines, key):
         lines, key = block, None
     if key is None and decimal is None and (plain := plain_matrices(lines)):
-        return Stack(*plain)
+        return Named(*plain)
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
     if any(re.fullmatch(r"\s*-+\+-+\s*", line) for line in lines[:HEAD_ROWS]):
         lines = [line.replace("|", " ") for line in lines]  # Stata rules off its names
@@ -223,4 +200,4 @@ def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Stack
     listing = Listing(split_lines(lines, separator), key)
     # In a sheet, entries with stars are text with their author's mark, beside true numbers.
     matrices, labels = find_matrices(listing.rows, mark + ".,")
-    return Stack(matrices, labels, listing.subjects(*matrices.shape[:2]))
+    return Named(matrices, labels, listing.subjects(*matrices.shape[:2]))

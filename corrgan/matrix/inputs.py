@@ -31,7 +31,7 @@ class Labelled(NamedTuple):
 class Named(Labelled):
     """What a file holds. It unpacks as a pair, and has the matrices' names beside it."""
 
-    subjects: Labels
+    subjects: Labels = None  # `_replace` passes by `__new__`
 
     def __new__(cls, matrices: Array, labels: Labels = None, subjects: Labels = None) -> "Named":
         named = super().__new__(cls, matrices, labels)

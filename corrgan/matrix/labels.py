@@ -22,13 +22,19 @@ def aligned(stack: Array, labels: Labels, wanted: Labels) -> Array:
     """The stack with its variables in the order `wanted`, where both sides have labels."""
     if labels is None or wanted is None or labels == wanted:
         return stack
-    if unshared := sorted(set(labels) ^ set(wanted)):
-        raise InputError(
-            f"the matrices name different variables ({name_some(unshared)}); "
-            "keep only those that they share"
-        )
+    require_same_variables(labels, wanted, "the matrices")
     order = _positions(labels, wanted)
     return stack[:, order][:, :, order]
+
+
+def require_same_variables(
+    labels: list[str], others: list[str], whose: str = "the rows and the columns"
+) -> None:
+    if unshared := sorted(set(labels) ^ set(others)):
+        raise InputError(
+            f"{whose} name different variables ({name_some(unshared)}); "
+            "keep only those that they share"
+        )
 
 
 def same_variables(labels: Labels, others: Labels) -> bool:

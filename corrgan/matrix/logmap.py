@@ -5,7 +5,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_DIM, require_room, whole_number
 from corrgan.errors import ConvergenceError, InputError
@@ -17,7 +16,8 @@ from corrgan.matrix.entries import (
     off_diagonal,
     tidy,
 )
-from corrgan.matrix.inputs import rows_like, valid_stack
+from corrgan.matrix.inputs import is_frame, rows_like, valid_stack
+from corrgan.matrix.stacked import pair_index, paired_labels, to_frame
 from corrgan.matrix.vectors import finite_array
 
 MAX_LOG_ENTRY = 100.0
@@ -28,7 +28,7 @@ NODES = 0.75  # of the quadrature, on each side, per square root of the eigenval
 
 def to_log_vector(matrices: Any) -> Any:
     """The upper triangle of the matrix logarithm, row by row; Fisher's z for two variables."""
-    stack, _ = valid_stack(matrices)
+    stack, labels = valid_stack(matrices)
     values, vectors = np.linalg.eigh(stack)
     if (values[:, 0] <= 1e-15 * values[:, -1]).any():
         raise InputError(
@@ -36,11 +36,14 @@ def to_log_vector(matrices: Any) -> Any:
             "nearest(matrix, min_eigenvalue=...)"
         )
     logs = (vectors * np.log(values)[:, None]) @ vectors.swapaxes(1, 2)
-    return rows_like(matrices, off_diagonal(logs))
+    vectors = rows_like(matrices, off_diagonal(logs))
+    return vectors.set_axis(pair_index(labels), axis=1) if labels and is_frame(vectors) else vectors
 
 
-def from_log_vector(vectors: ArrayLike) -> Array:
+def from_log_vector(vectors: Any) -> Any:
     """The one correlation matrix with this `to_log_vector`, for a vector or for each row.
+
+    A DataFrame from `to_log_vector` comes back as the labelled stack that it was.
 
     >>> from_log_vector([1.13612, -0.13405, 0.28403]).round(4) + 0
     array([[1. , 0.8, 0. ],
@@ -59,9 +62,9 @@ def from_log_vector(vectors: ArrayLike) -> Array:
         raise InputError(f"the entries of a log vector must lie within ±{MAX_LOG_ENTRY:g}")
     shape = (*entries.shape[:-1], dim, dim)
     require_room(shape, "convert a part of the stack at a time")
-    return by_blocks(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim)).reshape(
-        shape
-    )
+    labels = paired_labels(vectors.columns) if is_frame(vectors) else None
+    stack = by_blocks(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim))
+    return to_frame(stack, labels, vectors.index) if labels else stack.reshape(shape)
 
 
 class _Exponential(NamedTuple):

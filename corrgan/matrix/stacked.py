@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, name_some, rows_in_column_order
+from corrgan.matrix.labels import Labels, distinct, require_same_variables, rows_in_column_order
 from corrgan.matrix.layouts import AXES, arranged, is_one_matrix, real_numbers
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:[\d.]+)?")
+_PAIR = ["first", "second"]
 
 
 class Stacked(NamedTuple):
@@ -152,17 +154,31 @@ def key_index(names: list[str] | None) -> Any:
     return pd.Index(names, name="subject")
 
 
+def pair_index(labels: list[str]) -> Any:
+    """The two variables of each entry in the upper triangle, row by row."""
+    import pandas as pd
+
+    return pd.MultiIndex.from_tuples(list(combinations(labels, 2)), names=_PAIR)
+
+
+def paired_labels(columns: Any) -> Labels:
+    """The inverse of `pair_index`; None for any other kind of columns."""
+    if columns.names != _PAIR:
+        return None
+    labels = list(dict.fromkeys(name for pair in columns for name in pair))
+    if not columns.equals(pair_index(labels)):
+        raise InputError("the columns must list every pair, in the order that to_log_vector gave")
+    return labels
+
+
 def _places(names: Any, columns: Any) -> NDArray[np.intp] | None:
     """The column that each row is named after, if rows and columns have the same names."""
     codes, found = names.factorize(use_na_sentinel=False)
     position = {str(name): place for place, name in enumerate(columns)}
     rows = [str(name) for name in found]
-    if not (unshared := set(rows) ^ set(position)):
+    if set(rows) == set(position):
         return np.array([position[name] for name in rows])[codes]
     shared = set(rows) & set(position)
     if len(names) > len(columns) and not all(map(str.isdigit, shared)):
-        raise InputError(
-            f"the rows and the columns name different variables ({name_some(sorted(unshared))}); "
-            "keep only those that they share"
-        )
+        require_same_variables(rows, list(position))
     return None

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 import corrgan as cg
 from corrgan.datasets.recordings import load_recordings
 from corrgan.datasets.subjects import subject_numbers
-from corrgan.files.matrices import read_stack
+from corrgan.files.matrices import read_matrices
 from corrgan.readers.options import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
@@ -43,7 +43,7 @@ def test_a_stack_saved_among_its_subjects_names_them_and_is_none(
         assert (
             command("corr", folder, "--kind", "signals", "--out", folder / f"c.{suffix}").code == 0
         )
-        stack = read_stack(folder / f"c.{suffix}")
+        stack = read_matrices(folder / f"c.{suffix}")
         assert (stack.labels, stack.subjects) == (labels, ["7", "10"])
         assert_allclose(stack.matrices, [regions[:60].corr(), regions[60:].corr()], atol=1e-12)
     with pytest.warns(cg.Notice, match=f"passed over, as matrices: c.{suffix}"):

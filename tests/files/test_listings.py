@@ -8,7 +8,6 @@ from scipy.io import savemat
 from corrgan import InputError, Notice
 from corrgan.files import read_matrices
 from corrgan.files.lists import read_records
-from corrgan.files.matrices import read_stack
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -110,9 +109,28 @@ def test_matlab_stacks_along_the_last_axis(count, tmp_path):
 
 def test_the_dates_of_a_rolling_correlation_name_its_matrices(returns, saved):
     rolling = returns.rolling(100).corr()[-8:]
-    stack = read_stack(saved(rolling))
+    stack = read_matrices(saved(rolling))
     assert stack.subjects == [f"{day:%Y-%m-%d}" for day in returns.index[-2:]]
     assert_array_equal(stack.matrices.reshape(8, 4), rolling)
+
+
+@pytest.mark.parametrize("order", [np.s_[:, ::-1], np.s_[::-1, :]], ids=["columns", "rows"])
+def test_a_stack_is_read_by_its_labels_in_any_order(returns, saved, order):
+    rolling = returns.rolling(100).corr()[-8:]
+    found = read_matrices(saved(rolling.iloc[order]), as_frame=True)
+    assert_array_equal(found.loc[rolling.index, rolling.columns], rolling)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda stack: stack.iloc[:, :3], "name different variables"),
+        (lambda stack: stack.sort_index(level=1), "each matrix's rows together"),
+    ],
+)
+def test_a_stack_that_cannot_be_folded_says_why(returns, saved, spoil, words):
+    with pytest.raises(InputError, match=words):
+        read_matrices(saved(spoil(returns.rolling(100).corr()[-12:])))
 
 
 @pytest.mark.parametrize(

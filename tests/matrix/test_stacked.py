@@ -122,6 +122,13 @@ def test_a_result_for_each_matrix_has_its_date(rolling, table):
         assert_allclose(results.iloc[-1], function(table[3:].corr()))
 
 
+def test_log_vectors_come_back_with_their_dates_and_labels(rolling):
+    vectors = cg.to_log_vector(rolling)
+    assert_frame_equal(cg.from_log_vector(vectors), rolling.dropna(), check_names=False)
+    with pytest.raises(cg.InputError, match="in the order"):
+        cg.from_log_vector(vectors.iloc[:, ::-1])
+
+
 def test_subjects_keep_their_names_from_series_to_matrices(table):
     scans = [table.assign(task=[0, 1] * 15), table[::-1].iloc[:, ::-1].assign(task=[1, 0] * 15)]
     scans[0].attrs["subject"], scans[1].attrs["subject"] = "ann", "bo"
