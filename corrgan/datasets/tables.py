@@ -1,7 +1,6 @@
 """Splits of series that a caller holds in memory."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -75,14 +74,26 @@ def _named(frame: pd.DataFrame, labels: Sequence[str] | None) -> pd.DataFrame:
     frame = frame.set_axis(given_labels(labels, own, width), axis=1)
     if isinstance(frame.index, pd.PeriodIndex):
         frame = frame.to_timestamp()
-    elif frame.index.inferred_type in ("string", "date"):
-        with suppress(InputError):  # other names of rows say nothing of their order
-            frame.index = parse_dates(pd.Series(frame.index.map(str)), None)
+    elif frame.index.inferred_type in ("string", "date", "datetime", "mixed"):
+        frame.index = _dates(frame.index)
     if isinstance(frame.index, pd.DatetimeIndex):
         if frame.index.hasnans:
             raise InputError("some rows have no date; drop them")
         return once_each(frame)
     return frame.reset_index(drop=True)
+
+
+def _dates(index: pd.Index) -> pd.Index:
+    """Names that are no dates stay as they are, but a few among dates are totals or notes."""
+    names = pd.Series(index.map(str))
+    try:
+        return parse_dates(names, None)
+    except InputError as stray:
+        try:
+            parse_dates(names[: len(names) // 2 + 1], None)
+        except InputError:
+            return index
+        raise stray
 
 
 def given_labels(labels: Sequence[str] | None, own: list[str] | None, dim: int) -> list[str]:

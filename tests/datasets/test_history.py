@@ -110,12 +110,20 @@ def test_series_are_told_from_matrices(whole):
     [
         lambda frame: frame.set_axis(frame.index.astype(str))[::-1],
         lambda frame: frame.set_axis(frame.index.date),
+        lambda frame: frame.set_axis(frame.index.astype(object)),
         lambda frame: pd.concat([frame, frame[-300:]]),
     ],
-    ids=["text, newest first", "date objects", "repeated rows"],
+    ids=["text, newest first", "date objects", "datetime objects", "repeated rows"],
 )
 def test_dates_in_memory_are_read_as_a_files_are(whole, spelled):
     assert table_split([spelled(whole)]).description == table_split([whole]).description
+
+
+def test_a_total_among_dates_is_refused_and_other_names_are_no_dates(whole):
+    with pytest.raises(cg.InputError, match="'Total' is not a date"):
+        table_split([whole.set_axis([*whole.index[:-1], "Total"])])
+    trials = whole.set_axis([f"trial {number}" for number in range(len(whole))])
+    assert table_split([trials]).description["kind"] == "signals"
 
 
 def test_an_array_that_may_be_transposed_needs_its_orientation(whole):
