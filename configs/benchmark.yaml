@@ -6,6 +6,7 @@ defaults:
 
 checkpoint: null  # a trained model's path or name, or a list: '[equities,runs/mine/model.safetensors]'
 matrices: null    # a file that holds a stack of generated matrices, or a list of them
+layout: null      # of those files, where they do not show it; nilearn's vectors are lower-edges
 field: null       # finance or neural, which choose the page's sections; null: that of the data
 groups: null      # a table of labels and their networks or sectors, for each one's means
 group_column: null  # where that table has more columns

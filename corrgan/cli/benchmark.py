@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 FOR_BACKTESTS = {"cases": None, "history": None, "draws": None}
 FOR_COMPARISONS = {
-    **dict.fromkeys(["matrices", "size", "field", "groups", "group_column"]),
+    **dict.fromkeys(["matrices", "layout", "size", "field", "groups", "group_column"]),
     "baselines": True,
 }
 
@@ -59,6 +59,8 @@ def _benchmark(cfg: dict[str, Any]) -> None:
 
 def _compare(cfg: dict[str, Any]) -> Path:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
+    if not stacks:
+        _refuse(cfg, {"layout": None}, "is that of matrices; the real data's is data.layout")
     names = _names([*checkpoints, *stacks])
     for path in checkpoints:
         if _is_forecaster(_opened(path)):
@@ -73,7 +75,7 @@ def _compare(cfg: dict[str, Any]) -> Path:
         name: corrgan.TrainedGenerator(model.network, model.record, **shape)
         for name, model in models.items()
     }
-    candidates |= {names[path]: read_matrices(path) for path in stacks}
+    candidates |= {names[path]: read_matrices(path, layout=cfg["layout"]) for path in stacks}
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
     options |= {"field": _field(cfg, split), "groups": _groups(cfg, split)}
     return publish(split, candidates, cfg["out"], **options)

@@ -19,14 +19,18 @@ def matrix_parser(
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
     parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add_layout(parser)
+    if writes:
+        add_out(parser)
+    return parser
+
+
+def add_layout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--layout",
         choices=LAYOUTS,
         help="of an array that does not show it; nilearn's vectors are lower-edges",
     )
-    if writes:
-        add_out(parser)
-    return parser
 
 
 def read_input(options: argparse.Namespace, *other_outputs: str, partial: bool = False) -> Named:

@@ -9,6 +9,7 @@ from typing import Any
 
 import corrgan
 from corrgan.cli import sample_sources
+from corrgan.cli.matrix_file import add_layout
 from corrgan.cli.target_options import add_bounds, number_or_file, number_or_table
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
@@ -47,6 +48,7 @@ def _distribution(parser: ArgumentParser) -> Build:
         "--values", type=Path, metavar="FILE", help="one column or array of observed values"
     )
     source.add_argument("--like", metavar="FILE", help="matrices whose entries to imitate")
+    add_layout(parser)
     parser.add_argument(
         "--tolerance", type=float, default=0.01, help="Wasserstein distance allowed (default: 0.01)"
     )
@@ -86,8 +88,9 @@ def _strengths(parser: ArgumentParser) -> Build:
     parser.add_argument(
         "--like", metavar="FILE", required=True, help="matrices whose mean row sums to keep"
     )
+    add_layout(parser)
     parser.add_argument("--window", type=int, required=True, help="observations per matrix")
-    return lambda o: corrgan.Strengths(sample_sources.mean_matrix(o.like), o.window)
+    return lambda o: corrgan.Strengths(sample_sources.mean_matrix(o), o.window)
 
 
 def _lkj(parser: ArgumentParser) -> Build:
@@ -170,6 +173,7 @@ def _spectrum(parser: ArgumentParser) -> Build:
         "--values", type=Path, metavar="FILE", help="one column or array of eigenvalues"
     )
     source.add_argument("--like", metavar="FILE", help="matrices whose mean eigenvalues to take")
+    add_layout(parser)
     return lambda o: corrgan.Spectrum(sample_sources.eigenvalues(o))
 
 

@@ -14,7 +14,7 @@ from corrgan.errors import InputError
 from corrgan.files.lists import read_records, read_values
 from corrgan.generators.base import Generator
 from corrgan.matrix.bounds import read_bounds
-from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.matrix.entries import off_diagonal
 from corrgan.matrix.inputs import Labelled, valid_stack
 from corrgan.matrix.labels import distinct
 from corrgan.matrix.pairs import pair_table
@@ -34,8 +34,8 @@ def distribution(options: Namespace) -> Generator:
     if options.like is None and (options.dim is None or options.keep_strengths):
         raise InputError("--keep-strengths needs --like" if options.dim else "give --dim")
     labels, strengths, target = None, None, options.target and _scipy_law(options.target)
-    if options.like is not None:
-        stack, labels = valid_stack(files.read_matrices(options.like))
+    if like := _like(options):
+        stack, labels = like
         target, strengths = off_diagonal(stack).ravel(), stack.mean(axis=0).sum(axis=1) - 1
     elif options.values is not None:
         target = read_values(options.values)
@@ -79,9 +79,10 @@ def block_table(options: Namespace, name: str) -> Any:
     return np.reshape(values, (count, count))
 
 
-def mean_matrix(path: str) -> Labelled:
-    stack, labels = valid_stack(files.read_matrices(path))
-    return Labelled(stack.mean(axis=0), labels)
+def mean_matrix(options: Namespace) -> Labelled:
+    like = _like(options)
+    assert like
+    return Labelled(like.matrices.mean(axis=0), like.labels)
 
 
 def covariates(settings: list[str] | None) -> dict[str, float | str] | None:
@@ -95,8 +96,8 @@ def covariates(settings: list[str] | None) -> dict[str, float | str] | None:
 
 
 def eigenvalues(options: Namespace) -> Any:
-    if options.like is not None:
-        return np.linalg.eigvalsh(_matrices(options.like)).mean(axis=0)
+    if like := _like(options):
+        return np.linalg.eigvalsh(like.matrices).mean(axis=0)
     return options.eigenvalues or read_values(options.values)
 
 
@@ -146,5 +147,9 @@ def _scipy_law(text: str) -> Any:
     return law
 
 
-def _matrices(path: str) -> Array:
-    return valid_stack(files.read_matrices(path))[0]
+def _like(options: Namespace) -> Labelled | None:
+    if options.like is not None:
+        return Labelled(*valid_stack(files.read_matrices(options.like, layout=options.layout)))
+    if options.layout:
+        raise InputError("--layout is that of --like; give both or neither")
+    return None

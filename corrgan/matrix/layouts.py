@@ -25,7 +25,10 @@ _ORDERS = {
     "lower-edges": "the lower triangle row by row, as in nilearn",
     "upper-edges": "the upper one, as in SciPy's squareform",
 }
-_OPTION = '--layout in a command, data.layout in training, or corrgan.to_correlation(array, "...")'
+_OPTION = (
+    "--layout in a command, data.layout in training, layout for a benchmark's matrices, or "
+    'corrgan.to_correlation(array, "...")'
+)
 _IF_EDGES = (
     "If each row lists a matrix's edges, say whether they are "
     + " or ".join(f"{order} ({words})" for order, words in _ORDERS.items())

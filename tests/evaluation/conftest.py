@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from corrgan.evaluation import classifier
 from corrgan.matrix.entries import gram
 
 DIM = 12
@@ -18,3 +19,9 @@ def market():
         return gram(index + sectors + rng.standard_normal((count, DIM, 100)))
 
     return draw
+
+
+@pytest.fixture
+def no_classifiers(monkeypatch):
+    """For tests of other scores: the classifiers take most of a small comparison's time."""
+    monkeypatch.setattr(classifier, "FEWEST_CASES", np.inf)

@@ -3,13 +3,15 @@ import json
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.usefixtures("no_classifiers")
+
 FEW = ["baselines=false", "size=20"]
 
 
 def test_a_stack_is_scored_on_held_out_dates_and_no_path_is_published(command, market, tmp_path):
-    np.save(tmp_path / "mine.npy", market(20, 1))
+    np.save(tmp_path / "mine.npy", market(20, 1)[:, *np.triu_indices(12, 1)])
     data = ["data.dim=12", "data.holdout=2015-01-01", f"matrices={tmp_path / 'mine.npy'}"]
-    result = command("benchmark", *data, *FEW, f"out={tmp_path / 'out'}")
+    result = command("benchmark", *data, "layout=upper-edges", *FEW, f"out={tmp_path / 'out'}")
     assert result.code == 0
     assert "1  mine" in result.out
     facts = json.loads((tmp_path / "out" / "report.json").read_text())
@@ -50,7 +52,13 @@ def test_the_data_choose_the_field_and_a_file_gives_the_groups(command, saved, r
     "override",
     [
         *("sise=10", "size=-1", "seed=x", "matrices=3", "matrices=no.npy", "baselines=nope"),
-        *("field=brains", "groups=no.csv", "groups=[a,b]", "group_column=sector"),
+        *(
+            "field=brains",
+            "groups=no.csv",
+            "groups=[a,b]",
+            "group_column=sector",
+            "layout=lower-edges",
+        ),
     ],
 )
 def test_refusals(command, tmp_path, override):

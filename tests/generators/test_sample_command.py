@@ -70,6 +70,16 @@ def test_the_command_gives_what_python_gives(sample, line, generator):
     np.testing.assert_array_equal(np.load("out.npy"), generator.sample(3, rng=5))
 
 
+@pytest.mark.parametrize("line", ["distribution", "spectrum", "strengths --window 9"])
+def test_like_takes_edges_in_a_named_order(sample, line):
+    stack = cg.LKJ(4, 30).sample(3, rng=0)
+    np.save("whole.npy", stack)
+    np.save("edges.npy", stack[:, *np.tril_indices(4, -1)])
+    assert "--layout" in sample(f"{line} --like edges.npy").err
+    edges = sample(f"{line} --seed 0 --like edges.npy --layout lower-edges")
+    assert (edges.code, edges.out) == (0, sample(f"{line} --seed 0 --like whole.npy").out)
+
+
 @pytest.mark.parametrize("name", [*FAMILIES, "gan"])
 def test_every_generator_has_help(sample, name):
     result = sample(f"{name} --help")
@@ -104,6 +114,7 @@ def test_plot(sample, tmp_path):
     [
         ("moments --dim 5 --mean -0.5 --std 0.1", "at least -0.25"),
         ("moments --dim 5 --mean nan --std 0.1", "finite"),
+        ("spectrum --eigenvalues 1 1 --layout lower-edges", "that of --like"),
         ("lkj --dim 0", "at least 1"),
         ("lkj --dim 3 --size -1", "at least 1"),
         ("lkj --dim 3 --seed -1", "seed"),
