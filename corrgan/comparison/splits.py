@@ -40,11 +40,22 @@ def split_of_tables(
         unseen = table_split(tables, labelled=labelled, **alike)
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
             raise InputError("its usable variables differ from the data's; give both the same")
-    extent = unseen.description["training"]
+    seen, extent = description["training"], unseen.description["training"]
+    if seen["unit"] == extent["unit"] == "date" and {*tables_in(data)[0]} & {*tables[0]}:
+        _require_apart(seen, extent)  # other assets may well share their dates
     if extent["unit"] != "date":  # positions go on from the training data's
-        before = description["training"]["count"]
+        before = seen["count"]
         extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}
     return Split(real, unseen.training, description | {"held_out": extent})
+
+
+def _require_apart(seen: dict[str, Any], unseen: dict[str, Any]) -> None:
+    start, end = max(seen["start"], unseen["start"]), min(seen["end"], unseen["end"])
+    if start <= end:
+        raise InputError(
+            f"held_out is not held out: the data have its dates from {start} to {end} too; "
+            "give it later or earlier ones"
+        )
 
 
 def _whole(stack: Array, before: int) -> dict[str, Any]:

@@ -43,10 +43,14 @@ def worst_pairs(sample: Observed, real: Observed, labels: list[str], count: int)
             "errors": misses[measure, pair],
         }
     )
-    # With too few blocks to measure the noise, the order stands but nothing is marked.
-    is_measured = min(sample.block_count, real.block_count) >= FEWEST_BLOCKS
-    table["beyond_chance"] = is_measured & (table["errors"] > NormalDist().inv_cdf(level))
+    is_large = table["errors"] > NormalDist().inv_cdf(level)
+    table["beyond_chance"] = is_measured(sample, real) & is_large
     return table.sort_values("errors", ascending=False, kind="stable", ignore_index=True)
+
+
+def is_measured(sample: Observed, real: Observed) -> bool:
+    """With too few blocks to measure the noise, the order stands but nothing is marked."""
+    return min(sample.block_count, real.block_count) >= FEWEST_BLOCKS
 
 
 def in_words(pair: pd.Series) -> str:

@@ -11,8 +11,9 @@ from corrgan.arguments import one_of, whole_number
 from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed
+from corrgan.evaluation.classifier import FEWEST_CASES
 from corrgan.evaluation.columns import COLUMNS, HEADLINE, Lines, text_table
-from corrgan.evaluation.pairs import in_words, worst_pairs
+from corrgan.evaluation.pairs import in_words, is_measured, worst_pairs
 from corrgan.evaluation.scope import Scope
 from corrgan.matrix.labels import Labels
 
@@ -129,7 +130,7 @@ class Results:
             remarks = ", ".join([row["basis"], *self.warnings(name)])
             ranking.append([rank, name, *(column.value(row) for column in columns), remarks])
         pairs = [
-            [name, f"{pair['first']} and {pair.second}", in_words(pair), _chance(pair)]
+            [name, f"{pair['first']} and {pair.second}", in_words(pair), self._chance(name, pair)]
             for name, table in self.pairs.items()
             for _, pair in table.head(PAIRS_PRINTED).iterrows()
         ]
@@ -143,6 +144,11 @@ class Results:
         for lines in pairs:
             printed += ["", "Worst pairs:", *text_table(lines[1:], "<<<<")]
         return "\n".join(printed)
+
+    def _chance(self, name: str, pair: pd.Series) -> str:
+        if not is_measured(self.samples[name], self.samples[REAL]):
+            return "too few periods or subjects to judge"
+        return "beyond chance" if pair.beyond_chance else "could be chance"
 
     def _on_edges(self, sound: list[str]) -> list[str]:
         if "edge_energy" not in self.table:
@@ -167,11 +173,10 @@ def _on_classifiers(row: pd.Series) -> list[str]:
     linear = row.auc_linear > row.auc_trees + 0.05
     judge, key = ("A linear", "auc_linear") if linear else ("A", "auc_trees")
     if pd.isna(auc := row[key]):
-        return []
+        return [
+            f"There is no AUC: to test a classifier fairly takes {FEWEST_CASES} matrices on each "
+            "side, from at least two subjects or three window-length periods."
+        ]
     skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
     doubt = ", which could be chance" if auc >= 0.6 and not row[f"{key}_low"] > 0.5 else ""
     return [f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}{doubt})."]
-
-
-def _chance(pair: pd.Series) -> str:
-    return "beyond chance" if pair.beyond_chance else "could be chance"

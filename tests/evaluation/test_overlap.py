@@ -68,6 +68,7 @@ def test_a_candidate_may_be_rolling_too_or_overlap_the_data():
     assert table.loc["another recording", AUCS].to_numpy() == pytest.approx(0.5, abs=0.13)
 
 
+@pytest.mark.usefixtures("no_classifiers")
 def test_the_pair_that_varies_too_little_and_the_one_that_is_shifted_are_named():
     drawn = matrices(series(2, 400, WINDOW))
     entry = drawn[:, 2, 5]
@@ -93,3 +94,21 @@ def test_the_noise_of_few_periods_seldom_marks_a_pair(periods):
     stacks = [rolling(seed, periods, step=5) for seed in range(1, 21)]
     assert sum(is_marked(Observed.in_order(stack)) for stack in stacks) <= 2
     assert sum(is_marked(Observed(stack)) for stack in stacks) >= 10
+
+
+def test_two_periods_give_no_verdict_and_say_why():
+    options = {"window": WINDOW, "baselines": False, "size": 20}
+    report = cg.compare(series(1, 2 * WINDOW).T, {"wrong": cg.LKJ(DIM)}, **options)
+    assert report.table[AUCS].isna().to_numpy().all()
+    assert "There is no AUC" in report.summary
+    assert "too few periods" in str(report)
+
+
+def test_held_out_data_may_not_share_dates_and_variables():
+    table = pd.DataFrame(series(1, 200).T, pd.bdate_range("2020", periods=200), NAMES) / 100
+    options = {"window": WINDOW, "baselines": False, "size": 10}
+    with pytest.raises(cg.InputError, match="from 2020-05-20 to 2020-05-20"):
+        cg.compare(table[:101], held_out=table[100:], **options)
+    assert "held-out" in cg.compare(table[:100], held_out=table[100:], **options).setting[0]
+    ours, others = table[NAMES[:4]], table[NAMES[4:]]
+    assert "held-out" in cg.compare(ours, held_out=others, labelled=False, **options).setting[0]

@@ -60,6 +60,7 @@ def test_real_data_is_at_chance_and_covered(graded):
 
 
 @pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.usefixtures("no_classifiers")
 def test_copies_are_caught_even_in_disguise(market, labelled):
     training, order = market(100, 1), np.random.default_rng(0).permutation(12)
     candidates = {
@@ -76,6 +77,7 @@ def test_copies_are_caught_even_in_disguise(market, labelled):
     assert "valid, new matrices closest to the real data is honest" in report.summary
 
 
+@pytest.mark.usefixtures("no_classifiers")
 def test_a_dropped_regime_lowers_coverage(market):
     def mixture(seed):
         return np.concatenate([market(140, seed), market(60, seed + 1, strength=(3, 4))])
@@ -86,6 +88,7 @@ def test_a_dropped_regime_lowers_coverage(market):
     assert coverage["calm"] < 0.72
 
 
+@pytest.mark.usefixtures("no_classifiers")
 def test_only_the_edge_scores_see_shuffled_labels(market):
     fresh, order = market(100, 2), np.random.default_rng(0).permutation(12)
     candidates = {"right": fresh, "slipped": fresh[:, order][:, :, order]}
@@ -94,6 +97,7 @@ def test_only_the_edge_scores_see_shuffled_labels(market):
     assert table.at["slipped", "edge_energy"] > 0.1 > 5 * table.at["right", "edge_energy"]
 
 
+@pytest.mark.usefixtures("no_classifiers")
 def test_invalid_matrices_are_counted_and_flagged(market):
     stack = market(40, 2)
     stack[:6] = np.where(np.eye(12), 1, -0.2)
