@@ -1,4 +1,4 @@
-"""The manual's code runs, and its reference is complete."""
+"""The manual's code runs, its links lead somewhere, and its reference is complete."""
 
 import inspect
 import re
@@ -12,21 +12,26 @@ from corrgan.cli.sample_options import SUBCOMMANDS
 
 ROOT = Path(__file__).parents[1]
 API = (ROOT / "docs/api.md").read_text("utf-8")
+PAGES = [page for folder in ("", "docs", "checkpoints") for page in (ROOT / folder).glob("*.md")]
+
+
+def python_blocks(page, heading=""):
+    text = (ROOT / page).read_text("utf-8")
+    return re.findall(r"^```python\n(.*?)^```", text[text.index(heading) :], re.S | re.M)
+
+
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
+    headings = re.findall(r"^#+ (.*)", prose.lower(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize(
     "page",
-    [
-        "README.md",
-        *(
-            f"docs/{name}.md"
-            for name in ("covariates", "generators", "matrices", "targets", "linear")
-        ),
-    ],
+    ["README.md", *(f"docs/{name}.md" for name in ("generators", "matrices", "targets", "linear"))],
 )
 def test_the_python_blocks_run(page, tmp_path, monkeypatch):
-    text = (ROOT / page).read_text("utf-8")
-    blocks = re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    blocks = python_blocks(page)
     assert blocks
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -34,14 +39,18 @@ def test_the_python_blocks_run(page, tmp_path, monkeypatch):
         exec(compile(block, page, "exec"), names)
 
 
-@pytest.mark.parametrize(("page", "count"), [("examples", 7), ("simulation", 4)])
-def test_the_examples_print_what_the_page_shows(page, count, tmp_path, monkeypatch, capsys):
+def test_the_example_of_covariates_runs():
+    exec(python_blocks("docs/training.md", "## Covariates")[0], {"cg": cg})
+
+
+@pytest.mark.parametrize(("page", "count"), [("examples", 7), ("simulation", 3)])
+def test_the_examples_print_what_the_page_shows(page, count, capsys):
+    preamble = python_blocks("docs/examples.md")[0] if page == "examples" else ""
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
-    examples = re.findall(r"^```python\n(.*?)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
+    examples = re.findall(r"^```python\n([^`]*)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
     assert len(examples) == count
-    monkeypatch.chdir(tmp_path)
     for code, shown in examples:
-        exec(code, {})
+        exec(preamble + code, {})
         assert capsys.readouterr().out == shown
 
 
@@ -50,8 +59,18 @@ def test_results_go_into_other_libraries(library, monkeypatch):
     """They come with the extra `peers`."""
     monkeypatch.setenv("MPLBACKEND", "agg")
     pytest.importorskip(library)
-    text = (ROOT / "docs/examples.md").read_text("utf-8")
-    exec(re.search(rf"^## Into {library}.*?^```python\n(.*?)^```", text, re.S | re.M)[1], {})
+    page = "docs/examples.md"
+    exec(python_blocks(page)[0] + python_blocks(page, f"## Into {library}")[0], {})
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, path, anchor))
+    assert broken == []
 
 
 @pytest.mark.parametrize("name", cg.__all__)
