@@ -33,12 +33,18 @@ def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
 
 def last_prices(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
     periods = _periods(prices, sampling)
-    last = prices.groupby(periods).last()
-    # Beside markets that close for the weekend, one that stays open ends its week with them.
-    weekend = prices.index.day_of_week >= 5
-    if weekend.any() and prices[weekend].isna().all().any():
-        last = prices[~weekend].groupby(periods[~weekend]).last().reindex(last.index).fillna(last)
+    last = ending_together(prices, sampling).groupby(periods).last()
     return last.set_axis(_last_dates(prices, periods))
+
+
+def ending_together(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
+    """Beside markets that close for the weekend, one that stays open ends its period with them."""
+    weekend = prices.index.day_of_week >= 5
+    if not weekend.any() or (prices[weekend] > 0).any().all():
+        return prices
+    periods = prices.index.tz_localize(None).to_period(SAMPLINGS[sampling])
+    has_weekday = (prices.notna() & ~weekend[:, None]).groupby(periods).transform("any")
+    return prices.mask(has_weekday & weekend[:, None])
 
 
 def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:

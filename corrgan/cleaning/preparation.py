@@ -29,7 +29,7 @@ from corrgan.readers.spikes import looks_like_spikes
 @np.errstate(over="ignore", invalid="ignore")  # an error code may be 1e308
 def prepared(recording: Recording, options: Options) -> Recording:
     """A function of its arguments alone, which it leaves as they are."""
-    frame, kind = _between(recording.frame, options), str(recording.kind)
+    frame, kind = between(recording.frame, options), str(recording.kind)
     if frame.shape[1] > MAX_DIM:
         raise InputError(f"{frame.shape[1]:,} variables are past the limit of {MAX_DIM:,}")
     if kind not in FINANCIAL:
@@ -99,7 +99,7 @@ def _usable(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _between(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
+def between(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
     if options.start is not None:
         frame = frame[frame.index >= point_in_time("start", options.start, frame.index)]
     if options.end is not None:

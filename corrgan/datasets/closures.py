@@ -10,13 +10,16 @@ WEEKEND = 5, 6
 FEWEST_MOVES = 20  # of an asset, to tell that it rests on a day of the week
 
 
-def on_trading_days(returns: pd.DataFrame) -> pd.DataFrame:
+def on_trading_days(returns: pd.DataFrame, calendar: pd.Index | None = None) -> pd.DataFrame:
     """Without those rows, whose returns are added to the next.
 
-    A forecast would take their zeros for thin trade, and halve the correlations.
+    A forecast would take their zeros for thin trade, and halve the correlations. Weekends that a
+    `calendar` lacks are closed too.
     """
     moved = np.abs(returns.to_numpy()) > 0
     closed = _idle_together(moved) | _weekends(returns.index, moved)
+    if isinstance(calendar, pd.DatetimeIndex):
+        closed |= returns.index.day_of_week.isin(WEEKEND) & ~returns.index.isin(calendar)
     if not closed.any() or closed.all():
         return returns
     if count := np.count_nonzero(closed & returns.notna().to_numpy().any(axis=1)):

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corrgan.cleaning.preparation import prepared
+from corrgan.cleaning.periods import ending_together
+from corrgan.cleaning.preparation import between, prepared
 from corrgan.datasets.closures import on_trading_days
 from corrgan.datasets.recordings import Source
 from corrgan.datasets.split import configured_recordings, fingerprint, period_of, row_cut
@@ -37,7 +38,12 @@ class Panel:
 
     @classmethod
     def of(cls, raw: Recording, options: Options) -> "Panel":
-        return cls(raw, options, on_trading_days(prepared(raw, options).frame))
+        returns = on_trading_days(prepared(raw, options).frame)
+        if raw.kind == "prices" and options.sampling:
+            # Or a history of coins alone would run to Sunday, into an outcome that began on Friday.
+            prices = ending_together(between(raw.frame, options), options.sampling)
+            raw = replace(raw, frame=prices)
+        return cls(raw, options, returns)
 
     def listed(self, now: int) -> pd.Index:
         """The columns that had a value lately."""
@@ -45,14 +51,19 @@ class Panel:
         return recent.columns[~np.isnan(recent.to_numpy()).all(axis=0)]
 
     def history(self, now: int, length: int, columns: pd.Index) -> pd.DataFrame:
-        """Up to `length` rows of these columns, cleaned with nothing that came later."""
+        """Up to `length` rows of these columns, cleaned with nothing that came later.
+
+        They rest on the weekends on which the whole panel does, as their outcome will.
+        """
         dates = self.returns.index
-        start = dates[now - length - 1] if now > length else None
+        # A period's last price may lie before its date.
+        first = now - length - (2 if self.options.sampling else 1)
+        start = dates[first] if first >= 0 else None
         rows = self.raw.frame.loc[start : dates[now - 1]]
         try:
             with warnings.catch_warnings(action="ignore", category=Notice):
                 past = prepared(replace(self.raw, frame=rows[columns]), self.options)
-                return on_trading_days(past.frame).tail(length)
+                return on_trading_days(past.frame, dates).tail(length)
         except InputError:  # nothing among them was sound at the time
             return self.returns.iloc[:now, :0]
 

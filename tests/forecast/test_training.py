@@ -1,6 +1,7 @@
 """`corrgan train model=forecast`."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -111,6 +112,22 @@ def test_nothing_after_a_date_reaches_its_history(made_up):
     for (history, outcome, _), (same, other, _) in zip(first, second, strict=True):
         np.testing.assert_array_equal(history, same)
         assert outcome.shape == other.shape
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@pytest.mark.parametrize(
+    ("kind", "sampling"),
+    [("prices", "weekly"), ("prices", "monthly"), ("prices", None), ("returns", None)],
+)
+def test_coins_alone_keep_the_calendar_of_their_outcome(kind, sampling):
+    days = pd.date_range("2015-01-01", periods=1500)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(0, 0.01, (1500, 4)), days, list("abcd"))
+    frame = 100 * np.exp(frame.cumsum()) if kind == "prices" else frame
+    frame.loc[days.day_of_week >= 5, ["c", "d"]] = np.nan
+    panel = Panel.of(Recording(frame, kind, "mixed"), Options.checked(sampling=sampling))
+    for now in range(45, 49):
+        history = panel.history(now, 30, pd.Index(["a", "b"]))
+        pd.testing.assert_frame_equal(history, panel.returns.iloc[now - 30 : now, :2])
 
 
 def test_a_holdout_is_in_no_training_outcome(panels):
