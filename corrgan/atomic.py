@@ -60,8 +60,14 @@ def is_stream(path: Location) -> bool:
     return path == STDOUT or special or inherited
 
 
+def destination(path: Location) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path to write to, not {path!r}")
+    return Path(path)
+
+
 def require_writable(path: Location) -> None:
-    file = _target(path)
+    file = _target(destination(path))
     if file.is_symlink():
         raise OSError(errno.ELOOP, "Is a link that leads to itself; choose another name", str(path))
     if file.is_dir():

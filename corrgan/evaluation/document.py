@@ -13,7 +13,7 @@ import matplotlib.style
 import orjson
 from matplotlib.figure import Figure
 
-from corrgan.atomic import atomic_write
+from corrgan.atomic import atomic_write, destination
 from corrgan.evaluation.columns import Lines
 
 _STYLE = {
@@ -29,7 +29,7 @@ _STYLE = {
 
 
 def write_report(folder: str | os.PathLike[str], html: str, facts: dict[str, Any]) -> Path:
-    page = Path(folder) / "report.html"
+    page = destination(folder) / "report.html"
     with atomic_write(page) as text, atomic_write(page.with_suffix(".json")) as numbers:
         text.write(html.encode())
         numbers.write(orjson.dumps(facts, option=orjson.OPT_INDENT_2))

@@ -130,3 +130,9 @@ def test_a_model_trained_on_a_gpu_draws_on_either_device(real, tmp_path, labelle
     model.save(tmp_path / "model.safetensors")
     for device in ("cpu", "cuda"):
         assert cg.check(cg.load(tmp_path, device=device).sample(9, rng=0)).valid
+
+
+@pytest.mark.parametrize("path", [None, 3])
+def test_saving_needs_a_path(path):
+    with pytest.raises(cg.InputError, match="expected a path"):
+        cg.load("equities").save(path)
