@@ -155,10 +155,19 @@ def test_an_interrupted_run_converges_where_the_whole_one_does(level_run, monkey
     assert (resumed.step, resumed.looks, again) == (whole.step, whole.looks, level)
 
 
+def test_a_setback_is_not_taken_for_convergence(level_run, monkeypatch):
+    def score(self):
+        return 100.0 if self.standing.step == 32 else 1 / (1 + self.standing.step)
+
+    monkeypatch.setattr(LevelLearner, "validation_score", score)
+    assert level_run("set back")[0].step == 400
+
+
 def test_weights_worse_than_the_start_are_not_handed_over(level_run, monkeypatch):
     monkeypatch.setattr(LevelLearner, "validation_score", lambda self: 1 + bool(self.standing.step))
-    with pytest.warns(cg.Notice, match="300 steps did not improve"):
-        assert level_run("worse", "trainer.max_steps=300")[1] == 0
+    for steps, limits in (20, ["trainer.max_steps=20"]), (64, []):
+        with pytest.warns(cg.Notice, match=f"{steps} steps did not improve"):
+            assert level_run(f"worse{steps}", *limits)[1] == 0
     monkeypatch.setattr(LevelLearner, "faults", lambda *_: ["it is wrong"])
     with pytest.raises(cg.ConvergenceError, match="more will not help"):
         level_run("failed")

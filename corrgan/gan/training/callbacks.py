@@ -26,6 +26,7 @@ class Settling(Callback):
     """A run that has stopped gaining is half over, so that its learning rates begin to fall.
 
     Two doublings of the steps are judged together, since the score's noise can hide what one gains.
+    A run that has just been set back has not converged.
     """
 
     def __init__(self, learner: Learner) -> None:
@@ -38,7 +39,8 @@ class Settling(Callback):
         if is_due and learner.progress < 0.5:
             looks = standing.looks
             looks.append(_validate(learner, trainer))
-            if len(looks) > 2 and looks[-3] - looks[-1] < learner.least_gain * abs(looks[-3]):
+            could_gain = len(looks) > 2 and standing.caution < 1
+            if could_gain and looks[-3] - looks[-1] < learner.least_gain * abs(looks[-3]):
                 standing.length = 2 * standing.step
 
 

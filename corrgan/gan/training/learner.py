@@ -79,6 +79,7 @@ class Learner(LightningModule, ABC):
     max_gradient = math.inf  # of the generator
     # The share of the score that four times the steps must gain, or an unbounded run winds down.
     least_gain: ClassVar[float] = -math.inf
+    starts_fitted: ClassVar[bool] = False  # so that it is no news when steps gain nothing
 
     def __init__(
         self,

@@ -124,11 +124,8 @@ def _run(
     if standing.setbacks:
         notify(f"training recovered from {standing.setbacks:,} diverging steps")
     learner.is_trial = limits is not None and limits.is_trial(standing.step)
-    if (
-        standing.start_is_best
-        and (limits or config.init)
-        and not (learner.is_trial or pacing.signal)
-    ):
+    is_expected = learner.starts_fitted and (limits is None or learner.is_trial)
+    if standing.start_is_best and not (is_expected or pacing.signal):
         notify(f"{standing.step:,} steps did not improve on the model's start, which is kept")
     return pacing.signal
 

@@ -94,6 +94,7 @@ class Material:
 class MixtureLearner(AdversarialLearner):
     # Eigenvalues cannot mend the narrow directions, and trying to would spoil the wide ones.
     critic_floor: ClassVar = 1.0
+    starts_fitted: ClassVar = True
     generator: MixtureNetwork
     average: MixtureNetwork
 
