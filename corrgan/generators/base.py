@@ -40,6 +40,7 @@ class Generator(Displayed):
     """
 
     labels: list[str] | None = None
+    _block_scale = 1  # more where draws are so cheap that the calls for each block would show
     _most_candidates = 64  # for each draw of `given`; slow generators have fewer
     _own_targets: Targets | None = None  # what every draw meets, which `given` keeps if it can
     _unkept: tuple[str, ...] = ()  # what else every draw has, which steering loses
@@ -110,7 +111,7 @@ class Generator(Displayed):
 
     @property
     def _block_size(self) -> int:
-        return max(1, BLOCK_ENTRIES // self.dim**2)
+        return max(1, self._block_scale * BLOCK_ENTRIES // self.dim**2)
 
     @abstractmethod
     def _fill(self, out: Array, rng: np.random.Generator) -> None:

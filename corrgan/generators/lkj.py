@@ -26,6 +26,8 @@ class LKJ(Generator):
     (100, 5, 5)
     """
 
+    _block_scale = 2
+
     def __init__(self, dim: int, eta: float = 1.0, method: str = "onion") -> None:
         super().__init__(dim)
         self.eta = finite_number("eta", eta, MIN_SHAPE, MAX_SHAPE)

@@ -80,9 +80,11 @@ def from_cholesky(lower: Array, out: Array) -> Array:
     dim = lower.shape[-1]
     if dim <= SMALL_DIM and len(lower) >= MANY:
         factors, products = np.moveaxis(lower, 0, -1), np.empty((dim, dim, len(lower)))
-        for row in range(dim):
-            below = factors[row:, : row + 1]
-            products[row:, row] = np.einsum("kn,jkn->jn", below[0], below, out=products[row, row:])
+        for row in range(dim - 1):
+            own, later = slice(row + 1), slice(row + 1, dim)
+            products[later, row] = np.einsum(
+                "kn,jkn->jn", factors[row, own], factors[later, own], out=products[row, later]
+            )
         out[...] = np.moveaxis(products, -1, 0)
         return seal(out)
     if dim <= 2 * PANEL:

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import corrgan as cg
-from corrgan.generators.normals import normals
+from corrgan.generators.normals import SLOTS, _from_boxes, _ziggurat, normals
 from corrgan.matrix.entries import off_diagonal
 
 DIM, SIZE = 5, 6_000
@@ -69,6 +69,30 @@ def test_normals_are_right_in_the_tails_and_at_the_peak():
     for scale, fits in (1, True), (1.01, False):
         expected = len(values) * np.diff(stats.norm.cdf(edges, 0, scale))
         assert (stats.chisquare(counts, expected).pvalue > SIGNIFICANCE) == fits
+
+
+def test_the_ziggurats_boxes_make_up_what_its_layers_lack():
+    """They get one draw in 300, so that an error in them would hide in a sample of normals."""
+    widths = 2.0**63 * _ziggurat().scales[np.isfinite(_ziggurat().scales)]
+    edges = np.r_[np.arange(0, 0.2, 0.01), np.arange(0.2, 5.3, 0.1), np.inf]
+    edges = np.r_[-edges[:0:-1], edges]
+    in_layers = np.diff((edges[:, None] / widths).clip(-1, 1).sum(axis=1)) / 2
+    values = _from_boxes(1_000_000, np.random.default_rng(0))
+    counts = np.histogram(values, edges)[0]
+    for scale, fits in (1, True), (1.0001, False):
+        lacking = SLOTS * np.diff(stats.norm.cdf(edges, 0, scale)) - in_layers
+        expected = len(values) * lacking / (SLOTS - len(widths))
+        assert (stats.chisquare(counts, expected).pvalue > SIGNIFICANCE) == fits
+    assert _ziggurat().ends[-1] < 1
+
+
+@pytest.mark.parametrize(("dim", "size"), [(12, 6_000), (90, 300), (200, 60)])
+def test_lkj_in_stacks_of_several_blocks(dim, size):
+    """Each way to multiply the factors out; the entries of disjoint pairs are independent."""
+    pairs = np.arange(dim // 2)
+    sample = cg.LKJ(dim).sample(size, rng=0)[:, pairs, dim - 1 - pairs].reshape(-1, 1)
+    assert follows(sample, signed_beta(dim / 2, dim / 2)).all()
+    assert not follows(sample, signed_beta(0.7 * dim, 0.7 * dim)).any()
 
 
 @pytest.mark.parametrize("method", ["onion", "cvine", "dvine"])
