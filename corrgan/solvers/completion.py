@@ -8,6 +8,7 @@ import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
+from corrgan.matrix.blocks import blocks
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
 from corrgan.matrix.inputs import as_stack, like
@@ -15,12 +16,14 @@ from corrgan.matrix.labels import name_some, variable_names
 from corrgan.matrix.nearest import nearest
 from corrgan.matrix.pairs import correlations, mirrored
 from corrgan.solvers.cliques import Places, peel
-from corrgan.solvers.divergence import Contradiction, largest_determinant
+from corrgan.solvers.divergence import ACCURACY, Contradiction, largest_determinant
+from corrgan.solvers.multipliers import by_multipliers
 from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
 INSIDE = 1e-6
 GAPPY_SHARE = 0.8
+FEW_KNOWN = 100  # entries, up to which a stack gains by being solved together
 FEW = 12  # variables, among which each is tried for being needless to a contradiction
 
 
@@ -34,15 +37,30 @@ def complete(partial: Any) -> Any:
     array([1.  , 0.6 , 0.42])
     """
     stack, names = read_partials(partial)
-    return like(partial, np.array([completed(matrix, names) for matrix in stack]))
+    return like(partial, np.concatenate([_all_completed(part, names) for part in blocks(stack)]))
 
 
-def read_partials(partial: Any) -> tuple[list[Array], list[str]]:
+def _all_completed(stack: Array, names: list[str]) -> Array:
+    """Small matrices with the same blanks, and no formula for them, take their steps together."""
+    known, left = ~np.isnan(stack), np.ones(len(stack), dtype=bool)
+    found = np.empty_like(stack)
+    are_alike = len(stack) > 1 and (known == known[0]).all()
+    if are_alike and np.triu(known[0]).sum() <= FEW_KNOWN and len(peel(known[0])[1]):
+        eyes = np.broadcast_to(np.eye(len(names)), stack.shape)
+        zeros = Targets(len(names), entries=np.where(known[0], eyes[0], np.nan))
+        left = by_multipliers(eyes, zeros, ACCURACY, found, np.nan_to_num(stack) - eyes)
+    for place in np.flatnonzero(left):
+        found[place] = completed(stack[place], names)
+    return np.where(known, stack, found)
+
+
+def read_partials(partial: Any) -> tuple[Array, list[str]]:
     stack, labels = as_stack(partial)
     if (dim := stack.shape[-1]) > MAX_SOLVED_DIM:
         raise InputError(f"{dim:,} variables are past the limit of {MAX_SOLVED_DIM:,} to complete")
     names, what = variable_names(labels, dim), "the matrix"
-    return [correlations(what, mirrored(what, matrix, names), names) for matrix in stack], names
+    tables = [correlations(what, mirrored(what, matrix, names), names) for matrix in stack]
+    return np.array(tables), names
 
 
 def completed(partial: Array, names: list[str], *, definite: bool = False) -> Array:

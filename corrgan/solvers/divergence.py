@@ -15,7 +15,7 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
 from corrgan.matrix.labels import name_some, variable_names
-from corrgan.solvers.equation import Equation, is_settled
+from corrgan.solvers.equation import Equation, is_settled, is_small
 from corrgan.solvers.multipliers import by_multipliers
 from corrgan.solvers.targets import Targets
 
@@ -48,8 +48,10 @@ def least_divergent(
     The targets hold to rounding at any `accuracy` below 1, which only says how nearly least the
     divergence is.
     """
-    results = np.empty(vectors.shape)
-    if (left := by_multipliers(values, vectors, targets, accuracy, results)).any():
+    results, left = np.empty(vectors.shape), np.ones(len(values), dtype=bool)
+    if is_small(targets):  # or else solving the equation is most of either method's work
+        left = by_multipliers((vectors / values[:, None]) @ vectors.mT, targets, accuracy, results)
+    if left.any():
         results[left] = primal_dual(values[left], vectors[left], targets, accuracy, direct=False)
     return results
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.solvers.elimination import by_elimination
-from corrgan.solvers.equation import is_settled, is_small
+from corrgan.solvers.equation import is_settled
 from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
@@ -20,17 +20,19 @@ SINGULAR = 1e10
 
 
 def by_multipliers(
-    values: Array, vectors: Array, targets: Targets, accuracy: float, out: Array
+    inverses: Array, targets: Targets, accuracy: float, out: Array, offsets: Array | None = None
 ) -> NDArray[np.bool_]:
-    """Fill `out` as `least_divergent` would, and say which matrices are left unsolved."""
+    """Fill `out` for priors with these inverses, and say which matrices are left unsolved.
+
+    `offsets` move each matrix's targets while it is solved, and the caller then imposes them.
+    """
     left, places = np.ones(len(out), dtype=bool), np.arange(len(out))
-    if not is_small(targets):  # solving the equation would be most of either method's work
-        return left
-    inverses = (vectors / values[:, None]) @ vectors.mT
     for _ in range(MAX_STEPS):
         matrices = np.linalg.inv(inverses)
         matrices = (matrices + matrices.mT) / 2
         gaps = targets.gap(matrices)
+        if offsets is not None:
+            gaps -= offsets[places]
         relative = inverses @ gaps
         errors = np.sqrt(np.abs(np.einsum("nij,nji->n", relative, relative)))
         sizes = diagonal(inverses).sum(axis=1)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
+from corrgan.matrix.entries import tidy
 from corrgan.solvers import equation
 
 NAN = np.nan
@@ -147,3 +148,17 @@ def test_ranges_beside_an_entry_near_one_state_their_accuracy():
     assert low[0, 3] == pytest.approx(-0.5, abs=2e-4)
     with pytest.raises(cg.ConvergenceError, match="too thin a sliver"):
         cg.ranges(twins_in_a_cycle(1 - 1e-8))
+
+
+def test_a_stack_is_completed_as_its_matrices_are_one_by_one():
+    stack = cg.LKJ(7).sample(30, rng=0)
+    stack[3] = tidy(np.corrcoef(np.random.default_rng(0).normal(size=(7, 3))))  # singular
+    stack[:, np.isnan(blanked(np.ones((7, 7)), 0.6)) & ~np.eye(7, dtype=bool)] = NAN
+    full, known = cg.complete(stack), ~np.isnan(stack)
+    assert full == pytest.approx(np.array([cg.complete(each) for each in stack]), abs=1e-6)
+    assert (full[known] == stack[known]).all() and cg.check(full).valid
+
+
+def test_one_contradiction_in_a_stack_is_refused():
+    with pytest.raises(cg.InfeasibleError, match="contradict"):
+        cg.complete([CYCLE, np.where(np.eye(4), 1, 0.9 * np.sign(CYCLE))])
