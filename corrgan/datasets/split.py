@@ -209,7 +209,7 @@ def _matrix_split(
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
-    stacks, labels, subjects = [], None, []
+    stacks, labels, subjects = [], None, list[str]()
     files = find_files(path)
     for file, name in zip(files, short_paths(files), strict=True):
         matrices, own = given = read_matrices(file, **reading)

@@ -58,12 +58,13 @@ class Pairing(nn.Module):
     def __init__(self, features: Tensor, windows: int) -> None:
         super().__init__()
         self.scales = nn.ModuleDict()
-        for name, rows in {"pairing": features, "regime": features[:, :BROAD_SIZE]}.items():
-            whitening = Whitening(rows.shape[1], OUTLYING)
+        self.sizes = {"pairing": features.shape[1], "regime": BROAD_SIZE}
+        for name, size in self.sizes.items():
+            rows, whitening = features[:, :size], Whitening(size, OUTLYING)
             self.scales[name] = whitening.fit(rows, PAIRING_FLOOR, lambda x: x - pooled(x, windows))
 
     def forward(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
         return {
-            name: energy_score(*(scale(rows[:, : len(scale.centre)]) for rows in (real, fake)))
+            name: energy_score(*(scale(rows[:, : self.sizes[name]]) for rows in (real, fake)))
             for name, scale in self.scales.items()
         }
