@@ -11,6 +11,7 @@ import warnings
 
 import numpy as np
 from omegaconf import OmegaConf
+from scipy.spatial.distance import cdist, pdist
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -19,7 +20,7 @@ from unseen_statistics import unseen_statistics
 
 import corrgan as cg
 from corrgan.datasets.split import load_split
-from corrgan.evaluation.distances import pairwise, sliced_distance, standardise
+from corrgan.evaluation.distances import sliced_distance, standardise
 from corrgan.evaluation.features import Profile
 
 ORDER_FREE = ["Sliced distance", "AUC, linear", "AUC, trees", "AUC, unseen"]
@@ -43,23 +44,20 @@ def auc(classifier, drawn, real):
 def order_free_scores(drawn, real):
     trees = HistGradientBoostingClassifier(random_state=0)
     return [
-        f"{sliced_distance(drawn.summaries, real.summaries):.3f}",
-        f"{auc(LogisticRegression(max_iter=2000), drawn.summaries, real.summaries):.2f}",
-        f"{auc(trees, drawn.features, real.features):.2f}",
-        f"{auc(trees, drawn.unseen, real.unseen):.2f}",
+        sliced_distance(drawn.summaries, real.summaries),
+        auc(LogisticRegression(max_iter=2000), drawn.summaries, real.summaries),
+        auc(trees, drawn.features, real.features),
+        auc(trees, drawn.unseen, real.unseen),
     ]
 
 
 def labelled_scores(drawn, real, training):
-    def apart(rows):
-        return pairwise(rows, rows).sum() / (len(rows) * (len(rows) - 1))
-
     def nearest(rows):
-        return np.median(pairwise(rows, training).min(axis=1))
+        return np.median(cdist(rows, training).min(axis=1))
 
-    energy = (2 * pairwise(drawn, real).mean() - apart(drawn)) / apart(real) - 1
+    energy = (2 * cdist(drawn, real).mean() - pdist(drawn).mean()) / pdist(real).mean() - 1
     spread = drawn.std(axis=0, ddof=1).mean() / real.std(axis=0, ddof=1).mean()
-    return [f"{energy:.3f}", f"{spread:.2f}", f"{nearest(drawn) / nearest(real):.2f}"]
+    return [energy, spread, nearest(drawn) / nearest(real)]
 
 
 def some(population, size, rng):
@@ -80,28 +78,30 @@ def draws(source, split, options, rng):
     return np.array([model.given(mean=mean).sample(rng=rng) for mean in means])
 
 
+def scores(split, options, rng):
+    real = Measured(some(split.held_out or split.training, options.size, rng))
+    drawn = [Measured(draws(source, split, options, rng)) for source in options.sources]
+    rows = [order_free_scores(each, real) for each in drawn]
+    if not (split.training.labels and split.held_out):
+        return rows
+    seen = Profile(some(split.training, options.size, rng)).entries
+    return np.c_[rows, [labelled_scores(each.entries, real.entries, seen) for each in drawn]]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", help="checkpoints, or real")
     parser.add_argument("--data", nargs="*", default=[], metavar="KEY=VALUE")
     parser.add_argument("--at-means", action="store_true", help="each at a real matrix's mean")
     parser.add_argument("--size", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--repeats", type=int, default=3, help="draws to average over")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    split, rng = (
-        load_split(**OmegaConf.from_dotlist(options.data)),
-        np.random.default_rng(options.seed),
-    )
-    real = Measured(some(split.held_out or split.training, options.size, rng))
-    seen = split.training.labels and split.held_out and Profile(some(split.training, 2000, rng))
-
-    def row(source):
-        drawn = Measured(draws(source, split, options, rng))
-        more = labelled_scores(drawn.entries, real.entries, seen.entries) if seen else []
-        return [source, *order_free_scores(drawn, real), *more]
-
-    print_table(["Source", *ORDER_FREE, *(LABELLED if seen else [])], map(row, options.sources))
+    split = load_split(**OmegaConf.from_dotlist(options.data))
+    repeats = [scores(split, options, np.random.default_rng(n)) for n in range(options.repeats)]
+    means = np.mean(repeats, axis=0)
+    cells = np.c_[options.sources, np.char.mod("%.3f", means)]
+    print_table(["Source", *(ORDER_FREE + LABELLED)[: means.shape[1]]], cells)
 
 
 if __name__ == "__main__":
