@@ -38,6 +38,8 @@ def test_a_stored_run_resumes(version, tmp_path):
     cg.train(matrices, window=40, seed=0, max_steps=3, overrides=overrides)
     tensors, header = read_tensors(tmp_path / "resume.safetensors", "training state")
     assert header["standing"]["step"] == 3
+    if version == "1":  # its best score was of fewer statistics, and must not bar new weights
+        assert torch.equal(tensors["best.trunk.0.bias"], tensors["average.trunk.0.bias"])
     stored, _ = read_tensors(STORED / version / "resume.safetensors", "training state")
     counters = [key for key in stored if key.endswith("/step")]
     assert any(key.startswith("optimiser/generator/") for key in counters)

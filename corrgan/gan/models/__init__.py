@@ -2,7 +2,8 @@
 
 `model=name` is `NameSettings` in `name/settings.py`, with its defaults in `configs/model`.
 A checkpoint of a `kind` holds `KindNetwork` of `kind/network.py`, which is trained by
-`KindLearner(settings, data, config, origin)` of `kind/learner.py`.
+`KindLearner(settings, data, config, origin)` of `kind/learner.py`, or by the learner that its
+folder names.
 """
 
 from importlib import import_module

@@ -99,6 +99,7 @@ class RunFolder:
                 _restore_moments(learner, "critic", state)
             else:
                 notify("this run's critic is that of an earlier release, and starts afresh")
+                state.standing.best_score, state.standing.looks = None, []  # of another measure
         learner.standing = state.standing
         learner.data.first_step = state.standing.step + state.standing.setbacks
 

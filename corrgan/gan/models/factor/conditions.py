@@ -1,7 +1,7 @@
 """Drawing at a mean or std that the user asks for."""
 
 from corrgan.errors import notify
-from corrgan.gan.models.factor.regimes import RegimePrior
+from corrgan.gan.models.factor.regimes import Luck, RegimePrior
 
 UNUSUAL = 4.0  # standard deviations from every regime
 
@@ -12,8 +12,9 @@ def note_extrapolation(
     window: int,
     conditions: dict[str, float],
     distance: float,
+    luck: Luck,
 ) -> None:
-    ranges = {name: (value, *prior.seen(name)) for name, value in conditions.items()}
+    ranges = {name: (value, *prior.seen(name, luck)) for name, value in conditions.items()}
     ranges["window"] = (window, min(windows), max(windows))
     outside = [
         f"{name} {value:g} is outside the range this model was trained on ({low:.4g} to {high:.4g})"

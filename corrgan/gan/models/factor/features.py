@@ -10,6 +10,7 @@ from corrgan.gan.models.layers import unit_diagonal
 from corrgan.gan.models.primitives import argsort, band_weights, sort_correlations, upper_entries
 
 REGIME_SIZE, BROAD_SIZE = 7, 38
+LEVELS_STD = 3  # in a regime: the spread of the rows' means
 RANKED_ROW_FEATURES = 5
 TINY = 1e-6
 RIDGE = 0.002  # added to eigenvalues, so that singular matrices have logs and inverses

@@ -78,7 +78,7 @@ class FactorNetwork(RegimeNetwork):
 
         if request.noise_free:
             return project_exactly(true_factors(), centre=False)
-        series = self.sampling(state, loadings, root, length, rng, self._held(dim))
+        series = self.sampling(state, loadings, root, length, rng, self._held(request))
         matrices = self.projection(state, self._finished(series, mean, dim))
         if length == window:
             return matrices
@@ -94,7 +94,7 @@ class FactorNetwork(RegimeNetwork):
     def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
         return self.trunk(inputs)
 
-    def _held(self, dim: int) -> float:
+    def _held(self, request: Request) -> float:
         """The share of the sampling layer's common luck that the regime holds already."""
         return 0.0
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from corrgan.gan.models.factor.conditions import note_extrapolation
 from corrgan.gan.models.factor.covariates import Covariates
-from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
+from corrgan.gan.models.factor.regimes import NO_LUCK, Luck, Mixture, RegimePrior
 from corrgan.gan.network import MatrixNetwork, Request, Sampler
 from corrgan.matrix.entries import Array, entry_moments, tidy
 
@@ -42,8 +42,9 @@ class RegimeNetwork(MatrixNetwork):
 
     def sampler(self, request: Request) -> Sampler:
         prior, conditions = self.prior(request.window), request.conditions
-        mixture = prior.given(**conditions)
-        note_extrapolation(prior, self.windows, request.window, conditions, mixture.distance)
+        luck = self._luck(prior, request.dim)
+        mixture = prior.given(luck, **conditions)
+        note_extrapolation(prior, self.windows, request.window, conditions, mixture.distance, luck)
         if conditions and request.covariates:  # the regimes are those before covariates act
             shifts = self._shifts(mixture, request)
             mixture = prior.given(
@@ -61,11 +62,17 @@ class RegimeNetwork(MatrixNetwork):
     def nearest_window(self, window: int) -> int:
         return min(self.windows, key=lambda known: abs(math.log(known / window)))
 
+    def for_window(self, layers: nn.ModuleList, window: int) -> Any:
+        return layers[self.windows.index(self.nearest_window(window))]
+
     def prior(self, window: int) -> RegimePrior:
-        return cast(RegimePrior, self.priors[self.windows.index(self.nearest_window(window))])
+        return cast(RegimePrior, self.for_window(self.priors, window))
 
     def tensor(self, values: Array) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=next(self.parameters()).device)
+
+    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
+        return NO_LUCK
 
     @abstractmethod
     def _matrices(

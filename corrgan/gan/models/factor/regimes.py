@@ -20,6 +20,9 @@ MATRICES_PER_COMPONENT = 10
 MEAN_EMPHASIS = 3.0  # components split along the mean first, where rare regimes stand apart
 COORDINATES = {"mean": 0, "std": 1}
 
+Luck = tuple[float, float]  # how far a matrix's mean and std stray from its regime's
+NO_LUCK = (0.0, 0.0)
+
 
 @dataclass(frozen=True)
 class Mixture:
@@ -79,12 +82,13 @@ class RegimePrior(nn.Module):
         self.covariances.copy_(torch.from_numpy(covariances))
         self.bounds.copy_(torch.stack(regimes.aminmax(dim=0)))
 
-    def seen(self, name: str) -> tuple[float, float]:
+    def seen(self, name: str, luck: Luck = NO_LUCK) -> tuple[float, float]:
         """The lowest and highest mean, or std, in the training data."""
         low, high = self.bounds[:, COORDINATES[name]].tolist()
-        return low, high
+        reach = 2 * luck[COORDINATES[name]]
+        return low - reach, high + reach
 
-    def given(self, **conditions: float) -> Mixture:
+    def given(self, luck: Luck = NO_LUCK, /, **conditions: float) -> Mixture:
         """The mixture at this mean, std or both, or at the nearest that it has seen."""
         weights, centres, covariances, (low, high) = (
             buffer.cpu().double().numpy() for buffer in self.buffers()
@@ -94,7 +98,7 @@ class RegimePrior(nn.Module):
             ..., None
         ]
         across = covariances[:, :, known]
-        precision = np.linalg.inv(across[:, known])
+        precision = np.linalg.inv(across[:, known] + np.diag(np.square(luck)[known]))
         squares = (gaps.mT @ precision @ gaps)[:, 0, 0]
         evidence = (np.linalg.slogdet(precision)[1] - squares) / 2
         weights = weights * np.exp(evidence - evidence.max())

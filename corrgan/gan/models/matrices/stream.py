@@ -52,7 +52,7 @@ class MatrixStream:
             for chosen in np.split(rng.permutation(real), range(step, real, step)):
                 yield matrices[chosen], blocks[chosen]
         else:
-            spread = (rng.permutation(self.windows) + rng.random()) / self.windows
+            spread = (rng.permutation(self.windows) + rng.random(self.windows)) / self.windows
             for places in np.split(np.resize(spread, real), range(step, real, step)):
                 yield draw(len(places), places=places)
         if added and self.augmentation.generator:

@@ -1,12 +1,15 @@
 """The anonymous network for random subsets of a wider market."""
 
+import math
 from dataclasses import dataclass
 
 from torch import Tensor, nn
 
 from corrgan.gan.models.anonymous.network import AnonymousDesign, AnonymousNetwork
-from corrgan.gan.models.factor.features import REGIME_SIZE
+from corrgan.gan.models.factor.features import LEVELS_STD, REGIME_SIZE
+from corrgan.gan.models.factor.regimes import Luck, RegimePrior
 from corrgan.gan.models.layers import perceptron
+from corrgan.gan.network import Request
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +31,15 @@ class SteadyNetwork(AnonymousNetwork):
         )
 
     def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
-        details = self.details[self.windows.index(self.nearest_window(window))]
+        details = self.for_window(self.details, window)
         return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))
 
-    def _held(self, dim: int) -> float:
-        return min(1.0, dim / self.dim)
+    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
+        """The standard error of the variables' levels, which counts twice in the mean."""
+        error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
+        return 2 * error, error
+
+    def _held(self, request: Request) -> float:
+        """Fewer variables or observations than the regime's have more luck than it holds."""
+        window = request.window
+        return min(1.0, request.dim / self.dim) * min(1.0, window / self.nearest_window(window))

@@ -46,6 +46,8 @@ def _regimes(cache: Cache, windows: int, details: int) -> Tensor:
     known, rest = (rows.double() - rows.mean(0) for rows in (regimes, rest))
     rest -= known @ (torch.linalg.pinv(known) @ rest)
     components = torch.linalg.eigh(rest.T.cov())[1][:, -details:]
+    # A resumed run must find the same axes, and LAPACK's signs depend on the processor.
+    components *= components.gather(0, components.abs().argmax(0, keepdim=True)).sign()
     return torch.cat([regimes, (rest @ components).float()], dim=1)
 
 
