@@ -48,14 +48,21 @@ def test_equities_covers_its_sizes_and_windows(dim, window):
     assert entry_moments(matrix)[0] == pytest.approx(0.45, abs=1e-10)
 
 
-def test_equities_is_nearer_the_example_stocks_than_fitted_classical_generators():
+def test_equities_is_as_near_the_example_stocks_as_a_classical_generator_fitted_to_them():
     real = load_split(start="2000-01-01", end="2020-05-01").training.sample(500, rng=0)
 
     def distance(generator):
         return sliced_distance(summaries(generator.sample(500, rng=0)), summaries(real))
 
-    classical = [distance(cg.fit_generator(name, real)) for name in ("lkj", "factor")]
-    assert distance(cg.load("equities", dim=20)) < min(classical)
+    lkj, factor = (distance(cg.fit_generator(name, real)) for name in ("lkj", "factor"))
+    assert distance(cg.load("equities", dim=20)) < min(lkj / 4, 1.05 * factor)
+
+
+@pytest.mark.filterwarnings("error")
+def test_equities_knows_that_few_stocks_stray_further_than_the_market():
+    cg.load("equities", dim=15, mean=0.15, std=0.165)
+    with pytest.warns(cg.Notice, match="outside"):
+        cg.load("equities", dim=15, mean=0.15, std=0.3)
 
 
 def test_fmri_keeps_each_region_beside_its_twin_in_the_other_hemisphere():

@@ -23,18 +23,35 @@ SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024
 
 
 def test_subsets_of_a_market_are_learned_and_the_run_resumes(command, tmp_path):
-    def run(name, *more):
-        result = command("train", *SMALL, f"out={tmp_path / name}", *more)
-        assert result.code == 0, result.err
-        return cg.load(tmp_path / name)
+    def run(*more):
+        return command("train", *SMALL, f"out={tmp_path}", *more)
 
-    model = run("run", "trainer.max_steps=100")
+    assert run("trainer.max_steps=100").code == 0
+    model = cg.load(tmp_path)
     assert model.record.network == "steady"
-
     real, other = (load_split(dim=8, start=year).training for year in ("2012", "2019"))
     drawn, fresh, later = (summaries(each.sample(1000, rng=1)) for each in (model, real, other))
     assert sliced_distance(drawn, fresh) < 0.3 < sliced_distance(drawn, later)
-    assert run("run", "trainer.max_steps=102", "resume=true").record.network == "steady"
+    assert "model.cache_size" in run("resume=true", "model.cache_size=2048").err
+    assert run("trainer.max_steps=102", "resume=true").code == 0
+    assert np.abs(cg.load(tmp_path).sample(5, rng=0) - model.sample(5, rng=0)).max() < 0.02
+
+
+def test_fine_tuning_starts_from_the_parents_average_window(command, tmp_path):
+    shapes = "model.shapes=[[8,252,1],[5,252,1],[8,60,1]]"
+    still = ["trainer.max_steps=1", "model.generator_rate=0", "init=equities"]
+    assert command("train", *SMALL[:-1], shapes, *still, f"out={tmp_path}").code == 0
+    parent, child = cg.load("equities").network, cg.load(tmp_path, allow_failed=True).network
+    inputs, regimes = torch.ones(1, 16), torch.ones(1, 19)
+    torch.testing.assert_close(
+        child._state(regimes, 252, inputs), parent._state(0 * regimes, 252, inputs)
+    )
+
+
+def test_a_stack_that_alternates_shows_both_its_sides(market):
+    stream = MatrixStream(Population.from_matrices(market(512)), 12, 256, Augmentation(None, 0.25))
+    ((_, owners),) = stream.draws(80, np.random.default_rng(0))
+    assert 0.4 < (owners % 2).mean() < 0.6
 
 
 def test_windows_are_spread_evenly_and_taken_in_turn(market):
