@@ -37,6 +37,7 @@ ENOUGH_SUBJECTS = 4  # fewer are one history: too few to tell what an unseen one
 SHORTEST_QUARTER = 20
 DEFAULT_STEPS = 100  # a check that the critic finds nothing to mend, as it seldom does
 CHANCE = 2.0  # over the number of real matrices: what fitting their luck gains in score
+MOST_DRIFT = 0.02  # of an entry's law, in its stds
 VALIDATION_DRAWS = 512
 RESOLUTION = 0.25  # added to a score near 0, since scores are compared by their ratio
 
@@ -127,18 +128,21 @@ class MixtureLearner(AdversarialLearner):
         """The energy distance between real and generated statistics, and the entries' drift."""
         count = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=16)
         rng, stream = np.random.default_rng(0), torch.Generator(self.device).manual_seed(0)
-        scores = []
+        scores, drifts = [], [0.0]
         for index, (prior, cache) in enumerate(zip(self._priors, self.caches, strict=True)):
             regimes = self.generator.tensor(prior.sample(count, rng))
             batch = Batch(index, regimes, cache.features[: 2 * count].to(self.device))
             real, _, errors = self._compare(self.average, batch, stream)
             score = float(errors["pairing"] - energy_distance(real, real))
             if self.standing.step:  # the statistics ignore labels, and so the entries' own laws
-                score += self.average.drift(regimes, self.shapes[index].window, stream)
-            scores.append(score)
+                drifts.append(self.average.drift(regimes, self.shapes[index].window, stream))
+            scores.append(score + drifts[-1])
         # The start is near the limit of what the data show, so a polish must beat it beyond chance.
         doubt = TIE * RESOLUTION + CHANCE / self.stream.real if self.standing.step else 0.0
-        return RESOLUTION + sum(scores) / len(scores) + doubt
+        score = RESOLUTION + sum(scores) / len(scores) + doubt
+        if max(drifts) > MOST_DRIFT:  # whatever it gains, it has spoiled what the start fitted
+            return max(score, (1 + 2 * TIE) * (self.standing.best_score or 0))
+        return score
 
     @cached_property
     def _priors(self) -> list[Mixture]:
