@@ -12,6 +12,8 @@ import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.datasets.split import load_split
 from corrgan.gan.generator import TrainedGenerator
+from corrgan.gan.models.mixture.learner import MixtureLearner
+from corrgan.gan.models.mixture.network import MixtureNetwork
 from corrgan.gan.models.mixture.roots import _unshared
 from corrgan.gan.models.mixture.states import fit_states
 from corrgan.gan.models.mixture.transport import QuantileMap, Recoupling, bands
@@ -199,6 +201,20 @@ def test_a_polish_that_harms_is_not_kept(copies):
     with torch.no_grad():
         law.polish[-1].bias[-1] = 5
     assert wild.network.drift(regimes, 150, torch.Generator()) > 0.05
+
+
+@pytest.mark.parametrize(("drift", "is_kept"), [(0.01, True), (0.03, False)])
+def test_no_gain_pays_for_moving_the_entries(copies, monkeypatch, drift, is_kept):
+    compare = MixtureLearner._compare
+
+    def with_a_poor_start(self, *arguments):
+        real, fake, errors = compare(self, *arguments)
+        return real, fake, {"pairing": errors["pairing"] + (not self.standing.step)}
+
+    monkeypatch.setattr(MixtureLearner, "_compare", with_a_poor_start)
+    monkeypatch.setattr(MixtureNetwork, "drift", lambda *_: drift)
+    model = cg.train(copies(TRUTHS, 200, 150), window=150, seed=0, max_steps=3)
+    assert model.network.laws[0].polish[-1].bias.any() == is_kept
 
 
 def test_no_state_is_one_matrix_however_often_that_is_repeated():
