@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError
 from corrgan.evaluation import network
-from corrgan.matrix.blocks import blocks, by_blocks
+from corrgan.matrix.batches import batches, by_batches
 from corrgan.matrix.entries import Array, diagonal, off_diagonal, unit_rows
 from corrgan.matrix.faults import is_faulty
 from corrgan.matrix.inputs import as_stack
@@ -45,7 +45,7 @@ class Profile:
 
     @cached_property
     def sorted_entries(self) -> Array:
-        return by_blocks(lambda block: np.sort(off_diagonal(block)), self.matrices)
+        return by_batches(lambda block: np.sort(off_diagonal(block)), self.matrices)
 
     @property
     def entry_quantiles(self) -> Array:
@@ -56,12 +56,12 @@ class Profile:
     @cached_property
     def moments(self) -> Array:
         """The mean, standard deviation and skewness of each matrix's entries."""
-        return by_blocks(_moments, self.matrices)
+        return by_batches(_moments, self.matrices)
 
     @cached_property
     def spectra(self) -> Array:
         """Eigenvalues in ascending order."""
-        return by_blocks(np.linalg.eigvalsh, self.matrices)
+        return by_batches(np.linalg.eigvalsh, self.matrices)
 
     @cached_property
     def is_valid(self) -> NDArray[np.bool_]:
@@ -88,7 +88,7 @@ class Profile:
 
     @cached_property
     def clustering(self) -> Array:
-        return by_blocks(network.clustering, self.matrices)
+        return by_batches(network.clustering, self.matrices)
 
     @cached_property
     def modularity(self) -> Array:
@@ -115,7 +115,7 @@ class Profile:
     @cached_property
     def hierarchy(self) -> Array:
         """The cophenetic correlation: how faithfully average-linkage clusters keep distances."""
-        return by_blocks(_cophenetic_correlations, self.matrices)
+        return by_batches(_cophenetic_correlations, self.matrices)
 
     @cached_property
     def summaries(self) -> Array:
@@ -162,7 +162,7 @@ class Profile:
             diagonal(shifted)[...] += shifts[:, None]
             return function(shifted)
 
-        parts = blocks(self.matrices)
+        parts = batches(self.matrices)
         own = np.split(shifts, np.cumsum([len(part) for part in parts])[:-1])
         return np.concatenate(map_on_threads(apply, parts, own))
 

@@ -10,6 +10,7 @@ from corrgan.generators.base import Generator
 from corrgan.generators.mixing import CHAINS, MEASURABLE, STATES, memory, run_length
 from corrgan.generators.variates import MAX_SHAPE
 from corrgan.matrix.bounds import Bounds, read_bounds
+from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Labelled
 from corrgan.matrix.labels import Labels, variable_names
@@ -17,7 +18,6 @@ from corrgan.matrix.pairs import is_table, one_table
 from corrgan.matrix.splitting import INNER_FLOORS, nearest_within, well_inside
 from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.completion import completed
-from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
 MAX_BOUNDED_DIM, MAX_FREE = 500, 20_000  # variables, and entries that are not fixed

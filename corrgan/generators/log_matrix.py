@@ -10,7 +10,7 @@ from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
 from corrgan.generators.normals import normals
-from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
 from corrgan.matrix.inputs import is_frame
 from corrgan.matrix.logmap import unit_exponential
@@ -100,7 +100,7 @@ class LogMatrix(Calibrated):
             entries = off_diagonal(unit_exponential(self.loc + self.scale * block, ROUGH))
             return np.stack([entries.mean(axis=1), (entries**2).mean(axis=1)], axis=1)
 
-        return by_blocks(moments, standard_logs)
+        return by_batches(moments, standard_logs)
 
     @property
     def _block_size(self) -> int:

@@ -10,7 +10,7 @@ from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import normal_rows
 from corrgan.matrix.entries import Array, from_factor, seal, unit_rows
-from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.inputs import only_matrix, valid_stack
 
 
 class NoisyTemplate(Generator):
@@ -23,11 +23,7 @@ class NoisyTemplate(Generator):
 
     def __init__(self, template: Any, epsilon: float, noise_dim: int = 25) -> None:
         stack, self.labels = valid_stack(template)
-        if len(stack) > 1:
-            raise InputError(
-                f"the template must be one matrix, not {len(stack):,}; take their mean"
-            )
-        self.template = stack[0]
+        self.template = only_matrix("the template", stack)
         super().__init__(len(self.template))
         self.epsilon = finite_number("epsilon", epsilon, 0, 1)
         self.noise_dim = whole_number("noise_dim", noise_dim, 1, 10**9)

@@ -9,7 +9,7 @@ from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import normal_rows
 from corrgan.matrix.entries import Array, from_factor, unit_rows
-from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.inputs import only_matrix, valid_stack
 from corrgan.solvers.divergence import largest_determinant
 from corrgan.solvers.targets import Targets
 
@@ -30,12 +30,11 @@ class Strengths(Generator):
 
     def __init__(self, matrix: Any, window: int) -> None:
         stack, self.labels = valid_stack(matrix)
-        if len(stack) > 1:
-            raise InputError(f"give one matrix, not {len(stack):,}; take their mean")
-        super().__init__(whole_number("dim, for Strengths,", stack.shape[-1], 1, MAX_SOLVED_DIM))
+        matrix = only_matrix("the input to Strengths", stack)
+        super().__init__(whole_number("dim, for Strengths,", len(matrix), 1, MAX_SOLVED_DIM))
         self.window = whole_number("window", window, 3, 10**12)
-        self.strengths = stack[0].sum(axis=1) - 1
-        if stack.sum() < LEAST_VARIANCE * self.dim:
+        self.strengths = matrix.sum(axis=1) - 1
+        if matrix.sum() < LEAST_VARIANCE * self.dim:
             raise InputError(
                 "the variables sum to a constant, as after regressing out their mean, so only "
                 "singular matrices have these strengths; shrink the matrix a little"

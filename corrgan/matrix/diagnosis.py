@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.display import Displayed, Facts
-from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, entry_moments
 from corrgan.matrix.faults import TOLERANCE, find_faults, is_faulty, symmetric_part
 from corrgan.matrix.inputs import as_stack, matrix_keys, matrix_names
@@ -72,7 +72,7 @@ def check(matrix: Any) -> Diagnosis:
     """
     stack, labels = as_stack(matrix)
     count, dim = stack.shape[:2]
-    spectra = by_blocks(lambda block: np.linalg.eigvalsh(symmetric_part(block)), stack)
+    spectra = by_batches(lambda block: np.linalg.eigvalsh(symmetric_part(block)), stack)
     invalid = np.flatnonzero(is_faulty(stack, spectra[:, 0])).tolist()
     faults = list(islice(find_faults(stack, spectra[:, 0], labels), MOST_CAUSES)) if invalid else []
     complete = bool(np.isfinite(stack).all())
@@ -104,7 +104,7 @@ def check(matrix: Any) -> Diagnosis:
 
 
 def _pooled_moments(stack: Array) -> tuple[float, float]:
-    means, stds = by_blocks(
+    means, stds = by_batches(
         lambda block: np.transpose(entry_moments(symmetric_part(block))), stack
     ).T
     return float(means.mean()), float(np.sqrt(np.mean(stds**2) + means.var()))

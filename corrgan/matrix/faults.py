@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.batches import by_batches
+from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, name_some, variable_names
 
@@ -54,7 +55,7 @@ def is_faulty(stack: Array, lowest: Array) -> NDArray[np.bool_]:
 
 def entry_errors(stack: Array) -> Array:
     """How far each matrix is from symmetry, a unit diagonal and [-1, 1]; NaN if it has gaps."""
-    return by_blocks(_entry_errors, stack)
+    return by_batches(_entry_errors, stack)
 
 
 @np.errstate(all="ignore")
@@ -66,15 +67,13 @@ def _entry_errors(stack: Array) -> Array:
 
 def lowest_eigenvalues(stack: Array, slack: float = TOLERANCE / 2) -> Array:
     """Each matrix's smallest eigenvalue, or just 0 where none is below `-slack`."""
-    return by_blocks(lambda block: _lowest_eigenvalues(symmetric_part(block), slack), stack)
+    return by_batches(lambda block: _lowest_eigenvalues(symmetric_part(block), slack), stack)
 
 
 def _lowest_eigenvalues(matrices: Array, slack: float) -> NDArray:
-    try:  # several times faster than the eigenvalues, and nearly always enough
-        np.linalg.cholesky(matrices + slack * np.eye(matrices.shape[-1]))
-    except np.linalg.LinAlgError:
-        return np.linalg.eigvalsh(matrices)[:, 0]
-    return np.zeros(len(matrices))
+    if all_clear(matrices, -slack):
+        return np.zeros(len(matrices))
+    return np.linalg.eigvalsh(matrices)[:, 0]
 
 
 def symmetric_part(stack: Array) -> Array:

@@ -62,9 +62,7 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
     stack, labels = as_stack(matrices)
     lowest = lowest_eigenvalues(stack)
     for position, fault in find_faults(stack, lowest, labels):
-        subject = "the matrix" if len(stack) == 1 else f"matrix {position + 1} of {len(stack):,}"
-        if names := matrix_names(matrices):
-            subject = f"matrix {names[position]}"
+        subject = name_matrix(matrices, position, len(stack))
         raise InputError(f"{subject} is not a correlation matrix: {fault.cause}; {fault.way_out}")
     stack = tidy(stack)
     rounded = lowest < -TOLERANCE  # singular matrices that were once float32
@@ -101,6 +99,19 @@ def matrix_names(original: Any) -> Labels:
     if isinstance(original, Named):
         return original.subjects
     return None if (keys := matrix_keys(original)) is None else key_names(keys)
+
+
+def name_matrix(original: Any, position: int, count: int) -> str:
+    """What a message calls one of the `count` matrices that `as_stack` read."""
+    if names := matrix_names(original):
+        return f"matrix {names[position]}"
+    return "the matrix" if count == 1 else f"matrix {position + 1} of {count:,}"
+
+
+def only_matrix(what: str, stack: Array) -> Array:
+    if len(stack) > 1:
+        raise InputError(f"{what} must be one matrix, not {len(stack):,}; pick one, or their mean")
+    return stack[0]
 
 
 def like(original: Any, stack: Array) -> Any:

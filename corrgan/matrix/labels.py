@@ -13,9 +13,9 @@ def variable_names(labels: Labels, dim: int) -> list[str]:
     return labels or [str(number) for number in range(1, dim + 1)]
 
 
-def name_some(names: Sequence[str], most: int = 8) -> str:
+def name_some(names: Sequence[str], most: int = 8, separator: str = ", ") -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return separator.join(names[:most]) + more
 
 
 def aligned(stack: Array, labels: Labels, wanted: Labels) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from corrgan.arguments import MAX_DIM, require_room, whole_number
 from corrgan.errors import ConvergenceError, InputError
-from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import (
     Array,
     diagonal,
@@ -63,7 +63,7 @@ def from_log_vector(vectors: Any) -> Any:
     shape = (*entries.shape[:-1], dim, dim)
     require_room(shape, "convert a part of the stack at a time")
     labels = paired_labels(vectors.columns) if is_frame(vectors) else None
-    stack = by_blocks(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim))
+    stack = by_batches(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim))
     return to_frame(stack, labels, vectors.index) if labels else stack.reshape(shape)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import finite_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
-from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.bounds import Bounds, read_bounds
 from corrgan.matrix.constraints import Diagonal, Pattern, holds_singular_block
 from corrgan.matrix.entries import Array, gram, tidy
@@ -20,7 +20,7 @@ from corrgan.matrix.faults import (
     entry_faults,
     lowest_eigenvalues,
 )
-from corrgan.matrix.inputs import as_stack, like
+from corrgan.matrix.inputs import as_stack, like, name_matrix
 from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
 from corrgan.matrix.newton import nearest_factors
 from corrgan.matrix.pairs import pair_table
@@ -62,7 +62,7 @@ def nearest(
     if floors[0] == 1:
         raise InputError("min_eigenvalue must be below 1, which only the identity matrix reaches")
     names = variable_names(labels, dim)
-    _refuse_other_kinds(stack, names)
+    _refuse_other_kinds(matrix, stack, names)
     held = _held_entries(fixed, dim, labels)
     if held.any() and len(floors) > 1 and all(holds_singular_block(held, one) for one in stack):
         floors = floors[1:]  # the solver would take long to find that out
@@ -71,7 +71,7 @@ def nearest(
         costs, limits = _weights(weights, dim, labels), _bounds(bounds, dim, labels)
         repair = partial(_repair_within, held=held, weights=costs, bounds=limits)
     try:
-        return like(matrix, by_blocks(partial(_at_first_floor, repair, floors), stack))
+        return like(matrix, by_batches(partial(_at_first_floor, repair, floors), stack))
     except (InfeasibleError, ConvergenceError) as error:
         ways_out = ["widen the bounds"] * (bounds is not None)
         ways_out += ["make the weights more alike"] * (weights is not None and bounds is None)
@@ -127,16 +127,15 @@ def _solve(targets: Array, held: NDArray[np.bool_]) -> Array:
     return np.concatenate([gram(nearest_factors(one[None], Pattern(mask, one))) for one in targets])
 
 
-def _refuse_other_kinds(stack: Array, names: list[str]) -> None:
+def _refuse_other_kinds(given: Any, stack: Array, names: list[str]) -> None:
     suspects = np.flatnonzero(~(entry_errors(stack) <= TOLERANCE))
     for position in suspects:
         for fault in entry_faults(stack[position], names):
             if not fault.repairable:
-                subject = "the matrix" if len(stack) == 1 else f"matrix {position + 1}"
+                subject = name_matrix(given, position, len(stack))
                 raise InputError(f"{subject} cannot be repaired: {fault.cause}; {fault.way_out}")
-    if (
-        asymmetry := (stack[suspects] - stack[suspects].mT).max(initial=0)
-    ) > SINGLE_PRECISION_TOLERANCE:
+    asymmetry = (stack[suspects] - stack[suspects].mT).max(initial=0)
+    if asymmetry > SINGLE_PRECISION_TOLERANCE:
         notify(f"entries differ from their mirror by up to {asymmetry:.3g}; pairs were averaged")
 
 

@@ -10,7 +10,7 @@ from corrgan.arguments import finite_number
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
-from corrgan.matrix.inputs import as_stack, is_frame, is_positions
+from corrgan.matrix.inputs import as_stack, is_frame, is_positions, only_matrix
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.variables import Find, finder
 
@@ -55,9 +55,7 @@ def one_table(what: str, given: Any) -> tuple[Array, Labels]:
         stack, labels = as_stack(given)
     except InputError as error:
         raise InputError(f"{what}: {error}") from error
-    if len(stack) > 1:
-        raise InputError(f"{what} must be one matrix, not {len(stack):,}")
-    return stack[0], labels
+    return only_matrix(what, stack), labels
 
 
 def pairs_in(given: Any) -> Iterator[tuple[Any, Any]]:

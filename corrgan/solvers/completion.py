@@ -8,7 +8,8 @@ import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
-from corrgan.matrix.blocks import blocks
+from corrgan.matrix.batches import batches
+from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
 from corrgan.matrix.inputs import as_stack, like
@@ -18,7 +19,6 @@ from corrgan.matrix.pairs import correlations, mirrored
 from corrgan.solvers.cliques import Places, peel
 from corrgan.solvers.divergence import ACCURACY, Contradiction, largest_determinant
 from corrgan.solvers.multipliers import by_multipliers
-from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
 INSIDE = 1e-6
@@ -37,7 +37,7 @@ def complete(partial: Any) -> Any:
     array([1.  , 0.6 , 0.42])
     """
     stack, names = read_partials(partial)
-    return like(partial, np.concatenate([_all_completed(part, names) for part in blocks(stack)]))
+    return like(partial, np.concatenate([_all_completed(part, names) for part in batches(stack)]))
 
 
 def _all_completed(stack: Array, names: list[str]) -> Array:

@@ -10,10 +10,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal, row_dots
 from corrgan.solvers.descent import Descent
 from corrgan.solvers.quantiles import QuantileSolver
-from corrgan.solvers.rows import LEAST_FLOOR, MAX_STEPS, clears, loss
+from corrgan.solvers.rows import LEAST_FLOOR, MAX_STEPS, loss
 
 BINS_PER_VARIABLE = 12
 CHECK_EVERY = 3

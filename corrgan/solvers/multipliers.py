@@ -7,10 +7,10 @@ the edge when the targets are far, so it gives up early, and leaves those matric
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.solvers.elimination import by_elimination
 from corrgan.solvers.equation import is_settled
-from corrgan.solvers.rows import clears
 from corrgan.solvers.targets import Targets
 
 MAX_STEPS = 24

@@ -8,10 +8,11 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, matrix_dots, seal
 from corrgan.solvers.descent import Objective
 from corrgan.solvers.frontier import DEFINITE
-from corrgan.solvers.rows import CLOSE_ENOUGH, LEAST_FLOOR, clears, cosines, turn
+from corrgan.solvers.rows import CLOSE_ENOUGH, LEAST_FLOOR, cosines, turn
 from corrgan.solvers.targets import EXACT, Targets
 
 FLOOR_SHARES = (0.2, 0.02, 0.001, 0.0)  # of the headroom, tried in turn

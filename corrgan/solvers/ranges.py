@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import ConvergenceError, InputError, notify
-from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.inputs import as_stack, like
 from corrgan.matrix.labels import Labels
@@ -115,7 +115,7 @@ def _search(entries: Array, rows: Places, columns: Places) -> Array:
     tasks = np.array(
         [(*pair, sign) for sign in (1, -1) for pair in zip(rows, columns, strict=True)]
     )
-    parts = np.array_split(tasks, min(len(tasks), 1 + len(tasks) * dim**2 // BLOCK_ENTRIES))
+    parts = np.array_split(tasks, min(len(tasks), 1 + len(tasks) * dim**2 // BATCH_ENTRIES))
     pulls = PULLS[1:] if has_few_blanks(targets) else PULLS
     found, used = zip(*map_on_threads(_hardest, repeat(targets), repeat(pulls), parts), strict=True)
     if min(used) < pulls[0]:

@@ -7,7 +7,6 @@ by 1 - floor, so once they are nearer to a target than that floor can absorb, th
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,6 @@ MAX_STEPS = 1_000
 CHECK_EVERY = 10
 CLOSE_ENOUGH = 1e-5
 JITTER = 1e-3
-FEW_VARIABLES = 20  # for which eigenvalues cost less than a loop in Python
 
 
 def turn(
@@ -51,19 +49,6 @@ def rows_of(matrices: Array, rooms: Array) -> Array:
     dim = matrices.shape[-1]
     root += JITTER / np.sqrt(dim) * np.random.default_rng(0).standard_normal((dim, dim))
     return unit_rows(root) * np.sqrt(1 - floors)[..., None]
-
-
-def clears(matrices: Array, floor: float) -> Any:
-    """Whether every eigenvalue is above the floor; for a stack, in each matrix."""
-    if matrices.ndim > 2 and matrices.shape[-1] > FEW_VARIABLES:
-        return np.array([clears(matrix, floor) for matrix in matrices])
-    lowered = matrices.copy()
-    diagonal(lowered)[...] -= floor
-    try:
-        np.linalg.cholesky(lowered)
-    except np.linalg.LinAlgError:  # which does not say of which matrix
-        return matrices.ndim > 2 and np.linalg.eigvalsh(lowered)[:, 0] > 0
-    return np.full(matrices.shape[:-2], True)[()]
 
 
 def loss(cost: Objective, floor: float, rows: Array) -> tuple[Array, Array]:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import ConvergenceError
+from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal, entry_moments, matrix_dots, unit_rows
 from corrgan.matrix.quantiles import midpoints
 from corrgan.solvers.groups import Groups
-from corrgan.solvers.rows import LEAST_FLOOR, clears, cosines, rows_of, turn
+from corrgan.solvers.rows import LEAST_FLOOR, cosines, rows_of, turn
 from corrgan.solvers.targets import EXACT, Targets
 
 FLOORS = (0.05, 0.01, 1e-3, 1e-5, LEAST_FLOOR)  # tried in turn, so that results are well inside

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.matrix.blocks import by_blocks
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, diagonal, entry_moments
 from corrgan.matrix.inputs import like, valid_stack
@@ -72,7 +72,7 @@ def steer(
     targets = read_targets(stack.shape[-1], labels, mean, std, entries, groups, blocks, strengths)
     if targets is None:
         raise InputError("give a mean, a std or both to steer to, or entries, blocks or strengths")
-    return like(matrices, by_blocks(partial(onto, targets), stack))
+    return like(matrices, by_batches(partial(onto, targets), stack))
 
 
 def onto(targets: Targets, block: Array, accuracy: float = ACCURACY) -> Array:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InfeasibleError, notify
-from corrgan.matrix.blocks import blocks
+from corrgan.matrix.batches import batches
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, seal, unit_rows
 from corrgan.matrix.faults import lowest_eigenvalues
 from corrgan.matrix.simulation.links import HermiteLink, NormalLink
@@ -72,7 +72,7 @@ class Latent:
 
     def _pair_by_pair(self, stack: Array) -> Iterator[tuple[Array, Array]]:
         """Each matrix's entries, and those of the shocks that would give each on its own."""
-        for targets in map(off_diagonal, blocks(stack)):
+        for targets in map(off_diagonal, batches(stack)):
             first, second = np.tile([self._first, self._second], len(targets))
             rho = self._link.inverse(first, second, targets.ravel())
             entries = (rho.reshape(targets.shape) / self._kept).clip(-1, 1)

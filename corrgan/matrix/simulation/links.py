@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import erfc, ndtr
 
 from corrgan.errors import InputError, notify
-from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 from corrgan.matrix.simulation.laws import CELL, Law
@@ -161,7 +161,7 @@ class HermiteLink:
 
 def _series(table: Array, first: Index, second: Index, rho: Array) -> Array:
     terms, result = table.shape[1], np.empty((2, len(rho)))
-    step, weights = BLOCK_ENTRIES // terms, np.array([np.ones(terms), np.arange(1, terms + 1)])
+    step, weights = BATCH_ENTRIES // terms, np.array([np.ones(terms), np.arange(1, terms + 1)])
     for part in (slice(start, start + step) for start in range(0, len(rho), step)):
         powers = np.empty((terms, len(rho[part])))
         powers[0] = 1

@@ -16,7 +16,7 @@ from corrgan.arguments import (
     whole_number,
 )
 from corrgan.errors import InputError
-from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE
 from corrgan.matrix.inputs import columns_like, valid_stack
@@ -173,8 +173,8 @@ def _remember(shocks: Array, before: Array, latent: "Latent") -> None:
 def _transform(normals: Array, laws: "list[Law]") -> None:
     def fill(start: int) -> None:
         part = slice(start, start + COLUMNS_AT_ONCE)
-        for top in range(0, len(normals), BLOCK_ENTRIES):
-            block = normals[top : top + BLOCK_ENTRIES, part].T
+        for top in range(0, len(normals), BATCH_ENTRIES):
+            block = normals[top : top + BATCH_ENTRIES, part].T
             block[:] = [law(row) for law, row in zip(laws[part], block.copy(), strict=True)]
 
     map_on_threads(fill, range(0, len(laws), COLUMNS_AT_ONCE))
@@ -193,7 +193,7 @@ def _draw_exactly(mixing: Array, length: int, df: float | None, rng: np.random.G
 def _draw(mixing: Array, length: int, df: float | None, rng: np.random.Generator) -> Array:
     """Unit-variance noise through `mixing`, in blocks that each have their own random stream."""
     series = np.empty((length, len(mixing)))
-    step = max(FEWEST_ROWS, BLOCK_ENTRIES // len(mixing))
+    step = max(FEWEST_ROWS, BATCH_ENTRIES // len(mixing))
 
     def fill(start: int, seed: int) -> None:
         block, stream = series[start : start + step], np.random.Generator(np.random.SFC64(seed))

@@ -1,4 +1,4 @@
-"""Working through a stack in cache-sized blocks."""
+"""Working through a stack in cache-sized batches."""
 
 from collections.abc import Callable
 
@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import map_on_threads
 
-BLOCK_ENTRIES = 2**16
+BATCH_ENTRIES = 2**16
 
 
-def blocks(stack: Array) -> list[Array]:
-    size = max(1, BLOCK_ENTRIES // stack.shape[-1] ** 2)
+def batches(stack: Array) -> list[Array]:
+    size = max(1, BATCH_ENTRIES // stack.shape[-1] ** 2)
     return [stack[start : start + size] for start in range(0, len(stack), size)]
 
 
-def by_blocks(function: Callable[[Array], NDArray], stack: Array) -> NDArray:
+def by_batches(function: Callable[[Array], NDArray], stack: Array) -> NDArray:
     """`function(stack)`, for a function of each matrix, with small temporaries on every core."""
-    parts = blocks(stack)
+    parts = batches(stack)
     return np.concatenate(map_on_threads(function, parts)) if len(parts) > 1 else function(stack)
