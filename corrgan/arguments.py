@@ -64,6 +64,17 @@ def require_room(shape: tuple[int, ...], way_out: str) -> None:
         )
 
 
+def require_rows_in_one_order(what: str, first: Any, second: Any) -> None:
+    """Rows are paired by position. Where pandas would pair them otherwise, the caller must say."""
+    if not (hasattr(first, "iloc") and hasattr(second, "iloc")) or first.index.equals(second.index):
+        return
+    if len(first) == len(second) and first.index.isin(second.index).all():
+        raise InputError(
+            f"{what} have the same index in different orders; sort both with sort_index(), or "
+            "pass to_numpy() to pair the rows by position"
+        )
+
+
 def _is_finite(number: Any) -> bool:
     # math.isfinite overflows on a huge integer.
     return -math.inf < number < math.inf and abs(int(number)) <= sys.float_info.max

@@ -1,49 +1,63 @@
-"""Time `correlation` and the linear measures beside their fastest peers, on Gaussian noise."""
+"""Time `correlation` and the linear measures beside their fastest peers, on normal noise.
 
-import time
-import warnings
+The last column is the share of corrgan's time that the table's bare product with itself takes,
+which every method must pay.
+"""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.covariance import ledoit_wolf
+from sklearn.covariance import ledoit_wolf, oas
+from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
 
+RNG = np.random.default_rng(0)
+WIDE, TALL, MANY = (RNG.normal(3, 1, size) for size in ((3000, 700), (300_000, 9), (500, 60, 13)))
+FRAMES = [pd.DataFrame(table) for table in MANY]
+GAPPY = pd.DataFrame(WIDE[:1500, :100]).mask(RNG.random((1500, 100)) < 0.02)
+PAIRS = RNG.normal(3, 1, (2, 3_000_000))
+# For each estimator, the fastest peer on one large table.
+PEERS = {
+    "pearson": ("NumPy", partial(np.corrcoef, rowvar=False)),
+    "spearman": ("SciPy", stats.spearmanr),
+    "ledoit-wolf": ("scikit-learn", ledoit_wolf),
+    "oas": ("scikit-learn", oas),
+}
 
-def cpu_seconds(task):
-    """The best of three."""
-    clock = [time.process_time()]
-    for _ in range(3):
-        task()
-        clock.append(time.process_time())
-    return np.diff(clock).min()
+
+def races(name: str):
+    """The input's name, corrgan's work, the peer's name, its work, and the bare product."""
+    if name == "linear_share":
+        own, theirs = partial(cg.linear_share, *PAIRS), partial(stats.linregress, *PAIRS)
+        yield "3,000,000 pairs", own, "SciPy", theirs, None
+        return
+    own, (peer, theirs) = partial(cg.correlation, estimator=name), PEERS[name]
+    for table in WIDE, TALL:
+        size, product = "{:,} × {:,}".format(*table.shape), partial(np.matmul, table.T, table)
+        yield size, partial(own, table), peer, partial(theirs, table), product
+    if name in ("pearson", "spearman"):
+        many, gappy = partial(own, FRAMES), partial(own, GAPPY, missing="pairwise")
+        yield (
+            "500 DataFrames of 60 × 13",
+            many,
+            "pandas",
+            lambda: [f.corr(name) for f in FRAMES],
+            None,
+        )
+        yield "1,500 × 100, pairwise", gappy, "pandas", partial(GAPPY.corr, name), None
 
 
-def races():
-    rng = np.random.default_rng(0)
-    wide, tall, many = (rng.normal(size=s) for s in ((3000, 700), (300_000, 9), (500, 60, 13)))
-    gappy = pd.DataFrame(wide[:1500, :100]).mask(rng.random((1500, 100)) < 0.02)
-    x, y = rng.normal(size=(2, 3_000_000))
-
-    def race(work, table, peer, task, **options):
-        return work, lambda: cg.correlation(table, **options), peer, task
-
-    yield race("3,000 × 700", wide, "NumPy", lambda: np.corrcoef(wide.T))
-    yield race("300,000 × 9", tall, "NumPy", lambda: np.corrcoef(tall.T))
-    yield race("500 of 60 × 13", many, "NumPy", lambda: [np.corrcoef(one.T) for one in many])
-    yield race("Spearman", wide, "SciPy", lambda: stats.spearmanr(wide), estimator="spearman")
-    yield race(
-        "Ledoit-Wolf", wide, "scikit-learn", lambda: ledoit_wolf(wide), estimator="ledoit-wolf"
-    )
-    yield race("Pairwise, 1,500 × 100", gappy, "pandas", gappy.corr, missing="pairwise")
-    ranks = {"missing": "pairwise", "estimator": "spearman"}
-    yield race("Pairwise Spearman", gappy, "pandas", lambda: gappy.corr("spearman"), **ranks)
-    yield "3,000,000 pairs", lambda: cg.linear_share(x, y), "SciPy", lambda: stats.linregress(x, y)
+def rows(names: list[str]):
+    for name in names:
+        for given, own, peer, theirs, product in races(name):
+            taken = seconds(own, 0.3)
+            share = f"{seconds(product, 0.2) / taken:.0%}" if product else ""
+            yield f"`{name}`", given, ms(taken), peer, f"{seconds(theirs, 0.3) / taken:.1f}×", share
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", cg.Notice)
-    print("| Work | Peer | Times as fast |\n|---|---|---|")
-    for work, own, peer, task in races():
-        print(f"| {work} | {peer} | {cpu_seconds(task) / cpu_seconds(own):.1f} |")
+    names = chosen(__doc__, [*PEERS, "linear_share"])
+    print_table(["Measure", "Input", "ms", "Peer", "Speed-up", "The product's share"], rows(names))

@@ -10,7 +10,7 @@ from corrgan.cleaning.periods import days_apart
 from corrgan.cleaning.preparation import prepared
 from corrgan.datasets.split import Split, series_split
 from corrgan.errors import InputError, about
-from corrgan.estimation.correlation_matrix import as_table
+from corrgan.estimation.inputs import as_table, is_many
 from corrgan.estimation.levels import in_most_columns, is_price
 from corrgan.matrix.inputs import holds_matrices
 from corrgan.matrix.labels import variable_names
@@ -27,8 +27,7 @@ def tables_in(data: Any) -> list[Any]:
     if holds_matrices(data):
         return []
     try:
-        is_many = isinstance(data, Sequence | np.ndarray) and np.ndim(data[0]) == 2
-        tables = list(data) if is_many else [data]
+        tables = list(data) if is_many(data) else [data]
         shapes = [np.shape(table) for table in tables]
     except (ValueError, IndexError):
         return []

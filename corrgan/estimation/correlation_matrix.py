@@ -1,22 +1,23 @@
 """One valid correlation matrix from a table of series, whatever is missing in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corrgan.arguments import MAX_DIM, one_of, require_room
+from corrgan.arguments import one_of, require_room, require_rows_in_one_order
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.estimation.conditions import within_conditions
-from corrgan.estimation.estimators import ESTIMATORS, constant, estimate
+from corrgan.estimation.estimators import ESTIMATORS, SHRINKERS, constant, estimate
+from corrgan.estimation.inputs import as_table, is_many
 from corrgan.estimation.levels import in_most_columns, is_price
-from corrgan.estimation.missing import complete_rows, long_columns, without_infinities
+from corrgan.estimation.missing import complete_rows, long_columns
 from corrgan.estimation.pairwise import PairSums, pairwise_spearman
-from corrgan.estimation.sound import sound_pearson
+from corrgan.estimation.shortcut import shortcut
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import distinct, name_some
+from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import require_no_stack, to_frame
 from corrgan.readers.alignment import with_same_variables
 from corrgan.readers.options import Recording
@@ -46,11 +47,10 @@ def correlation(
     """
     one_of("estimator", estimator, ESTIMATORS)
     one_of("missing", missing, MISSING_POLICIES)
-    if missing == "pairwise" and estimator not in ("pearson", "spearman"):
+    if missing == "pairwise" and estimator in SHRINKERS:
         raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
     require_no_stack(series)
-    plain = estimator == "pearson" and conditions is None
-    if not plain or (matrices := sound_pearson(series)) is None:
+    if conditions is not None or (matrices := shortcut(series, estimator)) is None:
         of_table = partial(_matrix, estimator=estimator, missing=missing)
         matrices = _of_each(series, conditions, of_table)
     return _framed(matrices, series, conditions) if as_frame else matrices
@@ -59,15 +59,16 @@ def correlation(
 def pair_by_pair(series: Any) -> Any:
     """Pearson's r of each pair on the rows that both have, unrepaired, in `correlation`'s form."""
 
-    def table(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
-        frame = _moving(frame, may_drop)
+    def of_table(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
+        frame = _without_constants(frame, may_drop)
         if gaps := frame.isna().any(axis=1).sum():
             notify(f"{gaps:,} rows have a missing value; each pair uses the rows that both have")
         values = _pairs(frame, "pearson") if gaps else estimate(frame.to_numpy().T, "pearson")
         return pd.DataFrame(values, frame.columns, frame.columns)
 
     require_no_stack(series)
-    return _of_each(series, None, table)
+    matrices = shortcut(series, "pearson")
+    return _of_each(series, None, of_table) if matrices is None else matrices
 
 
 def _framed(matrices: Any, series: Any, conditions: Any) -> pd.DataFrame:
@@ -81,13 +82,13 @@ def _framed(matrices: Any, series: Any, conditions: Any) -> pd.DataFrame:
 
 
 def _of_each(series: Any, conditions: Any, of_table: Callable[..., pd.DataFrame]) -> Any:
-    if not _is_many(series):
+    if not is_many(series):
         labelled = isinstance(series, pd.DataFrame)
-        matrix = of_table(_residuals(series, conditions), may_drop=labelled)
+        matrix = of_table(_table(series, conditions), may_drop=labelled)
         return matrix if labelled else matrix.to_numpy(copy=True)
     tables = [
         Recording(
-            _residuals(table, conditions),
+            _table(table, conditions),
             name=getattr(table, "attrs", {}).get("name") or f"table {number}",
         )
         for number, table in enumerate(series, 1)
@@ -101,55 +102,21 @@ def _of_each(series: Any, conditions: Any, of_table: Callable[..., pd.DataFrame]
     return stack
 
 
-def as_table(series: Any) -> pd.DataFrame:
-    """A float64 DataFrame with NaN for what is missing. Unnamed columns keep their positions."""
-    try:
-        frame = pd.DataFrame(series) if np.ndim(series) == 2 else None
-    except ValueError as error:
-        raise InputError("the rows differ in length; give a time-by-variable table") from error
-    if frame is None or len(frame) < 2 or not 0 < frame.shape[1] <= MAX_DIM:
-        raise InputError(
-            f"expected a time-by-variable table with at least 2 rows and 1 to {MAX_DIM:,} "
-            f"columns, not shape {np.shape(series)}"
-        )
-    distinct([str(label) for label in frame.columns])
-    if (values := frame.to_numpy()).dtype == np.float64 and not np.isinf(values).any():
-        return pd.DataFrame(values, frame.index, frame.columns, copy=False)
-    frame = frame.infer_objects()
-    if others := [str(label) for label, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
-        raise InputError(
-            f"columns must hold real numbers, unlike {name_some(others)}; "
-            "drop them, or move them to the index"
-        )
-    return without_infinities(frame.astype(np.float64))
-
-
-def _is_many(series: Any) -> bool:
-    if (
-        not isinstance(series, Sequence | np.ndarray)
-        or not getattr(series, "ndim", 1)
-        or not len(series)
-    ):
-        return False
-    try:
-        return np.ndim(series[0]) == 2
-    except ValueError:  # a first table with ragged rows, which is refused as such
-        return True
-
-
-def _residuals(series: Any, conditions: Any) -> pd.DataFrame:
+def _table(series: Any, conditions: Any) -> pd.DataFrame:
+    """The numbers to correlate: with conditions, what is left once those are accounted for."""
     if isinstance(conditions, str):
         if not isinstance(series, pd.DataFrame) or conditions not in series.columns:
             raise InputError(
                 f"the table has no column named {conditions!r} to take conditions from"
             )
         series, conditions = series.drop(columns=conditions), series[conditions]
+    require_rows_in_one_order("the table and its conditions", series, conditions)
     frame = as_table(series)
     return frame if conditions is None else within_conditions(frame, np.asarray(conditions))
 
 
 def _matrix(frame: pd.DataFrame, estimator: str, missing: str, may_drop: bool) -> pd.DataFrame:
-    frame = _moving(frame, may_drop)
+    frame = _without_constants(frame, may_drop)
     if in_most_columns(frame, is_price):
         notify(
             "the values wander as prices do, and such levels correlate even when unrelated; "
@@ -160,9 +127,9 @@ def _matrix(frame: pd.DataFrame, estimator: str, missing: str, may_drop: bool) -
     if may_drop:
         frame = frame[long_columns(frame.notna())]
     complete = complete_rows(frame, "set missing to pairwise, or leave out the gappy columns")
-    frame = _moving(complete, may_drop) if len(complete) < len(frame) else complete
+    frame = _without_constants(complete, may_drop) if len(complete) < len(frame) else complete
     rows, dim = frame.shape
-    if rows <= dim and estimator in ("pearson", "spearman"):
+    if rows <= dim and estimator not in SHRINKERS:
         notify(
             f"{rows:,} rows for {dim:,} variables give a valid but singular matrix, of rank "
             f"{rows - 1:,} at most; for full rank use shrinkage: the estimator ledoit-wolf or oas"
@@ -170,14 +137,13 @@ def _matrix(frame: pd.DataFrame, estimator: str, missing: str, may_drop: bool) -
     return pd.DataFrame(estimate(frame.to_numpy().T, estimator), frame.columns, frame.columns)
 
 
-def _moving(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
+def _without_constants(frame: pd.DataFrame, may_drop: bool) -> pd.DataFrame:
     still = constant(frame.to_numpy().T)
     if still.all() or (still.any() and not may_drop):
+        names = name_some([str(label) for label in frame.columns[still]])
+        hint = "" if still.all() else ", or pass one DataFrame, whose labels show what is left"
         raise InputError(
-            f"constant or empty columns have no correlation: "
-            f"{name_some([str(label) for label in frame.columns[still]])}; remove them"
-            + ", or pass one DataFrame, whose labels show what is left"
-            * (not still.all())
+            f"constant or empty columns have no correlation: {names}; remove them{hint}"
         )
     notify_about("left out constant or empty columns", frame.columns[still])
     return frame.loc[:, ~still] if still.any() else frame

@@ -1,15 +1,20 @@
 """Correlation estimators on complete series, one series to a row."""
 
+from collections.abc import Iterator
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array, tidy, unit_rows
+from corrgan.estimation.ranks import doubled_ranks
+from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.entries import Array, diagonal, row_dots, seal
 
-ESTIMATORS = ("pearson", "spearman", "ledoit-wolf", "oas")
+SHRINKERS = ("ledoit-wolf", "oas")
+ESTIMATORS = ("pearson", "spearman", *SHRINKERS)
 # Values this close, relative to their size, differ by rounding alone.
 ROUNDING = 1e-13
-
-Places = NDArray[np.intp]
 
 
 def constant(series: Array) -> NDArray[np.bool_]:
@@ -20,47 +25,48 @@ def constant(series: Array) -> NDArray[np.bool_]:
 
 def estimate(series: Array, estimator: str) -> Array:
     """One matrix for each `(dim, length)` table of series that are complete and not constant."""
-    if estimator == "spearman":
-        series = np.add(*places_among_sorted(series)[1:], dtype=np.float64)
+    series = doubled_ranks(series) if estimator == "spearman" else _near_one(series)
+    return about_means(series, series.mean(axis=-1), estimator)[0]
+
+
+def about_means(series: Array, means: Array, estimator: str) -> tuple[Array, Array]:
+    """The matrices, and the norms of the centred series. The squares must stay in range."""
+    matrices = reduce(iadd, (block @ block.mT for block in _centred_blocks(series, means)))
+    norms = np.sqrt(diagonal(matrices))
     # Standardised first: shrinking a covariance would crush the variables on small scales.
-    unit = _standardised(series)
-    matrices = unit @ unit.swapaxes(-1, -2)
-    if estimator in ("ledoit-wolf", "oas"):
-        matrices *= 1 - _shrinkage(unit, matrices, estimator)[..., None, None]
-    return tidy(matrices)
+    matrices /= norms[..., None] * norms[..., None, :]
+    if estimator in SHRINKERS:
+        matrices *= 1 - _shrinkage(matrices, series, means, norms, estimator)[..., None, None]
+    return seal(matrices), norms
 
 
-def places_among_sorted(series: Array) -> tuple[Places, Places, Places]:
-    """Each series' order, and where each value's run of ties starts and stops in it. NaN is last.
-
-    Start plus stop is twice the mid-rank, less 1.
-    """
-    order = series.argsort(axis=-1)
-    length, ranked = series.shape[-1], np.take_along_axis(series, order, axis=-1)
-    rises = np.ones(series.shape, bool)
-    rises[..., 1:] = ranked[..., 1:] != ranked[..., :-1]
-    run = np.empty(series.shape, np.intp)
-    np.put_along_axis(run, order, rises.cumsum().reshape(series.shape) - 1, axis=-1)
-    firsts = np.flatnonzero(rises)
-    starts = firsts % length
-    return order, starts.take(run), (starts + np.diff(firsts, append=rises.size)).take(run)
-
-
-def _standardised(series: Array) -> Array:
-    """Each series centred and scaled to length 1."""
-    # A power of two keeps the squares in range, and rounds nothing.
+def _near_one(series: Array) -> Array:
+    """Each series times a power of two, which keeps the squares in range and rounds nothing."""
     _, exponent = np.frexp(np.maximum(series.max(axis=-1), -series.min(axis=-1)))
-    unit = series * np.ldexp(1.0, -np.maximum(exponent, -1000))[..., None]
-    unit -= unit.mean(axis=-1, keepdims=True)
-    return unit_rows(unit, out=unit)
+    return series * np.ldexp(1.0, -np.maximum(exponent, -1000))[..., None]
 
 
-def _shrinkage(unit: Array, matrices: Array, estimator: str) -> Array:
+def _centred_blocks(series: Array, means: Array) -> Iterator[Array]:
+    """Stretches of time that stay in the cache, if that leaves them long enough for BLAS."""
+    dim, length = series.shape[-2:]
+    step = max(BLOCK_ENTRIES // dim, 8 * dim)
+    centres = means[..., None]
+    if length > 4 * step:  # NumPy broadcasts slowly across a few variables
+        centres = np.full_like(series[..., :step], centres)
+    for start in range(0, length, step):
+        block = series[..., start : start + step] - centres[..., : length - start]
+        # Only a table that BLAS can read in place gives a product that is symmetric to the bit.
+        yield block if block.mT.flags.c_contiguous else np.ascontiguousarray(block)
+
+
+def _shrinkage(matrices: Array, series: Array, means: Array, norms: Array, estimator: str) -> Array:
     """The weight on the identity: Ledoit and Wolf (2004), or Chen et al. (2010) for large dim."""
-    dim, length = unit.shape[-2:]
-    squares = np.einsum("...ij,...ij->...", matrices, matrices)
+    dim, length = series.shape[-2:]
+    squares = row_dots(matrices, matrices).sum(axis=-1)
     if estimator == "oas":
         noise = (squares + dim**2) / (length + 1)
     else:
-        noise = (np.einsum("...it,...it->...t", unit, unit) ** 2).sum(axis=-1) - squares / length
+        weights, blocks = norms[..., None, :] ** -2, _centred_blocks(series, means)
+        sizes = np.concatenate([weights @ np.square(each, out=each) for each in blocks], axis=-1)
+        noise = row_dots(sizes, sizes)[..., 0] - squares / length
     return np.clip(noise / np.maximum(squares - dim, 1e-300), 0.0, 1.0)

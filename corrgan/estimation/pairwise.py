@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.estimation.estimators import places_among_sorted
+from corrgan.estimation.ranks import places_among_sorted
 from corrgan.matrix.entries import Array, row_dots, tidy
 
 FEWEST_ROWS = 3

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import require_rows_in_one_order
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.vectors import unmasked
 
 # Small enough to stay in cache through the passes of one update.
-_CHUNK = 2**15
+_CHUNK = 2**16
+_PIECE = 2**13
 
 
 class Accumulator:
@@ -143,35 +145,35 @@ class Accumulator:
         self.count, self._xx, self._xy, self._residual = count, xx, xy, residual
 
 
+@np.errstate(all="ignore")
 def _of_chunk(x: Array, y: Array) -> Accumulator:
     chunk = Accumulator()
-    with np.errstate(all="ignore"):
-        if np.isnan(x.sum() + y.sum()):
-            complete = ~(np.isnan(x) | np.isnan(y))
-            chunk.skipped = len(x) - int(complete.sum())
-            x, y = x[complete], y[complete]
-        if not len(x):
-            return chunk
-        chunk.count, chunk._origin_x, chunk._origin_y = len(x), float(x[0]), float(y[0])
-        x, y = x - x[0], y - y[0]
-        chunk._mean_x, chunk._mean_y = float(x.sum()) / len(x), float(y.sum()) / len(x)
-        x -= chunk._mean_x
-        y -= chunk._mean_y
-        chunk._xx, chunk._xy = _dot(x, x), _dot(x, y)
-        x *= chunk._slope
-        y -= x
-        chunk._residual = _dot(y, y)
+    if (gaps := np.isnan(x) | np.isnan(y)).any():
+        chunk.skipped, x, y = int(gaps.sum()), x[~gaps], y[~gaps]
+    if not len(x):
+        return chunk
+    chunk.count, chunk._origin_x, chunk._origin_y = len(x), float(x[0]), float(y[0])
+    x, y = x - x[0], y - y[0]
+    chunk._mean_x, chunk._mean_y = float(x.sum()) / len(x), float(y.sum()) / len(x)
+    x -= chunk._mean_x
+    y -= chunk._mean_y
+    chunk._xx, chunk._xy = _dot(x, x), _dot(x, y)
+    x *= chunk._slope
+    y -= x
+    chunk._residual = _dot(y, y)
     if not math.isfinite(chunk._xx + chunk._residual + chunk._slope * chunk._xy):
         raise _too_large()
     return chunk
 
 
 def _dot(a: Array, b: Array) -> float:
-    # Not BLAS, whose threads cost more to wake than a chunk takes.
-    return float(np.einsum("i,i", a, b))
+    # In pieces too short for BLAS to wake its threads, which costs more than a chunk takes.
+    starts = range(0, len(a), _PIECE)
+    return float(sum(a[start : start + _PIECE] @ b[start : start + _PIECE] for start in starts))
 
 
 def _pairs(x: Any, y: Any) -> tuple[Array, Array]:
+    require_rows_in_one_order("x and y", x, y)
     try:
         if np.iscomplexobj(x) or np.iscomplexobj(y):
             raise TypeError("they are complex")

@@ -47,6 +47,23 @@ def test_sound_tables_give_the_same_in_every_form(offset, regions):
         assert_allclose(cg.correlation(many), [expected] * 2, atol=1e-12)
 
 
+@pytest.mark.parametrize("estimator", REFERENCES)
+def test_long_tables_and_lists_of_any_lengths_match_the_references(estimator):
+    values = cg.simulate(cg.block_template([4], 0.05), 70_000, df=5, rng=0).round(2) + 3
+    long = pd.DataFrame(values, columns=list("abcd"))
+    for tables in [long], [long[:30], long[30:60]], [long[:30], long[30:99]]:
+        expected = list(map(REFERENCES[estimator], tables))
+        assert_allclose(cg.correlation(tables, estimator=estimator), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("estimator", REFERENCES)
+def test_matrices_are_symmetric_to_the_bit_however_the_series_lie_in_memory(estimator):
+    values = np.random.default_rng(0).normal(size=(3, 90, 74))
+    for tables in values, np.asfortranarray(values), values[:, ::-1, ::2]:
+        matrices = cg.correlation(tables, estimator=estimator)
+        assert_array_equal(matrices, matrices.mT)
+
+
 def test_contradictory_pairs_are_refused_or_repaired_and_reported():
     with pytest.raises(cg.InputError, match=r"only 0 of 9 rows.*pairwise"):
         cg.correlation(CONTRADICTORY)
@@ -93,6 +110,22 @@ def test_each_condition_counts_alike_whatever_its_rates():
     rates = np.repeat([[20, 1], [1, 20]], 500, axis=0)
     responses = rates + np.sqrt(rates) * np.tile(noise, (2, 1))
     assert cg.correlation(responses, conditions=rates[:, 0])[0, 1] == pytest.approx(0.2)
+
+
+def test_conditions_in_another_order_than_the_table_are_refused(regions):
+    conditions = pd.Series(np.arange(120) // 40, regions.index)
+    with pytest.raises(cg.InputError, match="same index in different orders"):
+        cg.correlation(regions, conditions=conditions[::-1])
+    expected = cg.correlation(regions, conditions=conditions.to_numpy())
+    assert cg.correlation(regions, conditions=conditions).equals(expected)
+
+
+@pytest.mark.parametrize("estimator", REFERENCES)
+@pytest.mark.parametrize("rows", [40, 5000])
+def test_a_list_s_prices_get_their_notice_at_any_length(rows, estimator):
+    steps = np.random.default_rng(0).normal(0, 0.01, (rows, 5))
+    with pytest.warns(cg.Notice, match="table 2: the values wander"):
+        cg.correlation([1 + steps, np.exp(steps.cumsum(axis=0))], estimator=estimator)
 
 
 def test_prices_get_a_notice_and_smooth_positive_signals_none(prices, regions, silently):
@@ -150,7 +183,6 @@ def test_what_is_no_table_is_refused(series):
 
 
 def test_the_command_prints_the_matrix_and_notes_on_stderr(command, prices, returns, saved):
-
     warnings.simplefilter("always")
     result = command("corr", saved(prices.assign(EEE=1.0)), "--kind", "prices")
     assert (result.code, result.err) == (0, "note: left out constant columns: EEE\n")

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -67,6 +68,7 @@ def test_missing_pairs_are_counted_and_left_out():
         ([], [], "at least 2"),
         ([1, np.inf], [1, 2], "infinite"),
         (["a", "b"], [1, 2], "real numbers"),
+        (pd.Series([1, 2, 4]), pd.Series([1, 2, 4])[::-1], "same index in different orders"),
     ],
 )
 def test_refuses_with_the_cause(x, y, cause):
@@ -87,3 +89,8 @@ def test_any_floats_give_a_measure_or_a_clear_error(pairs):
 def test_a_masked_value_is_missing():
     fit = cg.Accumulator().update(np.ma.masked_equal([1, 2, 3, -999], -999), [2, 4, 6, 8])
     assert (fit.skipped, fit.slope) == (1, 2)
+
+
+def test_a_series_pairs_with_its_own_past_by_position():
+    series = pd.Series([1, 2, 4, 8])
+    assert cg.Accumulator().update(series[:-1], series[1:]).slope == pytest.approx(2)

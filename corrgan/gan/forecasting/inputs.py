@@ -10,7 +10,7 @@ from corrgan.cleaning.quality import flat_stretches
 from corrgan.datasets.closures import on_trading_days
 from corrgan.datasets.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
 from corrgan.errors import InputError, notify, notify_about
-from corrgan.estimation.correlation_matrix import as_table
+from corrgan.estimation.inputs import as_table
 from corrgan.gan.models.forecast.history import FAR_OUT, OLDEST
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.labels import name_some
