@@ -27,7 +27,10 @@ def default_window(recordings: list[Recording]) -> int | str:
     if len(recordings) >= _ENOUGH_SUBJECTS:
         return "whole"
     window = int(np.clip(np.median([len(part.frame) for part in recordings]) // 3, 10, 500))
-    notify(f"learning from windows of {window} samples; data.window sets another length")
+    notify(
+        f"learning from windows of {window} samples; "
+        "window= in Python, or data.window in a command, sets another length"
+    )
     return window
 
 

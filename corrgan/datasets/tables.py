@@ -14,12 +14,11 @@ from corrgan.estimation.inputs import as_table, is_many
 from corrgan.estimation.levels import in_most_columns, is_price
 from corrgan.matrix.inputs import holds_matrices
 from corrgan.matrix.labels import variable_names
-from corrgan.readers.dates import parse_dates
+from corrgan.readers.frames import oldest_first
 from corrgan.readers.options import FILE_OPTIONS, Options, Recording
 from corrgan.readers.orientation import require_time_down_the_rows
-from corrgan.readers.reshaping import once_each
 
-SPLIT_KEYS = ("dim", "window", "holdout", "estimator", "fill")
+_SPLIT_KEYS = ("dim", "window", "holdout", "estimator", "fill")
 
 
 def tables_in(data: Any) -> list[Any]:
@@ -41,7 +40,7 @@ def table_split(
     tables: list[Any], *, labelled: bool = True, labels: Sequence[str] | None = None, **data: Any
 ) -> Split:
     """`data` has the keys of `configs/data` that need no file."""
-    cutting = {key: data.pop(key) for key in SPLIT_KEYS if key in data}
+    cutting = {key: data.pop(key) for key in _SPLIT_KEYS if key in data}
     orientation = Options.checked(orientation=data.pop("orientation", None)).orientation
     options = Options.checked(**data)
     options.refuse((*FILE_OPTIONS, "columns", "bin_width", "condition"), "a table in memory")
@@ -49,10 +48,13 @@ def table_split(
     for number, table in enumerate(tables, 1):
         name = f"table {number}" if len(tables) > 1 else "the table"
         with about(name, notices=len(tables) > 1):
-            frame = _named(_oriented(table, orientation), labels)
+            frame = _named(oldest_first(_oriented(table, orientation)), labels)
             kind = options.kind or _kind(frame)
             recordings.append(prepared(Recording(frame, kind, name), options))
-    return series_split(recordings, labelled=labelled, **cutting)
+    try:
+        return series_split(recordings, labelled=labelled, **cutting)
+    except InputError as error:  # whoever passes a table passes the window as a keyword
+        raise InputError(str(error).replace("data.window", "window")) from None
 
 
 def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:
@@ -67,32 +69,10 @@ def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:
 
 
 def _named(frame: pd.DataFrame, labels: Sequence[str] | None) -> pd.DataFrame:
-    """With text for labels, and its rows in the order of their dates, or else numbered."""
-    width = frame.shape[1]
+    """With text for labels, and with its dates or else with row numbers."""
     own = None if isinstance(frame.columns, pd.RangeIndex) else list(map(str, frame.columns))
-    frame = frame.set_axis(given_labels(labels, own, width), axis=1)
-    if isinstance(frame.index, pd.PeriodIndex):
-        frame = frame.to_timestamp()
-    elif frame.index.inferred_type in ("string", "date", "datetime", "mixed"):
-        frame.index = _dates(frame.index)
-    if isinstance(frame.index, pd.DatetimeIndex):
-        if frame.index.hasnans:
-            raise InputError("some rows have no date; drop them")
-        return once_each(frame)
-    return frame.reset_index(drop=True)
-
-
-def _dates(index: pd.Index) -> pd.Index:
-    """Names that are no dates stay as they are, but a few among dates are totals or notes."""
-    names = pd.Series(index.map(str))
-    try:
-        return parse_dates(names, None)
-    except InputError as stray:
-        try:
-            parse_dates(names[: len(names) // 2 + 1], None)
-        except InputError:
-            return index
-        raise stray
+    frame = frame.set_axis(given_labels(labels, own, frame.shape[1]), axis=1)
+    return frame if isinstance(frame.index, pd.DatetimeIndex) else frame.reset_index(drop=True)
 
 
 def given_labels(labels: Sequence[str] | None, own: list[str] | None, dim: int) -> list[str]:

@@ -91,7 +91,7 @@ class Windows(Population):
         if not len(first):
             raise InputError(
                 f"a window of {window:,} is longer than the {self._timeline.lengths.max():,} "
-                "observations at hand; choose a shorter window (data.window in a config)"
+                "observations at hand; choose a shorter data.window"
             )
         offered = self._timeline.usable(first, lengths).sum(axis=1)
         if not (enough := offered >= dim).any():

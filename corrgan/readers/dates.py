@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from corrgan.errors import InputError
 from corrgan.files.numerals import MONTH
@@ -17,6 +19,7 @@ _NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=[a-z]{3})[a
 # The orders in which people write the parts of a date, in the letters of `strptime`.
 _ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "dby", "bdy", "Ym", "mY", "by", "yb", "my")
 _SPREADSHEET_EPOCH = "1899-12-30"
+LAST_SERIAL = 80_000  # of a spreadsheet's days, in the year 2119
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 
 
@@ -27,9 +30,11 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
         clocks = spellings.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
         times = pd.to_timedelta(clocks, errors="coerce").total_seconds()
     else:
-        local = spellings.str.replace(_OFFSET, r"\1", regex=True)
+        # pandas would do this replacement cell by cell, in Python.
+        bare = pc.replace_substring_regex(pa.array(spellings), _OFFSET, r"\1")
+        local = pd.Index(bare.to_pandas(), spellings.dtype)
         times = _dates(local, date_format) if date_format else _guessed_dates(local)
-        if times.normalize().nunique() == times.nunique():
+        if _one_a_day(times):
             times = times.normalize()
         elif not local.equals(spellings):  # clocks go back, so local times can repeat
             times = _dates(spellings, "ISO8601")
@@ -49,13 +54,13 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     if low >= 1e8 and high < 1e19:
         unit = ("s", "ms", "us", "ns")[max(int(np.log10(high) - 7.7) // 3, 0)]
         times = pd.to_datetime(values, unit=unit, errors="coerce")
-        times = times.normalize() if times.normalize().nunique() == times.nunique() else times
+        times = times.normalize() if _one_a_day(times) else times
     elif (values % 1).any():
         months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
         whole = not (years % 1).any() and len(set(months)) > 2
         fits = whole and 1 <= low < high < 13 and years.min() > 1700
         return calendar_dates(100 * years + months) if fits else None
-    elif low >= 1e4 and high < 8e4:
+    elif low >= 1e4 and high < LAST_SERIAL:
         times = pd.to_datetime(values, unit="D", origin=_SPREADSHEET_EPOCH)
     elif low >= 1.7e5 and high < 2.2e7:
         spelled = pd.Index(values.astype(np.int64).astype(str))
@@ -65,13 +70,11 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     return None if times.hasnans else times
 
 
-def require_sortable(values: Array) -> None:
+def require_sortable(values: Array, way_out: str) -> None:
     """Refuse dates such as 31012024, which would be sorted by their day."""
     in_order = _in_order(pd.Index(values).unique())
     if not in_order and 1e4 < values.min() <= values.max() < 1e8 and not (values % 1).any():
-        raise InputError(
-            f"dates like {values[0]:.0f} do not show their order; set date_format, such as '%d%m%Y'"
-        )
+        raise InputError(f"dates like {values[0]:.0f} do not show their order; {way_out}")
 
 
 def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = False) -> Any:
@@ -96,7 +99,7 @@ def shown(time: object) -> str:
 def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
     try:
         with warnings.catch_warnings(action="ignore"):
-            dates = pd.to_datetime(text, format=date_format, errors="coerce", utc=True)
+            dates = pd.to_datetime(text, format=date_format, errors="coerce", utc=True, cache=False)
     except (TypeError, ValueError, re.error) as error:
         raise InputError(f"date_format {date_format!r} is not a format: {error}") from error
     dates = dates.tz_localize(None)
@@ -120,6 +123,10 @@ def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:
 
 def _first_month(quarter: re.Match[str]) -> str:
     return f"{quarter[3] or quarter[4]}-{3 * int(quarter[1] or quarter[2] or quarter[5]) - 2}"
+
+
+def _one_a_day(times: pd.DatetimeIndex) -> bool:
+    return times.is_normalized or times.normalize().nunique() == times.nunique()
 
 
 def _in_order(times: pd.Index) -> bool:

@@ -17,8 +17,8 @@ from corrgan.readers.options import Options
 
 DATES = ("date", "dates", "datetime", "tradedate", "datum", "fecha", "timestamp")
 _MEASURED = ("time", "times", "timepoint", "seconds")
-_PERIODS = ("day", "month", "quarter", "period")
-TIMES = (*DATES, *_PERIODS, *_MEASURED, "frame", "sample", "subbrick", "trial", "year")
+PERIODS = ("day", "month", "quarter", "period")
+TIMES = (*DATES, *PERIODS, *_MEASURED, "frame", "sample", "subbrick", "trial", "year")
 _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr)}
 
 
@@ -41,8 +41,11 @@ def find_time(table: Table, free: list[int], options: Options, financial: bool) 
             name = table.names[j]
             notify(f"took {name} as a variable, its values being in no order; see the time option")
         return []
-    clocks = [j for j in clocks if words[j] == "time" or (not table.header and j == found[0] + 1)]
-    return parts if parts[:1] == found[:1] else found[:1] + clocks[: found[0] in dated]
+    first = found[0]
+    if parts[:1] == [first]:
+        return parts
+    clocks = [j for j in clocks if words[j] == "time" or (not table.header and j == first + 1)]
+    return [first, *clocks[:1]] if first in dated else [first]
 
 
 def holds_dates(table: Table, position: int) -> bool:
@@ -57,10 +60,10 @@ def fits_time(table: Table, position: int) -> bool:
         return values is not None and advances(values, 0.9) and calendar_dates(values) is not None
     if (values := known_numbers(table, position)) is None:
         digits = re.compile(r"\d" if word in DATES + _MEASURED else r"\d{4}")
-        return word in DATES + _MEASURED + _PERIODS and _mostly(table, position, digits.search)
+        return word in DATES + _MEASURED + PERIODS and _mostly(table, position, digits.search)
     if len(values) == 0 or (word in DATES and is_whole(values) and values.min() > 1e4):
         return len(values) > 0
-    dates = calendar_dates(values) if word in DATES + _PERIODS else None
+    dates = calendar_dates(values) if word in DATES + PERIODS else None
     values = values if dates is None else dates.asi8.astype(float)
     points, counts = np.unique(values, return_counts=True)
     even, surely = len(points) > 1 and _is_even(points, 0.75), word in DATES + _MEASURED
@@ -89,10 +92,10 @@ def time_axis(
     values = np.asarray(table.numbers(first))[cells.index]
     if not (finite := np.isfinite(values)).all():
         raise InputError(f"data row {cells.index[~finite][0] + 1} has no time; fill it in")
-    if financial or word in DATES + _PERIODS:
+    if financial or word in DATES + PERIODS:
         if (dates := calendar_dates(values)) is not None:
             return dates.rename("date")
-        require_sortable(values)
+        require_sortable(values, "set date_format, such as '%d%m%Y'")
     return pd.Index(values, name="time")
 
 
@@ -117,12 +120,8 @@ def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
     """An outer column that no name gives away, but that is a time axis all the same."""
     outer = {j: known_numbers(table, j) for j in (0, len(table.names) - 1) if j in free}
     for j, values in outer.items():
-        if financial and values is not None and len(values) > 2:
-            dates = calendar_dates(values)
-            days = dates is not None and dates.is_unique and _is_even(np.sort(dates.asi8), 0.75)
-            spelled = 1.7e7 < values.min() < 2.2e7 or (days and len(values) >= 10)
-            if dates is not None and (spelled or advances(dates.asi8, 1, strictly=True)):
-                return [j]
+        if financial and values is not None and evident_dates(values) is not None:
+            return [j]
     values = outer.get(0)
     if values is None or len(values) < 3 or not advances(values, 1, strictly=True):
         return []
@@ -132,6 +131,15 @@ def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
         return []
     notify(f"took column {table.name(0)} as the time, for its even steps; see the time option")
     return [0]
+
+
+def evident_dates(values: Array) -> pd.DatetimeIndex | None:
+    """The dates that numbers without a name spell: like 20240131, in even steps, or in order."""
+    if len(values) < 3 or (dates := calendar_dates(values)) is None:
+        return None
+    spelled = 1.7e7 < values.min() < 2.2e7
+    even = len(values) >= 10 and dates.is_unique and _is_even(np.sort(dates.asi8), 0.75)
+    return dates if spelled or even or advances(dates.asi8, 1, strictly=True) else None
 
 
 def _mostly(table: Table, position: int, test: Callable[[str], object]) -> bool:

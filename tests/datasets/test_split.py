@@ -153,7 +153,7 @@ def test_memory_follows_the_series_not_the_windows(tmp_path):
     [
         ({"dim": 5}, "only 4 variables"),
         ({"dim": 1}, "at least 2"),
-        ({"window": 400}, "shorter window"),
+        ({"window": 400}, "shorter data.window"),
         ({"window": "year"}, "whole number"),
         ({"holdout": 0.1}, "held-out data: a window of 252"),
         ({"holdout": "2030-01-01"}, "between 2019-01-03 and"),

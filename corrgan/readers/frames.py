@@ -1,0 +1,73 @@
+"""The time axis of a DataFrame that a caller holds in memory."""
+
+import numpy as np
+import pandas as pd
+
+from corrgan.errors import InputError
+from corrgan.files.numerals import cell_kind
+from corrgan.readers.columns import plain
+from corrgan.readers.dates import LAST_SERIAL, calendar_dates, parse_dates, require_sortable
+from corrgan.readers.reshaping import once_each
+from corrgan.readers.times import DATES, PERIODS, TIMES, evident_dates
+
+_CONVERT = "convert the index with pandas.to_datetime"
+
+
+def oldest_first(frame: pd.DataFrame) -> pd.DataFrame:
+    """Sorted by its index, if that holds times. Dates in any spelling become a DatetimeIndex."""
+    for label in frame.columns:
+        if plain(label) in DATES and _are_dates(_times(pd.Index(frame[label].dropna()))):
+            raise InputError(f"the column {label} holds dates; move it to the index")
+    index = frame.index
+    if index.nlevels > 1:
+        return frame
+    if (times := _times(index.dropna())) is None:
+        if index.dtype.kind in "iuf" and index.is_monotonic_decreasing and index.is_unique:
+            raise InputError(
+                "the index falls, so the rows may be newest first; if they are, use sort_index(), "
+                "and if not, reset_index(drop=True)"
+            )
+        return frame
+    if len(times) < len(index):
+        raise InputError("some rows have no date or time; drop them")
+    # Other times may start anew with each trial.
+    return once_each(frame.set_axis(times)) if _are_dates(times) or times.is_unique else frame
+
+
+def _are_dates(times: pd.Index | None) -> bool:
+    return isinstance(times, pd.DatetimeIndex)
+
+
+def _times(index: pd.Index) -> pd.Index | None:
+    """None for labels, such as row numbers or the names of samples."""
+    if isinstance(index, pd.PeriodIndex):
+        return index.to_timestamp()
+    if index.dtype.kind in "Mm":
+        return index
+    if index.empty:
+        return None
+    if index.dtype.kind in "iuf":
+        return _from_numbers(index)
+    text = index.map(str)
+    if text.str.fullmatch("[0-9]+").all():
+        return _from_numbers(text.astype(np.float64))
+    try:
+        return parse_dates(pd.Series(text), None)
+    except InputError as error:
+        if 2 * sum(cell_kind(cell) == "date" for cell in text[:9]) > len(text[:9]):
+            raise InputError(f"{error}; for a DataFrame, {_CONVERT}") from error
+        return None
+
+
+def _from_numbers(index: pd.Index) -> pd.Index | None:
+    values, word = index.to_numpy(np.float64), plain(index.name)
+    if word in DATES + PERIODS:
+        if (dates := calendar_dates(values)) is not None:
+            return dates
+        require_sortable(values, _CONVERT)
+    elif (dates := evident_dates(values)) is not None:
+        # A slice of row numbers passes for a spreadsheet's days, but does not skip weekends.
+        numbered = 1e4 <= values.max() < LAST_SERIAL and (dates.day_of_week >= 5).any()
+        if not numbered:
+            return dates
+    return index if word in TIMES else None

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import corrgan as cg
+from corrgan.datasets.tables import table_split
+from corrgan.readers.frames import oldest_first
+
+DAYS = pd.bdate_range("2020-01-01", periods=120)
+MONTHS = pd.date_range("2010-01-01", periods=120, freq="MS")
+VALUES = 0.01 * np.random.default_rng(0).standard_normal((120, 3))
+
+
+def table(index):
+    return pd.DataFrame(VALUES, index, ["A", "B", "C"])
+
+
+@pytest.mark.parametrize(
+    ("index", "dates"),
+    [
+        (DAYS.strftime("%Y%m%d").astype(int), DAYS),
+        (DAYS.strftime("%Y%m%d").astype(float), DAYS),
+        (DAYS.strftime("%Y%m%d"), DAYS),
+        (DAYS.strftime("%d/%m/%Y"), DAYS),
+        (DAYS.as_unit("s").asi8, DAYS),
+        ((DAYS - pd.Timestamp("1899-12-30")).days, DAYS),
+        (MONTHS.strftime("%Y%m").astype(int), MONTHS),
+        (MONTHS.to_period("M"), MONTHS),
+    ],
+)
+def test_dates_in_any_spelling_are_sorted_and_split_as_dates(index, dates):
+    cut = {"window": 10, "holdout": str(dates[90].date())}
+    expected = table_split([table(dates)], **cut).description
+    assert expected["held_out"]["count"] == 30
+    assert table_split([table(index)[::-1]], **cut).description == expected
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(43_000, 43_120),
+        pd.RangeIndex(200_001, 200_121),
+        np.random.default_rng(0).permutation(120),
+        [f"sample {number}" for number in range(120)],
+        pd.Index(np.arange(120) % 40, name="time"),
+    ],
+)
+def test_labels_of_rows_are_no_dates_and_keep_their_order(index):
+    pd.testing.assert_frame_equal(oldest_first(table(index)), table(index))
+
+
+def test_a_named_time_is_sorted():
+    frame = table(pd.Index(0.72 * np.arange(120), name="time"))
+    pd.testing.assert_frame_equal(oldest_first(frame.sample(frac=1, random_state=0)), frame)
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (table(range(120))[::-1], "may be newest first"),
+        (table(pd.Index(DAYS.strftime("%d%m%Y").astype(int), name="date")), "to_datetime"),
+        (table([*DAYS[:-1], "Total"]), "'Total' is not a date"),
+        (table([*DAYS[:-1].strftime("%Y%m%d").astype(int), np.nan]), "no date"),
+        (table(MONTHS.strftime("%d/%m/%Y")).sample(frac=1, random_state=0), "told apart"),
+        (table(None).assign(Date=DAYS.strftime("%Y%m%d").astype(int)), "move it to the index"),
+    ],
+)
+def test_an_order_that_is_in_doubt_is_refused(frame, message):
+    with pytest.raises(cg.InputError, match=message):
+        oldest_first(frame)
+
+
+@pytest.mark.parametrize("window", [2, 500])
+def test_errors_call_the_window_by_its_keyword(window):
+    with pytest.raises(cg.InputError, match="window") as refusal:
+        table_split([table(DAYS)], window=window)
+    assert "data.window" not in str(refusal.value)
