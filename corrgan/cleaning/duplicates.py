@@ -1,6 +1,9 @@
 """Find series that copy others, wholly or for a stretch, without comparing every pair."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +17,7 @@ _SAME_SHADOW = 1e-3
 _NEIGHBOURS = 6
 # Sparse or short series agree by chance.
 _FEWEST_CHANGES = 16
+_BATCH = 2**17  # values, so that a narrow table takes many stretches in one step
 
 
 @one_blas_thread()  # the products are small, and idle BLAS threads spin
@@ -22,33 +26,47 @@ def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], NDArr
     """For each (original, copy) among the rows of `series`, the times at which they agree."""
     length = series.shape[1]
     weights = np.random.default_rng(0).standard_normal((min(stretch, length), 6))
-    copied: dict[tuple[int, int], NDArray[np.bool_]] = {}
-    for start in range(0, length, stretch):
-        block = series[:, start : start + stretch]
-        suspects = _suspects(block, weights[: block.shape[1]])
-        if len(suspects) < 2:
-            continue
-        # The longer series counts as the original, and among equals the first.
-        ranked = sorted(suspects, key=lambda j: np.count_nonzero(np.isnan(series[j])))
-        for pair in _equal_pairs(block, np.array(ranked, int)):
-            copied.setdefault(pair, np.zeros(length, bool))[start : start + stretch] = True
+    gaps = cache(lambda j: np.count_nonzero(np.isnan(series[j])))
+    copied: dict[tuple[int, int], NDArray[np.bool_]] = defaultdict(lambda: np.zeros(length, bool))
+    for first, blocks in _batches(series, stretch):
+        suspect = _suspects(blocks, weights[: blocks.shape[-1]])
+        for n in np.flatnonzero(suspect.any(axis=1)):
+            start, suspects = first + n * stretch, np.flatnonzero(suspect[n])
+            # The longer series counts as the original, and among equals the first.
+            for pair in _equal_pairs(blocks[n], np.array(sorted(suspects, key=gaps))):
+                copied[pair][start : start + stretch] = True
     return copied
 
 
-def _suspects(block: Array, weights: Array) -> NDArray[np.intp]:
+def _batches(series: Array, stretch: int) -> Iterator[tuple[int, Array]]:
+    """Views of shape `(stretches, dim, stretch)`, with their first times. One may be short."""
+    dim, length = series.shape
+    whole, step = length - length % stretch, stretch * (1 + _BATCH // (dim * stretch))
+    for first, stop in pairwise(sorted({*range(0, whole, step), whole, length})):
+        yield (
+            first,
+            series[:, first:stop].reshape(dim, -1, min(stretch, stop - first)).swapaxes(0, 1),
+        )
+
+
+def _suspects(blocks: Array, weights: Array) -> NDArray[np.bool_]:
     """Series equal but for scale and offset cast one shadow on directions that sum to zero."""
-    shadows = block @ (weights - weights.mean(axis=0))
-    gappy = np.isnan(shadows[:, 0]) & ~np.isnan(block[:, [0, len(weights) // 2, -1]]).all(axis=1)
-    shadows[gappy] = _steps(block[gappy]) @ weights[1:]
-    shadows = np.abs(shadows) / np.sqrt(np.einsum("ij,ij->i", shadows, shadows))[:, None]
-    order = np.flatnonzero(~np.isnan(shadows[:, 0]))  # NaN slows a sort down
-    order = order[np.argsort(shadows[order, 0])]
-    shadows, close = shadows.T.astype(np.float32).take(order, axis=1), np.zeros(len(order), bool)
+    shadows = blocks @ (weights - weights.mean(axis=0))
+    unlisted = np.isnan(blocks[..., [0, len(weights) // 2, -1]]).all(axis=-1)
+    gappy = np.isnan(shadows[..., 0]) & ~unlisted
+    shadows[gappy] = _steps(blocks[gappy]) @ weights[1:]
+    shadows = np.abs(shadows) / np.sqrt(np.einsum("...j,...j", shadows, shadows))[..., None]
+    order = np.argsort(np.fmin(shadows[..., 0], 2))  # NaN would slow the sort down
+    order += np.arange(0, order.size, order.shape[1])[:, None]
+    shadows = shadows.reshape(order.size, -1).T.astype(np.float32).take(order, axis=1)
+    close = np.zeros(order.shape, bool)
     for lag in range(1, _NEIGHBOURS + 1):
-        alike = np.abs(shadows[:, lag:] - shadows[:, :-lag]).max(axis=0) < _SAME_SHADOW
-        close[lag:] |= alike
-        close[:-lag] |= alike
-    return np.sort(order[close])
+        alike = np.abs(shadows[..., lag:] - shadows[..., :-lag]).max(axis=0) < _SAME_SHADOW
+        close[:, lag:] |= alike
+        close[:, :-lag] |= alike
+    suspect = np.zeros_like(close)
+    suspect.put(order, close)
+    return suspect
 
 
 def _equal_pairs(block: Array, suspects: NDArray[np.intp]) -> Iterator[tuple[int, int]]:

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from corrgan.cleaning.preparation import prepared
 from corrgan.datasets.subjects import short_names
 from corrgan.errors import InputError, about, notify_about
 from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
+from corrgan.matrix.entries import Array
 from corrgan.readers.alignment import joined, with_same_variables
 from corrgan.readers.arrays import read_matlab, read_numpy
 from corrgan.readers.columns import positions_of
@@ -79,12 +81,12 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     recordings = with_same_variables(load_recordings(path, chosen))
     if simple:
         recordings = [_with_simple_returns(part) for part in recordings]
-    sound = pd.concat([_has_values(part.frame) for part in recordings], axis=1)
+    labels = recordings[0].frame.columns
+    sound = np.array([_has_values(part.frame.to_numpy()) for part in recordings])
+    kept = sound.all(axis=0) | (not chosen.clean)
     notify_about(
-        "left out of every recording, being faulty in some",
-        sound.index[sound.any(axis=1) & ~sound.all(axis=1)] if chosen.clean else [],
+        "left out of every recording, being faulty in some", labels[sound.any(axis=0) & ~kept]
     )
-    kept = sound.all(axis=1) | (not chosen.clean)
     if not kept.any():
         raise InputError(f"{path} has no sound column; the clean option, set to False, keeps all")
     frames = [part.frame if kept.all() else part.frame.loc[:, kept] for part in recordings]
@@ -187,10 +189,10 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
     ]
 
 
-def _has_values(frame: pd.DataFrame) -> pd.Series:
+def _has_values(values: Array) -> NDArray[np.bool_]:
     """Most columns show it in their last row, which saves a pass over the table."""
-    found = frame.iloc[-1].notna()
-    found[~found] = frame.loc[:, ~found].notna().any()
+    found = ~np.isnan(values[-1])
+    found[~found] = ~np.isnan(values[:, ~found]).all(axis=0)
     return found
 
 

@@ -20,6 +20,9 @@ def with_same_variables(recordings: list[Recording]) -> list[Recording]:
     result = [first]
     for part in recordings[1:]:
         frame = part.frame
+        if frame.columns.equals(labels):
+            result.append(part)
+            continue
         if len(spelling) == len(labels):
             frame = frame.rename(columns=lambda label: spelling.get(str(label).casefold(), label))
         lacks = labels.difference(frame.columns, sort=False)

@@ -150,14 +150,16 @@ def _filled_rows(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that are not empty, and for each its time, variable, subject and condition."""
     keys = pd.DataFrame({j: table.text(j).to_pandas() for j in roles.keys}, index=frame.index)
-    rows = keys.notna().any(axis=1)
-    rows[~rows] = frame[~rows].notna().any(axis=1)
+    missing = keys.isna().to_numpy(bool)
+    if not missing.any() and roles.keys:
+        return frame, keys
+    rows = ~missing.all(axis=1) | ~np.isnan(frame.to_numpy()).all(axis=1)
     if not rows.any():
         raise InputError("the table holds no values")
-    for j, cells in keys[rows].items():
-        if cells.hasnans:
+    for j, gaps in zip(roles.keys, missing.T & rows, strict=True):
+        if gaps.any():
             raise InputError(
-                f"data row {cells.isna().idxmax() + 1} has values, but nothing in column "
+                f"data row {gaps.argmax() + 1} has values, but nothing in column "
                 f"{table.name(j)}; fill it in or remove the row"
             )
     return (frame, keys) if rows.all() else (frame[rows], keys[rows])
