@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.estimation.ranks import doubled_ranks
-from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, diagonal, row_dots, seal
 
 SHRINKERS = ("ledoit-wolf", "oas")
@@ -49,7 +49,7 @@ def _near_one(series: Array) -> Array:
 def _centred_blocks(series: Array, means: Array) -> Iterator[Array]:
     """Stretches of time that stay in the cache, if that leaves them long enough for BLAS."""
     dim, length = series.shape[-2:]
-    step = max(BLOCK_ENTRIES // dim, 8 * dim)
+    step = max(BATCH_ENTRIES // dim, 8 * dim)
     centres = means[..., None]
     if length > 4 * step:  # NumPy broadcasts slowly across a few variables
         centres = np.full_like(series[..., :step], centres)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.blocks import BLOCK_ENTRIES
+from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array
 
 Places = NDArray[np.intp]
@@ -12,7 +12,7 @@ Places = NDArray[np.intp]
 def doubled_ranks(series: Array) -> Array:
     """Twice each mid-rank, less 1. A few series at a time stay in the cache."""
     rows = series.reshape(-1, series.shape[-1])
-    ranks, step = np.empty(rows.shape), max(1, BLOCK_ENTRIES // rows.shape[1])
+    ranks, step = np.empty(rows.shape), max(1, BATCH_ENTRIES // rows.shape[1])
     for part in (slice(start, start + step) for start in range(0, len(rows), step)):
         _, starts, stops = places_among_sorted(np.ascontiguousarray(rows[part]))
         np.add(starts, stops, out=ranks[part])

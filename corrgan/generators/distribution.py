@@ -20,12 +20,12 @@ from corrgan.matrix.labels import distinct
 from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
-from corrgan.solvers.divergence import largest_determinant
 from corrgan.solvers.frontier import ROUNDING, widest
 from corrgan.solvers.histograms import AIM, match
 from corrgan.solvers.quantiles import QuantileSolver
 from corrgan.solvers.requests import read_strengths
 from corrgan.solvers.rows import cosines
+from corrgan.solvers.strengths import centre_of
 from corrgan.solvers.targets import Targets
 
 BIMODAL = 0.78  # just past the separation of a uniform law
@@ -100,7 +100,7 @@ class Distribution(Generator):
                 f"the strengths make the entries' mean {means.mean():.4g}, but the target's is "
                 f"{self.quantiles.mean():.4g}; strengths are row sums without the diagonal"
             )
-        self._solver = replace(self._solver, strengths=targets, centre=largest_determinant(targets))
+        self._solver = replace(self._solver, strengths=targets, centre=centre_of(targets))
         self._own_targets = targets
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:

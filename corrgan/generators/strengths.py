@@ -10,7 +10,7 @@ from corrgan.generators.base import Generator
 from corrgan.generators.variates import normal_rows
 from corrgan.matrix.entries import Array, from_factor, unit_rows
 from corrgan.matrix.inputs import only_matrix, valid_stack
-from corrgan.solvers.divergence import largest_determinant
+from corrgan.solvers.strengths import centre_of
 from corrgan.solvers.targets import Targets
 
 LEAST_VARIANCE = 1e-6  # of the variables' sum, per variable
@@ -39,7 +39,7 @@ class Strengths(Generator):
                 "the variables sum to a constant, as after regressing out their mean, so only "
                 "singular matrices have these strengths; shrink the matrix a little"
             )
-        self.centre = largest_determinant(Targets(self.dim, self.labels, strengths=self.strengths))
+        self.centre = centre_of(Targets(self.dim, self.labels, strengths=self.strengths))
         self._root = np.linalg.cholesky(self.centre)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:

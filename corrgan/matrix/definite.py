@@ -7,6 +7,8 @@ import numpy as np
 from corrgan.matrix.entries import Array, diagonal
 
 FEW_VARIABLES = 20  # for which eigenvalues cost less than a loop in Python
+KEPT = 0.2  # of a matrix, in any direction, by one step
+SHORTEST = 2**-7
 
 
 def all_clear(matrices: Array, floor: float) -> bool:
@@ -29,3 +31,14 @@ def clears(matrices: Array, floor: float) -> Any:
     if all_clear(matrices, floor):
         return np.ones(len(matrices), dtype=bool)
     return np.linalg.eigvalsh(matrices)[:, 0] > floor
+
+
+def safe_lengths(matrices: Array, steps: Array, longest: Array) -> Array:
+    """`longest`, halved until each step leaves its matrix well inside the cone; 0 if it jams."""
+    lengths, doubtful = longest.copy(), longest > 0
+    while doubtful.any():
+        moved = (1 - KEPT) * matrices[doubtful] + lengths[doubtful, None, None] * steps[doubtful]
+        doubtful[doubtful] = ~clears(moved, 0.0)
+        lengths[doubtful] /= 2
+        doubtful &= lengths >= SHORTEST
+    return lengths * (lengths >= SHORTEST)

@@ -6,6 +6,7 @@ import numpy as np
 
 from corrgan.errors import notify
 from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import name_some
 from corrgan.solvers.targets import Targets
 
 FEWEST_TRIALS, TRIAL_ENTRIES = 16, 2**23
@@ -51,13 +52,13 @@ class Choice:
         slack = (high - low) * 0.8 / np.sqrt(self._trials) * np.log10(10 * max(1, len(wanted)))
         places = np.flatnonzero(np.maximum(low - wanted, wanted - high) > slack + EXACT)
         if len(places):
-            listed = "; ".join(
-                f"{self.targets.describe(place)} is to be {wanted[place]:g}, and ran from "
+            listed = [
+                f"{self.targets.names[place]} is to be {wanted[place]:g}, and ran from "
                 f"{low[place]:.3g} to {high[place]:.3g}"
-                for place in places[:NAMED]
-            )
-            more = f"; and {len(places) - NAMED:,} more" if len(places) > NAMED else ""
+                for place in places
+            ]
             notify(
                 f"beyond what this generator draws, outside the range of {self._trials} trials: "
-                f"{listed}{more}. The matrices are valid and meet the targets, but are extrapolated"
+                f"{name_some(listed, NAMED, '; ')}. The matrices are valid and meet the targets, "
+                "but are extrapolated"
             )

@@ -1,29 +1,31 @@
 """Filling the blanks of a matrix so that its determinant is largest."""
 
 from bisect import bisect_left
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
-from corrgan.matrix.batches import batches
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
-from corrgan.matrix.inputs import as_stack, like
-from corrgan.matrix.labels import name_some, variable_names
+from corrgan.matrix.inputs import as_stack, like, name_matrix
+from corrgan.matrix.labels import Labels, name_some, variable_names
 from corrgan.matrix.nearest import nearest
 from corrgan.matrix.pairs import correlations, mirrored
+from corrgan.solvers.blanks import by_blanks
 from corrgan.solvers.cliques import Places, peel
-from corrgan.solvers.divergence import ACCURACY, Contradiction, largest_determinant
-from corrgan.solvers.multipliers import by_multipliers
+from corrgan.solvers.divergence import Contradiction, largest_determinant
+from corrgan.solvers.equation import DENSE
 from corrgan.solvers.targets import Targets
 
 INSIDE = 1e-6
 GAPPY_SHARE = 0.8
-FEW_KNOWN = 100  # entries, up to which a stack gains by being solved together
+SMALL_DIM = 50  # up to which a stack gains by being solved together, whatever its blanks
 FEW = 12  # variables, among which each is tried for being needless to a contradiction
 
 
@@ -36,31 +38,37 @@ def complete(partial: Any) -> Any:
     >>> complete([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])[0].round(9)
     array([1.  , 0.6 , 0.42])
     """
-    stack, names = read_partials(partial)
-    return like(partial, np.concatenate([_all_completed(part, names) for part in batches(stack)]))
+    stack, labels = read_partials(partial)
+    names, found = variable_names(labels, stack.shape[-1]), np.full_like(stack, np.nan)
+    if len(stack) > 1 and len(names) <= SMALL_DIM:
+        found = by_batches(by_blanks, stack)
+    for place in np.flatnonzero(np.isnan(found[:, 0, 0])):
+        with naming(partial, place, len(stack)):
+            found[place] = completed(stack[place], names)
+    return like(partial, found)
 
 
-def _all_completed(stack: Array, names: list[str]) -> Array:
-    """Small matrices with the same blanks, and no formula for them, take their steps together."""
-    known, left = ~np.isnan(stack), np.ones(len(stack), dtype=bool)
-    found = np.empty_like(stack)
-    are_alike = len(stack) > 1 and (known == known[0]).all()
-    if are_alike and np.triu(known[0]).sum() <= FEW_KNOWN and len(peel(known[0])[1]):
-        eyes = np.broadcast_to(np.eye(len(names)), stack.shape)
-        zeros = Targets(len(names), entries=np.where(known[0], eyes[0], np.nan))
-        left = by_multipliers(eyes, zeros, ACCURACY, found, np.nan_to_num(stack) - eyes)
-    for place in np.flatnonzero(left):
-        found[place] = completed(stack[place], names)
-    return np.where(known, stack, found)
-
-
-def read_partials(partial: Any) -> tuple[Array, list[str]]:
+def read_partials(partial: Any) -> tuple[Array, Labels]:
+    """A stack of symmetric matrices with unit diagonals and NaN for blanks, and its labels."""
     stack, labels = as_stack(partial)
     if (dim := stack.shape[-1]) > MAX_SOLVED_DIM:
         raise InputError(f"{dim:,} variables are past the limit of {MAX_SOLVED_DIM:,} to complete")
-    names, what = variable_names(labels, dim), "the matrix"
-    tables = [correlations(what, mirrored(what, matrix, names), names) for matrix in stack]
-    return np.array(tables), names
+    names, tables = variable_names(labels, dim), np.empty(stack.shape)
+    for place, matrix in enumerate(stack):
+        with naming(partial, place, len(stack)):
+            tables[place] = correlations("the matrix", mirrored("the matrix", matrix, names), names)
+    return tables, labels
+
+
+@contextmanager
+def naming(original: Any, place: int, count: int) -> Iterator[None]:
+    """Say which matrix of a stack an error is about."""
+    try:
+        yield
+    except InputError as error:
+        if count == 1:
+            raise
+        raise type(error)(f"{name_matrix(original, place, count)}: {error}") from None
 
 
 def completed(partial: Array, names: list[str], *, definite: bool = False) -> Array:
@@ -129,13 +137,21 @@ class Residuals(NamedTuple):
         )
 
 
+def _searched(entries: Array) -> Array:
+    """The completion where there is no formula, by the quick method unless that jams."""
+    targets = Targets(len(entries), entries=entries)
+    if targets.known.mean() > DENSE and not np.isnan(found := by_blanks(entries[None])[0]).any():
+        return found
+    return largest_determinant(targets)
+
+
 def _by_residuals(entries: Array) -> Array | None:
     """The completion, where enough variables have no blanks and it is clearly definite."""
     if np.isnan(entries).any(axis=1).mean() > GAPPY_SHARE:
         return None
     places, explained, scales, inner = Residuals.of(entries)
     with suppress(InfeasibleError, ConvergenceError):
-        found = explained + scales * largest_determinant(Targets(len(places), entries=inner))
+        found = explained + scales * _searched(inner)
         matrix, block = entries.copy(), np.ix_(places, places)
         matrix[block] = np.where(np.isnan(inner), found, entries[block])
         return matrix if clears(matrix, INSIDE) else None
@@ -147,7 +163,7 @@ def _core(partial: Array, places: Places) -> Array:
     if (matrix := _by_residuals(entries)) is not None:
         return matrix
     try:
-        return largest_determinant(Targets(dim, entries=entries))
+        return _searched(entries)
     except Contradiction as error:
         raise _contradiction(partial, places, error.blame) from None
     except ConvergenceError:
@@ -169,10 +185,8 @@ def _require_valid(partial: Array, places: Places) -> None:
 
 
 def _contradiction(partial: Array, places: Places, blame: Array) -> Contradiction:
-    error = Contradiction()
-    error.blame = np.zeros(len(partial))
-    error.blame[places] = blame
-    return error
+    """The blame on the variables at these places, as blame on those of the whole matrix."""
+    return Contradiction(blame=np.bincount(places, blame, len(partial)))
 
 
 def _culprits(partial: Array, blame: Array) -> list[int]:

@@ -11,6 +11,7 @@ K = R⁻ᵀ Λ R⁻¹. All the matrices of a stack take their steps together.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
@@ -29,15 +30,13 @@ SINGULAR = 1e13  # the size of an inverse that rounding has taken over
 class Contradiction(InfeasibleError):
     """No matrix meets the targets. `blame` is each variable's weight in the proof."""
 
-    blame: Array
+    def __init__(self, message: str = "", blame: ArrayLike = ()) -> None:
+        super().__init__(message)
+        self.blame = np.asarray(blame)
 
 
 def largest_determinant(targets: Targets) -> Array:
-    values, vectors = np.ones((1, targets.dim)), np.eye(targets.dim)[None]
-    if targets.strengths is not None:  # any constant prior then has this answer, and is nearer
-        mean = np.clip(targets.strengths.mean() / max(1, targets.dim - 1), 0, 0.99)
-        values, vectors = np.linalg.eigh(mean + (1 - mean) * vectors)
-    return least_divergent(values, vectors, targets)[0]
+    return least_divergent(np.ones((1, targets.dim)), np.eye(targets.dim)[None], targets)[0]
 
 
 def least_divergent(
@@ -50,7 +49,7 @@ def least_divergent(
     """
     results, left = np.empty(vectors.shape), np.ones(len(values), dtype=bool)
     if is_small(targets):  # or else solving the equation is most of either method's work
-        left = by_multipliers((vectors / values[:, None]) @ vectors.mT, targets, accuracy, results)
+        left = by_multipliers(values, vectors, targets, accuracy, results)
     if left.any():
         results[left] = primal_dual(values[left], vectors[left], targets, accuracy, direct=False)
     return results
@@ -131,8 +130,5 @@ def _refuse_contradiction(factors: Array, targets: Targets) -> None:
         if most < -1e-14 * inverse.trace():
             blame, names = inverse.diagonal(), variable_names(targets.labels, targets.dim)
             among = name_some([names[place] for place in np.flatnonzero(blame > blame.max() / 5)])
-            error = Contradiction(
-                f"the targets contradict each other, above all among variables {among}; relax them"
-            )
-            error.blame = blame
-            raise error
+            cause = f"the targets contradict each other, above all among variables {among}"
+            raise Contradiction(f"{cause}; relax them", blame)

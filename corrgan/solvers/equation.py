@@ -1,5 +1,6 @@
 """The divergence's Newton equation: project(W · step · W) = gap, for a step in the subspace."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -64,6 +65,23 @@ def is_settled(errors: Array, sizes: Array, accuracy: float) -> NDArray[np.bool_
     return errors < accuracy + 1e-14 * sizes
 
 
+def blank_iterates(
+    blank: NDArray[np.bool_], inverses: Array, wanted: Array
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Conjugate gradients towards the X on the blanks for which K X K is `wanted` there."""
+    # Single precision halves the work, and Newton's method mends what it leaves.
+    kind: Any = np.float32 if inverses.max() < SINGLE_PRECISION_INVERSE else np.float64
+    mask, inverses = blank.astype(kind), inverses.astype(kind)
+    own = diagonal(inverses)
+    scales = 1 / (own[:, None] * own[..., None] + inverses**2)
+    return conjugate_gradients(
+        lambda changes: mask * (inverses @ changes @ inverses),
+        lambda residuals: scales * residuals,
+        wanted.astype(kind),
+        MAX_ITERATIONS,
+    )
+
+
 def _on_targets(
     targets: Targets, sides: Array, inverses: Array, gaps: Array, shares: Array
 ) -> tuple[Array, bool]:
@@ -89,22 +107,15 @@ def _on_blanks(
 
     This form is free of the few great eigenvalues of W, and takes a quarter of the work.
     """
-    own, first = diagonal(inverses), inverses @ gaps @ inverses
+    first = inverses @ gaps @ inverses
     norms = np.sqrt(np.abs(matrix_dots(gaps, first)))[:, None, None] + 1e-300
-    # Single precision halves the work again, and Newton's method mends what it leaves.
-    kind: Any = np.float32 if own.max() < SINGLE_PRECISION_INVERSE else np.float64
-    scales = 1 / (own[:, None] * own[..., None] + inverses**2)
-    parts: list[Any] = [~known, sides, inverses, scales, ~known * first / -norms]
-    blank, side, inverse, scale, wanted = (part.astype(kind) for part in parts)
-    shares, solved = shares.clip(min=np.finfo(kind).eps), False
-    iterates = conjugate_gradients(
-        lambda changes: blank * (inverse @ changes @ inverse),
-        lambda left: scale * left,
-        wanted,
-        MAX_ITERATIONS,
-    )
-    for changes, residuals, _ in islice(iterates, 0, None, CHECK_EVERY):
+    wanted = ~known * first / -norms
+    for changes, residuals, _ in islice(
+        blank_iterates(~known, inverses, wanted), 0, None, CHECK_EVERY
+    ):
+        side = sides.astype(residuals.dtype, copy=False)
         errors = matrix_dots(residuals, side @ residuals @ side)
-        if solved := bool((errors <= 4 * shares * (1 - matrix_dots(wanted, changes))).all()):
+        allowed = 4 * shares.clip(min=np.finfo(side.dtype).eps) * (1 - matrix_dots(wanted, changes))
+        if solved := bool((errors <= allowed).all()):
             break
     return known * (inverses @ (gaps + norms * changes) @ inverses), solved

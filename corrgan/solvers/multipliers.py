@@ -1,55 +1,71 @@
-"""The least divergent matrix by Newton's method on the multipliers alone.
+"""The least divergent matrix by Newton's method, at one inverse a step.
 
-A step costs one inverse, where the primal-dual method's costs three decompositions. It can jam at
-the edge when the targets are far, so it gives up early, and leaves those matrices to that method.
+The answer's inverse K is the prior's plus multipliers. Steps in K alone would jam: a market's few
+great eigenvalues are tiny ones of K, which any real change of the loadings carries below zero. So
+along the prior's leading eigenvectors V, the covariance X is an unknown of its own:
+
+    C = R + W X Wᵀ,  with R the inverse of K across V, and the loadings W = V - R K V.
+
+This is positive definite whatever K does along V, and is K's inverse once X Wᵀ K W = I. Far targets
+can still jam it, so it gives up early, and leaves those matrices to the primal-dual method.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.definite import clears
-from corrgan.matrix.entries import Array, diagonal
+from corrgan.matrix.definite import clears, safe_lengths
+from corrgan.matrix.entries import Array, diagonal, matrix_dots
 from corrgan.solvers.elimination import by_elimination
 from corrgan.solvers.equation import is_settled
 from corrgan.solvers.targets import Targets
 
-MAX_STEPS = 24
-MAX_HALVINGS = 8
-KEPT = 0.3  # of the inverse, in any direction, by one step
+MAX_STEPS = 30
+LEADING = 3.0  # the least eigenvalue of a direction in V
 SINGULAR = 1e10
 
 
 def by_multipliers(
-    inverses: Array, targets: Targets, accuracy: float, out: Array, offsets: Array | None = None
+    values: Array, vectors: Array, targets: Targets, accuracy: float, out: Array
 ) -> NDArray[np.bool_]:
-    """Fill `out` for priors with these inverses, and say which matrices are left unsolved.
-
-    `offsets` move each matrix's targets while it is solved, and the caller then imposes them.
-    """
+    """Fill `out` for priors with these ascending eigenpairs, and say which are left unsolved."""
     left, places = np.ones(len(out), dtype=bool), np.arange(len(out))
+    leading = values.mean(axis=0) > LEADING
+    bases, eye = vectors.compress(leading, axis=2), np.eye(leading.sum())
+    roots = vectors / np.sqrt(values)[:, None]
+    inverses, factors = roots @ roots.mT, values[:, leading, None] * eye
+    across = _across(inverses, bases) + bases @ bases.mT
     for _ in range(MAX_STEPS):
-        matrices = np.linalg.inv(inverses)
-        matrices = (matrices + matrices.mT) / 2
-        gaps = targets.gap(matrices)
-        if offsets is not None:
-            gaps -= offsets[places]
-        relative = inverses @ gaps
-        errors = np.sqrt(np.abs(np.einsum("nij,nji->n", relative, relative)))
-        sizes = diagonal(inverses).sum(axis=1)
+        residuals = np.linalg.inv(across) - bases @ bases.mT
+        loadings = bases - residuals @ (inverses @ bases)
+        weighted = loadings @ factors
+        misfits = eye - (inverses @ bases).mT @ weighted
+        matrices = residuals + weighted @ loadings.mT
+        aims = matrices + weighted @ misfits @ loadings.mT
+        gaps = targets.gap(aims)
+        steps = by_elimination(targets, matrices, gaps)
+        # The square of Newton's decrement, which is the error that a full step leaves.
+        errors = np.abs(matrix_dots(steps, gaps)) + np.abs(matrix_dots(misfits, misfits.mT))
+        sizes = diagonal(across).sum(axis=1)
         if (done := is_settled(errors, sizes, accuracy)).any():
-            out[places[done]], left[places[done]] = targets.imposed(matrices[done]), False
+            found = targets.imposed(aims[done] - matrices[done] @ steps[done] @ matrices[done])
+            out[places[done]], left[places[done]] = found, ~clears(found, 0.0)
         going = ~done & (sizes < SINGULAR)
         if not going.any():
             break
-        places, inverses = places[going], inverses[going]
-        steps = by_elimination(targets, matrices[going], gaps[going])
-        doubtful = np.ones(len(steps), dtype=bool)
-        for _ in range(MAX_HALVINGS):
-            doubtful[doubtful] = ~clears((1 - KEPT) * inverses[doubtful] + steps[doubtful], 0.0)
-            if not doubtful.any():
-                break
-            steps[doubtful] /= 2
-        places, inverses = places[~doubtful], (inverses + steps)[~doubtful]
-        if not len(places):
+        moves = _across(steps, bases), factors @ misfits - weighted.mT @ steps @ weighted
+        lengths = safe_lengths(across, moves[0], safe_lengths(factors, moves[1], going * 1.0))
+        if not (going := lengths > 0).any():
             break
+        places, bases, scales = places[going], bases[going], lengths[:, None, None]
+        inverses, across, factors = (
+            (part + scales * move)[going]
+            for part, move in zip((inverses, across, factors), (steps, *moves), strict=True)
+        )
     return left
+
+
+def _across(matrices: Array, bases: Array) -> Array:
+    """Symmetric matrices with the span of these orthonormal columns projected out of both sides."""
+    images = matrices @ bases
+    half = (images - bases @ (bases.mT @ images) / 2) @ bases.mT
+    return matrices - half - half.mT

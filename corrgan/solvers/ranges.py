@@ -1,6 +1,7 @@
 """The least and greatest value that each blank of a matrix can take."""
 
 from contextlib import suppress
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -9,12 +10,12 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, row_dots
-from corrgan.matrix.inputs import as_stack, like
-from corrgan.matrix.labels import Labels
+from corrgan.matrix.inputs import like
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.cliques import Mask, Places, alike, peel
-from corrgan.solvers.completion import Residuals, completed, read_partials, regression
+from corrgan.solvers.completion import Residuals, completed, naming, read_partials, regression
 from corrgan.solvers.divergence import primal_dual
 from corrgan.solvers.elimination import unknowns
 from corrgan.solvers.equation import MAX_DIRECT, has_few_blanks
@@ -35,9 +36,13 @@ def ranges(partial: Any, *, pairs: Any = None) -> tuple[Any, Any]:
     >>> print(f"{low[0, 2]:.6f} {high[0, 2]:.6f}")
     -0.151314 0.991314
     """
-    stack, names = read_partials(partial)
-    wanted = _wanted(pairs, len(names), as_stack(partial)[1])
-    low, high = np.swapaxes([_ends(matrix, names, wanted) for matrix in stack], 0, 1).clip(-1, 1)
+    stack, labels = read_partials(partial)
+    names = variable_names(labels, stack.shape[-1])
+    wanted, ends = _wanted(pairs, len(names), labels), np.empty((2, *stack.shape))
+    for place, matrix in enumerate(stack):
+        with naming(partial, place, len(stack)):
+            ends[:, place] = _ends(matrix, names, wanted)
+    low, high = ends.clip(-1, 1)
     return like(partial, low), like(partial, high)
 
 
@@ -58,10 +63,11 @@ def _ends(partial: Array, names: list[str], wanted: Mask) -> Array:
     _by_formula(partial, ends)
     ends[:, ~wanted] = partial[~wanted]
     searches = _searches(partial, np.argwhere(np.triu(np.isnan(ends[0]) & wanted)))
-    completed(partial, names)
+    if tuple(range(len(partial))) not in searches:
+        completed(partial, names)  # refuses a contradiction
     for core, pairs in searches.items():
         entries = partial[np.ix_(core, core)]
-        completed(entries, [names[place] for place in core], definite=True)
+        completed(entries, [names[place] for place in core], definite=True)  # refuses the edge
         rows, columns = np.transpose(pairs)
         found = _within(entries, np.searchsorted(core, rows), np.searchsorted(core, columns))
         ends[:, rows, columns] = ends[:, columns, rows] = found
@@ -87,19 +93,28 @@ def _searches(partial: Array, pairs: Places) -> dict[tuple[int, ...], list[Place
     """The pairs under the variables that bear on them. Too much work is refused beforehand."""
     known, work = ~np.isnan(partial), 0
     searches: dict[tuple[int, ...], list[Places]] = {}
-    for pair in pairs:
-        core = peel(known, tuple(pair))[1]
-        gappy = core[~known[np.ix_(core, core)].all(axis=1)]
+    shared = tuple(peel(known)[1].tolist()) if len(pairs) else ()
+
+    @cache
+    def sizes(core: tuple[int, ...]) -> tuple[int, int]:
+        """The unknowns of one search, and its variables."""
+        gappy = np.compress(~known[np.ix_(core, core)].all(axis=1), core)
         targets = Targets(len(gappy), entries=partial[np.ix_(gappy, gappy)])
-        size = int((~targets.known).sum()) // 2 if has_few_blanks(targets) else unknowns(targets)
-        work += (size + 3 * len(gappy)) ** 3
+        blanks = int((~targets.known).sum()) // 2
+        return blanks if has_few_blanks(targets) else unknowns(targets), len(gappy)
+
+    for pair in pairs:
+        within = pair[0] in shared and pair[1] in shared
+        core = shared if within else tuple(peel(known, tuple(pair))[1].tolist())
+        size, dim = sizes(core)
+        work += (size + 3 * dim) ** 3
         if len(pairs) > MAX_SEARCHED or size > MAX_DIRECT or work > MAX_WORK:
             raise InputError(
                 f"{len(pairs):,} blanks among {len(core):,} variables each need their own search, "
                 "which is past the limit for ranges; ask for fewer with pairs=, or take a part "
                 "of the matrix, which gives outer bounds"
             )
-        searches.setdefault(tuple(core), []).append(pair)
+        searches.setdefault(core, []).append(pair)
     return searches
 
 

@@ -87,8 +87,7 @@ def onto(targets: Targets, block: Array, accuracy: float = ACCURACY) -> Array:
     # Nothing could leave a singular matrix's own span, so the further the move, the more room.
     lifts = np.abs(targets.gap(block)).max(axis=(1, 2)).clip(10 * LEAST_LIFT, 10 * MOST_LIFT) / 10
     moved = least_divergent(np.maximum(values, lifts[:, None]), vectors, targets, accuracy)
-    linear = targets.std is None and targets.block_stds is None
-    return moved if linear else meet_spreads(moved, targets)
+    return meet_spreads(moved, targets) if targets.has_spread else moved
 
 
 def _within(bounds: Bounds, targets: Targets, matrix: Array, accuracy: float) -> Array:

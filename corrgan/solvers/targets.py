@@ -6,7 +6,7 @@ of it free. The solvers see only that projection, whichever targets make it up.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,10 @@ class Targets:
     def only_entries(self) -> bool:
         return self.mean is None and self.blocks is None and self.strengths is None
 
+    @property
+    def has_spread(self) -> bool:
+        return self.std is not None or self.block_stds is not None
+
     @cached_property
     def known(self) -> NDArray[np.bool_]:
         """The entries that are set one by one, and the diagonal."""
@@ -75,7 +79,7 @@ class Targets:
             matrix = np.where(self.known & (matrix == 0), self.entries, matrix)
         if self.groups and self.blocks is not None:
             lacking = np.nan_to_num(self.blocks) * self.groups.counts - self.groups.sums(matrix)
-            matrix += self._open * self.groups.spread(lacking * self._shares)
+            matrix += self._open * self.groups.spread(lacking * self._per_open_entry)
         if self.strengths is not None:
             matrix += self._with_row_sums(1 + self.strengths - matrix.sum(axis=1))
         elif self.mean is not None:
@@ -128,20 +132,18 @@ class Targets:
         both.require_consistent()
         return both
 
-    def describe(self, place: int) -> str:
-        """The name of one of `wanted`."""
-        names, groups = variable_names(self.labels, self.dim), self.groups
-        kinds: list[tuple[Any, str, list[Any]]] = [
-            (np.transpose(self._set_entries), "r({}, {})", names),
-            (np.transpose(self._set_blocks), "block ({}, {})", groups.names if groups else []),
-            ([] if self.strengths is None else np.c_[: self.dim], "the strength of {}", names),
-            ([] if self.mean is None else [()], "the mean", []),
+    @cached_property
+    def names(self) -> list[str]:
+        """What a message calls each of `wanted`."""
+        own = variable_names(self.labels, self.dim)
+        groups = self.groups.names if self.groups else []
+        return [
+            *(f"r({own[i]}, {own[j]})" for i, j in zip(*self._set_entries, strict=True)),
+            *(f"block ({groups[i]}, {groups[j]})" for i, j in zip(*self._set_blocks, strict=True)),
+            *(f"the strength of {name}" for name in own if self.strengths is not None),
+            *["the mean"] * (self.mean is not None),
+            *["the std"] * (self.std is not None),
         ]
-        for members, form, words in kinds:
-            if place < len(members):
-                return form.format(*(words[index] for index in members[place]))
-            place -= len(members)
-        return "the std"
 
     def _in_a_row(
         self,
@@ -174,7 +176,7 @@ class Targets:
         return np.where(self.known, 0.0, 1.0)
 
     @cached_property
-    def _shares(self) -> Array:
+    def _per_open_entry(self) -> Array:
         """One over the number of open entries, for each block whose mean is set."""
         assert self.groups and self.blocks is not None
         return ~np.isnan(self.blocks) / self.groups.sums(self._open).clip(min=1)
@@ -183,7 +185,7 @@ class Targets:
         """The projection for entries and blocks, which do not overlap once entries come first."""
         if not self.groups:
             return matrices * self.known
-        means = self.groups.sums(matrices * self._open) * self._shares
+        means = self.groups.sums(matrices * self._open) * self._per_open_entry
         return np.where(self.known, matrices, self.groups.spread(means))
 
     def _with_row_sums(self, sums: Array) -> Array:
@@ -202,7 +204,7 @@ class Targets:
         effects = self._open + np.diag(self._open.sum(axis=1))
         if self.groups:
             own, counts = self.groups.index, self._open @ self.groups.indicator
-            shares = counts * self._shares[own]
+            shares = counts * self._per_open_entry[own]
             effects -= (own[:, None] == own) * (shares @ counts.T)
             effects -= shares[:, own] * counts[:, own].T
         values, vectors = np.linalg.eigh(effects)
@@ -216,10 +218,9 @@ class Targets:
         if len(places := np.flatnonzero(misses > 5 * EXACT)):
             first = places[0]
             raise InfeasibleError(
-                f"the targets do not add up: the others make {self.describe(first)} "
+                f"the targets do not add up: the others make {self.names[first]} "
                 f"{reached[first]:.10g}, not {self.wanted[first]:.10g}; drop or correct "
-                f"{name_some([self.describe(place) for place in places[:3]])}"
-                + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
+                f"{name_some([self.names[place] for place in places], 3)}"
             )
         if self.block_stds is not None:
             if self.strengths is not None or self.std is not None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import name_some
 from corrgan.solvers.targets import Targets
 
 MOST_PAIRS = 3
@@ -25,6 +26,5 @@ def in_words(targets: Targets) -> Iterator[str]:
 
 def _pairs(what: str, table: Array, names: Sequence[Any], offset: int) -> str:
     pairs = np.argwhere(np.triu(~np.isnan(table), offset))
-    shown = [f"{what}({names[i]}, {names[j]}) = {table[i, j]:.6g}" for i, j in pairs[:MOST_PAIRS]]
-    more = f" and {len(pairs) - MOST_PAIRS:,} more" if len(pairs) > MOST_PAIRS else ""
-    return ", ".join(shown) + more or f"no {what}"
+    shown = [f"{what}({names[i]}, {names[j]}) = {table[i, j]:.6g}" for i, j in pairs]
+    return name_some(shown, MOST_PAIRS) or f"no {what}"
