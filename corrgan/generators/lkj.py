@@ -8,8 +8,9 @@ import numpy as np
 from corrgan.arguments import Seed, finite_number, one_of
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
-from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, lower_triangles, signed_beta
-from corrgan.matrix.entries import Array, from_cholesky, unit_rows
+from corrgan.generators.triangles import from_cholesky, lower_triangles, to_unit_rows
+from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, signed_beta
+from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import rows_like, valid_stack
 from corrgan.matrix.vines import cvine_factor, dvine_factor
 
@@ -62,8 +63,7 @@ class LKJ(Generator):
     def _factors(self, count: int, rng: np.random.Generator) -> Array:
         if self.method == "onion":
             # The onion's layers are the rows of Bartlett's factor, scaled to unit length.
-            factors = bartlett(count, self.dim, 2 * self.eta, rng)
-            return unit_rows(factors, out=factors)
+            return to_unit_rows(bartlett(count, self.dim, 2 * self.eta, rng))
         rows, columns = np.nonzero(np.tri(self.dim, k=-1, dtype=bool))
         shapes = self._shapes(columns if self.method == "cvine" else rows - columns - 1)
         partials = lower_triangles(signed_beta(shapes, shapes, (count, len(shapes)), rng), self.dim)

@@ -29,13 +29,13 @@ def normals(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
     count = math.prod(shape)
     if count < FEW:
         return rng.standard_normal(shape)
-    # The lowest bits of each word choose the slot, and the word with its sign the place in it.
-    words = np.random.SFC64(rng.integers(2**63)).random_raw(count).view(np.int64)
-    values = words.view(np.float64)
+    source, values = np.random.SFC64(rng.integers(2**63)), np.empty(count)
     for start in range(0, count, PIECE):
-        piece = slice(start, start + PIECE)
-        scales = _ziggurat().scales.take(words[piece] & (SLOTS - 1), mode="clip")
-        np.multiply(words[piece].astype(np.float64), scales, out=values[piece])
+        piece = values[start : start + PIECE]
+        # The lowest bits of each word choose the slot, and the word with its sign the place in it.
+        piece[...] = words = source.random_raw(len(piece)).view(np.int64)
+        words &= SLOTS - 1
+        piece *= _ziggurat().scales.take(words)
     places = np.flatnonzero(np.isnan(values))
     values[places] = _from_boxes(len(places), rng)
     return values.reshape(shape)

@@ -1,14 +1,16 @@
 """The random numbers that matrices are made from: Beta and Wishart."""
 
-import functools
+import math
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from corrgan.generators.normals import normals
-from corrgan.matrix.entries import MANY, SMALL_DIM, Array, diagonal
+from corrgan.generators.triangles import SMALL_DIM, lower_triangles, runs_along_stack
+from corrgan.matrix.entries import Array, diagonal
 
 MIN_SHAPE, MAX_SHAPE = 1e-6, 1e12
+NOT_ZERO = 1e-300  # a gamma draw of small shape can underflow, and a row of zeros has no direction
 
 
 def signed_beta(
@@ -25,10 +27,11 @@ def signed_beta(
 
 def bartlett(count: int, dim: int, freedom: float, rng: np.random.Generator) -> Array:
     """Cholesky factors of Wishart matrices with `dim - 1 + freedom` degrees of freedom."""
-    factors = lower_triangles(normals((count, dim * (dim - 1) // 2), rng), dim)
-    # A gamma draw of small shape can underflow, and a row of zeros has no direction.
-    squares = rng.chisquare(np.arange(dim - 1, -1, -1) + freedom, (count, dim)) + 1e-300
-    diagonal(factors)[...] = np.sqrt(squares)
+    pairs = math.comb(dim, 2)
+    along_stack = runs_along_stack(count, dim)
+    below = normals((pairs, count), rng).T if along_stack else normals((count, pairs), rng)
+    factors = lower_triangles(below, dim)
+    diagonal(factors)[...] = _chis(count, dim, freedom, rng)
     return factors
 
 
@@ -39,18 +42,12 @@ def normal_rows(count: int, dim: int, width: int, rng: np.random.Generator) -> A
     return bartlett(count, dim, width - dim + 1, rng)
 
 
-def lower_triangles(values: Array, dim: int) -> Array:
-    """Matrices with each row of `values` below the diagonal, row by row, and zeros elsewhere."""
-    if dim <= SMALL_DIM and len(values) >= MANY:  # the stack innermost makes loops long
-        matrices = np.zeros((dim, dim, len(values)))
-        matrices[np.tri(dim, k=-1, dtype=bool)] = values.T
-        return matrices.transpose(2, 0, 1)
-    matrices = np.zeros((len(values), dim, dim))
-    matrices.reshape(-1)[_below_diagonal(len(values), dim)] = values.reshape(-1)
-    return matrices
-
-
-@functools.lru_cache(maxsize=4)
-def _below_diagonal(count: int, dim: int) -> NDArray[np.bool_]:
-    # One flat mask for the whole block: NumPy then copies each row's run in one piece.
-    return np.tile(np.tri(dim, k=-1, dtype=bool).reshape(-1), count)
+def _chis(count: int, dim: int, freedom: float, rng: np.random.Generator) -> ArrayLike:
+    """The factors' diagonals, whose degrees of freedom fall by one from row to row."""
+    if dim > SMALL_DIM:
+        return np.sqrt(rng.chisquare(freedom + np.arange(dim)[::-1], (count, dim)) + NOT_ZERO)
+    # NumPy is quicker with one number for the freedom, and quicker still with no arrays at all.
+    freedoms = [freedom + later for later in reversed(range(dim))]
+    if count == 1:
+        return [math.sqrt(rng.chisquare(each) + NOT_ZERO) for each in freedoms]
+    return np.sqrt(np.array([rng.chisquare(each, count) for each in freedoms]) + NOT_ZERO).T

@@ -5,14 +5,12 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-PANEL = 64  # columns per step of a triangular product
-SMALL_DIM = 16  # up to this, loops that run along the stack beat a call to BLAS for each matrix
-MANY = 200  # matrices, to make those loops long
-
 
 def diagonal(matrices: NDArray) -> NDArray:
     """A view of each diagonal that can be written to."""
-    return np.einsum("...ii->...i", matrices)
+    view = matrices.diagonal(0, -2, -1)
+    view.setflags(write=matrices.flags.writeable)
+    return view
 
 
 def off_diagonal(matrices: Array) -> Array:
@@ -27,7 +25,7 @@ def from_off_diagonal(entries: Array, dim: int) -> Array:
     upper = np.zeros((*entries.shape[:-1], dim * dim))
     upper[..., np.flatnonzero(~np.tri(dim, dtype=bool))] = entries
     upper = upper.reshape(*entries.shape[:-1], dim, dim)
-    return upper + upper.swapaxes(-1, -2)
+    return upper + upper.mT
 
 
 def entry_moments(matrices: Array) -> tuple[Array, Array]:
@@ -38,7 +36,7 @@ def entry_moments(matrices: Array) -> tuple[Array, Array]:
 
 def tidy(matrices: Array) -> Array:
     """A copy with rounding removed: symmetric to the bit, unit diagonal, entries in [-1, 1]."""
-    exact = matrices + matrices.swapaxes(-1, -2)
+    exact = matrices + matrices.mT
     exact *= 0.5
     return seal(exact)
 
@@ -50,6 +48,7 @@ def seal(symmetric: Array) -> Array:
 
 
 def row_dots(first: Array, second: Array) -> Array:
+    """`np.vecdot`, but quicker where rows are shorter than about 30 or are not contiguous."""
     return np.einsum("...i,...i->...", first, second)
 
 
@@ -72,28 +71,4 @@ def from_factor(rows: Array, out: Array | None = None) -> Array:
     # NumPy computes one triangle of an array times its own transpose and mirrors it, provided
     # that BLAS can read the array where it lies.
     rows = np.ascontiguousarray(rows)
-    return seal(np.matmul(rows, rows.swapaxes(-1, -2), out=out))
-
-
-def from_cholesky(lower: Array, out: Array) -> Array:
-    """`from_factor` for lower triangular factors, in a third of the arithmetic."""
-    dim = lower.shape[-1]
-    if dim <= SMALL_DIM and len(lower) >= MANY:
-        factors, products = np.moveaxis(lower, 0, -1), np.empty((dim, dim, len(lower)))
-        for row in range(dim - 1):
-            own, later = slice(row + 1), slice(row + 1, dim)
-            products[later, row] = np.einsum(
-                "kn,jkn->jn", factors[row, own], factors[later, own], out=products[row, later]
-            )
-        out[...] = np.moveaxis(products, -1, 0)
-        return seal(out)
-    if dim <= 2 * PANEL:
-        return from_factor(lower, out)
-    for start in range(0, dim, PANEL):
-        stop = start + PANEL
-        panel = lower[..., start:stop, :stop]
-        across = panel.swapaxes(-1, -2)
-        np.matmul(panel, across, out=out[..., start:stop, start:stop])
-        below = np.matmul(lower[..., stop:, :stop], across, out=out[..., stop:, start:stop])
-        out[..., start:stop, stop:] = below.swapaxes(-1, -2)
-    return seal(out)
+    return seal(np.matmul(rows, rows.mT, out=out))

@@ -6,6 +6,7 @@ from scipy import stats
 
 import corrgan as cg
 from corrgan.generators.normals import SLOTS, _from_boxes, _ziggurat, normals
+from corrgan.generators.triangles import from_cholesky, to_unit_rows
 from corrgan.matrix.entries import off_diagonal
 
 DIM, SIZE = 5, 6_000
@@ -86,13 +87,29 @@ def test_the_ziggurats_boxes_make_up_what_its_layers_lack():
     assert _ziggurat().ends[-1] < 1
 
 
-@pytest.mark.parametrize(("dim", "size"), [(12, 6_000), (90, 300), (200, 60)])
+@pytest.mark.parametrize(("dim", "size"), [(12, 6_000), (40, 600), (90, 300), (260, 45)])
 def test_lkj_in_stacks_of_several_blocks(dim, size):
     """Each way to multiply the factors out; the entries of disjoint pairs are independent."""
     pairs = np.arange(dim // 2)
     sample = cg.LKJ(dim).sample(size, rng=0)[:, pairs, dim - 1 - pairs].reshape(-1, 1)
     assert follows(sample, signed_beta(dim / 2, dim / 2)).all()
     assert not follows(sample, signed_beta(0.7 * dim, 0.7 * dim)).any()
+
+
+def test_lkj_one_matrix_at_a_time():
+    law, rng = cg.LKJ(3, 1.5), np.random.default_rng(0)
+    sample = off_diagonal(np.array([law.sample(rng=rng) for _ in range(3_000)]))
+    assert follows(sample, signed_beta(2, 2)).all()
+    assert not follows(sample, signed_beta(3.4, 3.4)).any()
+
+
+@pytest.mark.parametrize("dim", [9, 70])
+def test_rounding_takes_no_product_of_equal_rows_past_one(dim):
+    lower = np.zeros((200, dim, dim))
+    lower[:, :, :3] = np.random.default_rng(0).normal(size=(200, 1, 3))
+    lower = to_unit_rows(np.tril(lower))
+    assert (lower @ lower.mT).max() > 1
+    assert from_cholesky(lower, np.empty_like(lower)).max() == 1
 
 
 @pytest.mark.parametrize("method", ["onion", "cvine", "dvine"])
