@@ -55,6 +55,26 @@ def test_decades_stay_sane_and_move_as_markets_do(stocks):
     assert np.corrcoef(late, off_diagonal(history.corr().to_numpy()))[0, 1] > 0.8
 
 
+def test_no_asset_runs_wilder_than_real_ones_have(stocks, monkeypatch):
+    history = stocks.loc["2006":"2008-10"]
+    ahead, today = cg.forecast(history), history.ewm(halflife=63).std().iloc[-1].to_numpy()
+    assert (ahead.paths(5000, rng=0).volatilities / today).max() < 20  # real stocks' record is 16
+    monkeypatch.setattr("corrgan.gan.models.forecast.future.WILDEST_JUMPS", np.inf)
+    assert (ahead.paths(5000, rng=0).volatilities / today).max() > 20
+
+
+def test_losses_beyond_all_get_a_notice_where_the_returns_may_be_simple(made_up, recwarn):
+    returns = made_up(100, 3)
+    for units in 1, 100:  # no such loss comes, and then they are percentages
+        cg.forecast(units * returns).paths(100, rng=0)
+    assert not recwarn
+    with pytest.warns(cg.Notice, match="log1p"):
+        cg.forecast(25 * returns).paths(100, rng=0)
+    with pytest.warns(cg.Notice, match="log1p") as notices:
+        list(cg.forecast(25 * returns).path_chunks(3000, rng=0))
+    assert len(notices) == 1
+
+
 @pytest.mark.filterwarnings("ignore:.*are singular")
 @pytest.mark.parametrize(("size", "horizon"), [(0, 5), (700, 50), (2, 30_011), (1, 220_000)])
 def test_streamed_rows_are_those_of_paths(made_up, size, horizon):

@@ -36,6 +36,7 @@ CANDIDATE_VALUES = 2**24  # of the returns drawn for one matrix of `given`
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core
 AVERAGED_PERIODS = 120  # at most, for the expected matrix
 FLOOR = 1e-8  # on the expected matrix's eigenvalues, which exact twins would bring to 0
+RARE = 1e-4  # of the drawn returns, which may lie below -100% without a notice
 
 Block = tuple[slice, np.random.Generator]
 Model = str | os.PathLike[str] | Checkpoint
@@ -53,6 +54,7 @@ class Forecast(Generator):
             self.labels = [str(label) for label in history.columns]
         self.history, self.horizon, self._network = history, horizon, network
         self._owes_notice = horizon <= self.dim
+        self._may_be_simple = bool(np.nanmin(history.to_numpy()) > -1)
         affordable = max(FEWEST_CANDIDATES, CANDIDATE_VALUES // (self.dim * horizon))
         self._most_candidates = min(self._most_candidates, affordable)
         self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
@@ -96,6 +98,7 @@ class Forecast(Generator):
 
         parts = over_cores(fill, list(self._blocks(size, random_stream(rng))))
         stretches = [stretch for part in parts for stretch in part]
+        self._note_ruin(returns)
         return Paths(
             returns, self._lengths.copy(), self.labels, self._outlook, self._units, stretches
         )
@@ -103,7 +106,7 @@ class Forecast(Generator):
     def path_chunks(self, size: int, *, rng: Seed = None) -> Iterator[Array]:
         """The rows of `paths(size, rng=rng).returns`, one path after another, a few at a time."""
         size = whole_number("size", size, 0, MAX_SIZE)
-        return self._row_chunks(self._blocks(size, random_stream(rng)))
+        return map(self._note_ruin, self._row_chunks(self._blocks(size, random_stream(rng))))
 
     def _title(self) -> str:
         return f"Forecast({self.dim:,} assets, horizon={self.horizon})"
@@ -131,6 +134,16 @@ class Forecast(Generator):
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         parts = [rows for _, rows in self._stretches(slice(0, len(out)), rng)]
         out[...] = project_exactly(torch.cat(parts, dim=1).mT).numpy()
+
+    def _note_ruin(self, returns: Array) -> Array:
+        """Units are unknown, so a loss of over 100% may be a sound log return, and must stand."""
+        if self._may_be_simple and np.count_nonzero(returns < -1) > RARE * returns.size:
+            self._may_be_simple = False
+            notify(
+                "some drawn returns lie below -1. That is sound for log returns; but if the "
+                "history has simple ones, give numpy.log1p of it, or the paths cannot be compounded"
+            )
+        return returns
 
     def _blocks(self, size: int, stream: np.random.Generator) -> Iterator[Block]:
         """Seeded as `sample` seeds them, so that its matrices are those of the same paths."""

@@ -14,6 +14,9 @@ from corrgan.gan.models.forecast.periods import Periods, by_case
 from corrgan.gan.models.primitives import randn
 
 MEAN_EXCESS = 0.0833  # of a standard normal over 1
+# The std of an asset's own jumps, in its usual volatilities. Log-normal unrest alone would take it
+# to 100; with this limit, the rarest days and months are those of US stocks before 2016.
+WILDEST_JUMPS = 3.0
 
 
 class Future:
@@ -49,6 +52,7 @@ class Future:
         shared = shared * self._widening
         swings = (by_case(shared, axis["shared"]) + swings[..., 0, :] + self._tilt).exp()
         novelty = axis["novelty"][:, None, :, :unruly] * swings[..., :unruly]
+        jumps = sizes * outlook.jumps[:, None] * (unrest * asset["jumps"][:, None, 1:]).exp()
         return Periods(
             sizes * unrest.exp(),
             swings,
@@ -56,7 +60,7 @@ class Future:
             wobbles,
             novelty,
             gains,
-            sizes * outlook.jumps[:, None] * (unrest * asset["jumps"][:, None, 1:]).exp(),
+            jumps.clamp(max=WILDEST_JUMPS),
             scales * by_case(shared, asset["shared"]).exp(),
         )
 
