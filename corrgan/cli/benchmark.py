@@ -3,8 +3,7 @@
 With `horizon`, walk forward over a panel and score forecasts.
 """
 
-import os
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ import corrgan
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.cli.target_options import read_members
 from corrgan.comparison.entrants import first_estimator
-from corrgan.comparison.ranking import compare_on
+from corrgan.comparison.ranking import compare
 from corrgan.datasets.split import Split, load_split
 from corrgan.errors import InputError
 from corrgan.evaluation.scope import FINANCE, NEURAL
@@ -36,28 +35,20 @@ def run(argv: list[str]) -> None:
     run_hydra("benchmark", _benchmark, argv)
 
 
-def publish(
-    split: Split, candidates: Mapping[str, Any], folder: str | os.PathLike[str], **options: Any
-) -> Path:
-    """Print the ranking and write the report; returns its page. The options are `compare`'s."""
-    Path(folder).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
-    report = compare_on(split, candidates, **options)
-    page = report.save(folder)
-    print(report)
-    return page
-
-
 def _benchmark(cfg: dict[str, Any]) -> None:
     if cfg["horizon"] is None:
         _refuse(cfg, FOR_BACKTESTS, "is for a backtest of forecasts; set horizon too, such as 63")
-        page = _compare(cfg)
+        make_report = _comparison(cfg)
     else:
         _refuse(cfg, FOR_COMPARISONS, "does not apply to a backtest; leave it or horizon unset")
-        page = _backtest(cfg)
-    print(f"\nReport: {page}")
+        make_report = _backtest(cfg)
+    Path(cfg["out"]).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
+    report = make_report()
+    page = report.save(cfg["out"])
+    print(f"{report}\n\nReport: {page}")
 
 
-def _compare(cfg: dict[str, Any]) -> Path:
+def _comparison(cfg: dict[str, Any]) -> Callable[[], Any]:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
     if not stacks:
         _refuse(cfg, {"layout": None}, "is that of matrices; the real data's is data.layout")
@@ -78,7 +69,7 @@ def _compare(cfg: dict[str, Any]) -> Path:
     candidates |= {names[path]: read_matrices(path, layout=cfg["layout"]) for path in stacks}
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
     options |= {"field": _field(cfg, split), "groups": _groups(cfg, split)}
-    return publish(split, candidates, cfg["out"], **options)
+    return partial(compare, split, candidates, **options)
 
 
 def _field(cfg: dict[str, Any], split: Split) -> str | None:
@@ -100,7 +91,7 @@ def _groups(cfg: dict[str, Any], split: Split) -> list[Any] | None:
     return read_members(path, column if column is None else str(column), split.training.labels)
 
 
-def _backtest(cfg: dict[str, Any]) -> Path:
+def _backtest(cfg: dict[str, Any]) -> Callable[[], Any]:
     from corrgan.backtest.cases import Plan, load_panel
     from corrgan.backtest.walk import Model, backtest
 
@@ -115,11 +106,7 @@ def _backtest(cfg: dict[str, Any]) -> Path:
         record = checkpoint.record
         record.require_fit(allow_failed=True)
         models[name] = Model(partial(_futures, checkpoint), [record.split, *record.ancestors])
-    Path(cfg["out"]).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
-    report = backtest(panel, models, plan)
-    page = report.save(cfg["out"])
-    print(report)
-    return page
+    return partial(backtest, panel, models, plan)
 
 
 def _futures(checkpoint: "Checkpoint", history: Any, horizon: int, size: int, rng: Any) -> Array:

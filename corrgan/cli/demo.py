@@ -19,7 +19,7 @@ def run(argv: list[str]) -> None:
     options = parser.parse_args(argv)
     seconds = finite_number("--seconds", options.seconds, 1e-3)
 
-    from corrgan.cli.benchmark import publish
+    from corrgan.comparison import compare
     from corrgan.files import write_matrices
     from corrgan.gan.generator import TrainedGenerator
     from corrgan.gan.training.loop import fit
@@ -32,8 +32,9 @@ def run(argv: list[str]) -> None:
     split = config.model.load(config.data)
     generator, samples = TrainedGenerator(*fit(split, config).checkpoint), folder / "samples.npy"
     write_matrices(samples, generator.chunks(SAMPLES, rng=0), size=SAMPLES, dim=generator.dim)
-    page = publish(split, {"GAN": generator}, folder, field="finance", size=REPORT_SIZE)
-    print(f"\nModel:   {folder / MODEL_FILE}\nSamples: {samples}\nReport:  {page}")
+    report = compare(split, {"GAN": generator}, field="finance", size=REPORT_SIZE)
+    page = report.save(folder)
+    print(f"{report}\n\nModel:   {folder / MODEL_FILE}\nSamples: {samples}\nReport:  {page}")
 
 
 def _unused(folder: Path) -> Path:

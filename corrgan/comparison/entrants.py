@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.comparison.basis import lineage_basis
 from corrgan.comparison.evidence import Evidence
 from corrgan.errors import InputError, notify
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
 from corrgan.generators import Generator
 from corrgan.generators.fitting import fit_for_draws
 from corrgan.matrix.entries import Array
@@ -27,7 +27,6 @@ from corrgan.matrix.labels import aligned, variable_names
 from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.threads import map_on_threads
 
-PARTLY, POSSIBLY = "partly in-sample", "possibly in-sample"
 # Up to here a first call's imports would swamp the time per matrix; beyond it, one costs too much.
 WARMED_DIM = 200
 MOST_REGIMES, FEWEST_PER_REGIME = 8, 12
@@ -95,30 +94,6 @@ def by_regime(family: str, training: Array, size: int, most: int) -> list[tuple[
 def resampled(data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
     chosen = rng.integers(len(data.training), size=size)
     return Entrant(data.training.part(chosen), "real", data.basis)
-
-
-def lineage_basis(lineage: list[dict[str, Any] | None], scored: dict[str, Any]) -> str:
-    """A fine-tuned model has seen whatever its ancestors saw."""
-    found = {basis(trained, scored) for trained in lineage}
-    return next(each for each in (IN_SAMPLE, PARTLY, POSSIBLY, HELD_OUT) if each in found)
-
-
-def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
-    """Whether a model has seen what it is scored on. Held out only where the records prove it."""
-    if not trained:
-        return POSSIBLY
-    seen, tested = trained["training"], scored["held_out"] or scored["training"]
-    same_data = scored["fingerprint"] and scored["fingerprint"] == trained["fingerprint"]
-    # Dates mean the same in any file; the positions of subjects or rows, only within one.
-    if seen["unit"] != tested["unit"] or not (same_data or seen["unit"] == "date"):
-        return POSSIBLY
-    if seen["end"] < tested["start"] or tested["end"] < seen["start"]:
-        return HELD_OUT
-    if not same_data:
-        return POSSIBLY
-    return (
-        IN_SAMPLE if seen["start"] <= tested["start"] and tested["end"] <= seen["end"] else PARTLY
-    )
 
 
 def first_estimator(candidates: Iterable[Any]) -> str | None:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.comparison.basis import HELD_OUT, IN_SAMPLE
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, periods
-from corrgan.evaluation.results import HELD_OUT, IN_SAMPLE
 
 FEWEST_REAL = 4
 # Enough windows for a steady reference, and for a copy of any other to be close to one of them.

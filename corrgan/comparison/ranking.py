@@ -8,20 +8,19 @@ import numpy as np
 from tqdm import tqdm
 
 from corrgan.arguments import Seed, one_of, random_stream, require_room, whole_number
-from corrgan.comparison.entrants import Entrant, first_estimator, fitted, given, resampled
+from corrgan.comparison.entrants import Entrant, fitted, given, resampled
 from corrgan.comparison.evidence import Evidence
 from corrgan.comparison.rows import scored
-from corrgan.comparison.splits import split_of_stacks, split_of_tables
+from corrgan.comparison.splits import split_of
 from corrgan.datasets.split import Split
-from corrgan.datasets.tables import tables_in
 from corrgan.errors import InputError, about
 from corrgan.evaluation.report import Report
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scope import FIELDS, Scope
-from corrgan.generators import FAMILIES, Generator
+from corrgan.generators import FAMILIES
 from corrgan.solvers.requests import read_groups
 
-MAX_REPORT_DIM, MAX_REPORT_SIZE, MAX_CANDIDATES, MAX_GROUPS = 1_000, 5_000, 100, 50
+MAX_REPORT_SIZE, MAX_CANDIDATES, MAX_GROUPS = 5_000, 100, 50
 # The default size gives each generator about this many entries, whatever the dimension.
 ENTRY_BUDGET = 2_500_000
 # Each row keeps its matrices, and their entries in two orders.
@@ -59,35 +58,10 @@ def compare(
         baselines: Whether to add every classical generator, fitted to `data`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
     """
-    if not isinstance(labelled, bool):
-        raise InputError("labelled must be true or false")
-    if tables := tables_in(data):
-        _require_size(np.shape(tables[0])[1])
-        models = [each for each in _named(candidates).values() if isinstance(each, Generator)]
-        windows = (getattr(each, "window", None) for each in models)
-        if window is None:
-            window = next((each for each in windows if isinstance(each, int)), None)
-        split = split_of_tables(data, held_out, labelled, window, first_estimator(models))
-    elif window is None:
-        split = split_of_stacks(data, held_out, labelled)
-    else:
-        raise InputError("window cuts a table into matrices, and these are matrices already")
-    return compare_on(split, candidates, field, groups, baselines, size, rng)
-
-
-def compare_on(
-    split: Split,
-    candidates: Mapping[str, Any] | None,
-    field: str | None = None,
-    groups: Any = None,
-    baselines: bool = True,
-    size: int | None = None,
-    rng: Seed = 0,
-) -> Report:
-    """`compare`, for data that are split already."""
     if not isinstance(baselines, bool):
         raise InputError("baselines must be true or false")
     named = _named(candidates)
+    split = split_of(data, held_out, labelled, window, named.values())
     families = {
         kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
         for family, kind in FAMILIES.items()
@@ -132,12 +106,7 @@ def _named(candidates: Any) -> dict[str, Any]:
     return named
 
 
-def _require_size(dim: int) -> None:
-    whole_number("the number of variables in a report", dim, 2, MAX_REPORT_DIM)
-
-
 def _size(size: int | None, dim: int, rows: int) -> int:
-    _require_size(dim)
     if size is None:
         size = int(np.clip(ENTRY_BUDGET // dim**2, 32, 1000))
     size = whole_number("size", size, 10, MAX_REPORT_SIZE)

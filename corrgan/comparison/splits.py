@@ -1,17 +1,49 @@
 """A caller's stacks or tables, as the training and held-out data of a comparison."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from corrgan.arguments import whole_number
+from corrgan.comparison.entrants import first_estimator
+from corrgan.comparison.overlap import require_new_dates, require_new_matrices, require_new_rows
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
 from corrgan.datasets.tables import table_split, tables_in
 from corrgan.errors import InputError, about
+from corrgan.generators import Generator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 
+MAX_REPORT_DIM = 1_000
 
-def split_of_stacks(data: Any, held_out: Any, labelled: bool) -> Split:
+
+def split_of(
+    data: Any, held_out: Any, labelled: bool, window: int | None, candidates: Iterable[Any]
+) -> Split:
+    """Tables are cut as the trained candidates' data were. The commands bring a ready `Split`."""
+    if not isinstance(labelled, bool):
+        raise InputError("labelled must be true or false")
+    if isinstance(data, Split):
+        split = data
+    elif tables := tables_in(data):
+        _require_reportable(np.shape(tables[0])[1])  # before the work of cutting them
+        models = [each for each in candidates if isinstance(each, Generator)]
+        if window is None:
+            windows = (getattr(each, "window", None) for each in models)
+            window = next((each for each in windows if isinstance(each, int)), None)
+        split = _of_tables(tables, held_out, labelled, window, first_estimator(models))
+    elif window is None:
+        split = _of_stacks(data, held_out, labelled)
+    else:
+        raise InputError("window cuts a table into matrices, and these are matrices already")
+    _require_reportable(split.training.dim)
+    return split
+
+
+def _of_stacks(data: Any, held_out: Any, labelled: bool) -> Split:
     stack, labels = valid_stack(data)
     names = variable_names(labels, stack.shape[-1]) if labelled else None
     description = {"fingerprint": None, "training": _whole(stack, 0), "held_out": None}
@@ -20,14 +52,15 @@ def split_of_stacks(data: Any, held_out: Any, labelled: bool) -> Split:
     unseen = aligned(*valid_stack(held_out), labels)
     if unseen.shape[-1] != stack.shape[-1]:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
+    require_new_matrices(stack, unseen)
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
 
 
-def split_of_tables(
-    data: Any, held_out: Any, labelled: bool, window: int | None, estimator: str | None
+def _of_tables(
+    data: list[Any], held_out: Any, labelled: bool, window: int | None, estimator: str | None
 ) -> Split:
-    split = table_split(tables_in(data), labelled=labelled, window=window, estimator=estimator)
+    split = table_split(data, labelled=labelled, window=window, estimator=estimator)
     if held_out is None:
         return split
     if not (tables := tables_in(held_out)):
@@ -41,21 +74,17 @@ def split_of_tables(
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
             raise InputError("its usable variables differ from the data's; give both the same")
     seen, extent = description["training"], unseen.description["training"]
-    if seen["unit"] == extent["unit"] == "date" and {*tables_in(data)[0]} & {*tables[0]}:
-        _require_apart(seen, extent)  # other assets may well share their dates
+    if seen["unit"] == extent["unit"] == "date" and {*data[0]} & {*tables[0]}:
+        require_new_dates(seen, extent)  # other assets may well share their dates
+    require_new_rows(data, tables)
     if extent["unit"] != "date":  # positions go on from the training data's
         before = seen["count"]
         extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}
     return Split(real, unseen.training, description | {"held_out": extent})
 
 
-def _require_apart(seen: dict[str, Any], unseen: dict[str, Any]) -> None:
-    start, end = max(seen["start"], unseen["start"]), min(seen["end"], unseen["end"])
-    if start <= end:
-        raise InputError(
-            f"held_out is not held out: the data have its dates from {start} to {end} too; "
-            "give it later or earlier ones"
-        )
+def _require_reportable(dim: int) -> None:
+    whole_number("the number of variables in a report", dim, 2, MAX_REPORT_DIM)
 
 
 def _whole(stack: Array, before: int) -> dict[str, Any]:

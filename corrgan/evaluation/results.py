@@ -19,7 +19,6 @@ from corrgan.matrix.labels import Labels
 
 REAL = "real against real"
 RESAMPLED = "resampled training data"
-IN_SAMPLE, HELD_OUT = "in-sample", "held out"
 # In a few dimensions an honest sample lands beside a training matrix now and then.
 COPYING_ALARM = 0.05
 EDGE_MARGIN = 0.02

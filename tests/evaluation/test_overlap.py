@@ -6,6 +6,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import corrgan as cg
+from corrgan.comparison.overlap import require_new_rows
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.classifier import Cases, classifier_scores
 from corrgan.evaluation.pairs import worst_pairs
@@ -102,6 +103,40 @@ def test_two_periods_give_no_verdict_and_say_why():
     assert report.table[AUCS].isna().to_numpy().all()
     assert "There is no AUC" in report.summary
     assert "too few periods" in str(report)
+
+
+ROWS, STACK = series(1, 300).T, matrices(series(1, 40, WINDOW))
+TABLE = pd.DataFrame(ROWS, columns=NAMES)
+
+
+@pytest.mark.parametrize(
+    ("data", "held_out", "shared"),
+    [
+        (STACK[:30], STACK[29:], "1 of its 11 matrices"),
+        (STACK, STACK[[7, 3, 7, 5]].astype(np.float32), "4 of its 4 matrices"),
+        (STACK[:30, :2, :2], STACK[20:, :2, :2], "10 of its 20 matrices"),
+        (ROWS[:200], ROWS[150:], "50 of its 150 rows"),
+        (TABLE, TABLE[NAMES[::-1]][::-1], "300 of its 300 rows"),
+        (TABLE, TABLE.iloc[:100, 2:].assign(Y=ROWS[200:, 0], Z=ROWS[200:, 1]), "100 of its 100"),
+        (TABLE, TABLE.add_prefix("other "), "300 of its 300 rows"),
+        ([ROWS[:100], ROWS[100:200]], [ROWS[200:], ROWS[:100]], "100 of its 200 rows"),
+    ],
+)
+def test_undated_held_out_data_may_not_repeat_the_data(data, held_out, shared):
+    window = None if "matrices" in shared else WINDOW
+    with pytest.raises(cg.InputError, match=f"not held out: the data have {shared}"):
+        cg.compare(data, held_out=held_out, window=window, labelled=False, baselines=False)
+
+
+@pytest.mark.parametrize("width", [2, 5, 12, 40])
+@pytest.mark.parametrize("rate", [0.02, 0.5, 4])
+def test_rows_that_agree_by_chance_are_no_overlap(width, rate):
+    counts = np.random.default_rng(0).poisson(rate, (3000, width))
+    for cut in 1500, 2900:
+        require_new_rows([counts[:cut]], [counts[cut:]])
+    if (width, rate) in [(12, 4), (40, 0.5), (40, 4)]:
+        with pytest.raises(cg.InputError, match="not held out"):
+            require_new_rows([counts], [counts[cut:]])
 
 
 def test_held_out_data_may_not_share_dates_and_variables():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import corrgan as cg
-from corrgan.comparison.entrants import basis
+from corrgan.comparison.basis import basis
 from corrgan.comparison.evidence import FEWEST_REAL
 from corrgan.evaluation import plots
 from corrgan.evaluation.results import REAL, RESAMPLED
