@@ -9,7 +9,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from corrgan.backtest.peers import PEERS
 from corrgan.backtest.scores import LEVELS, Marks
 from corrgan.backtest.seen import Mask
-from corrgan.evaluation.plots import REFERENCE_COLOUR
+from corrgan.evaluation.plots import INK, REFERENCE_COLOUR
 
 QUANTITY_TITLES = "Entries", "Mean correlation", "Hedged variance", "Equal-weight volatility"
 
@@ -35,7 +35,7 @@ def plot_bands(ax: Axes, cases: pd.DataFrame, marks: Marks, colour: str, seen: M
     ax.fill_between(dates, low, high, color=colour, alpha=0.3, linewidth=0)
     ax.plot(dates, median, color=colour, linewidth=0.9)
     held = (low <= came) & (came <= high)
-    ax.plot(dates[held], came[held], ".", color="#3d4650", markersize=3)
+    ax.plot(dates[held], came[held], ".", color=INK, markersize=3)
     ax.plot(dates[~held], came[~held], "x", color="black", markersize=4, markeredgewidth=0.9)
     # Set by the outcomes alone, so that all entrants' plots share one scale.
     margin = 0.15 + 0.1 * (came.max() - came.min())

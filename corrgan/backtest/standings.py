@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.backtest.scores import BAND, QUANTITIES, TINY, Marks
-from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Resampling
+from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Resampling, half_interval
 from corrgan.matrix.entries import Array
 
 REPLICATES = 2000
@@ -49,6 +49,6 @@ def standings(
 
 def _ratio(name: str, logs: Array, widening: float) -> dict[str, float]:
     """The first replicate is the value. Its 95% interval reaches equally far in logarithms."""
-    reach = widening * np.quantile(np.abs(logs[1:] - logs[0]), 0.95)
+    reach = half_interval(logs, widening)
     ends = {"": 0, "_low": -reach, "_high": reach}
     return {name + suffix: np.exp(logs[0] + shift) for suffix, shift in ends.items()}

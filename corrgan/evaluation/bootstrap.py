@@ -100,14 +100,19 @@ def _memory(series: Array) -> int:
     return round(lag / (1 - min(chance, 0.5))) if lag > 1 else lag
 
 
-def with_intervals(replicates: dict[str, Array], widening: float) -> dict[str, float]:
-    """Each statistic's value, which is its first replicate, and a 95% interval around it.
+def half_interval(replicates: Array, widening: float) -> float:
+    """How far the 95% interval reaches on each side of the first replicate, which is the value.
 
     Resampling inflates a distance, so plain percentiles could lie wholly above the value.
     """
+    return widening * np.quantile(np.abs(replicates[1:] - replicates[0]), 0.95)
+
+
+def with_intervals(replicates: dict[str, Array], widening: float) -> dict[str, float]:
+    """Each statistic's value, which is its first replicate, and a 95% interval around it."""
     scores = {}
-    for name, (value, *others) in replicates.items():
-        reach = widening * np.quantile(np.abs(others - value), 0.95)
+    for name, values in replicates.items():
+        value, reach = values[0], half_interval(values, widening)
         lowest, highest = _RANGES.get(name.removeprefix("matrix_"), (0, np.inf))
         scores[name] = value
         scores[f"{name}_low"] = np.maximum(value - reach, min(lowest, value))

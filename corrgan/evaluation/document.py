@@ -15,12 +15,13 @@ from matplotlib.figure import Figure
 
 from corrgan.atomic import atomic_write, destination
 from corrgan.evaluation.columns import Lines
+from corrgan.evaluation.plots import INK
 
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a939c",
-    "axes.labelcolor": "#3d4650",
+    "axes.labelcolor": INK,
     "xtick.color": "#59636e",
     "ytick.color": "#59636e",
     "font.size": 9,
@@ -69,10 +70,18 @@ def chart(plot: Callable[..., None], *data: Any, width: float = 3.7) -> str:
     """The address of what `plot(ax, *data)` draws."""
     figure, margin = Figure(figsize=(width, 2.7)), 0.63 / width
     plot(figure.add_axes((margin, 0.17, 0.97 - margin, 0.8)), *data)
-    return address(figure, "svg", "svg+xml", dpi=200, metadata={"Date": None, "Creator": None})
+    return svg_address(figure)
 
 
-def address(figure: Figure, form: str, media: str, **options: Any) -> str:
+def svg_address(figure: Figure) -> str:
+    return _address(figure, "svg", "svg+xml", dpi=200, metadata={"Date": None, "Creator": None})
+
+
+def png_address(figure: Figure, dpi: int) -> str:
+    return _address(figure, "png", "png", dpi=dpi, metadata={"Software": None})
+
+
+def _address(figure: Figure, form: str, media: str, **options: Any) -> str:
     image = io.BytesIO()
     figure.savefig(image, format=form, **options)
     return f"data:image/{media};base64,{base64.b64encode(image.getvalue()).decode()}"

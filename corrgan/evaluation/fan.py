@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from corrgan.evaluation.plots import COLOURS
+from corrgan.evaluation.plots import COLOURS, INK
 from corrgan.matrix.entries import Array
 
 WINDOW = 63
@@ -35,7 +35,7 @@ def fan_figure(history: pd.DataFrame, futures: Iterable[Array]) -> Figure:
     for ax, title, line, fan in zip(
         panels, titles, measured, np.swapaxes(drawn, 0, 1), strict=True
     ):
-        ax.plot(behind - len(past), line, color="#3d4650", label="history")
+        ax.plot(behind - len(past), line, color=INK, label="history")
         for share, alpha in ((0.9, 0.15), (0.5, 0.25)):
             band = np.quantile(fan, [(1 - share) / 2, (1 + share) / 2], axis=0)
             label = f"{share:.0%} of futures"

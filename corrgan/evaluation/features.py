@@ -198,9 +198,17 @@ def _moments(matrices: Array) -> Array:
 
 
 def _cophenetic_correlations(matrices: Array) -> Array:
-    from scipy.cluster.hierarchy import cophenet, linkage
+    """Each merge's height is the mean of the distances that it joins, so the squared correlation
+    is the share of their variance that lies between merges. SciPy's `cophenet` is far slower.
+    """
+    from scipy.cluster.hierarchy import linkage
 
-    lengths = distances(off_diagonal(matrices))
-    heights = np.array([cophenet(linkage(row, "average")) for row in lengths])
+    lengths, dim = distances(off_diagonal(matrices)), matrices.shape[-1]
+    merges = np.array([linkage(row, "average") for row in lengths])
+    sizes = np.hstack([np.ones((len(merges), dim)), merges[..., 3]])
+    left, right = (np.take_along_axis(sizes, merges[..., side].astype(int), 1) for side in (0, 1))
+    offsets = merges[..., 2] - lengths.mean(axis=1, keepdims=True)
+    between = np.vecdot(left * right, offsets**2) / lengths.shape[1]
     # Equal distances are a hierarchy of one level, which the tree keeps perfectly.
-    return np.where(np.ptp(lengths, axis=1) > 0, row_correlation(lengths, heights), 1.0)
+    spreads = lengths.std(axis=1)
+    return np.where(spreads > CONSTANT, np.sqrt(between) / np.maximum(spreads, CONSTANT), 1.0)

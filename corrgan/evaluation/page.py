@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from corrgan.evaluation import plots
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.columns import GROUPS, HEADLINE
-from corrgan.evaluation.document import address, chart, filled_page, page_style
+from corrgan.evaluation.document import chart, filled_page, page_style, png_address, svg_address
 from corrgan.evaluation.pairs import in_words
 from corrgan.evaluation.results import REAL, RESAMPLED, Results
 from corrgan.evaluation.scope import FINANCE, NEURAL
@@ -106,7 +106,7 @@ def _small_histogram(stacks: plots.Stacks) -> str:
     plots.plot_histogram(ax, stacks)
     ax.set(yticks=[], xlabel="", ylabel="", xlim=(-1, 1), xticks=[-1, 0, 1])
     ax.spines["left"].set_visible(False)
-    return address(figure, "svg", "svg+xml", metadata={"Date": None, "Creator": None})
+    return svg_address(figure)
 
 
 def _heatmap(sample: Observed) -> str:
@@ -116,7 +116,7 @@ def _heatmap(sample: Observed) -> str:
     ax = figure.add_axes((0, 0, 1, 1))
     plots.plot_heatmap(ax, sample.matrices[typical])
     ax.set_axis_off()
-    return address(figure, "png", "png", dpi=min(sample.dim, 240), metadata={"Software": None})
+    return png_address(figure, dpi=min(sample.dim, 240))
 
 
 def _blocks(report: Results, featured: list[str]) -> list[tuple[str, str, Any]]:

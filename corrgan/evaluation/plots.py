@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Stacks = Mapping[str, Any]
 Plot = Callable[["Axes", Stacks], None]
 
-REFERENCE_COLOUR = "#9aa3ad"
+REFERENCE_COLOUR, INK = "#9aa3ad", "#3d4650"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 BINS = 50

@@ -20,7 +20,7 @@ MARKETS = r"(?i)portfolio|stylised|stocks|Marchenko"
     [("finance", True, False), ("neural", False, True), (None, False, True)],
 )
 def test_only_finance_hears_of_markets(market, monkeypatch, field, shows_markets, shows_networks):
-    monkeypatch.setattr(page, "address", lambda *_, **__: "")
+    monkeypatch.setattr("corrgan.evaluation.document._address", lambda *_, **__: "")
     monkeypatch.setattr(page, "chart", lambda *_: "")
     report = cg.compare(market(9, 1), {"mine": market(9, 2)}, field=field, **FEW)
     html = page.render(report)

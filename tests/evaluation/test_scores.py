@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 import corrgan as cg
@@ -13,7 +14,7 @@ from corrgan.evaluation.features import Profile, distances, summaries
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scope import Scope
 from corrgan.evaluation.scoring import describe
-from corrgan.matrix.entries import gram
+from corrgan.matrix.entries import gram, off_diagonal
 
 IDEALS = {
     **dict.fromkeys(["distance", "wasserstein", "ks", "matrix_wasserstein", "matrix_ks"], 0),
@@ -187,3 +188,12 @@ def test_the_rivals_of_near_singular_data_leave_out_the_slow_search(market, monk
     singular, rng = cg.RandomVectors(12, 3).sample(9, rng=0), np.random.default_rng(0)
     assert list(closeness._rivals(singular, 4, rng)) == ["lkj"]
     assert list(closeness._rivals(market(9, 1), 4, rng)) == ["distribution", "lkj"]
+
+
+@pytest.mark.parametrize("dim", [3, 9, 60])
+def test_the_hierarchy_is_scipys_cophenetic_correlation(dim):
+    stack = cg.Factor(dim, 2).sample(5, rng=0)
+    stack[0] = stack[0].round(1)  # ties
+    lengths = distances(off_diagonal(stack))
+    expected = [cophenet(linkage(row, "average"), row)[0] for row in lengths]
+    assert Profile(stack).hierarchy == pytest.approx(expected, abs=1e-12)
