@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import corrgan as cg
-from corrgan.datasets.split import load_split
+from corrgan.datasets.configured import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.matrix.entries import entry_moments

@@ -13,7 +13,8 @@ from corrgan.cli.hydra_run import run_hydra
 from corrgan.cli.target_options import read_members
 from corrgan.comparison.entrants import first_estimator
 from corrgan.comparison.ranking import compare
-from corrgan.datasets.split import Split, load_split
+from corrgan.datasets.configured import load_split
+from corrgan.datasets.split import Split
 from corrgan.errors import InputError
 from corrgan.evaluation.scope import FINANCE, NEURAL
 from corrgan.files import read_matrices

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.series_file import add_reader_options, reader_options
-from corrgan.datasets.recordings import find_files, read_recordings
+from corrgan.datasets.recordings import read_recordings
+from corrgan.datasets.sources import find_files
 from corrgan.errors import InputError
 from corrgan.estimation.correlation_matrix import MISSING_POLICIES, correlation
 from corrgan.estimation.estimators import ESTIMATORS

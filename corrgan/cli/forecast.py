@@ -22,7 +22,8 @@ from corrgan.datasets.panels import (
     SHORTEST_HORIZON,
     usable_columns,
 )
-from corrgan.datasets.recordings import find_files, read_series
+from corrgan.datasets.recordings import read_series
+from corrgan.datasets.sources import find_files
 from corrgan.datasets.split import period_of
 from corrgan.errors import InputError, notify_about
 from corrgan.files.pictures import save_picture

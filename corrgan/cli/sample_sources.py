@@ -11,7 +11,8 @@ from corrgan import files
 from corrgan.cli.marginal_options import parse_marginal
 from corrgan.cli.target_options import is_one_list, number_or_file, number_or_table, read_strengths
 from corrgan.errors import InputError
-from corrgan.files.lists import read_records, read_values
+from corrgan.files.records import read_records
+from corrgan.files.values import read_values
 from corrgan.generators.base import Generator
 from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import off_diagonal

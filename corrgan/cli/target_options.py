@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError, about, notify
-from corrgan.files.lists import read_records, read_values
 from corrgan.files.matrices import read_matrices
+from corrgan.files.records import read_records
+from corrgan.files.values import read_values
 from corrgan.matrix.labels import Labels, name_some, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table
 from corrgan.matrix.variables import finder, per_variable

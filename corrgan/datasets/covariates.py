@@ -12,7 +12,7 @@ import pandas as pd
 
 from corrgan.datasets.subjects import short_names, subject_numbers
 from corrgan.errors import InputError, about, notify, notify_about
-from corrgan.files.lists import read_records
+from corrgan.files.records import read_records
 from corrgan.matrix.stacked import key_names
 from corrgan.readers.options import Recording
 

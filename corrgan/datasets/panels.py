@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from corrgan.cleaning.periods import ending_together
 from corrgan.cleaning.preparation import between, prepared
 from corrgan.datasets.closures import on_trading_days
-from corrgan.datasets.recordings import Source
-from corrgan.datasets.split import configured_recordings, fingerprint, period_of, row_cut
+from corrgan.datasets.configured import configured_recordings
+from corrgan.datasets.sources import Source
+from corrgan.datasets.split import fingerprint, period_of, row_cut
 from corrgan.errors import InputError, Notice, about
 from corrgan.matrix.entries import Array
 from corrgan.readers.options import FINANCIAL, Options, Recording

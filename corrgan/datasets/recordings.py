@@ -1,7 +1,5 @@
 """One way in for every file, folder or glob of series."""
 
-import glob
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.cleaning.preparation import prepared
+from corrgan.datasets.sources import Source, find_files
 from corrgan.datasets.subjects import short_names
 from corrgan.errors import InputError, about, notify_about
-from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
+from corrgan.files.opening import SHEET_SUFFIXES
 from corrgan.matrix.entries import Array
 from corrgan.readers.alignment import joined, with_same_variables
 from corrgan.readers.arrays import read_matlab, read_numpy
@@ -26,16 +25,12 @@ from corrgan.readers.reshaping import adjusted
 from corrgan.readers.tabular import read_tabular
 
 MAX_FILE_BYTES = 4 * 2**30
-_READERS = {
-    **dict.fromkeys(TEXT_SUFFIXES + SHEET_SUFFIXES + PARQUET_SUFFIXES, read_tabular),
+_READERS = {  # any other file is a table
     **dict.fromkeys([".npy", ".npz"], read_numpy),
     **dict.fromkeys([".edf", ".bdf"], read_edf),
     ".mat": read_matlab,
     ".nwb": read_nwb,
 }
-_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|notice|participants)(\.|$)", re.IGNORECASE)
-
-Source = str | os.PathLike[str]
 
 
 def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.DataFrame:
@@ -78,7 +73,7 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     """
     simple = options.pop("simple", False)  # no `Options` field: training keeps to log returns
     chosen = Options.checked(kind=kind, **options)
-    recordings = with_same_variables(load_recordings(path, chosen))
+    recordings = with_same_variables(all_prepared(raw_recordings(path, chosen), chosen))
     if simple:
         recordings = [_with_simple_returns(part) for part in recordings]
     labels = recordings[0].frame.columns
@@ -103,13 +98,8 @@ def _with_simple_returns(recording: Recording) -> Recording:
     return replace(recording, frame=np.expm1(recording.frame))
 
 
-def load_recordings(path: Source, options: Options) -> list[Recording]:
-    """The recordings, each with its own columns. A faulty column is there, but all NaN."""
-    return all_prepared(raw_recordings(path, options), options)
-
-
 def all_prepared(recordings: list[Recording], options: Options) -> list[Recording]:
-    """In place, so that each raw table is freed in its turn."""
+    """In place, so that each raw table is freed in its turn. A faulty column is left all NaN."""
     for position, part in enumerate(recordings):
         with about(part.name, notices=len(recordings) > 1):
             recordings[position] = prepared(part, options)
@@ -144,26 +134,6 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
     return recordings
 
 
-def find_files(path: Source) -> list[Path]:
-    """The file itself, or the data files in a folder or glob, in natural order."""
-    if not isinstance(path, str | os.PathLike) or not str(path):
-        raise InputError(f"the path must name a file, a folder or a glob, not {path!r}")
-    path = Path(path).expanduser()
-    if path.exists() and not path.is_dir():
-        return [path]
-    found = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-    entries = [entry for entry in found if not _NOT_DATA.match(entry.name)]
-    files = [entry for entry in entries if entry.suffix.lower() in _READERS and entry.is_file()]
-    if not files and path.is_dir():
-        raise InputError(f"{path} holds no data files; for subfolders give a glob, like '*/*.csv'")
-    if not files:
-        raise InputError(f"{path}: no such file")
-    notify_about(
-        "passed over, as no data files", sorted(entry.name for entry in set(entries) - set(files))
-    )
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
-
-
 def _read_file(file: Path, options: Options) -> list[Recording]:
     reader = _READERS.get(file.suffix.lower(), read_tabular)
     # An NWB file is mostly raw data that we never load.
@@ -173,9 +143,8 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
             "file; split it into a folder of files"
         )
     if reader is not read_tabular:
-        options.refuse(
-            TABLE_OPTIONS + ("column",) * (options.kind != "spikes"), f"a {file.suffix} file"
-        )
+        unused = TABLE_OPTIONS if options.kind == "spikes" else (*TABLE_OPTIONS, "column")
+        options.refuse(unused, f"a {file.suffix} file")
     bids = re.findall(r"\bsub-[a-z0-9]+", str(file), re.IGNORECASE)
     return [
         replace(

@@ -47,13 +47,10 @@ def default_estimator(pearson: Population) -> str:
     return "oas"
 
 
-def labelled_frames(
-    recordings: list[Recording], window: int | None, fill: bool
-) -> list[pd.DataFrame]:
+def labelled_frames(recordings: list[Recording], window: int | None, fill: bool) -> Frames:
     """Usable rows of the variables that most windows can correlate, in one order."""
     recordings = with_same_variables(recordings)
-    kept = long_columns(pd.concat([part.frame.notna() for part in recordings]))
-    _require_two(kept)
+    kept = _two_or_more(long_columns(pd.concat([part.frame.notna() for part in recordings])))
     frames = []
     for part in recordings:
         frame = part.frame[kept]
@@ -63,37 +60,38 @@ def labelled_frames(
                 rows = usable_rows(frame[sound], fill)
             frame = frame.loc[rows.index]
         frames.append(frame)
-    kept = kept[_mostly_usable([frames[0].dropna()] if fill else frames, window)]
-    _require_two(kept)
+    kept = _two_or_more(kept[_mostly_usable([frames[0].dropna()] if fill else frames, window)])
     return [frame[kept] for frame in frames]
 
 
-def on_both_sides(parts: list[Frames], window: int | None, fill: bool) -> list[Frames]:
-    """The training and held-out frames, without the variables that one of them cannot use.
-
-    Gaps are filled in the training data alone, and from the training data alone.
-    """
-    if fill and any(frames[0].isna().any(axis=None) for frames in parts):
-        for side in range(len(parts)):
-            frame = parts[side][0]
-            notify_about(
-                "left out columns that one side of the holdout lacks",
-                frame.columns[frame.isna().all()],
-            )
-            parts = _only(parts, long_columns(frame.notna()))
-        parts = _only(parts, fillable(parts[0][0]))
-        parts = [
-            [filled(parts[0][0])],
-            *([complete_rows(frame, WAY_OUT)] for (frame,) in parts[1:]),
-        ]
-    for side, name in enumerate(("training", "held-out") if len(parts) > 1 else ()):
-        if len(spoiled := _spoiled(parts[side], window)) and spoiled.any(axis=1).all():
-            with about(f"the {name} data", notices=True):
-                parts = _only(parts, parts[0][0].columns[_mostly_usable(parts[side], window)])
-    return parts
+def without_gaps(periods: Frames) -> Frames:
+    """The training period filled from its own data alone, and a held-out one's complete rows."""
+    if not any(period.isna().any(axis=None) for period in periods):
+        return periods
+    kept = periods[0].columns
+    for period in periods:
+        present = period[kept].notna()
+        notify_about("left out columns that one side of the holdout lacks", kept[~present.any()])
+        kept = _two_or_more(long_columns(present))
+    training, *held_out = periods
+    kept = _two_or_more(fillable(training[kept]))
+    return [filled(training[kept]), *(complete_rows(period[kept], WAY_OUT) for period in held_out)]
 
 
-def anonymous_frames(recordings: list[Recording]) -> list[pd.DataFrame]:
+def usable_on_both_sides(sides: dict[str, Frames], window: int | None) -> pd.Index:
+    """The variables, but for those that leave one side of a holdout without a whole window."""
+    kept = next(iter(sides.values()))[0].columns
+    if len(sides) == 1:
+        return kept
+    for name, side in sides.items():
+        frames = [frame[kept] for frame in side]
+        if len(spoiled := _spoiled(frames, window)) and spoiled.any(axis=1).all():
+            with about(name, notices=True):
+                kept = _two_or_more(kept[_mostly_usable(frames, window)])
+    return kept
+
+
+def anonymous_frames(recordings: list[Recording]) -> Frames:
     """Tables of one width. Their labels need not agree, as with each session's own neurons."""
     width = max(part.frame.shape[1] for part in recordings)
     return [
@@ -102,7 +100,7 @@ def anonymous_frames(recordings: list[Recording]) -> list[pd.DataFrame]:
     ]
 
 
-def _mostly_usable(frames: list[pd.DataFrame], window: int | None) -> np.ndarray:
+def _mostly_usable(frames: Frames, window: int | None) -> np.ndarray:
     """Give up the variables that spoil most windows, until half of the windows are whole."""
     spoiled = _spoiled(frames, window)
     labels, counts = frames[0].columns, spoiled.sum(axis=0)
@@ -124,14 +122,10 @@ def _spoiled(frames: Frames, window: int | None) -> np.ndarray:
     return ~timeline.usable(*timeline.windows(window))
 
 
-def _only(parts: list[Frames], kept: pd.Index) -> list[Frames]:
-    _require_two(kept)
-    return [[frame[kept] for frame in frames] for frames in parts]
-
-
-def _require_two(labels: pd.Index) -> None:
+def _two_or_more(labels: pd.Index) -> pd.Index:
     if len(labels) < 2:
         raise InputError(
             "fewer than 2 variables are complete and not constant in most windows; "
             "give more columns, or a longer data.window"
         )
+    return labels

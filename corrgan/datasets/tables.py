@@ -8,7 +8,8 @@ import pandas as pd
 
 from corrgan.cleaning.periods import days_apart
 from corrgan.cleaning.preparation import prepared
-from corrgan.datasets.split import Split, series_split
+from corrgan.datasets.series import series_split
+from corrgan.datasets.split import Split
 from corrgan.errors import InputError, about
 from corrgan.estimation.inputs import as_table, is_many
 from corrgan.estimation.levels import in_most_columns, is_price

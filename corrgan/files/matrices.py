@@ -18,6 +18,7 @@ from corrgan.files.grid import find_matrices
 from corrgan.files.listings import HEAD_ROWS, Listing, afni_block
 from corrgan.files.numerals import decimal_mark
 from corrgan.files.opening import (
+    ARRAY_SUFFIXES,
     PARQUET_SUFFIXES,
     SHEET_SUFFIXES,
     choose,
@@ -44,7 +45,6 @@ from corrgan.matrix.stacked import key_index, pass_over, to_frame
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
-_ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 _NAMES = ("labels", "subjects")
 
 
@@ -87,7 +87,7 @@ def _mirrored(stack: Named, path: Path, partial: bool) -> Named:
 
 def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) -> Named:
     suffix = path.suffix.lower()
-    if suffix in _ARRAY_SUFFIXES:
+    if suffix in ARRAY_SUFFIXES:
         refuse_options(f"a {suffix} file", decimal=decimal, key=key if suffix == ".npy" else None)
         with readable_as(f"a {suffix} file of numbers"):
             return _from_arrays(path, key, layout)

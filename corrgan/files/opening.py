@@ -8,9 +8,11 @@ from typing import Any
 
 from corrgan.errors import InputError
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".netts", ".gz")
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".netts", ".gz")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
+TABLE_SUFFIXES = (*_TEXT_SUFFIXES, *SHEET_SUFFIXES, *PARQUET_SUFFIXES)
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 _NOT_OPENED = (FileNotFoundError, IsADirectoryError, PermissionError)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from corrgan.errors import InputError
-from corrgan.files.opening import PARQUET_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
+from corrgan.files.opening import TABLE_SUFFIXES
 from corrgan.matrix.labels import name_some
 from corrgan.readers.options import Recording
 from corrgan.readers.reshaping import once_each, side_by_side
@@ -61,5 +61,4 @@ def joined(recordings: list[Recording], name: str) -> Recording:
 
 def ticker_of(path: Path) -> str:
     """Its name without the suffixes of formats, unlike that of 0700.HK."""
-    known = path.suffix.lower() in (*TEXT_SUFFIXES, *SHEET_SUFFIXES, *PARQUET_SUFFIXES)
-    return ticker_of(Path(path.stem)) if known else path.name
+    return ticker_of(Path(path.stem)) if path.suffix.lower() in TABLE_SUFFIXES else path.name

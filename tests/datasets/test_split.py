@@ -10,8 +10,8 @@ from omegaconf import OmegaConf
 from scipy.stats import chisquare
 
 import corrgan as cg
+from corrgan.datasets.configured import load_split
 from corrgan.datasets.population import Population
-from corrgan.datasets.split import load_split
 from corrgan.resources import shipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import corrgan as cg
-from corrgan.datasets.recordings import load_recordings
+from corrgan.datasets.recordings import raw_recordings
 from corrgan.datasets.subjects import subject_numbers
 from corrgan.files.matrices import read_matrices
 from corrgan.readers.options import Options
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
 
 def subjects(path):
-    return subject_numbers(load_recordings(path, Options(kind="signals"))).tolist()
+    return subject_numbers(raw_recordings(path, Options(kind="signals"))).tolist()
 
 
 def test_runs_stay_with_their_subject_whatever_the_folder_is_called(regions, saved):

@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 from corrgan import InputError, Notice
 from corrgan.files import read_matrices
-from corrgan.files.lists import read_records
+from corrgan.files.records import read_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

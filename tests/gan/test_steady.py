@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import corrgan as cg
+from corrgan.datasets.configured import load_split
 from corrgan.datasets.population import Population
-from corrgan.datasets.split import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.gan.models.factor.cache import Cache

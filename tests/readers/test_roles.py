@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import corrgan as cg
 from corrgan.configuration import compose
-from corrgan.datasets.split import load_split
+from corrgan.datasets.configured import load_split
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

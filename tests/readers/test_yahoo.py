@@ -12,7 +12,7 @@ from curl_cffi import requests
 from numpy.testing import assert_allclose
 
 import corrgan as cg
-from corrgan.datasets.split import load_split
+from corrgan.datasets.configured import load_split
 from corrgan.readers.tickers import ticker_list
 
 AWKWARD = ["ON", "NO", "NA", "0700.HK", "7203", "^GSPC"]

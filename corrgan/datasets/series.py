@@ -1,0 +1,115 @@
+"""Cutting recordings into windows for training, and windows held out."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.arguments import one_of, whole_number
+from corrgan.datasets.population import Blocks
+from corrgan.datasets.selection import (
+    Frames,
+    anonymous_frames,
+    default_estimator,
+    default_window,
+    labelled_frames,
+    usable_on_both_sides,
+    without_gaps,
+)
+from corrgan.datasets.split import Split, fingerprint, period_of, row_cut, share_cut, span_of
+from corrgan.datasets.subjects import subject_numbers
+from corrgan.datasets.windows import SHORTEST_WINDOW, Windows
+from corrgan.errors import InputError, about
+from corrgan.estimation.estimators import ESTIMATORS
+from corrgan.readers.options import FINANCIAL, Recording
+
+_ROLES = {"training": "the training data", "held_out": "the held-out data"}
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One side of the holdout. `extent` says which dates or subjects it holds."""
+
+    frames: Frames
+    subjects: Blocks
+    extent: dict[str, Any]
+
+    def only(self, columns: pd.Index) -> "_Part":
+        return replace(self, frames=[frame[columns] for frame in self.frames])
+
+
+def series_split(
+    recordings: list[Recording],
+    dim: int | None = None,
+    window: int | str | None = None,
+    holdout: Any = None,
+    estimator: str | None = None,
+    fill: bool = True,
+    *,
+    labelled: bool = True,
+) -> Split:
+    """The split of prepared recordings, cut into windows."""
+    if estimator is not None:
+        one_of("data.estimator", estimator, ESTIMATORS)
+    if not isinstance(fill, bool):
+        raise InputError(f"data.fill must be true or false, not {fill!r}")
+    if window is None:
+        window = default_window(recordings)
+    span = None if window == "whole" else whole_number("data.window", window, SHORTEST_WINDOW)
+    width = max(part.frame.shape[1] for part in recordings)
+    if dim is not None and whole_number("data.dim", dim, 2) > width:
+        raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
+    financial = recordings[0].kind in FINANCIAL
+    subjects, labels, simulated = subject_numbers(recordings), None, 0.0
+    if labelled and dim in (None, width):
+        fill = fill and financial and len(recordings) == 1
+        gappy = _parts(labelled_frames(recordings, span, fill), subjects, holdout)
+        parts = _filled(gappy) if fill else gappy
+        sides = {name: part.frames for name, part in zip(_ROLES.values(), parts, strict=False)}
+        kept = usable_on_both_sides(sides, span)
+        parts, labels = [part.only(kept) for part in parts], list(map(str, kept))
+        if fill:
+            simulated = gappy[0].frames[0][kept].isna().mean(axis=None)
+    else:
+        parts = _parts(anonymous_frames(recordings), subjects, holdout)
+    dim = len(labels) if labels else dim or width
+
+    description: dict[str, Any] = {"kind": recordings[0].kind}
+    description["fingerprint"] = fingerprint(part.frame.to_numpy() for part in recordings)
+    if simulated:
+        description["filled"] = round(float(simulated), 4)
+    populations = {}
+    for role, part in zip(_ROLES, parts, strict=False):
+        with about(_ROLES[role], notices=False):
+            values = [frame.to_numpy() for frame in part.frames]
+            windows = Windows(values, part.subjects, labels, dim, span, estimator or "pearson")
+            if estimator is None and not financial:
+                windows.estimator = default_estimator(windows)
+        populations[role], description[role] = windows, part.extent
+        estimator = description["estimator"] = windows.estimator
+    description.setdefault("held_out", None)
+    return Split(populations["training"], populations.get("held_out"), description)
+
+
+def _parts(frames: Frames, subjects: Blocks, holdout: Any) -> list[_Part]:
+    """The training part and any held out: periods of one recording, or else whole subjects."""
+    if len(frames) == 1:
+        (frame,) = frames
+        bounds = [0, row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
+        periods = (frame.iloc[first:stop] for first, stop in pairwise(bounds))
+        return [_Part([period], subjects, period_of(period)) for period in periods]
+    count = int(subjects.max()) + 1
+    bounds = [0, share_cut(count, holdout, "subjects"), count] if holdout else [0, count]
+    parts = []
+    for first, stop in pairwise(bounds):
+        chosen = np.flatnonzero((first <= subjects) & (subjects < stop))
+        extent = span_of("subject", first, stop - first)
+        parts.append(_Part([frames[n] for n in chosen], subjects[chosen], extent))
+    return parts
+
+
+def _filled(parts: list[_Part]) -> list[_Part]:
+    periods = without_gaps([part.frames[0] for part in parts])
+    return [replace(part, frames=[period]) for part, period in zip(parts, periods, strict=True)]

@@ -1,0 +1,46 @@
+"""Small tables with a row for each subject or variable, whose columns are text or numbers."""
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from corrgan.errors import InputError, about
+from corrgan.files.cells import read_rows
+from corrgan.files.formulas import from_text
+from corrgan.files.numerals import decimal_mark, to_numbers
+from corrgan.files.opening import require_path
+from corrgan.matrix.labels import distinct
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_records(
+    path: str | os.PathLike[str], key: str | None = None, *, header: bool = True
+) -> "pd.DataFrame":
+    """A table such as `participants.tsv`. The first column, and any with a word, stay text."""
+    import pandas as pd
+
+    path = require_path(path)
+    with about(str(path), notices=False):
+        rows, separator = read_rows(path, key)
+        rows = [row for row in rows if not re.match(r"#( |$)", row[0])]
+        # A title fills few cells, and the first column may have no name.
+        filled = [sum(map(bool, row[1:])) for row in rows]
+        first = next((n for n, count in enumerate(filled) if 2 * count > max(filled[:9])), 0)
+        if len(rows) <= first + header:
+            raise InputError("has no rows below a header")
+        cells = pd.DataFrame(rows[first:]).fillna("")
+        cells = cells.loc[:, (cells != "").any()]
+        names = [name if header and name else str(j) for j, name in enumerate(cells.iloc[0], 1)]
+        columns = [list(column[int(header) :]) for _, column in cells.items()]
+        mark = decimal_mark((cell for column in columns[1:] for cell in column), separator, None)
+        records = {distinct(names)[0]: [from_text(cell) or None for cell in columns[0]]}
+    for name, column in zip(names[1:], columns[1:], strict=True):
+        numbers = to_numbers(column, mark)
+        # BIDS writes n/a for a missing word, whereas NA and None may be names.
+        words = [
+            None if cell.lower() in ("", "n/a", "#n/a") else from_text(cell) for cell in column
+        ]
+        records[name] = words if numbers is None else numbers.tolist()
+    return pd.DataFrame(records)
