@@ -44,8 +44,8 @@ from .matrix.logmap import to_log_vector as to_log_vector
 from .matrix.nearest import nearest as nearest
 from .matrix.partial import from_partial as from_partial
 from .matrix.partial import to_partial as to_partial
-from .matrix.simulation import simulate as simulate
 from .readers.yahoo import download_prices as download_prices
+from .simulation.series import simulate as simulate
 from .solvers.completion import complete as complete
 from .solvers.ranges import ranges as ranges
 from .solvers.steering import steer as steer

@@ -17,7 +17,7 @@ LAYERS = [
     {"matrix"},
     {"solvers"},
     {"files", "generators", "evaluation"},
-    {"readers"},
+    {"readers", "simulation"},
     {"estimation"},
     {"cleaning", "linear"},
     {"datasets"},

@@ -3,7 +3,7 @@
 from corrgan.cli.marginal_options import add_marginal_options, marginals_from
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.files.writing import write_series
-from corrgan.matrix.simulation.series import MEASURES, simulate
+from corrgan.simulation.series import MEASURES, simulate
 
 
 def run(argv: list[str]) -> None:

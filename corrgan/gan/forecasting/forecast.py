@@ -26,8 +26,8 @@ from corrgan.gan.models.forecast.periods import PERIOD, draw_rows
 from corrgan.gan.models.layers import project_exactly
 from corrgan.generators.base import MAX_SIZE, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram
-from corrgan.matrix.simulation import even_lengths
 from corrgan.matrix.threads import one_blas_thread, worker_count
+from corrgan.simulation.series import even_lengths
 from corrgan.solvers.choice import FEWEST_CANDIDATES
 
 MAX_SERIES_VALUES = 2 * 10**8  # behind one matrix

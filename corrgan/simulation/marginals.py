@@ -10,10 +10,10 @@ from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import is_frame, is_positions
 from corrgan.matrix.labels import Labels, variable_names
-from corrgan.matrix.simulation.distributions import from_distribution, is_distribution
-from corrgan.matrix.simulation.laws import Law, from_values
-from corrgan.matrix.simulation.variables import in_order
 from corrgan.matrix.vectors import unmasked
+from corrgan.simulation.distributions import from_distribution, is_distribution
+from corrgan.simulation.laws import Law, from_values
+from corrgan.simulation.options import in_order
 
 _EXPECTED = "a marginal is a SciPy distribution, such as stats.poisson(2), or observed numbers"
 
@@ -33,7 +33,8 @@ def read_marginals(given: Any, dim: int, labels: Labels) -> list[Law]:
                 found[id(one)] = from_distribution(one)
             else:
                 values = _numbers(one)
-                gaps += [name] * bool(np.isnan(values).any())
+                if np.isnan(values).any():
+                    gaps.append(name)
                 found[id(one)] = [from_values(values[~np.isnan(values)])]
             if len(found[id(one)]) > 1 and not is_distribution(given):
                 raise InputError("its parameters must be single numbers")

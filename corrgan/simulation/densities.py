@@ -6,7 +6,7 @@ from scipy.special import ndtr
 from scipy.stats import norm
 
 from corrgan.matrix.entries import Array
-from corrgan.matrix.simulation.laws import REACH, Curve, normals_between
+from corrgan.simulation.laws import REACH, Curve, normals_between
 
 STEP = 1 / 16  # between nodes, in standard deviations of the normal
 ROUNDS, MOST_PARTS = 5, 16

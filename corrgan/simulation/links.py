@@ -16,15 +16,15 @@ from corrgan.errors import InputError, notify
 from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
-from corrgan.matrix.simulation.laws import CELL, Law
+from corrgan.simulation.laws import CELL, Law
 
 Index = NDArray[np.intp]
 
 ACCURACY = 1e-4
 TERMS = [2**power for power in range(2, 13)]
-# A normal, and the share of a law's variance beyond it, at which samples stop showing its r:
-# those of any size, and those of a million rows.
-UNSEEN_TAIL, SLOW_TAIL = (6.0, 0.05), (4.75, 0.03)
+# Samples do not show the r of a law that has this share of its variance beyond this normal.
+UNSEEN_TAIL = {"normal": 6.0, "share": 0.05}  # at any size
+SLOW_TAIL = {"normal": 4.75, "share": 0.03}  # in a million rows
 
 
 class NormalLink:
@@ -52,15 +52,16 @@ class HermiteLink:
     """
 
     def __init__(self, laws: list[Law], measure: str, names: list[str]) -> None:
+        # Variables that share a law are of one kind, whose coefficients are found once.
         kinds = {law: kind for kind, law in enumerate(dict.fromkeys(laws))}
         self._kind = np.array([kinds[law] for law in laws])
         self._scores = [_scores(law, measure) for law in kinds]
-        if heavy := self._heavy(names, *UNSEEN_TAIL):
+        if heavy := self._heavy(names, **UNSEEN_TAIL):
             raise InputError(
                 f"the tails of {heavy} are too heavy for Pearson's correlation, which needs a "
                 "variance that samples can show; set the measure to spearman"
             )
-        if heavy := self._heavy(names, *SLOW_TAIL):
+        if heavy := self._heavy(names, **SLOW_TAIL):
             notify(
                 f"the tails of {heavy} are so heavy that even a million rows may be far from the "
                 "Pearson correlations of their law; the measure spearman is steady"
@@ -70,6 +71,7 @@ class HermiteLink:
         self._starts = np.cumsum([0, *(len(scores.thresholds) for scores in self._scores[:-1])])
         self._more, self._known = self._coefficients(), np.empty((len(kinds), 0))
         self._shares = ndtr(self._thresholds)
+        self._table, self._left = cache(self._first_terms), cache(self._spread_after)
         self._ends = cache(self._extremes)
 
     def forward(self, first: Index, second: Index, rho: Array) -> tuple[Array, Array]:
@@ -78,8 +80,7 @@ class HermiteLink:
         result, pending = np.empty((2, len(rho))), np.arange(len(rho))
         fading = rho**2
         for terms in TERMS:
-            table = self._table(terms)
-            left = np.sqrt((1 - np.vecdot(table, table)).clip(0))
+            table, left = self._table(terms), self._left(terms)
             fading *= fading  # the terms double each time
             enough = fading * left[first[pending]] * left[second[pending]] < ACCURACY / 3
             now, pending, fading = pending[enough], pending[~enough], fading[~enough]
@@ -127,10 +128,14 @@ class HermiteLink:
             yield np.add.reduceat(self._jumps * now[place], self._starts) / math.sqrt(k)
             before, now = now, (points * now - math.sqrt(k - 1) * before) / math.sqrt(k)
 
-    def _table(self, terms: int) -> Array:
+    def _first_terms(self, terms: int) -> Array:
         if (lacking := terms - self._known.shape[1]) > 0:
             self._known = np.column_stack([self._known, *islice(self._more, lacking)])
         return np.ascontiguousarray(self._known[:, :terms])
+
+    def _spread_after(self, terms: int) -> Array:
+        """The root of each law's variance that lies in later terms."""
+        return np.sqrt((1 - np.vecdot(self._table(terms), self._table(terms))).clip(0))
 
     def _extremes(self, kind: int) -> Array:
         """One law's r with each law, when they move against each other and together."""
@@ -141,6 +146,7 @@ class HermiteLink:
         return np.add.reduceat(self._jumps * sides, self._starts, axis=1) * [[1], [-1]]
 
     def _end(self, first: Index, second: Index, sign: Array) -> Array:
+        """r at ρ = `sign`, for pairs of kinds."""
         kinds, place = np.unique(first, return_inverse=True)
         rows = np.reshape([self._ends(kind) for kind in kinds], (-1, 2, len(self._scores)))
         return rows[place, (sign > 0).astype(np.intp), second]
@@ -160,6 +166,7 @@ class HermiteLink:
 
 
 def _series(table: Array, first: Index, second: Index, rho: Array) -> Array:
+    """Σ aₖ bₖ ρᵏ and its slope, for the coefficients in those rows of the table."""
     terms, result = table.shape[1], np.empty((2, len(rho)))
     step, weights = BATCH_ENTRIES // terms, np.array([np.ones(terms), np.arange(1, terms + 1)])
     for part in (slice(start, start + step) for start in range(0, len(rho), step)):

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
-from corrgan.matrix.simulation.laws import REACH, Law, from_masses, from_quantiles
+from corrgan.simulation.laws import REACH, Law, from_masses, from_quantiles
 
 MAX_SPAN = 2**21  # values on either side of a discrete law's median
 _OLDER, _NEWER = ("cdf", "sf", "ppf", "isf"), ("cdf", "ccdf", "icdf", "iccdf")
@@ -64,7 +64,7 @@ def _law(given: Any, median: float, /, *args: Any, **keywords: Any) -> Law:
     if hasattr(family, "xk"):  # rv_discrete(values=...)
         return from_masses(family.xk + (method("support")()[0] - family.xk[0]), family.pk)
     if _is_searched(family):
-        from corrgan.matrix.simulation.densities import integrated_quantiles
+        from corrgan.simulation.densities import integrated_quantiles
 
         within = partial(integrated_quantiles, method("pdf"), below, median)
         # A circular law's density goes on past the ends that its quantiles have.

@@ -11,9 +11,9 @@ from scipy import stats
 from scipy.special import ndtr, owens_t
 
 import corrgan as cg
-from corrgan.matrix.simulation.densities import integrated_quantiles
-from corrgan.matrix.simulation.links import HermiteLink
-from corrgan.matrix.simulation.marginals import read_marginals
+from corrgan.simulation.densities import integrated_quantiles
+from corrgan.simulation.links import HermiteLink
+from corrgan.simulation.marginals import read_marginals
 
 LIKERT = stats.rv_discrete(values=([1, 2, 3, 4, 5], [0.05, 0.15, 0.2, 0.35, 0.25]))
 MIXED = [stats.poisson(0.5), stats.bernoulli(0.1), LIKERT, stats.gamma(2), stats.nbinom(3, 0.4)]

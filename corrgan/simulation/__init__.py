@@ -1,0 +1,1 @@
+"""Series that have a given correlation matrix."""
