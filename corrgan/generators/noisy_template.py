@@ -1,6 +1,7 @@
 """Noise added to a template (Hardin, Garcia and Golan 2013)."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,11 @@ from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import normal_rows
+from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array, from_factor, seal, unit_rows
 from corrgan.matrix.inputs import only_matrix, valid_stack
+
+LEAST_MARGIN = 1e-12
 
 
 class NoisyTemplate(Generator):
@@ -27,18 +31,26 @@ class NoisyTemplate(Generator):
         super().__init__(len(self.template))
         self.epsilon = finite_number("epsilon", epsilon, 0, 1)
         self.noise_dim = whole_number("noise_dim", noise_dim, 1, 10**9)
-        lowest, highest = np.linalg.eigvalsh(self.template)[[0, -1]].clip(min=0).tolist()
-        self.max_epsilon = lowest
-        margin = lowest - self.epsilon
-        if self.epsilon and margin <= 1e-12:
+        if self.epsilon and not all_clear(self.template, self.epsilon + LEAST_MARGIN):
             raise InputError(
-                f"epsilon must be below the template's smallest eigenvalue, {round(lowest, 12):g}, "
-                f"not {self.epsilon:g}; lower it, or raise that eigenvalue with "
-                "nearest(template, min_eigenvalue=...)"
+                "epsilon must be below the template's smallest eigenvalue, "
+                f"{round(self.max_epsilon, 12):g}, not {self.epsilon:g}; lower it, or raise that "
+                "eigenvalue with nearest(template, min_eigenvalue=...)"
             )
-        self.max_condition = (
-            (highest + (self.dim - 1) * self.epsilon) / margin if margin else math.inf
-        )
+
+    @property
+    def max_epsilon(self) -> float:
+        return float(self._eigenvalues[0])
+
+    @property
+    def max_condition(self) -> float:
+        highest = float(self._eigenvalues[-1]) + (self.dim - 1) * self.epsilon
+        lowest = self.max_epsilon - self.epsilon
+        return highest / lowest if lowest > 0 else math.inf
+
+    @cached_property
+    def _eigenvalues(self) -> Array:
+        return np.linalg.eigvalsh(self.template).clip(min=0)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         from_factor(unit_rows(normal_rows(len(out), self.dim, self.noise_dim, rng)), out)
