@@ -202,6 +202,7 @@ def _gan(parser: ArgumentParser) -> Build:
 
 
 def window(text: str) -> float:
+    """Named for argparse's message: "invalid window value"."""
     return math.inf if text.lower() in ("inf", "infinity") else int(text)
 
 

@@ -34,21 +34,21 @@ OPTIONAL = {"between", "near", "far", "period"}
 def distribution(options: Namespace) -> Generator:
     if options.like is None and (options.dim is None or options.keep_strengths):
         raise InputError("--keep-strengths needs --like" if options.dim else "give --dim")
-    labels, strengths, target = None, None, options.target and _scipy_law(options.target)
-    if like := _like(options):
-        stack, labels = like
-        target, strengths = off_diagonal(stack).ravel(), stack.mean(axis=0).sum(axis=1) - 1
-    elif options.values is not None:
-        target = read_values(options.values)
-    dim = len(stack[0]) if options.dim is None else options.dim
     if options.strengths and options.keep_strengths:
         raise InputError("give --strengths or --keep-strengths, not both")
+    dim, labels, strengths = options.dim, None, None
+    if _has_like(options):
+        stack, labels = _like(options)
+        dim, target = stack.shape[-1] if dim is None else dim, off_diagonal(stack).ravel()
+        if options.keep_strengths:
+            strengths = stack.mean(axis=0).sum(axis=1) - 1
+    else:
+        target = read_values(options.values) if options.values else _scipy_law(options.target)
     if options.strengths:  # met here together with the histogram, and so not by `given` afterwards
         strengths, options.strengths = read_strengths(options.strengths, labels, dim), None
-    elif not options.keep_strengths:
-        return corrgan.Distribution(dim, target, options.tolerance)
     generator = corrgan.Distribution(dim, target, options.tolerance, strengths)
-    generator.labels = labels if labels and len(labels) == dim else None
+    if strengths is not None and labels and len(labels) == dim:
+        generator.labels = labels
     return generator
 
 
@@ -57,10 +57,8 @@ def bounded(options: Namespace) -> Generator:
     if options.fixed:
         fixed = number_or_table(options.fixed)
         dim, labels = fixed.matrices.shape[-1], fixed.labels
-        entries, bounds = (
-            pair_table(options.fixed, fixed, dim, labels),
-            read_bounds(low, high, dim, labels),
-        )
+        entries = pair_table(options.fixed, fixed, dim, labels)
+        bounds = read_bounds(low, high, dim, labels)
         low, high = (
             Labelled(np.where(np.isnan(entries), side, entries), labels) for side in bounds
         )
@@ -81,9 +79,8 @@ def block_table(options: Namespace, name: str) -> Any:
 
 
 def mean_matrix(options: Namespace) -> Labelled:
-    like = _like(options)
-    assert like
-    return Labelled(like.matrices.mean(axis=0), like.labels)
+    stack, labels = _like(options)
+    return Labelled(stack.mean(axis=0), labels)
 
 
 def covariates(settings: list[str] | None) -> dict[str, float | str] | None:
@@ -97,8 +94,8 @@ def covariates(settings: list[str] | None) -> dict[str, float | str] | None:
 
 
 def eigenvalues(options: Namespace) -> Any:
-    if like := _like(options):
-        return np.linalg.eigvalsh(like.matrices).mean(axis=0)
+    if _has_like(options):
+        return np.linalg.eigvalsh(_like(options).matrices).mean(axis=0)
     return options.eigenvalues or read_values(options.values)
 
 
@@ -134,6 +131,7 @@ def _positions(path: str) -> Labelled:
         return Labelled(read_values(Path(path).expanduser()), None)
     table = read_records(path)
     labels = [str(label) for label in table.iloc[:, 0]]
+    # A decimal among the names is a coordinate.
     if any("." in name and not isinstance(number_or_file(name), str) for name in [*labels, *table]):
         raise InputError(
             f"{path} needs a header row, and the variables' labels as its first column"
@@ -148,9 +146,11 @@ def _scipy_law(text: str) -> Any:
     return law
 
 
-def _like(options: Namespace) -> Labelled | None:
-    if options.like is not None:
-        return Labelled(*valid_stack(files.read_matrices(options.like, layout=options.layout)))
-    if options.layout:
+def _has_like(options: Namespace) -> bool:
+    if options.layout and options.like is None:
         raise InputError("--layout is that of --like; give both or neither")
-    return None
+    return options.like is not None
+
+
+def _like(options: Namespace) -> Labelled:
+    return Labelled(*valid_stack(files.read_matrices(options.like, layout=options.layout)))

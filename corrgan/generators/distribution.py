@@ -32,6 +32,7 @@ BIMODAL = 0.78  # just past the separation of a uniform law
 GOOD_ENOUGH = 5e-5, 5e-4  # for large and small matrices; above it, further starts are tried
 MAX_HOPS, HOP_ENTRIES = 1_500, 600_000
 STALE = 60  # hops without a gain, after which the search begins elsewhere
+GAIN = 0.97  # the factor by which an error must fall to count as lower
 ROUNDED_ONE = 1 + 1e-6
 
 Start = FactorStart | ClusterStart
@@ -79,8 +80,8 @@ class Distribution(Generator):
         if clusters.separation > BIMODAL:
             self._starts = [clusters, factors, clusters]
 
-    def _aim_no_higher(self, eigenvalue: float) -> None:
-        """The solver piles up the small eigenvalues at a level that the histogram leaves free."""
+    def aim_no_higher(self, eigenvalue: float) -> None:
+        """Lower the level at which the small eigenvalues pile up. The histogram leaves it free."""
         share = min(1.0, eigenvalue / (AIM * self._solver.floors[0]))
         self._solver = replace(self._solver, headroom=share * self._solver.headroom)
 
@@ -131,7 +132,9 @@ class Distribution(Generator):
         """The best matrix from these rows and, if that is not good enough, from fresh ones."""
         best, closest = math.inf, math.inf
         enough = np.clip(0.25 / len(self.quantiles), *GOOD_ENOUGH)
-        enough = min(enough * (1 if self._own_targets is None else 10), self.tolerance)
+        if self._own_targets is not None:  # strengths leave the entries less freedom
+            enough *= 10
+        enough = min(enough, self.tolerance)
         attempts = max(3, min(24, 600 // self.dim))  # small problems have more local minima
         starts = islice(cycle(self._starts), 1, None)
         fresh = chain([first], (self._fresh(start, 1, rng)[0] for start in starts))
@@ -159,10 +162,10 @@ class Distribution(Generator):
             if stale >= STALE:
                 rows, least = next(fresh), math.inf
             trial, error = self._solver.settled(_shaken(rows, rng))
-            rows, least, stale = (
-                (trial, error, 0) if error < 0.97 * least else (rows, least, stale + 1)
-            )
-            if error < 0.97 * record:
+            stale += 1
+            if error < GAIN * least:
+                rows, least, stale = trial, error, 0
+            if error < GAIN * record:
                 record = error
                 yield trial
 
@@ -176,7 +179,7 @@ class Distribution(Generator):
 
 
 class HastyDistribution(Distribution):
-    """Takes what the first pass leaves. On singular data, a search costs much and gains little."""
+    """For reports: no search after the first pass, since on singular data it gains little."""
 
     def _solved(self, first: Array, rng: np.random.Generator) -> Array:
         return seal(cosines(first, AIM * self._solver.floors[0]))

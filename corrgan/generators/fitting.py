@@ -86,7 +86,7 @@ def _fit(family: type[Generator], stack: Array) -> Generator:
     if issubclass(family, Distribution):
         generator = family(dim, INSIDE * entries, tolerance=2)
         low = np.quantile(np.linalg.eigvalsh(stack), LOW_EIGENVALUES)
-        generator._aim_no_higher(max(float(low), LEAST_AIM))
+        generator.aim_no_higher(max(float(low), LEAST_AIM))
         return generator
     mean = min(max(mean, -INSIDE / (dim - 1)), INSIDE)
     return Moments(dim, mean, min(std, INSIDE * widest(dim, mean).std))

@@ -1,5 +1,6 @@
 """Structured correlation matrices to add noise to."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -50,13 +51,11 @@ def nested_template(branching: Sequence[int], correlations: ArrayLike) -> Array:
     0.1 between sectors, 0.3 between a sector's industries and 0.6 within an industry.
     """
     counts = block_sizes("branching", branching)
-    whole_number(
-        "the number of variables", int(min(np.prod(counts, dtype=float), 1e18)), 1, MAX_DIM
-    )
+    dim = min(math.prod(counts), 10**18)  # short enough to print
+    whole_number("the number of variables", dim, 1, MAX_DIM)
+    values = _each("correlations", correlations, counts)
     matrix = np.ones((1, 1))
-    for count, value in zip(
-        counts[::-1], _each("correlations", correlations, counts)[::-1], strict=True
-    ):
+    for count, value in zip(counts[::-1], values[::-1], strict=True):
         matrix = np.kron(np.eye(count), matrix - value) + value
     return _checked(matrix)
 
@@ -83,11 +82,12 @@ def distance_template(
     dim = whole_number("the number of variables", len(points), 1, MAX_DIM)
     length = finite_number("length", length, 1e-100)
     near, far = finite_number("near", near, -1, 1), finite_number("far", far, -1, 1)
+    period = None if period is None else finite_number("period", period, 1e-100)
     squares = np.zeros((dim, dim))
     for axis in points.reshape(dim, -1).T:
         apart = np.abs(axis[:, None] - axis)
         if period is not None:
-            apart %= finite_number("period", period, 1e-100)
+            apart %= period
             apart = np.minimum(apart, period - apart)
         squares += apart**2
     matrix = far + (near - far) * np.exp(-np.sqrt(squares) / length)

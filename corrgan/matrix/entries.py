@@ -1,5 +1,7 @@
 """The entries of a matrix, or of each matrix in a stack."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +28,12 @@ def from_off_diagonal(entries: Array, dim: int) -> Array:
     upper[..., np.flatnonzero(~np.tri(dim, dtype=bool))] = entries
     upper = upper.reshape(*entries.shape[:-1], dim, dim)
     return upper + upper.mT
+
+
+def dim_with(pairs: int) -> int:
+    """The number of variables that have so many pairs, or 0 if there is none."""
+    dim = (1 + math.isqrt(1 + 8 * pairs)) // 2
+    return dim if math.comb(dim, 2) == pairs else 0
 
 
 def entry_moments(matrices: Array) -> tuple[Array, Array]:

@@ -61,7 +61,8 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
     """As `as_stack`, but refuses invalid matrices, and returns a copy with rounding removed."""
     stack, labels = as_stack(matrices)
     lowest = lowest_eigenvalues(stack)
-    for position, fault in find_faults(stack, lowest, labels):
+    if first_fault := next(find_faults(stack, lowest, labels), None):
+        position, fault = first_fault
         subject = name_matrix(matrices, position, len(stack))
         raise InputError(f"{subject} is not a correlation matrix: {fault.cause}; {fault.way_out}")
     stack = tidy(stack)
@@ -163,10 +164,9 @@ def is_positions(keys: Any) -> bool:
 
 
 def _from_frames(matrices: Any) -> tuple[Array, Labels]:
-    if not all(is_single(each) for each in matrices if is_frame(each)):
-        as_stack(next(each for each in matrices if is_frame(each) and not is_single(each)))
-        raise InputError("a list must hold single matrices; join stacks with pandas.concat")
     parts = [as_stack(each) for each in matrices]
+    if not all(is_single(each) for each in matrices if is_frame(each)):
+        raise InputError("a list must hold single matrices; join stacks with pandas.concat")
     labels = next((own for _, own in parts if own), None)
     stacks = [aligned(*part, labels) for part in parts]
     if {stack.shape for stack in stacks} != {(1, *stacks[0].shape[1:])}:

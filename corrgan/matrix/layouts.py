@@ -1,6 +1,5 @@
 """The ways in which one array holds many matrices: along its first or last axis, or as edges."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import MAX_DIM, one_of, require_room
 from corrgan.errors import InputError, notify
-from corrgan.matrix.entries import Array, diagonal
+from corrgan.matrix.entries import Array, diagonal, dim_with
 from corrgan.matrix.vectors import unmasked
 
 AXES = ("subjects-first", "subjects-last")
@@ -97,8 +96,10 @@ def is_along_last_axis(values: NDArray) -> bool:
     """Whether it is region × region × subject. In a cube, symmetry tells, or else the diagonal."""
     if values.ndim != 3 or values.shape[0] != values.shape[1]:
         return False
-    if values.shape[1] != values.shape[2] or not values.size:
-        return values.shape[1] != values.shape[2]
+    if values.shape[1] != values.shape[2]:
+        return True
+    if not values.size:
+        return False
     step = -(-len(values) // SEEN)
     first = unmasked(values[::step, ::step, ::step].astype(np.float64))
     last = np.moveaxis(first, 2, 0)
@@ -216,10 +217,7 @@ def _from_edges(values: Array, lower: bool) -> Array:
 
 def _dim(values: NDArray) -> int:
     """Of the matrix whose entries off the diagonal would fill a row; 0 if there is none."""
-    if values.ndim not in (1, 2) or not values.size:
-        return 0
-    dim = (1 + math.isqrt(1 + 8 * values.shape[-1])) // 2
-    return dim if math.comb(dim, 2) == values.shape[-1] else 0
+    return dim_with(values.shape[-1]) if values.ndim in (1, 2) and values.size else 0
 
 
 def _diagonal_is(value: float, rows: NDArray, lower: bool) -> bool:

@@ -9,13 +9,7 @@ import numpy as np
 from corrgan.arguments import MAX_DIM, require_room, whole_number
 from corrgan.errors import ConvergenceError, InputError
 from corrgan.matrix.batches import by_batches
-from corrgan.matrix.entries import (
-    Array,
-    diagonal,
-    from_off_diagonal,
-    off_diagonal,
-    tidy,
-)
+from corrgan.matrix.entries import Array, diagonal, dim_with, from_off_diagonal, off_diagonal, tidy
 from corrgan.matrix.inputs import is_frame, rows_like, valid_stack
 from corrgan.matrix.stacked import pair_index, paired_labels, to_frame
 from corrgan.matrix.vectors import finite_array
@@ -35,9 +29,8 @@ def to_log_vector(matrices: Any) -> Any:
             "a singular matrix has no logarithm; raise its smallest eigenvalue with "
             "nearest(matrix, min_eigenvalue=...)"
         )
-    logs = (vectors * np.log(values)[:, None]) @ vectors.swapaxes(1, 2)
-    vectors = rows_like(matrices, off_diagonal(logs))
-    return vectors.set_axis(pair_index(labels), axis=1) if labels and is_frame(vectors) else vectors
+    logs = rows_like(matrices, off_diagonal((vectors * np.log(values)[:, None]) @ vectors.mT))
+    return logs.set_axis(pair_index(labels), axis=1) if labels and is_frame(logs) else logs
 
 
 def from_log_vector(vectors: Any) -> Any:
@@ -51,9 +44,8 @@ def from_log_vector(vectors: Any) -> Any:
            [0. , 0.2, 1. ]])
     """
     entries = finite_array("the log vector", vectors)
-    length = entries.shape[-1] if entries.ndim in (1, 2) else 2
-    dim = whole_number("dim", (1 + math.isqrt(1 + 8 * length)) // 2, 1, MAX_DIM)
-    if length != dim * (dim - 1) // 2:
+    dim = dim_with(entries.shape[-1]) if entries.ndim in (1, 2) else 0
+    if not whole_number("dim", dim, 0, MAX_DIM):
         raise InputError(
             f"a log vector has dim (dim - 1) / 2 entries, such as 1, 3, 6 or 10, and a stack has "
             f"one vector per row; shape {entries.shape} is neither"

@@ -22,11 +22,13 @@ def finder(labels: Labels, dim: int, keys: Iterable[Any] = ()) -> Find:
     places = {label: place for place, label in enumerate(labels or [])}
     numbers = {int(key) for key in keys if isinstance(key, Integral)}
     all_labels, all_positions = set(map(str, numbers)) <= set(places), numbers <= set(range(dim))
+    only_labels = all_labels and not all_positions
+    only_positions = all_positions and not all_labels
 
     def find(key: Any) -> int:
         named = places.get(str(key))
-        if isinstance(key, Integral) and 0 <= int(key) < dim and all_positions >= all_labels:
-            if named not in (None, key) and all_positions == all_labels:
+        if isinstance(key, Integral) and 0 <= int(key) < dim and not only_labels:
+            if named not in (None, key) and not only_positions:
                 raise InputError(
                     f"{key} could be a position or a label; write '{key}' for the variable of "
                     f"that name, or '{(labels or [])[int(key)]}' for the one in that position"
