@@ -35,7 +35,7 @@ def notify_about(what: str, names: Iterable[object]) -> None:
 def about(name: str, *, notices: bool) -> Iterator[None]:
     """Say which file or table an error is about, and with `notices` each notice too."""
     try:
-        with each_notice_once(f"{name}: " * notices):
+        with each_notice_once(f"{name}: " if notices else ""):
             yield
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error

@@ -4,18 +4,19 @@ The real tables are scikit-learn's own copies of Fisher's irises and the UCI win
 data, and the example stocks.
 """
 
-import time
-import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 from sklearn import datasets
+from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
 
 STOCKS = Path(__file__).resolve().parents[1] / "data" / "stocks.csv.gz"
 ROWS = 400_000
+MEASURES = "pearson", "spearman"
 MIXED = 2 * [
     stats.poisson(0.5),
     stats.poisson(6),
@@ -25,12 +26,6 @@ MIXED = 2 * [
     stats.gamma(2),
     stats.nbinom(3, 0.4),
 ]
-
-
-def cpu_seconds(task, *arguments, **options):
-    start = time.process_time()
-    task(*arguments, **options)
-    return time.process_time() - start
 
 
 def by_hand(matrix, length, marginals):
@@ -51,39 +46,37 @@ def worst_miss(matrix, marginals, measure):
     return f"{miss:.4f}{verdict}"
 
 
-def accuracy():
-    measures = "pearson", "spearman"
-    print(f"| Worst entry's miss in {ROWS:,} rows | Pearson | Spearman |\n|---|---|---|")
+def cases():
     # The second has a pair of binary variables at 0.332, where 1/3 is the most that they allow.
     for mean, std in (0.1, 0.08), (0.2, 0.1):
         matrix = cg.Moments(len(MIXED), mean, std).sample(rng=0)
-        misses = (worst_miss(matrix, MIXED, measure) for measure in measures)
-        print(f"| mixed, mean {mean}, std {std} |", " | ".join(misses), "|")
+        yield f"mixed, mean {mean}, std {std}", *(worst_miss(matrix, MIXED, m) for m in MEASURES)
     tables = {"stocks": cg.read_series(STOCKS, kind="prices")} | {
         name: getattr(datasets, f"load_{name}")(as_frame=True).frame
         for name in ("iris", "wine", "breast_cancer")
     }
     for name, table in tables.items():
-        misses = (worst_miss(table.corr(measure), table, measure) for measure in measures)
-        print(f"| {name}, {table.shape[1]} columns |", " | ".join(misses), "|")
+        misses = (worst_miss(table.corr(measure), table, measure) for measure in MEASURES)
+        yield f"{name}, {table.shape[1]} columns", *misses
 
 
-def speed():
+def races():
     counts = stats.poisson(np.random.default_rng(0).uniform(0.5, 10, 500))
     matrices = {
         "limited range": cg.distance_template(np.arange(500), 40, near=0.4, far=0.04),
         "indefinite latent matrix": cg.Moments(500, 0.1, 0.15).sample(rng=0),
     }
-    cg.simulate(np.eye(2), 10, marginals=stats.poisson(1))  # imports are not timed
-    peer = cpu_seconds(by_hand, matrices["limited range"], 20_000, counts)
-    print("| 500 Poisson variables × 20,000 rows | CPU seconds | SciPy's `ppf` | Ratio |")
-    print("|---|---|---|---|")
+    peer = seconds(partial(by_hand, matrices["limited range"], 20_000, counts))
     for name, matrix in matrices.items():
-        own = cpu_seconds(cg.simulate, matrix, 20_000, marginals=counts, rng=0)
-        print(f"| {name} | {own:.2f} | {peer:.1f} | {peer / own:.1f} |")
+        own = seconds(partial(cg.simulate, matrix, 20_000, marginals=counts, rng=0))
+        yield name, ms(own), ms(peer), f"{peer / own:.1f}×"
 
+
+TABLES = {
+    "accuracy": ([f"Worst entry's miss in {ROWS:,} rows", "Pearson", "Spearman"], cases),
+    "speed": (["500 Poisson variables × 20,000 rows", "ms", "SciPy's `ppf`", "Speed-up"], races),
+}
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", cg.Notice)
-    accuracy()
-    speed()
+    for header, rows in map(TABLES.get, chosen(__doc__, TABLES)):
+        print_table(header, rows())

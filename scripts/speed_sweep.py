@@ -1,14 +1,18 @@
 """Time every feature through Python and through the command, and print a Markdown table.
 
 A cell is milliseconds in Python, once its libraries are loaded, and then through the command. Work
-on series has the rows in the heading. With `--cpu`, the commands are left out.
+on series has the rows in the heading, and `fmri` draws as many entries as the column has. Work that
+runs past the time limit is stopped. With `--cpu`, the commands are left out. Training and reports
+have scripts of their own.
 """
 
+import math
+import multiprocessing
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,15 +23,20 @@ from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
 
-CORRGAN = Path(sys.executable).with_name("corrgan")
+CORRGAN = [sys.executable, "-m", "corrgan"]
 SHAPES = [(13, 1, 700), (13, 2000, 20_000), (13, 20_000, 200_000), (137, 10, 2000), (1370, 1, 2000)]
+TIME_LIMIT = 12  # seconds, for each half of a cell
+LOADING_LIMIT = 120
+TOO_SLOW = f"over {ms(TIME_LIMIT)}"
+FMRI_REGIONS = 116
 
 
 class Inputs:
-    """One column's inputs, each made and written to a file when it is first needed."""
+    """One column's inputs. A command finds each in the file of its name."""
 
-    def __init__(self, folder: Path, dim: int, count: int, length: int) -> None:
-        self.folder, self.dim, self.count, self.length = folder, dim, count, length
+    def __init__(self, dim: int, count: int, length: int) -> None:
+        self.dim, self.count, self.length = dim, count, length
+        self.scans = max(1, count * dim**2 // FMRI_REGIONS**2)
         self.sizes = [dim // 4, dim - dim // 4]
         self.groups = np.repeat(["a", "b"], self.sizes)
         self.stress = {"groups": self.groups, "blocks": {("a", "a"): 0.6}}
@@ -36,32 +45,24 @@ class Inputs:
         self.one = self.valid[0]
         self.strengths = 1.2 * (self.one.sum(axis=1) - 1)
 
-    @cached_property
-    def broken(self):
-        """A stress by hand: one block raised, and the rest left as it was."""
-        within = np.outer(*[self.groups == "a"] * 2) & ~np.eye(self.dim, dtype=bool)
-        return np.where(within, 0.9, self.valid)
+        # A stress by hand: one block raised, and the rest left as it was.
+        within = np.outer(*[self.groups == "a"] * 2) & ~np.eye(dim, dtype=bool)
+        self.broken = np.where(within, 0.9, self.valid)
 
-    @cached_property
-    def gappy(self):
-        """A tenth of the entries blank, at random."""
-        blank = np.triu(np.random.default_rng(0).random(self.one.shape) < 0.1, 1)
-        return np.where(blank | blank.T, np.nan, self.valid)
+        rng = np.random.default_rng(0)
+        blank = np.triu(rng.random((dim, dim)) < 0.1, 1)
+        self.gappy = np.where(blank | blank.T, np.nan, self.valid)
+        self.few_blanks, rows = self.one.copy(), np.arange(0, min(dim - 1, 60), 2)
+        self.few_blanks[rows, rows + 1] = self.few_blanks[rows + 1, rows] = np.nan
 
-    @cached_property
-    def few_blanks(self):
-        matrix, rows = self.one.copy(), np.arange(0, min(self.dim - 1, 60), 2)
-        matrix[rows, rows + 1] = matrix[rows + 1, rows] = np.nan
-        return matrix
+        series = cg.simulate(self.one, length, rng=0, volatilities=0.01)
+        self.returns = pd.DataFrame(series.round(6)).add_prefix("s")
+        self.holed = self.returns.mask(rng.random(series.shape) < 0.02)
 
-    @cached_property
-    def returns(self):
-        series = cg.simulate(self.one, self.length, rng=0, volatilities=0.01)
-        return pd.DataFrame(series.round(6)).add_prefix("s")
-
-    def words(self, command: str) -> list[str]:
-        words = command.format_map(vars(self) | dict(zip("ab", self.sizes, strict=True))).split()
-        for path in (self.folder / word for word in words if word[-4:] in (".npy", ".csv")):
+    def words(self, command: str, folder: Path) -> list[str]:
+        """The command's words, with the files that they name written to the folder."""
+        words = command.format_map(vars(self)).split()
+        for path in (folder / word for word in words if word.endswith((".npy", ".csv"))):
             if path.stem == "out" or path.exists():
                 continue
             if path.suffix == ".npy":
@@ -74,8 +75,8 @@ class Inputs:
 class Feature(NamedTuple):
     command: str
     work: Callable[[Inputs], object]
-    most_variables: int = 10_000
-    most_matrices: int = 100_000
+    most_variables: float = math.inf
+    most_matrices: float = math.inf
 
 
 def sampled(options: str, build: Callable[[Inputs], cg.Generator], **limits: int) -> Feature:
@@ -88,10 +89,20 @@ def steered(options: str, targets: Callable[[Inputs], dict]) -> Feature:
     return Feature(command, lambda given: cg.steer(given.valid, **targets(given)))
 
 
+def simulated(options: str, **keywords: object) -> Feature:
+    command = f"simulate one.npy --length {{length}} {options} --out out.npy"
+    return Feature(command, lambda given: cg.simulate(given.one, given.length, **keywords))
+
+
+def estimated(table: str, **keywords: str) -> Feature:
+    options = " ".join(f"--{name} {value}" for name, value in keywords.items())
+    command = f"corr {table}.csv --kind returns {options} --out out.npy"
+    return Feature(command, lambda given: cg.correlation(getattr(given, table), **keywords))
+
+
 BLOCK = "--groups groups.csv --block a a 0.6"
 GAN = "gan --checkpoint equities --dim {dim}"
 FORECAST = "forecast returns.csv --kind returns --size {count}"
-SIMULATE = "simulate one.npy --length {length} --out out.npy"
 FEATURES = {
     "eigh": Feature("", lambda x: np.linalg.eigh(x.valid)),
     "moments": sampled(
@@ -107,7 +118,7 @@ FEATURES = {
         most_variables=13,
     ),
     "blocks": sampled(
-        "blocks --sizes {a} {b} --mean 0.4 0.2 --std 0.07",
+        "blocks --sizes {sizes[0]} {sizes[1]} --mean 0.4 0.2 --std 0.07",
         lambda x: cg.Blocks(x.sizes, 0.2 + 0.2 * np.eye(2), 0.07),
     ),
     "strengths": sampled(
@@ -131,6 +142,13 @@ FEATURES = {
     "spectrum": sampled("spectrum --values spectrum.npy", lambda x: cg.Spectrum(x.spectrum)),
     "gan": sampled(GAN, lambda x: cg.load("equities", dim=x.dim)),
     "gan-mean": sampled(f"{GAN} --mean 0.45", lambda x: cg.load("equities", dim=x.dim, mean=0.45)),
+    "gan-truth": sampled(
+        f"{GAN} --window inf", lambda x: cg.load("equities", dim=x.dim, window=math.inf)
+    ),
+    "fmri": Feature(
+        "sample gan --checkpoint fmri --size {scans} --out out.npy",
+        lambda x: cg.load("fmri").sample(x.scans),
+    ),
     "given-block": sampled(
         f"factor --dim {{dim}} --factors 5 --loading-mean 0.9 {BLOCK}",
         lambda x: cg.Factor(x.dim, 5, 0.9).given(**x.stress),
@@ -166,45 +184,84 @@ FEATURES = {
         most_matrices=10,
     ),
     "steer-mean": steered("--mean 0.5", lambda x: {"mean": 0.5}),
+    "steer-std": steered("--mean 0.4 --std 0.15", lambda x: {"mean": 0.4, "std": 0.15}),
     "steer-block": steered(BLOCK, lambda x: x.stress),
     "steer-entry": steered("--entry 1 2 0.8", lambda x: {"entries": {(0, 1): 0.8}}),
     "steer-strengths": steered("--strengths strengths.npy", lambda x: {"strengths": x.strengths}),
-    "simulate": Feature(SIMULATE, lambda x: cg.simulate(x.one, x.length)),
-    "simulate-marginals": Feature(
-        f"{SIMULATE} --marginals poisson(4) --tolerance 1",
-        lambda x: cg.simulate(x.one, x.length, marginals=stats.poisson(4), tolerance=1),
+    "partial": Feature("", lambda x: cg.from_partial(cg.to_partial(x.valid))),
+    "log-vector": Feature("", lambda x: cg.from_log_vector(cg.to_log_vector(x.valid))),
+    "simulate": simulated(""),
+    "simulate-spearman": simulated("--measure spearman", measure="spearman"),
+    "simulate-memory": simulated("--autocorrelation 0.4", autocorrelation=0.4),
+    "simulate-marginals": simulated(
+        "--marginals poisson(4) --tolerance 1", marginals=stats.poisson(4), tolerance=1
     ),
-    "corr": Feature(
-        "corr returns.csv --kind returns --out out.npy", lambda x: cg.correlation(x.returns)
-    ),
+    "corr": estimated("returns"),
+    "corr-spearman": estimated("returns", estimator="spearman"),
+    "corr-shrinkage": estimated("returns", estimator="ledoit-wolf"),
+    "corr-pairwise": estimated("holed", missing="pairwise"),
     "linear": Feature("linear returns.csv", lambda x: cg.linear_table(x.returns)),
 }
 
 
-def process(folder: Path, *command) -> Callable[[], object]:
-    return partial(
-        subprocess.run,
-        command,
-        cwd=folder,
-        check=True,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-    )
+inputs_of = cache(Inputs)
 
 
-def cell(feature: Feature, given: Inputs, with_command: bool) -> str:
-    if given.dim > feature.most_variables or given.count > feature.most_matrices:
-        return ""
-    times = [seconds(partial(feature.work, given), 0.05)]
-    if with_command and feature.command:
-        times.append(seconds(process(given.folder, CORRGAN, *given.words(feature.command)), 0))
-    return " / ".join(map(ms, times))
+def prepare(name: str, folder: Path, shape: tuple[int, int, int]) -> list[str]:
+    """Load the feature's libraries, make its inputs, and give its command."""
+    FEATURES[name].work(inputs_of(*SHAPES[0]))
+    return inputs_of(*shape).words(FEATURES[name].command, folder)
 
 
-def rows(names: list[str], columns: list[Inputs], with_command: bool):
-    for name in names:
-        FEATURES[name].work(columns[0])  # loads its libraries
-        yield f"`{name}`", *(cell(FEATURES[name], given, with_command) for given in columns)
+def python_time(name: str, shape: tuple[int, int, int]) -> str:
+    return ms(seconds(partial(FEATURES[name].work, inputs_of(*shape)), 0.05))
+
+
+def command_time(command: list[str], folder: Path, budget: float = 0) -> str:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    run = partial(subprocess.run, command, cwd=folder, check=True, timeout=TIME_LIMIT, **quiet)
+    try:
+        return ms(seconds(run, budget))
+    except subprocess.TimeoutExpired:
+        return TOO_SLOW
+    except subprocess.CalledProcessError as error:
+        print(error.stderr, file=sys.stderr)
+        return "failed"
+
+
+class Sweep:
+    """The work in Python runs in a process of its own, so that it can be stopped."""
+
+    def __init__(self, root: Path, with_commands: bool) -> None:
+        self.root, self.with_commands, self.worker = root, with_commands, self._new_worker()
+
+    def row(self, name: str) -> list[str]:
+        return [f"`{name}`", *(self.cell(name, shape) for shape in SHAPES)]
+
+    def cell(self, name: str, shape: tuple[int, int, int]) -> str:
+        (dim, count, _), feature = shape, FEATURES[name]
+        if dim > feature.most_variables or count > feature.most_matrices:
+            return ""
+        folder = self.root / f"{dim}-{count}"
+        folder.mkdir(exist_ok=True)
+        try:
+            words = self.worker.apply_async(prepare, (name, folder, shape)).get(LOADING_LIMIT)
+            text = self.worker.apply_async(python_time, (name, shape)).get(TIME_LIMIT)
+        except multiprocessing.TimeoutError:
+            self.worker.terminate()
+            self.worker = self._new_worker()
+            return TOO_SLOW
+        except cg.InputError as error:
+            print(f"{name} at {shape}: {error}", file=sys.stderr)
+            return "refused"
+        if self.with_commands and words:
+            text += f" / {command_time([*CORRGAN, *words], folder)}"
+        return text
+
+    @staticmethod
+    def _new_worker():
+        # `chosen` sets the worker's clock as it did this process's.
+        return multiprocessing.get_context("spawn").Pool(1, chosen, (__doc__, list(FEATURES)))
 
 
 def starts(folder: Path):
@@ -212,20 +269,21 @@ def starts(folder: Path):
     for label, command in {
         'python -c "import numpy"': [sys.executable, "-c", "import numpy"],
         'python -c "import scipy.stats"': [sys.executable, "-c", "import scipy.stats"],
-        "corrgan --help": [CORRGAN, "--help"],
-        f"corrgan {moments}": [CORRGAN, *moments.split()],
+        "corrgan --help": [*CORRGAN, "--help"],
+        f"corrgan {moments}": [*CORRGAN, *moments.split()],
     }.items():
-        yield f"`{label}`", ms(seconds(process(folder, *command), 0.7))
+        yield f"`{label}`", command_time(command, folder, 0.7)
 
 
 def main() -> None:
-    names, with_command = chosen(__doc__, FEATURES), "--cpu" not in sys.argv
+    names, with_commands = chosen(__doc__, FEATURES), "--cpu" not in sys.argv
+    header = [f"{count:,} of d = {dim:,}; {length:,} rows" for dim, count, length in SHAPES]
     with tempfile.TemporaryDirectory() as root:
-        columns = [Inputs(Path(tempfile.mkdtemp(dir=root)), *shape) for shape in SHAPES]
-        header = [f"{count:,} of d = {dim:,}; {length:,} rows" for dim, count, length in SHAPES]
-        print_table(["", *header], rows(names, columns, with_command))
-        if with_command:
+        if with_commands:
             print_table(["Start", "ms"], starts(Path(root)))
+        sweep = Sweep(Path(root), with_commands)
+        print_table(["", *header], map(sweep.row, names))
+        sweep.worker.terminate()
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import argparse
 from pathlib import Path
 
 from corrgan.cli.outputs import require_outputs
+from corrgan.cli.table_options import add_decimal, add_header
 from corrgan.errors import InputError, about
 from corrgan.files import write_matrices
 from corrgan.linear.measures import MEASURES, from_pearson
 from corrgan.linear.pairs import PairScan
+from corrgan.readers.options import column_names
 
 _STATISTICS = (
     *("count", "mean_x", "mean_y", "rms_x", "rms_y", "std_x", "std_y", "covariance"),
@@ -19,7 +21,7 @@ def run(argv: list[str]) -> None:
     args = _parser().parse_args(argv)
     require_outputs(args)
     if args.columns and len(args.columns) == 1:  # such as A,B
-        args.columns = args.columns[0].split(",")
+        args.columns = column_names(args.columns[0])
     with about(str(args.file), notices=False):
         scan = PairScan(
             args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header
@@ -58,6 +60,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--plot", type=Path, help="draw the points, the line and its band: .png, .svg or .pdf")
     add("--measure", choices=MEASURES, help="of a table (default: correlation)")
     add("--key", help="the sheet of a workbook")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")
+    add_decimal(parser)
+    add_header(parser)
     return parser

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from corrgan.errors import InputError, about, notify_about
+from corrgan.errors import InputError, about
 from corrgan.matrix.labels import Labels, distinct, name_some
 
 # A label may hold = and brackets, as EURUSD=X does, and so may the parameters.
@@ -44,40 +44,14 @@ def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
         raise InputError(f"the matrix has no variable named {name_some(unknown)}")
     if not options.observed:
         return dict(pairs) or None
+
+    from corrgan.datasets.observed import read_observed  # loads pandas
+
+    wanted = labels and [name for name in labels if name not in named]
+    reading = {"sheet": options.observed_key, "decimal": options.decimal, "clean": options.clean}
     with about(options.observed, notices=True):
-        columns = _observed(options, labels and [name for name in labels if name not in named])
+        columns = read_observed(Path(options.observed).expanduser(), wanted, **reading)
     return columns | dict(pairs) if labels else list(columns.values())
-
-
-def _observed(options: argparse.Namespace, wanted: Labels) -> dict[str, Any]:
-    """The columns that are `wanted` or, for a matrix without labels, all those of numbers."""
-    import pandas as pd
-
-    from corrgan.cleaning.codes import without_error_codes
-    from corrgan.cleaning.screen import Screen
-    from corrgan.files.table import read_table
-    from corrgan.readers.columns import positions_of
-    from corrgan.readers.totals import require_no_totals
-
-    path = Path(options.observed).expanduser()
-    table = read_table(path, sheet=options.observed_key, decimal=options.decimal)
-    require_no_totals(table)
-    # Beside named columns, one without a name is a saved row index.
-    kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
-    table = table.select(kept, distinct([table.name(j) for j in kept]))
-    if wanted is None:
-        wanted = [name for j, name in enumerate(table.names) if not table.is_text(j)]
-    places = positions_of(wanted, table.names, "the matrix")
-    if words := [name for name, j in zip(wanted, places, strict=True) if table.is_text(j)]:
-        raise InputError(
-            f"{name_some(words)} holds words, whose order sets the sign of a correlation; code "
-            f"them as numbers, or add --marginals '{words[0]}=bernoulli(0.3)'"
-        )
-    notify_about("left out the columns", map(table.name, sorted({*range(len(kept))} - {*places})))
-    frame = pd.DataFrame(table.array(places), columns=wanted)
-    if options.clean and frame.size:
-        frame = without_error_codes(Screen(frame.set_axis(frame.index + 1)))
-    return {name: frame[name].to_numpy() for name in wanted}
 
 
 def parse_marginal(text: str) -> tuple[str, Any]:
@@ -99,7 +73,7 @@ def parse_marginal(text: str) -> tuple[str, Any]:
     except (SyntaxError, TypeError, ValueError, OverflowError):
         if family is None:
             raise expected from None
-        takes = [family.shapes, "loc=0", "scale=1" * hasattr(family, "pdf")]
+        takes = [family.shapes, "loc=0", "scale=1" if hasattr(family, "pdf") else None]
         usage = f"{family.name}({', '.join(filter(None, takes))})"
         raise InputError(f"cannot read {text!r}; give numbers for {usage}") from None
 

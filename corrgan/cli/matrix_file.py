@@ -3,6 +3,7 @@
 import argparse
 
 from corrgan.cli.outputs import add_out, require_outputs
+from corrgan.cli.table_options import add_decimal
 from corrgan.files.matrices import read_matrices
 from corrgan.matrix.conversion import SOURCES, to_correlation
 from corrgan.matrix.inputs import Named
@@ -18,7 +19,7 @@ def matrix_parser(
         "--from", dest="source", choices=SOURCES, help="convert the file's matrix from this first"
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
-    parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add_decimal(parser)
     add_layout(parser)
     if writes:
         add_out(parser)

@@ -7,6 +7,7 @@ from pathlib import Path
 from corrgan.atomic import STDOUT, Location, require_apart, require_writable
 from corrgan.files.pictures import require_picture_format
 from corrgan.files.writing import require_format
+from corrgan.resources import MODEL_FILE
 
 
 def add_out(parser: _ActionsContainer, default: str | None = STDOUT) -> None:
@@ -30,7 +31,7 @@ def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location]
     for path in pictures:
         require_picture_format(path)
     named = [value for value in given.values() if isinstance(value, str | Path)]
-    models = [Path(folder, "model.safetensors") for folder in named]  # a run stands for its model
+    models = [Path(folder, MODEL_FILE) for folder in named]  # a run stands for its model
     require_apart(tables + pictures, [*named, *models, *inputs])
     for path in tables + pictures:
         if path != STDOUT:

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
+from corrgan.cli.table_options import add_decimal, add_header
 from corrgan.readers.options import ORIENTATIONS, SAMPLINGS, Options
 
 
@@ -15,14 +16,15 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--start", help="the first date or time")
     add("--end", help="the last date or time")
     add("--no-clean", dest="clean", action="store_false", help="keep faulty columns and values")
-    add = parser.add_argument_group("for files that need them").add_argument
+    group = parser.add_argument_group("for files that need them")
+    add = group.add_argument
     add("--key", help="the sheet, array or NWB series")
     add("--column", help="the column of values in a long table or a ticker's file")
     add("--time", metavar="NAME", help="the column of dates or times, or false if there is none")
     add("--orientation", choices=ORIENTATIONS)
     add("--date-format", help="such as %%d/%%m/%%Y")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")
+    add_decimal(group)
+    add_header(group)
 
 
 def reader_options(given: argparse.Namespace) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from corrgan.estimation.levels import in_most_columns, is_price
 from corrgan.estimation.missing import complete_rows, long_columns
 from corrgan.estimation.pairwise import PairSums, pairwise_spearman
 from corrgan.estimation.shortcut import shortcut
+from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import require_no_stack, to_frame
@@ -160,10 +161,9 @@ def _pairwise(frame: pd.DataFrame, estimator: str) -> Array:
     from corrgan.matrix.nearest import nearest
 
     raw = _pairs(frame, estimator)
-    lowest = np.linalg.eigvalsh(raw)[0]
-    if lowest > -1e-11:
+    if all_clear(raw, -1e-11):
         return raw
-    repaired = nearest(raw)
+    lowest, repaired = np.linalg.eigvalsh(raw)[0], nearest(raw)
     notify(
         f"the pairwise estimates contradict each other (eigenvalue {lowest:.3g}); repaired them to "
         f"the nearest valid matrix, moving no entry by more than {np.abs(repaired - raw).max():.3g}"

@@ -44,7 +44,7 @@ class Options:
         for name in given:
             one_of("an option", name, [field.name for field in fields(cls)])
         if given.get("columns") is not None:
-            given["columns"] = _names(given["columns"])
+            given["columns"] = column_names(given["columns"])
         if given.get("time") in ("false", "False"):  # from a command line or a config
             given["time"] = False
         for name in ("key", "column", "condition", "time"):
@@ -90,7 +90,7 @@ class Recording:
     previous: pd.DataFrame | None = None
 
 
-def _names(given: Any) -> list[str]:
+def column_names(given: Any) -> list[str]:
     """From a list, or from text such as A,B."""
     names = given.strip("[]").split(",") if isinstance(given, str) else given
     names = list(names) if isinstance(names, Iterable) else [names]

@@ -1,0 +1,38 @@
+"""A table of observed values, whose columns are the marginals of simulated series."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from corrgan.cleaning.codes import without_error_codes
+from corrgan.cleaning.screen import Screen
+from corrgan.errors import InputError, notify_about
+from corrgan.files.table import read_table
+from corrgan.matrix.entries import Array
+from corrgan.matrix.labels import Labels, distinct, name_some
+from corrgan.readers.columns import positions_of
+from corrgan.readers.totals import require_no_totals
+
+
+def read_observed(
+    path: Path, wanted: Labels, *, sheet: str | None, decimal: str | None, clean: bool
+) -> dict[str, Array]:
+    """The columns that are `wanted` or, for a matrix without labels, all those of numbers."""
+    table = read_table(path, sheet=sheet, decimal=decimal)
+    require_no_totals(table)
+    # Beside named columns, one without a name is a saved row index.
+    kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
+    table = table.select(kept, distinct([table.name(j) for j in kept]))
+    if wanted is None:
+        wanted = [name for j, name in enumerate(table.names) if not table.is_text(j)]
+    places = positions_of(wanted, table.names, "the matrix")
+    if words := [name for name, j in zip(wanted, places, strict=True) if table.is_text(j)]:
+        raise InputError(
+            f"{name_some(words)} holds words, whose order sets the sign of a correlation; code "
+            f"them as numbers, or add --marginals '{words[0]}=bernoulli(0.3)'"
+        )
+    notify_about("left out the columns", map(table.name, sorted({*range(len(kept))} - {*places})))
+    frame = pd.DataFrame(table.array(places), columns=wanted)
+    if clean and frame.size:
+        frame = without_error_codes(Screen(frame.set_axis(frame.index + 1)))
+    return {name: frame[name].to_numpy() for name in wanted}
