@@ -14,7 +14,7 @@ from corrgan.estimation.inputs import as_table
 from corrgan.gan.models.forecast.history import FAR_OUT, OLDEST
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.labels import name_some
-from corrgan.readers.dates import calendar_dates, parse_dates
+from corrgan.readers.frames import oldest_first
 
 MAX_ASSETS = 5000
 ERROR_CODE, SMALLEST_CODE = 1000, 90  # times an asset's median move; and in itself
@@ -33,7 +33,7 @@ def checked_history(returns: Any) -> pd.DataFrame:
         )
     if len(frame) == assets and np.allclose(frame, frame.T):
         raise InputError("this is a symmetric matrix; a forecast needs the returns behind it")
-    frame = on_trading_days(_oldest_first(frame))
+    frame = on_trading_days(_in_time_order(frame))
     frame = _without_padding(frame[frame.notna().to_numpy().any(axis=1)].iloc[-OLDEST:])
     if len(frame) < FEWEST_ROWS:
         raise InputError(
@@ -71,6 +71,7 @@ def _note_gaps(frame: pd.DataFrame) -> None:
 
 
 def _check_values(frame: pd.DataFrame) -> None:
+    """Refuse columns that are constant or look like prices."""
     series = np.ascontiguousarray(frame.to_numpy().T)
     missing = np.isnan(series)
     if gaps := missing.any():  # they go to the front, so that neighbouring values meet
@@ -93,7 +94,12 @@ def _check_values(frame: pd.DataFrame) -> None:
         "read_series(path, kind='prices') or numpy.log(prices).diff(); take 1 from gross "
         "returns; and leave out cash, volumes and dates",
     )
-    typical = 1.25 * np.abs(moves).sum(axis=1) / counts
+    _check_extremes(frame, series, moves, counts)
+
+
+def _check_extremes(frame: pd.DataFrame, series: Array, moves: Array, counts: Array) -> None:
+    """`series` has a row for each asset, and `moves` the same less its mean, with 0 for gaps."""
+    variation, typical = row_dots(moves, moves), 1.25 * np.abs(moves).sum(axis=1) / counts
     lopsided = np.flatnonzero(variation > 3 * counts * typical**2)
     _refuse(
         frame,
@@ -109,35 +115,11 @@ def _check_values(frame: pd.DataFrame) -> None:
         )
 
 
-def _oldest_first(frame: pd.DataFrame) -> pd.DataFrame:
-    dates = _dates_in(frame.index)
-    if dates is None:
-        return frame
-    if dates.hasnans or not dates.is_unique:
-        raise InputError("some rows have no date or the same date; keep one row for each date")
-    if not dates.is_monotonic_increasing:
+def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
+    ordered = oldest_first(frame)
+    if len(ordered) == len(frame) and not np.array_equal(ordered, frame, equal_nan=True):
         notify("the rows were not oldest first, and have been sorted by their dates")
-    return frame.set_axis(dates).sort_index()
-
-
-def _dates_in(index: pd.Index) -> pd.Index | None:
-    """Dates may have been left as text or numbers. Without any, the rows' order is trusted."""
-    if isinstance(index, pd.PeriodIndex) or index.dtype.kind in "Mm":
-        return index
-    if index.dtype.kind not in "iuf":
-        try:
-            return parse_dates(pd.Series(index.map(str)), None)
-        except InputError:
-            return None
-    if index.is_monotonic_increasing:
-        return None
-    dates = calendar_dates(index.to_numpy(np.float64))
-    if dates is None and index.is_monotonic_decreasing:
-        raise InputError(
-            "the index falls, so the rows may be newest first; if they are, use sort_index(), "
-            "and if not, reset_index(drop=True)"
-        )
-    return dates
+    return ordered
 
 
 def _without_gaps(values: Array) -> Array:
