@@ -47,6 +47,7 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     if isinstance(candidate, Generator):
         _require_dim(candidate.dim, real.dim)
         _require_estimator(first_estimator([candidate]), data.split.description.get("estimator"))
+        _note_window(getattr(candidate, "window", None), real.window)
         stack, known = _timed([(candidate, size)], rng)
         labels = candidate.labels
     else:
@@ -107,6 +108,14 @@ def _require_estimator(learned: str | None, real: str | None) -> None:
         raise InputError(
             f"it learned {learned} matrices, and the real ones are {real}; "
             f"compare it with real matrices of data.estimator={learned}"
+        )
+
+
+def _note_window(own: float | None, real: int | None) -> None:
+    if own and real and own != real:
+        notify(
+            f"its matrices have a window of {own:,} and the real ones {real:,}, so their noise "
+            f"differs; for a fair score, load or fit it with window={real}"
         )
 
 

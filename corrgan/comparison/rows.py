@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from corrgan.comparison.entrants import Entrant
 from corrgan.comparison.evidence import Evidence
-from corrgan.evaluation.classifier import Cases, classifier_scores
+from corrgan.evaluation.classifier import Examples, classifier_scores
 from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.evaluation.scope import Scope
@@ -18,7 +18,7 @@ from corrgan.evaluation.scoring import Reference, Scores, describe
 def scored(
     entrants: dict[str, Entrant], data: Evidence, scope: Scope, rng: np.random.Generator
 ) -> dict[str, dict[str, Any]]:
-    reference, real = Reference(data.real, scope), Cases.of(data.real)
+    reference, real = Reference(data.real, scope), Examples.of(data.real)
     copying, in_sample = CopyingCheck(data.training, bool(scope.labels)), not data.split.held_out
     rows: dict[str, dict[str, Any]] = {}
     for name, entrant in tqdm(entrants.items(), "scoring", leave=False, disable=None):
@@ -29,7 +29,7 @@ def scored(
             row |= _floor(data, reference, scope, rng)
         else:
             twins = None if name == RESAMPLED and in_sample else reference.twins(sample)
-            row |= reference.contrast(sample) | classifier_scores(Cases.of(sample), real, twins)
+            row |= reference.contrast(sample) | classifier_scores(Examples.of(sample), real, twins)
         if not (name == REAL and in_sample):  # there, the real data are the training data
             row |= copying.scores(sample)
     return rows
@@ -37,8 +37,8 @@ def scored(
 
 def _floor(data: Evidence, reference: Reference, scope: Scope, rng: np.random.Generator) -> Scores:
     """Real against real. The classifiers' scores are the noisiest, and take all the halvings."""
-    real, cases, halves = data.real, Cases.of(data.real), data.halves(rng)
-    scores = [classifier_scores(cases.part(one), cases.part(other)) for one, other in halves]
+    real, examples, halves = data.real, Examples.of(data.real), data.halves(rng)
+    scores = [classifier_scores(examples.part(one), examples.part(other)) for one, other in halves]
     if data.second:
         scores.append(reference.contrast(data.second))
     else:

@@ -67,6 +67,7 @@ class Observed(Profile, Resampling):
     def part(self, chosen: NDArray) -> "Observed":
         """Those matrices, with whatever has been measured on them already."""
         part = Observed(self.matrices[chosen], self.blocks[chosen], self.serial)
+        # A cached property that has been computed is an attribute of both instance and class.
         for name in vars(self).keys() & vars(Profile).keys():
             setattr(part, name, getattr(self, name)[chosen])
         return part

@@ -15,26 +15,28 @@ from corrgan.evaluation.distances import standardise
 from corrgan.matrix.entries import Array
 
 FOLDS = 5
-FEWEST_CASES = 10  # on each side
-MANY_CASES = 500  # with fewer in all, more trees find no more
+FEWEST_EXAMPLES = 10  # on each side
+MANY_EXAMPLES = 500  # with fewer in all, more trees find no more
 
 Mask = NDArray[np.bool_]
 
 
-class Cases(NamedTuple):
+class Examples(NamedTuple):
     features: Array
     blocks: NDArray
     serial: bool
 
     @classmethod
-    def of(cls, sample: Observed) -> "Cases":
+    def of(cls, sample: Observed) -> "Examples":
         return cls(sample.features, sample.blocks, sample.serial)
 
-    def part(self, chosen: NDArray) -> "Cases":
-        return Cases(self.features[chosen], self.blocks[chosen], self.serial)
+    def part(self, chosen: NDArray) -> "Examples":
+        return Examples(self.features[chosen], self.blocks[chosen], self.serial)
 
 
-def classifier_scores(sample: Cases, real: Cases, twins: NDArray | None = None) -> dict[str, float]:
+def classifier_scores(
+    sample: Examples, real: Examples, twins: NDArray | None = None
+) -> dict[str, float]:
     """The cross-validated area under the ROC curve: 0.5 is chance, 1 is never wrong.
 
     `twins` has the position of the real matrix that each sample shares data with, or -1. Without
@@ -45,7 +47,7 @@ def classifier_scores(sample: Cases, real: Cases, twins: NDArray | None = None) 
     is_real = np.arange(len(rows)) >= len(sample.features)
     classifiers = _classifiers(len(rows))
     wins = {name: np.full(len(rows), np.nan) for name in classifiers}
-    is_enough = min(len(sample.features), len(real.features)) >= FEWEST_CASES
+    is_enough = min(len(sample.features), len(real.features)) >= FEWEST_EXAMPLES
     # On tables this small, the trees' threads spend their time waiting for each other.
     with threadpool_limits(1):
         for learn, test in _folds(sample, real, twins) if is_enough else []:
@@ -64,7 +66,7 @@ def _classifiers(rows: int) -> dict[str, Any]:
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.linear_model import LogisticRegression
 
-    count, rate = (40, 0.2) if rows >= MANY_CASES else (20, 0.3)
+    count, rate = (40, 0.2) if rows >= MANY_EXAMPLES else (20, 0.3)
     trees = HistGradientBoostingClassifier(
         max_iter=count,
         learning_rate=rate,
@@ -77,7 +79,7 @@ def _classifiers(rows: int) -> dict[str, Any]:
     return {"auc_linear": LogisticRegression(solver="newton-cholesky"), "auc_trees": trees}
 
 
-def _folds(sample: Cases, real: Cases, twins: NDArray | None) -> Mask:
+def _folds(sample: Examples, real: Examples, twins: NDArray | None) -> Mask:
     """The `_roles` of both sides' rows. A sample follows its twin, or else its own block."""
     if twins is None:
         places = {block: place for place, block in enumerate(real.blocks)}
@@ -88,15 +90,15 @@ def _folds(sample: Cases, real: Cases, twins: NDArray | None) -> Mask:
     return np.concatenate([ours, theirs], axis=-1)
 
 
-def _roles(cases: Cases) -> Mask:
+def _roles(examples: Examples) -> Mask:
     """For each fold, the rows to learn from and the rows to test on."""
-    rounded = cases.features.round(6)
+    rounded = examples.features.round(6)
     _, first, repeats = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
-    blocks = cases.blocks[first[repeats.ravel()]]  # a repeated matrix takes the first one's
+    blocks = examples.blocks[first[repeats.ravel()]]  # a repeated matrix takes the first one's
     known = np.unique(blocks)
-    order = known if cases.serial else np.random.default_rng(0).permutation(known)
+    order = known if examples.serial else np.random.default_rng(0).permutation(known)
     # The periods on either side of the tested ones share windows with them, and are left out.
-    reach = np.array([[-1], [0], [1]]) * cases.serial
+    reach = np.array([[-1], [0], [1]]) * examples.serial
     return np.array(
         [
             [~np.isin(blocks, tested + reach), np.isin(blocks, tested)]

@@ -11,7 +11,7 @@ from corrgan.arguments import one_of, whole_number
 from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.classifier import FEWEST_CASES
+from corrgan.evaluation.classifier import FEWEST_EXAMPLES
 from corrgan.evaluation.columns import COLUMNS, HEADLINE, Lines, text_table
 from corrgan.evaluation.pairs import in_words, is_measured, worst_pairs
 from corrgan.evaluation.scope import Scope
@@ -173,8 +173,8 @@ def _on_classifiers(row: pd.Series) -> list[str]:
     judge, key = ("A linear", "auc_linear") if linear else ("A", "auc_trees")
     if pd.isna(auc := row[key]):
         return [
-            f"There is no AUC: to test a classifier fairly takes {FEWEST_CASES} matrices on each "
-            "side, from at least two subjects or three window-length periods."
+            f"There is no AUC: to test a classifier fairly takes {FEWEST_EXAMPLES} matrices on "
+            "each side, from at least two subjects or three window-length periods."
         ]
     skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
     doubt = ", which could be chance" if auc >= 0.6 and not row[f"{key}_low"] > 0.5 else ""

@@ -24,4 +24,4 @@ def market():
 @pytest.fixture
 def no_classifiers(monkeypatch):
     """For tests of other scores: the classifiers take most of a small comparison's time."""
-    monkeypatch.setattr(classifier, "FEWEST_CASES", np.inf)
+    monkeypatch.setattr(classifier, "FEWEST_EXAMPLES", np.inf)

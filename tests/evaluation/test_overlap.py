@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import corrgan as cg
 from corrgan.comparison.overlap import require_new_rows
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.classifier import Cases, classifier_scores
+from corrgan.evaluation.classifier import Examples, classifier_scores
 from corrgan.evaluation.pairs import worst_pairs
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.matrix.entries import gram
@@ -58,7 +58,10 @@ def test_classifiers_catch_a_wrong_model_and_no_right_one(data, window):
 
 def test_folds_of_single_windows_would_let_the_trees_recall():
     real, perfect = Observed(rolling(1, 10)), Observed(matrices(series(2, 240, WINDOW)))
-    assert classifier_scores(Cases.of(perfect), Cases.of(real), np.full(240, -1))["auc_trees"] > 0.7
+    assert (
+        classifier_scores(Examples.of(perfect), Examples.of(real), np.full(240, -1))["auc_trees"]
+        > 0.7
+    )
 
 
 def test_a_candidate_may_be_rolling_too_or_overlap_the_data():
@@ -116,7 +119,7 @@ TABLE = pd.DataFrame(ROWS, columns=NAMES)
         (STACK, STACK[[7, 3, 7, 5]].astype(np.float32), "4 of its 4 matrices"),
         (STACK[:30, :2, :2], STACK[20:, :2, :2], "10 of its 20 matrices"),
         (ROWS[:200], ROWS[150:], "50 of its 150 rows"),
-        (TABLE, TABLE[NAMES[::-1]][::-1], "300 of its 300 rows"),
+        (TABLE, TABLE[NAMES[::-1]][::-1].reset_index(drop=True), "300 of its 300 rows"),
         (TABLE, TABLE.iloc[:100, 2:].assign(Y=ROWS[200:, 0], Z=ROWS[200:, 1]), "100 of its 100"),
         (TABLE, TABLE.add_prefix("other "), "300 of its 300 rows"),
         ([ROWS[:100], ROWS[100:200]], [ROWS[200:], ROWS[:100]], "100 of its 200 rows"),
@@ -147,3 +150,10 @@ def test_held_out_data_may_not_share_dates_and_variables():
     assert "held-out" in cg.compare(table[:100], held_out=table[100:], **options).setting[0]
     ours, others = table[NAMES[:4]], table[NAMES[4:]]
     assert "held-out" in cg.compare(ours, held_out=others, labelled=False, **options).setting[0]
+
+
+def test_a_candidate_with_another_window_gets_a_notice():
+    candidates = {f"of {window}": cg.Strengths(STACK[0], window) for window in (WINDOW, 200)}
+    with pytest.warns(cg.Notice, match="of 200: .* window of 200 and the real ones 50") as notices:
+        cg.compare(ROWS[:100], candidates, baselines=False, size=10)
+    assert len(notices) == 1
