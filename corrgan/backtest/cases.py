@@ -24,7 +24,7 @@ from corrgan.matrix.entries import Array
 
 CASES, HISTORY, DRAWS, DIM = 200, 756, 100, 30
 FEWEST_DRAWS = 20  # for a 90% band
-MAX_CASES, MAX_DRAWS, MAX_DIM = 100_000, 10_000, 500
+MAX_CASES, MAX_DRAWS, MAX_CASE_DIM = 100_000, 10_000, 500
 PRESENT = 0.9  # the share of a history's or an outcome's rows that an asset must have
 WORKING_COPIES = 4
 
@@ -74,7 +74,7 @@ class Plan:
             setting("history", history, min(HISTORY, panel.first or rows // 2), FEWEST_ROWS),
             setting("cases", cases, CASES, 1, MAX_CASES),
             setting("draws", draws, DRAWS, FEWEST_DRAWS, MAX_DRAWS),
-            setting("data.dim", dim, min(DIM, width), 2, min(MAX_DIM, width)),
+            setting("data.dim", dim, min(DIM, width), 2, min(MAX_CASE_DIM, width)),
             whole_number("seed", seed, 0),
         )
         if 0 < panel.first < plan.history:

@@ -125,7 +125,7 @@ class Backtest:
         verdicts = {name: each.verdict(chosen) for name, each in self.exposures.items()}
         table["dates"] = [verdicts.get(name, "") for name in table.index]
         first, last = shown(cases.start.iloc[0]), shown(cases.end.iloc[-1])
-        extent = f"{len(cases):,} case{'s' * (len(cases) > 1)}, {first} to {last}"
+        extent = f"{len(cases):,} {'cases' if len(cases) > 1 else 'case'}, {first} to {last}"
         return Part(title, extent, chosen, marks, table)
 
     def _finding(self, name: str) -> str:

@@ -59,7 +59,8 @@ class Exposure:
             return f"{trained}. Whether it has seen these cases cannot be told: {self.doubt}."
         if not count:
             return f"{trained}, so it has seen the dates of none of these cases."
-        share = "all" if count == total else f"{'at least ' * bool(self.doubt)}{count:,} of the"
+        some = f"at least {count:,}" if self.doubt else f"{count:,}"
+        share = "all" if count == total else f"{some} of the"
         return (
             f"{trained}, so it has seen the dates of {share} {total:,} cases, if perhaps for other "
             "assets. Scores on seen dates may flatter it."

@@ -5,6 +5,7 @@ import secrets
 import sys
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -30,22 +31,17 @@ from corrgan.files.pictures import save_picture
 from corrgan.files.writing import write_matrices, write_paths
 from corrgan.readers.options import FINANCIAL
 
+if TYPE_CHECKING:
+    from corrgan.gan.forecasting.forecast import Forecast
+
 MAX_PLOTTED_VALUES = 2 * 10**7  # in each of the fan's futures
 
 
 def run(argv: list[str]) -> None:
     options = _parser().parse_args(argv)
-    count = 1 if options.size is None else whole_number("size", options.size, 1)
-    whole_number("horizon", options.horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
-    others = options.paths or options.expected or options.plot
-    if options.out is None and not others:
+    if options.out is None and not (options.paths or options.expected or options.plot):
         options.out = STDOUT
-    if options.size is not None and options.out is None and not options.paths:
-        raise InputError("--size is the number of draws in --out or --paths; add one of those")
-    with warnings.catch_warnings(action="ignore"):  # the reader gives them again
-        require_outputs(options, "paths", "expected", inputs=find_files(options.path))
-    # One seed for all the outputs, so that the matrices are those of the paths.
-    seed = secrets.randbits(63) if options.seed is None else whole_number("seed", options.seed, 0)
+    _check(options)
     returns = _usable(read_series(**reader_options(options)))
     if options.plot and returns.shape[1] * options.horizon > MAX_PLOTTED_VALUES:
         raise InputError(f"assets × horizon is past the limit of {MAX_PLOTTED_VALUES:,} for --plot")
@@ -56,10 +52,28 @@ def run(argv: list[str]) -> None:
         returns, horizon=options.horizon, model=options.model, allow_failed=options.allow_failed
     )
     targets = target_keywords(options, ahead.dim, ahead.labels)
-    if targets and others:
+    if targets and (options.paths or options.expected or options.plot):
         raise InputError("targets apply to the matrices of --out alone; ask for the rest apart")
     last = period_of(ahead.history)["end"]
     print(f"{ahead.dim:,} assets, the {ahead.horizon:,} rows after {last}", file=sys.stderr)
+    _write(ahead, targets, options)
+
+
+def _check(options: argparse.Namespace) -> None:
+    for name, least in ("size", 1), ("seed", 0):
+        if (value := getattr(options, name)) is not None:
+            whole_number(name, value, least)
+    whole_number("horizon", options.horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
+    if options.size is not None and options.out is None and not options.paths:
+        raise InputError("--size is the number of draws in --out or --paths; add one of those")
+    with warnings.catch_warnings(action="ignore"):  # the reader gives them again
+        require_outputs(options, "paths", "expected", inputs=find_files(options.path))
+
+
+def _write(ahead: "Forecast", targets: dict[str, Any], options: argparse.Namespace) -> None:
+    # One seed for all the outputs, so that the matrices are those of the paths.
+    seed = secrets.randbits(63) if options.seed is None else options.seed
+    count = options.size or 1
     if options.paths:  # first, as the likeliest to be too large for its format
         rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
         write_paths(options.paths, rows, (count, ahead.horizon, ahead.dim), ahead.labels)
@@ -77,6 +91,7 @@ def run(argv: list[str]) -> None:
 
 
 def _usable(returns: pd.DataFrame) -> pd.DataFrame:
+    """A file may hold delisted assets. `forecast` drops none, since callers count on positions."""
     if len(returns) < FEWEST_ROWS:  # the forecast says that they are too few
         return returns
     usable = usable_columns(returns.to_numpy())

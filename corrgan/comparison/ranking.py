@@ -20,7 +20,7 @@ from corrgan.evaluation.scope import FIELDS, Scope
 from corrgan.generators import FAMILIES
 from corrgan.solvers.requests import read_groups
 
-MAX_REPORT_SIZE, MAX_CANDIDATES, MAX_GROUPS = 5_000, 100, 50
+MAX_REPORT_SIZE, MAX_ENTRANTS, MAX_GROUPS = 5_000, 100, 50
 # The default size gives each generator about this many entries, whatever the dimension.
 ENTRY_BUDGET = 2_500_000
 # Each row keeps its matrices, and their entries in two orders.
@@ -99,7 +99,7 @@ def compare(
 def _named(candidates: Any) -> dict[str, Any]:
     if not isinstance(candidates, Mapping | None):
         raise InputError('the candidates need names: pass them as {"name": matrices}')
-    whole_number("the number of candidates", len(candidates or {}), 0, MAX_CANDIDATES)
+    whole_number("the number of candidates", len(candidates or {}), 0, MAX_ENTRANTS)
     named = {str(name): candidate for name, candidate in (candidates or {}).items()}
     if len(named) < len(candidates or {}):
         raise InputError("two candidates' names read the same as text; rename one")

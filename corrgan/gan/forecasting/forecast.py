@@ -30,7 +30,7 @@ from corrgan.matrix.threads import one_blas_thread, worker_count
 from corrgan.simulation.series import even_lengths
 from corrgan.solvers.choice import FEWEST_CANDIDATES
 
-MAX_SERIES_VALUES = 2 * 10**8  # behind one matrix
+MAX_MEASURED_VALUES = 2 * 10**8  # of the returns behind one matrix
 BLOCK_VALUES = 2**18
 CANDIDATE_VALUES = 2**24  # of the returns drawn for one matrix of `given`
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core
@@ -116,10 +116,10 @@ class Forecast(Generator):
         return max(1, BLOCK_VALUES // (self.dim * self.horizon + self.dim**2 // 8))
 
     def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
-        if self.dim * self.horizon > MAX_SERIES_VALUES:
+        if self.dim * self.horizon > MAX_MEASURED_VALUES:
             raise InputError(
-                f"assets × horizon is past the limit of {MAX_SERIES_VALUES:,} for a matrix; over "
-                "so many rows, use expected() (--expected)"
+                f"assets × horizon is past the limit of {MAX_MEASURED_VALUES:,} for a matrix; "
+                "over so many rows, use expected() (--expected)"
             )
         if self._owes_notice:
             self._owes_notice = False

@@ -2,7 +2,40 @@
 
 import numpy as np
 
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, diagonal
+
+
+class Basis:
+    """Of a time-by-asset table of scores with variance 1. `History` says what the rest are.
+
+    Attributes:
+        membership: `(asset, axis)`: the squared axes.
+        along: The rows along each axis, over its spread.
+        shocks: Those turned back onto the assets, which they leave uncorrelated.
+        market: Each asset's loading on the first axis.
+        support: `(view, axis)`: how far strong pairs bear out each axis.
+    """
+
+    def __init__(self, scores: Array, weights: Array, cubed_share: float) -> None:
+        self.matrix = basis_matrix(scores, weights, cubed_share)
+        values, axes = (each[..., ::-1].copy() for each in np.linalg.eigh(self.matrix))
+        self.values, self.membership = values.clip(min=1e-9), axes**2
+        largest = axes[self.membership.argmax(axis=0), np.arange(len(axes))]
+        self.axes = axes = axes * np.sign(largest)  # whatever signs LAPACK chose
+        self.along = scores @ axes
+        self.variances = unseen_variances(self.along**2, self.values, weights, cubed_share)
+        self.spreads = spreads = np.sqrt(self.variances)
+        self.along /= spreads
+        self.shocks = self.along @ axes.T
+        self.market = axes[:, 0] * spreads[0]
+        self.unique = (self.membership @ (1 / self.variances)) ** -0.5
+
+        single = axes.astype(np.float32)
+        links = single.T @ strong_pairs(self.matrix, self.market, float(weights @ weights)) @ single
+        self.support = diagonal(links) / (self.variances + 0.1)
+        diagonal(links)[...] = 0
+        links /= (spreads[:, None] * (spreads[:, None] + spreads)).astype(np.float32)
+        self.links = np.tanh(links, out=links)
 
 
 def basis_matrix(scores: Array, weights: Array, cubed_share: float) -> Array:

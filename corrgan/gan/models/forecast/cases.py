@@ -63,8 +63,8 @@ def draw_cases(
     groups = []
     for size in sorted(found):
         columns = zip(*found.pop(size), strict=True)
-        tensors = [torch.from_numpy(np.stack(each)) for each in columns]
-        groups.append(Cases(History(*tensors[:-4]), *tensors[-4:]))
+        *past, came, volatilities, hedges, gaps = (torch.from_numpy(np.stack(x)) for x in columns)
+        groups.append(Cases(History(*past), came, volatilities, hedges, gaps))
     return groups
 
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrgan.gan.models.forecast.basis import basis_matrix, strong_pairs, turns, unseen_variances
+from corrgan.gan.models.forecast.basis import Basis, turns
 from corrgan.gan.models.forecast.design import ForecastDesign
 from corrgan.gan.models.forecast.gaps import filled
 from corrgan.gan.models.forecast.traits import features, recent_levels, shares, swings, tails
-from corrgan.matrix.entries import Array, diagonal
+from corrgan.matrix.entries import Array
 
 OLDEST = 16_000  # rows; their weight has fallen below a hundred-millionth of the newest's
 LARGEST_SIZE = 256  # assets; more look alike to the network, which has seen no more
@@ -37,102 +37,109 @@ def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array
 
     It may have `OLDEST` rows at most.
     """
-    returns = np.ascontiguousarray(returns)
-    length, dim = returns.shape
-    weights, flatter = _weights(length)
-    memories = _memories(length, *design.half_lives)
-
-    present = (~np.isnan(returns)).astype(np.float64)
-    moves, units = _moves(returns, present)
-    move_sizes, move_squares = np.abs(moves), moves**2
-    scores = filled(moves / _running_volatility(move_squares, present), present > 0, weights)
-    scores /= np.sqrt(weights @ scores**2)
-
-    matrix = basis_matrix(scores, weights, design.cubed_share)
-    values, axes = (each[..., ::-1].copy() for each in np.linalg.eigh(matrix))
-    values, membership = values.clip(min=1e-9), axes**2
-    axes *= np.sign(axes[membership.argmax(axis=0), np.arange(dim)])  # whatever LAPACK chose
-    along = scores @ axes
-    variances = unseen_variances(along**2, values, weights, design.cubed_share)
-    spreads = np.sqrt(variances)
-    along /= spreads
-    shocks = along @ axes.T
-    axis_sizes, axis_squares, shock_squares = np.abs(along), along**2, shocks**2
-    market = axes[:, 0] * spreads[0]
-    rounded = axes.astype(np.float32)
-    links = rounded.T @ strong_pairs(matrix, market, float(weights @ weights)) @ rounded
-    support = diagonal(links) / (variances + 0.1)
-    diagonal(links)[...] = 0
-    links /= (spreads[:, None] * (spreads[:, None] + spreads)).astype(np.float32)
-    unique = (membership @ (1 / variances)) ** -0.5
-
-    # After a gap little is known of today, so each mean leans a little on the whole history.
-    counted = memories @ present + 0.01
-    volatility = np.log((memories @ move_squares + 0.01) / counted) / 2
-    typical = np.log((1.25 * memories @ move_sizes + 0.01) / counted)
-    usual = volatility[design.usual]
-    asset_swings, asset_lasting = swings(move_sizes, present, flatter)
-    axis_swings, axis_lasting = swings(axis_sizes, np.ones((length, 1)), flatter)
-    # Volatility rises after a fall, of those assets that move with a market of one sign.
-    falls = 2 * (memories[2:4] @ scores) * market * axes[:, 0].sum() / np.abs(axes[:, 0]).sum()
-    others = volatility[: design.usual], volatility[design.usual + 1 :], typical[1:]
-    own = np.concatenate([np.concatenate(others) - usual, falls])
-    levels = recent_levels(axis_squares, memories[1:], weights)
-    overall = [
-        np.log(min(dim, LARGEST_SIZE) / 30) / 2,
-        np.log(weights @ weights * 400) / 2,
-        axis_swings[0],
-        asset_swings @ membership[:, 0],
-    ]
-    rank = np.arange(dim)
-    axis_traits = features(
-        np.log(spreads),
-        np.log(variances / values),
-        2 * spreads / np.sqrt(dim),
-        rank == 0,
-        2 / (rank + 2),
-        rank / (dim - 1),
-        np.log(np.square(membership).sum(axis=0) * min(dim, LARGEST_SIZE)) / 2,
-        np.abs(axes.sum(axis=0)) / np.sqrt(dim),
-        axis_swings,
-        axis_lasting,
-        tails(axis_sizes, axis_squares, flatter),
-        spreads[0] / np.sqrt(dim),
-        *support,
-        *overall,
-    )
-    axis_states = features(*levels, axis_lasting * levels[2], *own @ membership, *levels[:, 0])
-    asset_traits = features(
-        asset_lasting - 0.5,
-        2 * np.abs(market) - 1,
-        2 * np.abs(matrix - np.eye(dim)).max(axis=0) - 1,
-        -np.log(unique),
-        asset_swings,
-        tails(np.abs(shocks), shock_squares, flatter),
-        tails(move_sizes, move_squares, flatter),
-        1 - weights @ present,
-        3 * weights @ (returns == 0),
-        *overall,
-    )
-    asset_states = features(
-        *own,
-        *asset_lasting * (typical[2:4] - typical[-1]),
-        *own @ shares(matrix**2).T,
-        *recent_levels(shock_squares, memories[1:], weights),
-        *levels[:, 0],
-    )
+    reading = _Reading(np.ascontiguousarray(returns), design)
+    basis, memories = reading.basis, _memories(len(returns), *design.turn_half_lives)
     history = History(
-        axes,
-        spreads,
-        turns(along, axis_squares, _memories(length, *design.turn_half_lives), design.turning),
-        np.tanh(links, out=links),
-        unique,
-        axis_traits,
-        axis_states,
-        asset_traits,
-        asset_states,
+        basis.axes,
+        basis.spreads,
+        turns(basis.along, basis.along**2, memories, design.turning),
+        basis.links,
+        basis.unique,
+        reading.axis_traits(),
+        reading.axis_states(),
+        reading.asset_traits(),
+        reading.asset_states(),
     )
-    return history, units * np.exp(usual)
+    return history, reading.volatilities
+
+
+class _Reading:
+    """The four tables of features, and the statistics that several of them share."""
+
+    def __init__(self, returns: Array, design: ForecastDesign) -> None:
+        length, dim = returns.shape
+        self.weights, self.flatter = weights, flatter = _weights(length)
+        self.memories = memories = _memories(length, *design.half_lives)
+        present = (~np.isnan(returns)).astype(np.float64)
+        moves, units = _moves(returns, present)
+        sizes, squares = np.abs(moves), moves**2
+        scores = filled(moves / _running_volatility(squares, present), present > 0, weights)
+        scores /= np.sqrt(weights @ scores**2)
+        self.basis = basis = Basis(scores, weights, design.cubed_share)
+
+        # After a gap little is known of today, so each mean leans a little on the whole history.
+        counted = memories @ present + 0.01
+        volatility = np.log((memories @ squares + 0.01) / counted) / 2
+        self.typical = np.log((1.25 * memories @ sizes + 0.01) / counted)
+        usual = volatility[design.usual]
+        self.volatilities = units * np.exp(usual)
+        # Volatility rises after a fall, of those assets that move with a market of one sign.
+        first = basis.axes[:, 0]
+        falls = 2 * (memories[2:4] @ scores) * basis.market * first.sum() / np.abs(first).sum()
+        others = volatility[: design.usual], volatility[design.usual + 1 :], self.typical[1:]
+        self.asset_levels = np.concatenate([np.concatenate(others) - usual, falls])
+        self.axis_levels = recent_levels(basis.along**2, memories[1:], weights)
+
+        self.asset_swings, self.asset_lasting = swings(sizes, present, flatter)
+        self.axis_swings, self.axis_lasting = swings(
+            np.abs(basis.along), np.ones((length, 1)), flatter
+        )
+        self.asset_tails = tails(sizes, squares, flatter)
+        self.missing, self.still = 1 - weights @ present, 3 * weights @ (returns == 0)
+        self.overall = [
+            np.log(min(dim, LARGEST_SIZE) / 30) / 2,
+            np.log(weights @ weights * 400) / 2,
+            self.axis_swings[0],
+            self.asset_swings @ basis.membership[:, 0],
+        ]
+
+    def axis_traits(self) -> Array:
+        basis, spreads = self.basis, self.basis.spreads
+        dim, rank = len(spreads), np.arange(len(spreads))
+        return features(
+            np.log(spreads),
+            np.log(basis.variances / basis.values),
+            2 * spreads / np.sqrt(dim),
+            rank == 0,
+            2 / (rank + 2),
+            rank / (dim - 1),
+            np.log(np.square(basis.membership).sum(axis=0) * min(dim, LARGEST_SIZE)) / 2,
+            np.abs(basis.axes.sum(axis=0)) / np.sqrt(dim),
+            self.axis_swings,
+            self.axis_lasting,
+            tails(np.abs(basis.along), basis.along**2, self.flatter),
+            spreads[0] / np.sqrt(dim),
+            *basis.support,
+            *self.overall,
+        )
+
+    def axis_states(self) -> Array:
+        levels, of_members = self.axis_levels, self.asset_levels @ self.basis.membership
+        return features(*levels, self.axis_lasting * levels[2], *of_members, *levels[:, 0])
+
+    def asset_traits(self) -> Array:
+        basis = self.basis
+        return features(
+            self.asset_lasting - 0.5,
+            2 * np.abs(basis.market) - 1,
+            2 * np.abs(basis.matrix - np.eye(len(basis.matrix))).max(axis=0) - 1,
+            -np.log(basis.unique),
+            self.asset_swings,
+            tails(np.abs(basis.shocks), basis.shocks**2, self.flatter),
+            self.asset_tails,
+            self.missing,
+            self.still,
+            *self.overall,
+        )
+
+    def asset_states(self) -> Array:
+        return features(
+            *self.asset_levels,
+            *self.asset_lasting * (self.typical[2:4] - self.typical[-1]),
+            *self.asset_levels @ shares(self.basis.matrix**2).T,
+            *recent_levels(self.basis.shocks**2, self.memories[1:], self.weights),
+            *self.axis_levels[:, 0],
+        )
 
 
 @lru_cache(4)

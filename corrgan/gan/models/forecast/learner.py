@@ -15,9 +15,10 @@ from corrgan.gan.models.forecast.cases import Cases, draw_cases
 from corrgan.gan.models.forecast.history import History
 from corrgan.gan.models.forecast.network import ForecastNetwork
 from corrgan.gan.models.forecast.periods import PERIOD
-from corrgan.gan.models.forecast.rehearsal import Skill, rehearse, usual_matrices
+from corrgan.gan.models.forecast.rehearsal import rehearse, usual_matrices
 from corrgan.gan.models.forecast.scores import crps, misfit, relative_crps, relative_energy
 from corrgan.gan.models.forecast.settings import ForecastSettings
+from corrgan.gan.models.forecast.skill import Skill
 from corrgan.gan.models.forecast.summaries import CONTEXT, LOOKS, allocation, changes, days, looks
 from corrgan.gan.models.layers import perceptron
 from corrgan.gan.models.losses import critic_loss, generator_loss
