@@ -20,7 +20,7 @@ from corrgan.matrix.pairs import correlations, mirrored
 from corrgan.solvers.blanks import by_blanks
 from corrgan.solvers.cliques import Places, peel
 from corrgan.solvers.divergence import Contradiction, largest_determinant
-from corrgan.solvers.equation import DENSE
+from corrgan.solvers.equation import is_small
 from corrgan.solvers.targets import Targets
 
 INSIDE = 1e-6
@@ -138,9 +138,9 @@ class Residuals(NamedTuple):
 
 
 def _searched(entries: Array) -> Array:
-    """The completion where there is no formula, by the quick method unless that jams."""
+    """The completion where there is no formula, over the blanks unless few entries are known."""
     targets = Targets(len(entries), entries=entries)
-    if targets.known.mean() > DENSE and not np.isnan(found := by_blanks(entries[None])[0]).any():
+    if not is_small(targets) and not np.isnan(found := by_blanks(entries[None])[0]).any():
         return found
     return largest_determinant(targets)
 

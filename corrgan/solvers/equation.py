@@ -16,6 +16,7 @@ MAX_ITERATIONS = 400
 CHECK_EVERY = 5
 MANY = 400  # unknowns
 SMALL = 4  # unknowns per variable
+MAX_SMALL = 10_500  # unknowns: 0.9 GB, and enough for the strengths of the most variables
 DENSE = 0.15  # the share of known entries from which the blanks are the better unknowns
 SINGLE_PRECISION_INVERSE = 100.0
 MAX_DIRECT = 3_000  # unknowns in an equation that is written out
@@ -57,7 +58,7 @@ def has_few_blanks(targets: Targets) -> bool:
 
 def is_small(targets: Targets) -> bool:
     """Whether writing the equation out costs less than iterating."""
-    return unknowns(targets) <= min(SMALL * targets.dim, targets.dim + MAX_DIRECT)
+    return unknowns(targets) <= min(SMALL * targets.dim, MAX_SMALL)
 
 
 def is_settled(errors: Array, sizes: Array, accuracy: float) -> NDArray[np.bool_]:

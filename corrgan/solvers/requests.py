@@ -83,7 +83,9 @@ def _entries(given: Any, dim: int, labels: Labels) -> Array:
             f"r({names[row]}, {names[column]}) = {entries[row, column]:g} is impossible in a "
             "positive definite matrix; ask for a little less"
         )
-    completed(entries, names, definite=True)  # names the variables of a contradiction
+    if len(tied := np.flatnonzero(np.isfinite(entries).sum(axis=1) > 1)):
+        # This refuses a contradiction, and names its variables.
+        completed(entries[np.ix_(tied, tied)], [names[place] for place in tied], definite=True)
     return entries
 
 

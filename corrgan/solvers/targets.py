@@ -4,6 +4,7 @@ All but the spread are linear, so they fix a matrix's projection onto a subspace
 of it free. The solvers see only that projection, whichever targets make it up.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -15,6 +16,7 @@ from corrgan.errors import InfeasibleError, InputError
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, entry_moments, tidy
 from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.solvers.cliques import Places, alike
 from corrgan.solvers.groups import Groups
 
 EXACT = 1e-10
@@ -61,6 +63,12 @@ class Targets:
         """The entries that are set one by one, and the diagonal."""
         eye = np.eye(self.dim, dtype=bool)
         return eye if self.entries is None else eye | ~np.isnan(self.entries)
+
+    @cached_property
+    def whole_block(self) -> Places:
+        """The variables of the largest block that is set whole, if it has over `dim` entries."""
+        members = max(alike(self.known, np.arange(self.dim)), key=len)
+        return members if math.comb(len(members), 2) > self.dim else members[:0]
 
     def project(self, matrices: Array) -> Array:
         """The part of symmetric matrices that the linear targets fix."""
