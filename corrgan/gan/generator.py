@@ -16,8 +16,7 @@ from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
 from corrgan.gan.network import MatrixNetwork, Network, Request
-from corrgan.generators.base import Fill, Generator
-from corrgan.generators.conditioned import Conditioned
+from corrgan.generators.base import Conditioned, Fill, Generator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 from corrgan.solvers.common import scale_common
