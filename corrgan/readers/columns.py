@@ -12,6 +12,9 @@ from corrgan.files.table import Table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 
+PEOPLE, ANIMALS = ("subject", "participant"), ("animal", "mouse", "rat")
+RUNS = ("session", "run")
+
 
 @lru_cache(2**15)
 def plain(name: object) -> str:

@@ -7,16 +7,24 @@ import numpy as np
 
 from corrgan.errors import InputError, notify, notify_about
 from corrgan.files.table import Table
-from corrgan.readers.columns import column_named, is_whole, known_numbers, plain
+from corrgan.readers.columns import (
+    ANIMALS,
+    PEOPLE,
+    RUNS,
+    column_named,
+    is_whole,
+    known_numbers,
+    plain,
+)
 from corrgan.readers.options import Options
 from corrgan.readers.times import TIMES, advances, find_time, fits_time
 from corrgan.readers.totals import require_no_totals
 
 _TICKERS = ("ticker", "symbol", "tscode")
-_SITES = ("region", "roi", "channel", "neuron", "unit", "cell")
-_VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SITES, "variable", "name", "id")
-_SUBJECTS = ("subject", "subjectid", "participant", "participantid")
-_RUNS = ("session", "run")
+_SOURCES = ("region", "roi", "channel", "neuron", "unit", "cell")
+_VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SOURCES, "variable", "name", "id")
+_PEOPLE = tuple(word + end for word in PEOPLE for end in ("", "id"))
+_ANIMALS = tuple(word + end for word in ANIMALS for end in ("", "id"))
 _CONDITIONS = ("condition", "stimulus")
 
 
@@ -34,10 +42,10 @@ class Roles:
         self._take(chosen)
 
         self.condition = self._take(self._condition(options))
-        untold = [j for j in self._free if self._words[j] not in (*_SUBJECTS, "id")]
+        untold = [j for j in self._free if self._words[j] not in (*_PEOPLE, "id")]
         self.time = self._take(find_time(table, untold, options, financial))
-        recordings = self._take([] if financial else self._recordings())
-        self.subject = [j for j in recordings if self._words[j] in _SUBJECTS][:1]
+        recordings = self._take([] if financial else self._recordings(options))
+        self.subject = [j for j in recordings if self._words[j] in _PEOPLE + _ANIMALS][:1]
         self.runs = [j for j in recordings if j not in self.subject]
         self.variable = self._take(self._variable(recordings)[:1])
         if not self.variable and [self._words[j] for j in self.time] == ["trial"]:
@@ -48,8 +56,8 @@ class Roles:
         self.left_out = [j for j in others if not self._is_saved_index(j)]
         if not self.values:
             raise InputError("found no column of numbers beside the time and the names")
-        for j in others if not self.time and options.time is None else []:
-            if table.is_text(j):
+        if not self.time and options.time is None:
+            for j in filter(table.is_text, others):
                 self._require_variables_across(j)
 
     def report(self) -> None:
@@ -92,20 +100,33 @@ class Roles:
             notify(f"took {self._table.names[j]} as the trial condition: gives noise correlations")
         return found
 
-    def _recordings(self) -> list[int]:
+    def _recordings(self, options: Options) -> list[int]:
         """The subjects and runs, if each has rows enough to be a recording."""
         found: list[int] = []
-        for j in self._labels(*_SUBJECTS, *_RUNS):
-            keys = [*found, j]
-            if self._words[j] in _RUNS and not self._table.is_text(j):
-                # Unlike a count of that name, a run's number stands in one block, or parts times.
-                cells = self._table.cells.select(keys).drop_null().to_pandas()
-                blocks = (cells != cells.shift()).any(axis=1).sum()
-                parted = self._distinct(self.time + keys) > self._distinct(self.time + found)
-                if blocks > self._distinct(keys) and not (self.time and parted):
-                    continue
-            found = keys
+        for j in self._labels(*_PEOPLE, *_ANIMALS, *RUNS):
+            word, text = self._words[j], self._table.is_text(j)
+            if word in _ANIMALS and not self._may_name_subjects(j, options):
+                continue
+            if word in _PEOPLE or (word in RUNS and text) or self._parts_the_rows(j, found):
+                found.append(j)
         return found if found and 3 * self._distinct(found) <= self._filled(found[0]) else []
+
+    def _may_name_subjects(self, animals: int, options: Options) -> bool:
+        """Animals may also be the variables of a long table or, in one without times, species."""
+        numbers = [j for j in self._free if j != animals and not self._table.is_text(j)]
+        long = len(numbers) < 2 or options.column is not None
+        species = self._table.is_text(animals) and not self.time
+        return not long and not species and self._distinct([animals]) > 1
+
+    def _parts_the_rows(self, position: int, found: list[int]) -> bool:
+        """Unlike a count of the same name, each label stands in one block, or parts equal times."""
+        keys = [*found, position]
+        cells = self._table.cells.select(keys).drop_null().to_pandas()
+        if (cells != cells.shift()).any(axis=1).sum() <= self._distinct(keys):
+            return True
+        return bool(self.time) and self._distinct(self.time + keys) > self._distinct(
+            self.time + found
+        )
 
     def _variable(self, recordings: list[int]) -> list[int]:
         """The column that names each row's variable, if the table is long."""
@@ -136,13 +157,14 @@ class Roles:
         word, table = self._words[position], self._table
         if table.is_text(position) or (not timeless and fits_time(table, position)):
             return True
-        counts = (*_RUNS, "id", *(() if timeless else TIMES)) * (not self._financial)
-        if word not in counts and word not in _SUBJECTS + _VARIABLES:
+        counted = word in (*RUNS, "id") or (word in TIMES and not timeless)
+        counted = counted and not self._financial  # RUN and DAY are tickers
+        if not counted and word not in _PEOPLE + _VARIABLES:
             return self._is_saved_index(position) or self._numbers_the_rows(position)
         if (values := known_numbers(table, position)) is None:
             return word not in TIMES
-        once = word in counts and len(set(values)) == len(values) > 2
-        return is_whole(values) and (once or word in _SUBJECTS)
+        once = counted and len(set(values)) == len(values) > 2
+        return is_whole(values) and (once or word in _PEOPLE)
 
     def _numbers_the_rows(self, position: int) -> bool:
         """Such as No. before the dates, whose values are 1, 2, 3 all the way down."""

@@ -10,12 +10,13 @@ from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.files.opening import choose
 from corrgan.matrix.entries import Array
+from corrgan.readers.columns import ANIMALS, PEOPLE, RUNS
 from corrgan.readers.options import Options, Recording
 
 _SITES = ("channel", "electrode", "tetrode", "shank", "probe")
 _UNITS = ("unit", "neuron", "cell", "cluster")
-_SUBJECTS = ("subject", "participant", "animal", "mouse", "rat")
-_RECORDINGS = (*_SUBJECTS, "session", "run", "recording")
+_SUBJECTS = (*PEOPLE, *ANIMALS)
+_RECORDINGS = (*_SUBJECTS, *RUNS, "recording")
 # A silence of this many mean intervals comes by chance once in 20,000 times.
 _UNLIKELY_SILENCE = 10
 

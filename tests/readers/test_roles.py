@@ -30,10 +30,28 @@ def test_a_name_alone_takes_no_role(name, kind, prices, returns, saved):
     assert_allclose(result, returns, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", ["frame", "run", "session", "day", "cell", "Index"])
+@pytest.mark.parametrize("name", ["frame", "run", "session", "day", "cell", "Index", "mouse"])
 def test_counts_with_the_name_of_a_role_stay_variables(name, saved):
     counts = pd.DataFrame(np.random.default_rng(0).poisson(4, (90, 3)), columns=[name, "b", "c"])
     assert_array_equal(cg.read_series(saved(counts, index=False), kind="signals"), counts)
+
+
+@pytest.mark.parametrize(("labels", "timed"), [([7, 9], False), ([7, 9], True), (["a", "b"], True)])
+def test_each_animal_is_a_subject(labels, timed, regions, saved):
+    table = regions.assign(Mouse_ID=np.repeat(labels, 60))
+    table = table.assign(time=np.arange(120) % 60) if timed else table
+    first, second = cg.read_recordings(saved(table, index=False), kind="signals")
+    assert [part.attrs["subject"] for part in (first, second)] == list(map(str, labels))
+    assert_allclose(pd.concat([first, second]), regions)
+
+
+def test_animals_may_be_species_or_the_variables_of_a_long_table(regions, saved):
+    species = regions.assign(animal=np.repeat(["cat", "dog"], 60))
+    assert_allclose(cg.read_series(saved(species, index=False), kind="signals"), regions)
+    long = regions.assign(time=range(120)).melt("time", var_name="animal").assign(weight=0.5)
+    assert_allclose(
+        cg.read_series(saved(long, index=False), kind="signals", column="value"), regions
+    )
 
 
 def test_shuffled_frames_are_sorted_and_a_second_time_is_named(regions, saved):
