@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.cleaning.screen import Mask
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import one_blas_thread
 
@@ -22,12 +23,12 @@ _BATCH = 2**17  # values, so that a narrow table takes many stretches in one ste
 
 @one_blas_thread()  # the products are small, and idle BLAS threads spin
 @np.errstate(all="ignore")
-def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], NDArray[np.bool_]]:
+def copied_stretches(series: Array, stretch: int) -> dict[tuple[int, int], Mask]:
     """For each (original, copy) among the rows of `series`, the times at which they agree."""
     length = series.shape[1]
     weights = np.random.default_rng(0).standard_normal((min(stretch, length), 6))
     gaps = cache(lambda j: np.count_nonzero(np.isnan(series[j])))
-    copied: dict[tuple[int, int], NDArray[np.bool_]] = defaultdict(lambda: np.zeros(length, bool))
+    copied: dict[tuple[int, int], Mask] = defaultdict(lambda: np.zeros(length, bool))
     for first, blocks in _batches(series, stretch):
         suspect = _suspects(blocks, weights[: blocks.shape[-1]])
         for n in np.flatnonzero(suspect.any(axis=1)):
@@ -49,7 +50,7 @@ def _batches(series: Array, stretch: int) -> Iterator[tuple[int, Array]]:
         )
 
 
-def _suspects(blocks: Array, weights: Array) -> NDArray[np.bool_]:
+def _suspects(blocks: Array, weights: Array) -> Mask:
     """Series equal but for scale and offset cast one shadow on directions that sum to zero."""
     shadows = blocks @ (weights - weights.mean(axis=0))
     unlisted = np.isnan(blocks[..., [0, len(weights) // 2, -1]]).all(axis=-1)

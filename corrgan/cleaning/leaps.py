@@ -31,9 +31,11 @@ def without_leaps(log_returns: pd.DataFrame, prices: pd.DataFrame) -> pd.DataFra
 
 def without_corrupt_returns(returns: pd.DataFrame) -> pd.DataFrame:
     """For returns that a user gave: simple or logarithmic, and adjusted for splits."""
+    if not are_fractions(returns):
+        return returns
     screen = Screen(returns)
     daily = days_apart(returns.index) < _WEEK
-    for j in np.flatnonzero(screen.high > _LEAP) if are_fractions(returns) else []:
+    for j in np.flatnonzero(screen.high > _LEAP):
         given = screen.series[j]
         logs = np.log1p(np.maximum(given, -0.999999))
         if is_corrupt(given) or is_corrupt(logs):

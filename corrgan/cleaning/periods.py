@@ -23,7 +23,7 @@ def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
     if (index[3:] - index[:-3]).median() <= week:  # daily rows, or finer
         return frame
     for sampling in ("monthly", "weekly"):
-        periods = index.tz_localize(None).to_period(SAMPLINGS[sampling])
+        periods = _to_periods(index, sampling)
         close = index.to_series().groupby(periods).diff().max() < week
         if close and frame.groupby(periods).count().max(axis=None) < 2:
             notify(f"the columns date their {sampling} values differently; joined them by period")
@@ -32,7 +32,7 @@ def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def last_prices(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
-    periods = _periods(prices, sampling)
+    periods = _checked_periods(prices, sampling)
     last = ending_together(prices, sampling).groupby(periods).last()
     return last.set_axis(_last_dates(prices, periods))
 
@@ -42,7 +42,7 @@ def ending_together(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
     weekend = prices.index.day_of_week >= 5
     if not weekend.any() or (prices[weekend] > 0).any().all():
         return prices
-    periods = prices.index.tz_localize(None).to_period(SAMPLINGS[sampling])
+    periods = _to_periods(prices.index, sampling)
     has_weekday = (prices.notna() & ~weekend[:, None]).groupby(periods).transform("any")
     return prices.mask(has_weekday & weekend[:, None])
 
@@ -53,7 +53,7 @@ def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
             "only fractions can be compounded, and these look like percent or gross returns; "
             "convert them, or leave sampling unset"
         )
-    periods = _periods(returns, sampling)
+    periods = _checked_periods(returns, sampling)
     growth = (1 + returns).groupby(periods).prod(min_count=1)
     return growth.set_axis(_last_dates(returns, periods)) - 1
 
@@ -69,13 +69,17 @@ def are_fractions(returns: pd.DataFrame) -> bool:
     return bool(sizes.quantile(0.75).median() < 0.2)
 
 
-def _periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:
+def _checked_periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:
     if not isinstance(frame.index, pd.DatetimeIndex):
         raise InputError(f"{sampling} sampling needs dates, and the table has none")
-    periods = frame.index.tz_localize(None).to_period(SAMPLINGS[sampling])
+    periods = _to_periods(frame.index, sampling)
     if len(periods) > 2 and np.median(np.diff(periods.asi8)) > 1:
         notify(f"the rows lie too far apart for {sampling} sampling, and stay as they are")
     return periods
+
+
+def _to_periods(dates: pd.DatetimeIndex, sampling: str) -> pd.PeriodIndex:
+    return dates.tz_localize(None).to_period(SAMPLINGS[sampling])
 
 
 def _last_dates(frame: pd.DataFrame, periods: pd.PeriodIndex) -> pd.Index:

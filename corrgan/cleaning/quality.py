@@ -39,7 +39,7 @@ def _stale_prices(screen: Screen) -> None:
         moved = size >= _UNMOVED
         if idle > (moves := np.count_nonzero(moved)) and _mostly_idle(unmoved, moved):
             screen.drop_column(j, "stale", f"unchanged {idle / (idle + moves):.0%} of the time")
-        elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():
+        elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():  # the quickest search for a run
             screen.drop_rows(j, flat_stretches(unmoved), "stretches of stale, flat prices")
 
 

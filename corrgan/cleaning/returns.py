@@ -7,17 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.cleaning.leaps import is_corrupt
+from corrgan.cleaning.screen import Mask, for_each_few_rows
 from corrgan.errors import InputError, notify, notify_about
 from corrgan.estimation.levels import in_most_columns, memory
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
-from corrgan.matrix.threads import map_on_threads
 
 # The longest closures, such as the Lunar New Year, span this many rows of a seven-day calendar.
 _LONGEST_HOLIDAY = 10
 # Aligning may cost this share of the weekdays; beyond it the gaps are not holidays.
 _ALIGNMENT_BUDGET = 0.2
-_CACHED_VALUES = 2**16
 _MISSING_RETURNS = (-99.99, -999.0, -9999.0)
 
 
@@ -44,17 +43,26 @@ def positive_prices(prices: pd.DataFrame) -> pd.DataFrame:
     return prices.mask(impossible)
 
 
+def adjusted(closes: pd.DataFrame, previous: pd.DataFrame) -> pd.DataFrame:
+    """Closes without the steps of splits and dividends, which the previous closes allow for."""
+    steps = closes.ffill().shift() / previous.where(previous > 0)
+    steps = steps.where(closes.notna() & (steps > 0)).fillna(1)
+    # In a weekly extract of daily rows, the previous close is not that of the previous row.
+    daily = (abs(steps - 1) > 1e-9).sum() < 0.2 * closes.count()
+    steps.loc[:, ~daily] = 1.0
+    notify_about("adjusted by the previous close", steps.columns[(abs(steps - 1) > 1e-9).any()])
+    return closes * steps.cumprod()
+
+
 def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
     levels = prices.to_numpy().T
     series = np.empty((len(levels), max(len(prices) - 1, 0)))
-    width = 1 + _CACHED_VALUES // (1 + len(prices))
 
-    def fill(first: int) -> None:
-        logs = np.log(levels[first : first + width])
-        np.subtract(logs[:, 1:], logs[:, :-1], out=series[first : first + width])
+    def fill(rows: slice) -> None:
+        logs = np.log(levels[rows])
+        np.subtract(logs[:, 1:], logs[:, :-1], out=series[rows])
 
-    firsts = range(0, len(levels), width)
-    list((map_on_threads if levels.size > 2**21 else map)(fill, firsts))
+    for_each_few_rows(fill, levels)
     return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
 
 
@@ -114,7 +122,7 @@ def on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
     return prices[~dropped]
 
 
-def _short_gaps(missing: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _short_gaps(missing: Mask) -> NDArray[np.intp]:
     present = np.flatnonzero(~missing)
     inside = present[0] + np.flatnonzero(missing[present[0] : present[-1]])
     following = np.searchsorted(present, inside)

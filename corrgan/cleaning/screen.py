@@ -1,11 +1,17 @@
 """A table from which faulty values are struck out, and the record of what was."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.errors import notify_about
+from corrgan.matrix.entries import Array
+from corrgan.matrix.threads import map_on_threads
 from corrgan.readers.dates import shown
+
+_CACHED_VALUES, _THREADED_VALUES = 2**16, 2**21
 
 Position = int | np.intp
 Mask = NDArray[np.bool_]
@@ -18,7 +24,7 @@ class Screen:
         series = frame.to_numpy().T
         self.series = series if series[0].flags.contiguous else np.ascontiguousarray(series)
         self.labels, self._times = frame.columns, frame.index
-        self.low, self.high = (extreme.reduce(self.series, 1) for extreme in (np.fmin, np.fmax))
+        self.low, self.high = _extremes(self.series)
         self.dropped: list[str] = []
         self._findings: dict[str, list[str]] = {}
 
@@ -44,4 +50,22 @@ class Screen:
         if not self._findings:  # copied only now, as most tables are sound
             self.series = self.series.copy()
         self.series[j, rows] = np.nan
-        self._findings.setdefault(what, []).append(f"{self.labels[j]}{detail and f' ({detail})'}")
+        name = f"{self.labels[j]} ({detail})" if detail else self.labels[j]
+        self._findings.setdefault(what, []).append(name)
+
+
+def for_each_few_rows(task: Callable[[slice], None], series: Array) -> None:
+    """As many at a time as stay in the cache, and for a large table on all the cores."""
+    step = 1 + _CACHED_VALUES // (1 + series.shape[1])
+    slices = [slice(first, first + step) for first in range(0, len(series), step)]
+    list((map_on_threads if series.size > _THREADED_VALUES else map)(task, slices))
+
+
+def _extremes(series: Array) -> tuple[Array, Array]:
+    low, high = np.empty((2, len(series)))
+
+    def fill(rows: slice) -> None:
+        low[rows], high[rows] = np.fmin.reduce(series[rows], 1), np.fmax.reduce(series[rows], 1)
+
+    for_each_few_rows(fill, series)
+    return low, high

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from corrgan.cleaning.screen import Mask
 from corrgan.errors import notify
 
 WEEKEND = 5, 6
@@ -32,13 +33,13 @@ def on_trading_days(returns: pd.DataFrame, calendar: pd.Index | None = None) -> 
     return sums.iloc[: np.count_nonzero(~closed)].set_axis(returns.index[~closed])
 
 
-def _idle_together(moved: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _idle_together(moved: Mask) -> Mask:
     """Rows without a move, if they are more than a few thinly traded assets have by chance."""
     idle = ~moved.any(axis=1)
     return idle & (idle.mean() > 2 * np.prod(1 - moved.mean(axis=0)))
 
 
-def _weekends(index: pd.Index, moved: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _weekends(index: pd.Index, moved: Mask) -> Mask:
     """Saturdays or Sundays, if they are as common as other days and some asset rests on them."""
     closed = np.zeros(len(index), bool)
     if isinstance(index, pd.DatetimeIndex):

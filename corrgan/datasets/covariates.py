@@ -13,12 +13,12 @@ import pandas as pd
 from corrgan.datasets.subjects import short_names, subject_numbers
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.records import read_records
+from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import key_names
 from corrgan.readers.options import Recording
 
 _SUBJECT = re.compile(r"(participant|subject|subj|sub)[ _-]?(id)?|id", re.IGNORECASE)
 _POSITION = "position"
-_SHOWN = 5
 
 
 def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.DataFrame:
@@ -51,8 +51,8 @@ def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.Dat
         )
     elif subjects and subjects != [str(number) for number in range(count)]:
         notify(
-            f"the covariates do not name the data's subjects ({', '.join(subjects[:_SHOWN])}, "
-            "...), so their rows are taken in that order"
+            f"the covariates do not name the data's subjects ({name_some(subjects, 5)}), "
+            "so their rows are taken in that order"
         )
     return _in_order(table, count)
 
@@ -149,10 +149,9 @@ def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
             f"the data do not name their subjects; number them from 1 in a first column {_POSITION}"
         )
     if lost:
-        first = ", ".join(map(str, listed[:_SHOWN]))
         raise InputError(
-            f"its column {listed.name} ({first}, ...) has no row for "
-            f"{len(lost):,} of the {len(rows):,} subjects, such as {', '.join(lost[:_SHOWN])}"
+            f"its column {listed.name} ({name_some(list(map(str, listed)), 5)}) has no row for "
+            f"{len(lost):,} of the {len(rows):,} subjects, such as {name_some(lost, 5)}"
         )
     return rows
 

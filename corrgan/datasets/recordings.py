@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from corrgan.cleaning.preparation import prepared
+from corrgan.cleaning.returns import adjusted
+from corrgan.cleaning.screen import Mask
 from corrgan.datasets.sources import Source, find_files
 from corrgan.datasets.subjects import short_names
 from corrgan.errors import InputError, about, notify_about
@@ -21,7 +22,6 @@ from corrgan.readers.columns import positions_of
 from corrgan.readers.instruments import read_edf, read_nwb
 from corrgan.readers.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording
 from corrgan.readers.orientation import MatrixError
-from corrgan.readers.reshaping import adjusted
 from corrgan.readers.tabular import read_tabular
 
 MAX_FILE_BYTES = 4 * 2**30
@@ -158,7 +158,7 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
     ]
 
 
-def _has_values(values: Array) -> NDArray[np.bool_]:
+def _has_values(values: Array) -> Mask:
     """Most columns show it in their last row, which saves a pass over the table."""
     found = ~np.isnan(values[-1])
     found[~found] = ~np.isnan(values[:, ~found]).all(axis=0)

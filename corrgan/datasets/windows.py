@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room, whole_number
+from corrgan.cleaning.screen import Mask
 from corrgan.datasets.population import Blocks, Choice, Population
 from corrgan.errors import InputError
 from corrgan.estimation.estimators import ROUNDING, estimate
@@ -41,7 +42,7 @@ class Timeline:
         )
         return first, np.full(len(first), window)
 
-    def usable(self, first: Rows, lengths: Rows) -> NDArray[np.bool_]:
+    def usable(self, first: Rows, lengths: Rows) -> Mask:
         """For each of these windows, which variables it can correlate."""
         needed = lengths.astype(np.int32)[:, None]
         return (self.present[first] >= needed) & (self.flat[first] < needed)
@@ -122,14 +123,14 @@ class Windows(Population):
         return np.argsort(rng.random(usable.shape) - usable, axis=1)[:, :dim]
 
 
-def _repeats(values: Array) -> NDArray[np.bool_]:
+def _repeats(values: Array) -> Mask:
     """Whether each value equals the next, but for rounding."""
     same = np.zeros(values.shape, bool)
     same[:-1] = np.abs(np.diff(values, axis=0)) <= ROUNDING * np.abs(values[1:])
     return same
 
 
-def _run(holds: NDArray[np.bool_]) -> NDArray[np.int32]:
+def _run(holds: Mask) -> NDArray[np.int32]:
     """For each row, how many rows in a row hold from it on."""
     rows = np.arange(len(holds), dtype=np.int32)[:, None]
     breaks = np.where(holds, np.int32(len(holds)), rows)

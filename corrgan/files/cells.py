@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import re
+import string
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 HEAD_LINES = 100  # titles and headers are among these
 # Enough columns, at the two ends, to judge a row however wide the table is.
 _COLUMNS_SEEN = 32
+_NEXT_WORD = re.compile(r" [^\W\d]")
 
 T = TypeVar("T")
 
@@ -72,14 +74,17 @@ def read_rows(path: Path, sheet: str | None = None) -> tuple[list[list[str]], st
 def find_separator(lines: list[str], share: float = 0.5) -> str:
     """The first that parts most, or else this share, of the lines least like titles and notes."""
     filled = [line[:400] for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
-    filled.sort(
-        key=lambda line: len(re.findall(r"\d", line)) - 2 * len(re.findall(r" [^\W\d]", line))
-    )
+    filled.sort(key=_likeness_to_data)
     sample = filled[(len(filled) - 1) // 2 :][-15:]
     parted = {mark: sum(len(split(line, mark)) > 1 for line in sample) for mark in _SEPARATORS}
     most = [mark for mark in _SEPARATORS if 2 * parted[mark] > len(sample)]
     some = [mark for mark in _SEPARATORS if parted[mark] >= share * len(sample)]
     return (*most, *some, "\t")[0]
+
+
+def _likeness_to_data(line: str) -> int:
+    """Digits speak for it, and words after a space against."""
+    return sum(map(line.count, string.digits)) - 2 * len(_NEXT_WORD.findall(line))
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

@@ -28,11 +28,9 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     typed, as_text = _conversion(kinds), _conversion([pa.string()] * len(kinds))
     names = [str(position) for position in range(len(kinds))]
 
-    def parse(data: bytearray) -> pa.Table:
+    def parse(data: bytes) -> pa.Table:
         if layout.separator == SPACES:
-            data = (
-                bytearray(b"\n").join(b" ".join(line.split()) for line in data.splitlines()) + b"\n"
-            )
+            data = b"".join(b" ".join(line.split()) + b"\n" for line in data.splitlines())
         try:
             return _parse(data, layout.separator, names, typed)
         except pa.ArrowInvalid:  # a cell such as n/a or 1,234.5
@@ -42,22 +40,13 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
     parsing: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        while data := _whole_lines(head, file, size):
+        while data := head + file.read(size) + file.readline():
             parsing.append(pool.submit(parse, data))
             head = b""
             if len(parsing) > _THREADS:
                 yield parsing.popleft().result()
         while parsing:
             yield parsing.popleft().result()
-
-
-def _whole_lines(head: bytes, file: io.BufferedIOBase, size: int) -> bytearray:
-    data = bytearray(head)
-    # In pieces that stay in the cache, which is faster than one read and one copy.
-    while len(data) < size and (piece := file.read(2**18)):
-        data += piece
-    data += file.readline()
-    return data
 
 
 def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
@@ -68,7 +57,7 @@ def _conversion(kinds: list[pa.DataType]) -> pyarrow.csv.ConvertOptions:
 
 
 def _parse(
-    data: bytearray, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
+    data: bytes, separator: str, names: list[str], conversion: pyarrow.csv.ConvertOptions
 ) -> pa.Table:
     misfits: list[pyarrow.csv.InvalidRow] = []
 

@@ -83,7 +83,7 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
             values = [np.append(np.nan, row) for row in [*values, np.empty(0)]]
     width = max(map(len, values))
     # Blanks may leave the last columns empty, as a triangle without its diagonal does.
-    square = len(names) in (len(columns), width + bool(np.isnan(values[0]).all()))
+    square = len(names) in (len(columns), width + 1 if np.isnan(values[0]).all() else width)
     dim = len(names) if square and width <= len(names) else width
     _require_each_row_as_often(names, columns)
     is_stack = len(set(names)) < len(names) and bool(columns) and set(columns) <= set(names)

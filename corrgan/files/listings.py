@@ -1,7 +1,7 @@
 """Bring the other ways of listing a matrix to the usual one: a label, then its row."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 
 from corrgan.errors import InputError, notify_about
 from corrgan.files.cells import ends
@@ -15,16 +15,6 @@ _MOST_KEYS = 4  # columns that name a stack's matrices
 _CORRELATION = ("r", "rho", "corr", "cor", "correlation", "pearson", "spearman", "value")
 
 Rows = Iterable[list[str]]
-
-
-def afni_block(lines: list[str], key: str | None) -> list[str] | None:
-    """AFNI's .netcc files hold the labels, then blocks of other measures under # CC, # FZ."""
-    starts = {line[1:].strip(): n for n, line in enumerate(lines) if line.startswith("#")}
-    if "CC" not in starts:
-        return None
-    start = starts[choose("block", [name for name in starts if name.isalnum()], key or "CC")]
-    labels = [line for line in lines[: starts["CC"]] if line.strip() and line[0] != "#"]
-    return [*labels[:1], *takewhile(lambda line: line[0] != "#", lines[start + 1 :])]
 
 
 class Listing:

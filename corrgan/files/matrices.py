@@ -13,9 +13,10 @@ from corrgan.arguments import one_of
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.archives import matlab_arrays, numpy_arrays
 from corrgan.files.cells import ends, find_separator, read_lines, split_lines
+from corrgan.files.dialects import afni_block
 from corrgan.files.formulas import from_text
 from corrgan.files.grid import find_matrices
-from corrgan.files.listings import HEAD_ROWS, Listing, afni_block
+from corrgan.files.listings import HEAD_ROWS, Listing
 from corrgan.files.numerals import decimal_mark
 from corrgan.files.opening import (
     ARRAY_SUFFIXES,

@@ -2,10 +2,12 @@
 
 import math
 import re
+import struct
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 import orjson
@@ -27,6 +29,7 @@ NUMBER = {
     for mark, grouping in GROUPING.items()
 }
 _USUAL = re.compile(r"-?\d+(\.\d+)?")
+_BLANK = re.compile(r"(?<=[\[,])(?=[\],\n])")
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in GROUPING.items()}
 _BARE = str.maketrans("−", "-", SIGNS)
 MONTH = (
@@ -62,17 +65,36 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
 
 def to_numbers(cells: list[str], marks: str) -> Array | None:
     """None if any cell is a word."""
-    with suppress(ValueError):  # clean numbers are JSON, which orjson reads many times faster
-        plain = np.array(orjson.loads(f"[{','.join(cells)}]"))
-        if marks[0] == "." and plain.shape == (len(cells),) and plain.dtype.kind in "if":
-            return plain.astype(np.float64)
+    if marks[0] == "." and (plain := plain_numbers([",".join(cells)], len(cells))) is not None:
+        return plain[0].copy()
     numbers = [to_number(cell, marks) for cell in cells]
     return None if None in numbers else np.array(numbers)
+
+
+def plain_numbers(lines: list[str], width: int) -> Array | None:
+    """None unless each line is `width` bare numbers or blanks, between commas.
+
+    Those are JSON, which orjson reads many times faster than `float` does.
+    """
+    text = f"[[{'],['.join(lines)}]]"
+    if any(sign in text for sign in 'tf"'):  # JSON's true, false and strings
+        return None
+    with suppress(ValueError, TypeError, struct.error):
+        try:
+            table = np.frombuffer(
+                b"".join(starmap(struct.Struct(f"{width}d").pack, orjson.loads(text)))
+            )
+        except orjson.JSONDecodeError:
+            table = np.array(orjson.loads(_BLANK.sub("null", text)), np.float64)
+        return table.reshape(len(lines), width)
+    return None
 
 
 @lru_cache(2**12)
 def cell_kind(cell: str) -> str | None:
     """One of number, date and text; None for a missing value."""
+    if _USUAL.fullmatch(cell):
+        return "number"
     if (number := to_number(cell)) is not None:
         return None if math.isnan(number) else "number"
     return "date" if _DATE.fullmatch(cell.strip()) else "text"

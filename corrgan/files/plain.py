@@ -1,19 +1,14 @@
 """Large files of matrices are mostly plain CSV, as programs write it, which needs no search."""
 
-import re
-from contextlib import suppress
-
 import numpy as np
-import orjson
 
 from corrgan.files.formulas import from_text
 from corrgan.files.grid import fold
-from corrgan.files.numerals import cell_kind
+from corrgan.files.numerals import cell_kind, plain_numbers
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct, unless_counted
 
-_PIECE_ENTRIES = 2**16
-_BLANK = re.compile(r"(?<=[\[,])(?=[\],\n])")
+_PIECE_ENTRIES = 2**13
 
 
 def plain_matrices(lines: list[str]) -> tuple[Array, Labels, Labels] | None:
@@ -22,8 +17,8 @@ def plain_matrices(lines: list[str]) -> tuple[Array, Labels, Labels] | None:
         return None
     header = [cell.strip() for cell in lines[0].split(",")]
     if cell_kind(header[0]) == "number":
-        table = _numbers(lines, len(header), blanks=False)
-        return None if table is None else (fold(table), None, None)
+        table = _numbers(lines, len(header))
+        return None if table is None or np.isnan(table).any() else (fold(table), None, None)
     first = lines[1].split(",", 2)
     start = next((n for n in (1, 2) if header[n : n + 1] == first[n - 1 : n]), 0)
     names = header[start:]
@@ -35,7 +30,7 @@ def plain_matrices(lines: list[str]) -> tuple[Array, Labels, Labels] | None:
         return None
     if keys and not (keys[1:] and _names_each(keys, [row[0] for row in cells])):
         return None
-    if (table := _numbers([row[-1] for row in cells], dim, blanks=True)) is None:
+    if (table := _numbers([row[-1] for row in cells], dim)) is None:
         return None
     if np.isnan(table[0, 0]) and cell_kind(names[0]) == "number" and not keys:
         return None  # the header may be the first row of a matrix with a blank diagonal
@@ -49,19 +44,13 @@ def _names_each(keys: list[str], column: list[str]) -> bool:
     return bare and column == [key for key in keys for _ in range(len(column) // len(keys))]
 
 
-def _numbers(rows: list[str], width: int, blanks: bool) -> Array | None:
-    """Clean numbers are JSON, which orjson reads many times faster than any search."""
-    if width < 2 or len(rows) % width or any(row.count(",") != width - 1 for row in rows):
+def _numbers(lines: list[str], width: int) -> Array | None:
+    """A few lines at a time, so that the text stays in the cache."""
+    if width < 2 or len(lines) % width or sum(map(len, lines)) < len(lines) * (width - 1):
         return None
-    table, step = np.empty((len(rows), width)), 1 + _PIECE_ENTRIES // width
-    with suppress(ValueError, TypeError):
-        for start in range(0, len(rows), step):
-            text = f"[{','.join(rows[start : start + step])}]"
-            try:
-                numbers = orjson.loads(text)
-            except orjson.JSONDecodeError:
-                numbers = orjson.loads(_BLANK.sub("null", text) if blanks else text)
-            piece = table[start : start + step].ravel()
-            piece[:] = np.fromiter(numbers, np.float64, len(piece))
-        return table
-    return None
+    table, step = np.empty((len(lines), width)), 1 + _PIECE_ENTRIES // width
+    for start in range(0, len(lines), step):
+        if (piece := plain_numbers(lines[start : start + step], width)) is None:
+            return None
+        table[start : start + step] = piece
+    return table

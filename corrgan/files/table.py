@@ -196,8 +196,8 @@ def _parquet_blocks(path: Path) -> Iterator[Table]:
         for batch in [file.read()] if ranged else file.iter_batches():
             frame = batch.to_pandas()
             if stored:
-                timed = frame.index.dtype.kind == "m"
-                names = [name or "time" * timed for name in frame.index.names]
+                unnamed = "time" if frame.index.dtype.kind == "m" else ""
+                names = [name or unnamed for name in frame.index.names]
                 frame = frame.reset_index(names=names, allow_duplicates=True)
             levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
             header = [[str(name).strip() for name in level] for level in levels]

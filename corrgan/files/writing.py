@@ -43,7 +43,7 @@ def write_matrices(
         stack, own = as_stack(matrices)
         if not np.isfinite(stack).all():
             raise InputError("the entries must not be NaN or infinite; `check` says where they are")
-        shape, chunks = stack.shape[is_single(matrices) :], [stack]
+        shape, chunks = stack.shape[1:] if is_single(matrices) else stack.shape, [stack]
         labels = own if labels is None else labels
         subjects = unless_counted(matrix_names(matrices)) if subjects is None else subjects
     else:

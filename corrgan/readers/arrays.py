@@ -64,12 +64,15 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
     if iscell is not None and orientation is None and array.shape[0] == len(iscell):
         orientation = "variable-by-time"
     recordings = []
-    for number, scan in [("", array)] if array.ndim == 2 else enumerate(array, 1):
+    for number, scan in enumerate([array] if array.ndim == 2 else array, 1):
         frame = oriented(_dense(scan), orientation)
         frame.columns = _labels(arrays, name, frame.shape[1])
-        if iscell is not None and options.clean and not number:
-            frame = only_cells(frame, iscell)
-        recordings.append(Recording(_unpadded(frame) if number else frame, name=str(number)))
+        if array.ndim != 2:
+            recordings.append(Recording(_unpadded(frame), name=str(number)))
+        elif iscell is not None and options.clean:
+            recordings.append(Recording(only_cells(frame, iscell)))
+        else:
+            recordings.append(Recording(frame))
     return recordings
 
 

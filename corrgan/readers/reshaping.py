@@ -25,16 +25,18 @@ def pivoted(values: pd.Series, variables: pd.Series) -> pd.DataFrame:
     codes, spellings = pd.factorize(variables)
     merged, _ = pd.factorize(spellings.map(lambda s: unicodedata.normalize("NFKC", s).casefold()))
     labels = spellings[~pd.Index(merged).duplicated()]
-    rows, times = pd.factorize(values.index)
+    rows, times = pd.factorize(values.index.to_numpy(), size_hint=2**12)  # few, in many rows
     require_room((len(labels), len(times)), "give the variables times that they share")
-    wide = np.full((len(labels), len(times)), np.nan)
-    given = values.notna().to_numpy()
-    columns, rows, numbers = merged[codes][given], rows[given], values.to_numpy()[given]
-    wide[columns, rows] = numbers
-    if len(lost := np.flatnonzero(wide[columns, rows] != numbers)):
-        label, time = labels[columns[lost[0]]], shown(times[rows[lost[0]]])
-        raise InputError(f"{label} has two different values at {time}; keep one")
-    return pd.DataFrame(wide.T, times.rename(values.index.name), labels, copy=False)
+    index = pd.Index(times, name=values.index.name)
+    wide, given = np.full((len(labels), len(times)), np.nan), values.notna().to_numpy()
+    places, numbers = (merged[codes] * len(times) + rows)[given], values.to_numpy()[given]
+    wide.put(places, numbers)
+    if len(lost := places[wide.take(places) != numbers]):
+        column, row = divmod(lost[0], len(times))
+        raise InputError(
+            f"{labels[column]} has two different values at {shown(index[row])}; keep one"
+        )
+    return pd.DataFrame(wide.T, index, labels, copy=False)
 
 
 def once_each(frame: pd.DataFrame) -> pd.DataFrame:
@@ -62,8 +64,9 @@ def transposed(table: Table, options: Options) -> pd.DataFrame:
     """A table with a row per variable, whose first column may hold their names."""
     options.refuse(["column", "time"], "a table with a row per variable")
     named = _starts_with_names(table)
-    text = [j for j in range(named, len(table.names)) if table.is_text(j)]
-    if not (times := sorted({*range(named, len(table.names))} - {*text})):
+    others = range(1 if named else 0, len(table.names))
+    text = [j for j in others if table.is_text(j)]
+    if not (times := [j for j in others if not table.is_text(j)]):
         raise InputError("the table holds no values")
     notify_about("left out columns of text", map(table.name, text))
     frame = oriented(table.array(times), "variable-by-time").set_axis(times)
@@ -98,7 +101,8 @@ def separately_dated(table: Table, roles: Roles, used: list[int]) -> list[Table]
             # Bloomberg puts each ticker over its dates, and no name over its values.
             own = [head, *(j for j in used if head < j < stop)]
             names = [table.names[j] or table.names[head] or table.name(j) for j in own]
-            blocks += [table.select(own, names)] if own[1:] else []
+            if len(own) > 1:
+                blocks.append(table.select(own, names))
         return blocks
     inner = [j for j in rivals if used[0] < j < used[-1] and holds_dates(table, j)]
     if others := [table.name(j) for j in rivals if j in heads + inner]:
@@ -114,17 +118,6 @@ def side_by_side(frames: list[pd.DataFrame]) -> pd.DataFrame:
     joined = pd.concat(frames, axis=1, sort=True)
     distinct(list(joined.columns))
     return joined
-
-
-def adjusted(closes: pd.DataFrame, previous: pd.DataFrame) -> pd.DataFrame:
-    """Closes without the steps of splits and dividends, which the previous closes allow for."""
-    steps = closes.ffill().shift() / previous.where(previous > 0)
-    steps = steps.where(closes.notna() & (steps > 0)).fillna(1)
-    # In a weekly extract of daily rows, the previous close is not that of the previous row.
-    daily = (abs(steps - 1) > 1e-9).sum() < 0.2 * closes.count()
-    steps.loc[:, ~daily] = 1.0
-    notify_about("adjusted by the previous close", steps.columns[(abs(steps - 1) > 1e-9).any()])
-    return closes * steps.cumprod()
 
 
 def _starts_with_names(table: Table) -> bool:

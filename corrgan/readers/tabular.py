@@ -53,7 +53,8 @@ def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
     table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
     table, kind = one_field(table, options)
     suffix = path.suffix.lower()
-    kind = "returns" if table.french else "signals" if suffix in (".1d", ".netts") else kind
+    if table.french or suffix in (".1d", ".netts"):
+        kind = "returns" if table.french else "signals"
     _require_no_matrix(table, options.orientation)
     if options.kind == "spikes":
         options.refuse(["time", "orientation", "date_format"], "spike times")

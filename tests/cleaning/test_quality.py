@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
+from corrgan.cleaning.duplicates import copied_stretches
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -112,6 +113,15 @@ def test_an_error_code_among_signals_is_missing(code, notice, regions, saved):
     with pytest.warns(cg.Notice, match=notice):
         result = cg.read_series(saved(regions, index=False), kind="signals")
     assert np.argwhere(result.isna()).tolist() == [[40, 2]]
+
+
+@pytest.mark.parametrize("start", [0, 64 * 700, 64 * 1000])
+def test_a_copied_stretch_is_found_anywhere_in_a_long_table(start):
+    series = np.random.default_rng(0).standard_normal((4, 64 * 1000 + 40))
+    series[3, start : start + 64] = 2 * series[1, start : start + 64]
+    (pair, times), *others = copied_stretches(series, 64).items()
+    assert (pair, others) == ((1, 3), [])
+    assert list(np.flatnonzero(times)) == list(range(series.shape[1])[start : start + 64])
 
 
 def test_a_rescaled_copy_of_a_channel_is_a_duplicate(regions, saved):
