@@ -71,6 +71,8 @@ def block_table(options: Namespace, name: str) -> Any:
         return number_or_table(getattr(options, f"{name}_file"))
     if len(values) == 1:
         return values[0]
+    if count == 1:
+        raise InputError(f"--{name} takes one number for one group, not {len(values)}")
     if len(values) == 2:
         return np.where(np.eye(count), *values)
     if len(values) != count**2:
@@ -131,12 +133,18 @@ def _positions(path: str) -> Labelled:
         return Labelled(read_values(Path(path).expanduser()), None)
     table = read_records(path)
     labels = [str(label) for label in table.iloc[:, 0]]
-    # A decimal among the names is a coordinate.
-    if any("." in name and not isinstance(number_or_file(name), str) for name in [*labels, *table]):
+    first, *axes = table.columns
+    numbered = all(map(_is_number, labels))
+    unlabelled = numbered and (first.lower() in ("x", "y", "z") or "." in "".join(labels))
+    if unlabelled or any(map(_is_number, axes)):
         raise InputError(
             f"{path} needs a header row, and the variables' labels as its first column"
         )
     return Labelled(table.iloc[:, 1:].to_numpy(), distinct(labels))
+
+
+def _is_number(text: str) -> bool:
+    return not isinstance(number_or_file(text), str)
 
 
 def _scipy_law(text: str) -> Any:

@@ -12,10 +12,11 @@ from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
 from corrgan.generators.normals import normals
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
-from corrgan.matrix.inputs import is_frame
+from corrgan.matrix.inputs import Labelled, is_frame
 from corrgan.matrix.logmap import unit_exponential
 from corrgan.matrix.pairs import one_table, pair_table
 from corrgan.matrix.quantiles import midpoints
+from corrgan.matrix.stacked import paired_labels
 from corrgan.matrix.vectors import finite_array
 from corrgan.solvers.frontier import constant_eigenvalues
 
@@ -45,6 +46,7 @@ class LogMatrix(Calibrated):
     def _per_pair(self, name: str, given: Any, low: float, high: float) -> Array | float:
         if not np.iterable(given) or isinstance(given, str):
             return finite_number(name, given, low, high)
+        given = _by_label(name, given)
         if is_frame(given) or any(map(np.iterable, given)):
             self.labels = self.labels or one_table(name, given)[1]
             given = off_diagonal(pair_table(name, given, self.dim, self.labels))
@@ -109,6 +111,13 @@ class LogMatrix(Calibrated):
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         entries = self.loc + self.scale * normals((len(out), math.comb(self.dim, 2)), rng)
         out[...] = unit_exponential(from_off_diagonal(entries, self.dim))
+
+
+def _by_label(name: str, given: Any) -> Any:
+    """A Series under the pairs of `to_log_vector` as a labelled matrix; anything else as it is."""
+    if is_frame(given) or not (labels := paired_labels(given)):
+        return given
+    return Labelled(from_off_diagonal(finite_array(name, given), len(labels)), labels)
 
 
 def _stratified_logs(count: int, dim: int) -> Array:

@@ -10,6 +10,7 @@ from corrgan.arguments import MAX_DIM, finite_number, whole_number
 from corrgan.errors import InfeasibleError, InputError
 from corrgan.matrix.entries import Array, seal
 from corrgan.matrix.faults import TOLERANCE, lowest_eigenvalues
+from corrgan.matrix.variables import require_one_order
 from corrgan.matrix.vectors import finite_array, finite_vector
 
 BLOCK_ADVICE = "weaken the correlations between blocks, or make those within a block more alike"
@@ -99,6 +100,7 @@ def _blocks(
 ) -> Array:
     counts = block_sizes("sizes", sizes)
     dim = whole_number("the number of variables", sum(counts), 1, MAX_DIM)
+    require_one_order(sizes=sizes, **settings)
     per_block = [_each(name, values, counts) for name, values in settings.items()]
     matrix = np.full((dim, dim), finite_number("between", between, -1, 1))
     for stop, size, *values in zip(np.cumsum(counts), counts, *per_block, strict=True):

@@ -36,7 +36,8 @@ def to_log_vector(matrices: Any) -> Any:
 def from_log_vector(vectors: Any) -> Any:
     """The one correlation matrix with this `to_log_vector`, for a vector or for each row.
 
-    A DataFrame from `to_log_vector` comes back as the labelled stack that it was.
+    A DataFrame from `to_log_vector` comes back as the labelled stack that it was, and one of its
+    rows, or their mean, as a labelled matrix.
 
     >>> from_log_vector([1.13612, -0.13405, 0.28403]).round(4) + 0
     array([[1. , 0.8, 0. ],
@@ -54,9 +55,10 @@ def from_log_vector(vectors: Any) -> Any:
         raise InputError(f"the entries of a log vector must lie within ±{MAX_LOG_ENTRY:g}")
     shape = (*entries.shape[:-1], dim, dim)
     require_room(shape, "convert a part of the stack at a time")
-    labels = paired_labels(vectors.columns) if is_frame(vectors) else None
+    labels = paired_labels(vectors)
     stack = by_batches(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim))
-    return to_frame(stack, labels, vectors.index) if labels else stack.reshape(shape)
+    matrices = stack.reshape(shape)
+    return to_frame(matrices, labels, vectors.index) if labels else matrices
 
 
 class _Exponential(NamedTuple):

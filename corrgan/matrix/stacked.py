@@ -161,13 +161,13 @@ def pair_index(labels: list[str]) -> Any:
     return pd.MultiIndex.from_tuples(list(combinations(labels, 2)), names=_PAIR)
 
 
-def paired_labels(columns: Any) -> Labels:
-    """The inverse of `pair_index`; None for any other kind of columns."""
-    if columns.names != _PAIR:
+def paired_labels(vectors: Any) -> Labels:
+    """The inverse of `pair_index`, for a Series or a DataFrame's columns; otherwise None."""
+    if not hasattr(vectors, "iloc") or (pairs := vectors.axes[-1]).names != _PAIR:
         return None
-    labels = list(dict.fromkeys(name for pair in columns for name in pair))
-    if not columns.equals(pair_index(labels)):
-        raise InputError("the columns must list every pair, in the order that to_log_vector gave")
+    labels = list(dict.fromkeys(name for pair in pairs for name in pair))
+    if not pairs.equals(pair_index(labels)):
+        raise InputError("a log vector must list every pair, in the order that to_log_vector gave")
     return labels
 
 

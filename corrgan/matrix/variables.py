@@ -103,8 +103,8 @@ def require_one_order(**inputs: Any) -> None:
             other, others = first.setdefault(frozenset(order), (what, order))
             if order != others:
                 raise InputError(
-                    f"{other} and {what} name the variables in different orders, and the matrix "
-                    "has no labels to settle it; put both in its order"
+                    f"{other} and {what} have their labels in different orders, and nothing else "
+                    "settles it; put both in the matrix's order"
                 )
 
 

@@ -160,3 +160,16 @@ def test_values_may_be_a_row_or_have_an_index(sample, tmp_path, text):
 def test_a_mistyped_first_value_is_no_header(sample, tmp_path, header):
     (tmp_path / "typo.csv").write_text(f"{header}0.1x\n0.2\n0.3\n0.25\n")
     assert "'0.1x' is not a number" in sample("distribution --dim 4 --values typo.csv").err
+
+
+@pytest.mark.parametrize("text", ["a,0\nb,1\nc,3\n", "X,y\n0,0\n1,5\n", "e,n\n0.5,0\n1,5\n"])
+def test_positions_lose_no_row_to_the_header_and_no_column_to_the_labels(sample, tmp_path, text):
+    (tmp_path / "cells.csv").write_text(text)
+    line = f"{NOISE} --positions cells.csv --length 1"
+    assert "needs a header row, and the variables' labels" in sample(line).err
+    (tmp_path / "cells.csv").write_text("cell,x\n7,0\n12,5\n")
+    assert sample(line).out.startswith(",7,12")
+
+
+def test_one_group_has_no_value_between_groups(sample):
+    assert "one number for one group" in sample("blocks --sizes 4 --mean 0.3 0.1 --std 0.05").err

@@ -1,6 +1,7 @@
 """Templates, and given eigenvalues."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import corrgan as cg
@@ -123,3 +124,19 @@ def test_log_matrix_takes_a_value_for_each_pair():
     np.testing.assert_allclose(cg.LogMatrix(3, table, 0).sample(rng=0), centre, atol=1e-9)
     with pytest.raises(cg.InputError, match="3 for the pairs"):
         cg.LogMatrix(3, [0.1, 0.2], 0.1)
+
+
+def test_log_matrix_matches_pairs_by_their_labels():
+    names = list("abc")
+    centre = pd.DataFrame([[1, 0.6, 0.1], [0.6, 1, 0.3], [0.1, 0.3, 1]], names, names)
+    loc = cg.to_log_vector(pd.concat({1: centre, 2: centre})).mean()
+    pd.testing.assert_frame_equal(cg.from_log_vector(loc), centre)
+    law = cg.LogMatrix(3, loc, 0 * centre.iloc[::-1, ::-1])
+    pd.testing.assert_frame_equal(law.sample(as_frame=True), centre)
+    with pytest.raises(cg.InputError, match="in the order"):
+        cg.LogMatrix(3, loc.sort_values(), 0)
+
+
+def test_a_templates_labelled_settings_share_one_order():
+    with pytest.raises(cg.InputError, match="different orders"):
+        cg.block_template(pd.Series({"x": 2, "y": 3}), pd.Series({"y": 0.1, "x": 0.7}))
