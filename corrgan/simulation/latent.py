@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import dtbsv  # as scipy.signal's lfilter, which is slow to load
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InfeasibleError, InputError, notify
@@ -79,6 +78,8 @@ class Latent:
         """Turn shocks that have this matrix into stationary autoregressions, in place."""
         if not self._memory.any():
             return
+        from scipy.linalg.blas import dtbsv  # as scipy.signal's lfilter, which is slow to load
+
         shocks *= self._fresh
         shocks[:1] += self._memory * draw(mixing_of(self._shares * matrix, scales), 1, None, rng)
         bands = np.ones((2, len(shocks)), order="F")

@@ -28,7 +28,7 @@ def draw(mixing: Array, length: int, df: float | None, rng: np.random.Generator)
     series, step = np.empty((length, dim)), max(SHORTEST_SIDE, BATCH_ENTRIES // dim)
     # Passing over the zeros of a triangular factor halves the arithmetic.
     panels = [
-        (part, rank - mixing[part].any(axis=0)[::-1].argmax())
+        (part, 1 + np.flatnonzero(mixing[part].any(axis=0)).max(initial=0))
         for part in (slice(top, top + SHORTEST_SIDE) for top in range(0, dim, SHORTEST_SIDE))
     ]
 

@@ -65,3 +65,16 @@ def test_labelled_volatilities_are_never_used_by_position():
         cg.simulate(np.eye(2), 10, volatilities=pd.Series({"MSFT": 2.0, "AAPL": 1.0}))
     series = cg.simulate(np.eye(2), 10, exact=True, volatilities=pd.Series({1: 2.0, 0: 1.0}))
     assert series.std(axis=0, ddof=1) == pytest.approx([1, 2])
+
+
+@pytest.mark.parametrize("rank", [600, 80])
+def test_wide_series_have_the_matrix_across_the_panels_of_its_factor(rank):
+    matrix = cg.RandomVectors(300, rank, shift=1.0).sample(rng=0)
+    misses = np.cov(cg.simulate(matrix, 4000, rng=0).T) - matrix
+    assert np.abs(misses).max() < 0.1
+
+
+def test_a_series_that_only_counts_its_rows_gives_volatilities_in_order():
+    frame = pd.DataFrame(MATRIX, index=list("abc"), columns=list("abc"))
+    series = cg.simulate(frame, 50, rng=0, exact=True, volatilities=pd.Series([1.0, 2.0, 3.0]))
+    assert series.std().to_dict() == pytest.approx({"a": 1, "b": 2, "c": 3})
