@@ -2,8 +2,8 @@
 
 `model=name` is `NameSettings` in `name/settings.py`, with its defaults in `configs/model`.
 A checkpoint of a `kind` holds `KindNetwork` of `kind/network.py`, which is trained by
-`KindLearner(settings, data, config, origin)` of `kind/learner.py`, or by the learner that its
-folder names.
+`KindLearner` of `kind/learner.py`. The settings name a kind for the data, and that learner's
+`for_run` has the last word.
 """
 
 from importlib import import_module

@@ -128,6 +128,14 @@ class Learner(LightningModule, ABC):
         """What makes the finished model unfit for use, each as a clause such as "it is ..."."""
         return []
 
+    def declines(self) -> bool:
+        """Whether `average` must not be kept, however well it scores."""
+        return False
+
+    def unused_settings(self) -> tuple[str, ...]:
+        """Those of the model that have no effect on this network."""
+        return ()
+
     def default_steps(self) -> int:
         """The most steps of a run that the user has not bounded."""
         return DEFAULT_STEPS
@@ -201,13 +209,13 @@ class Learner(LightningModule, ABC):
             score = self.validation_score()
         except torch.linalg.LinAlgError:
             score = math.nan
-        score = self.trainer.strategy.broadcast(score)
-        standing = self.standing
+        share, standing = self.trainer.strategy.broadcast, self.standing
+        score = share(score)
         standing.validated_step = standing.step
         best = score if standing.best_score is None else standing.best_score
         if not math.isfinite(score) or score > LOST * best > 0:
             self._retreat(far=True)
-        elif score <= best + TIE * abs(best):
+        elif score <= best + TIE * abs(best) and not share(self.declines()):
             standing.best_score, standing.start_is_best = min(best, score), not standing.step
             self.best.load_state_dict(self.average.state_dict())
         return score

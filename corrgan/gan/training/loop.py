@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from lightning import Callback, Trainer
 
-from corrgan.errors import ConvergenceError, InputError, notify
+from corrgan.errors import ConvergenceError, InputError, notify, notify_about
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.models import MODELS, learner_class
 from corrgan.gan.training import slurm
@@ -17,7 +17,7 @@ from corrgan.gan.training.learner import Learner, Origin
 from corrgan.gan.training.loggers import Pictures, make_logger
 from corrgan.gan.training.processes import contained_trainer
 from corrgan.gan.training.runs import RunFolder
-from corrgan.gan.training.settings import TrainingConfig, WandbSettings
+from corrgan.gan.training.settings import ModelSettings, TrainingConfig, WandbSettings
 
 
 class Outcome(NamedTuple):
@@ -69,6 +69,8 @@ def fit(
 def _prepared(
     data: Any, config: TrainingConfig, parent: Checkpoint | None, folder: RunFolder | None
 ) -> tuple[Learner, TrainingConfig]:
+    """The learner, and the config with the sizes that its network has."""
+    asked = config.model
     ancestors: list[dict[str, Any] | None] = []
     if folder and config.resume and (state := folder.state()):
         if config.init is not None:
@@ -79,24 +81,34 @@ def _prepared(
     else:
         if config.init is not None:
             parent = parent or open_checkpoint(config.init)
-            if (kind := parent.record.network) not in MODELS[name := config.model.name]:
-                raise InputError(f"model={name} cannot start from the {kind} model in init")
+            if (kind := parent.record.network) not in MODELS[asked.name]:
+                raise InputError(f"model={asked.name} cannot start from the {kind} model in init")
             config = _with_sizes_of(parent.record, config)
             ancestors = [*parent.record.ancestors, parent.record.split]
         learner = _learner(data, config, Origin(parent))
+        _announce_ignored(asked, learner)
     learner.record = replace(learner.record, ancestors=ancestors, verdict="unchecked")
     return learner, config
 
 
 def _learner(data: Any, config: TrainingConfig, origin: Origin) -> Learner:
-    earlier = origin.parent.record if origin.parent else origin.resumed
-    kind = config.model.kind(data, earlier.network if earlier else None)
-    return learner_class(kind).for_run(config.model, data, config, origin)
+    return learner_class(config.model.kind(data)).for_run(config.model, data, config, origin)
 
 
 def _with_sizes_of(record: Record, config: TrainingConfig) -> TrainingConfig:
     sizes = {key: record.arguments[key] for key in config.model.sizes if key in record.arguments}
     return replace(config, model=replace(config.model, **sizes))
+
+
+def _announce_ignored(asked: ModelSettings, learner: Learner) -> None:
+    replaced = [key for key in asked.sizes if getattr(asked, key) != getattr(learner.settings, key)]
+    reasons = {
+        "the network keeps the sizes of init": replaced,
+        f"these data train the {learner.record.network} network": learner.unused_settings(),
+    }
+    for reason, keys in reasons.items():
+        ignored = [f"model.{key}" for key in asked.changed(keys)]
+        notify_about(f"{reason}, so these settings have no effect", ignored)
 
 
 def _run(

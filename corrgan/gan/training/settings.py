@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
@@ -41,9 +42,17 @@ class ModelSettings(ABC):
     def load(self, data: dict[str, Any]) -> Any:
         """What the model learns from, given the settings under `data`."""
 
-    def kind(self, data: Any, earlier: str | None) -> str:
-        """Which of its networks suits the data; `earlier` is that of `init` or a resumed run."""
+    def kind(self, data: Any) -> str:
+        """Which of its networks suits the data."""
         return self.name
+
+    def changed(self, names: Iterable[str]) -> list[str]:
+        """Those of these settings that are not at their defaults."""
+        return [
+            name
+            for name in names
+            if getattr(self, name) != group_defaults("model", self.name)[name]
+        ]
 
 
 @dataclass

@@ -47,6 +47,7 @@ class AnonymousNetwork(FactorNetwork):
 
     @property
     def is_plain(self) -> bool:
+        """Whether its matrices differ by little but their mean and their estimation noise."""
         return bool(self.design.template) or self.design.variety < 1
 
     def start_at(self, regimes: Tensor, window: int) -> None:

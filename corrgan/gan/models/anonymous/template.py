@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from corrgan.matrix.entries import Array, off_diagonal
 
-MAX_DIM = 200
+MAX_ALIGNED_DIM = 200
 TRIED, ALIGNED = 6, 48  # matrices
 GUESSES = 8
 LEAST_EXPLAINED = 0.8
@@ -29,7 +29,7 @@ class Template(NamedTuple):
 def find_template(matrices: Array, window: int) -> Template | None:
     entries = off_diagonal(matrices)
     within = excess_variance(matrices, entries.mean(axis=1, keepdims=True), window)
-    if matrices.shape[-1] > MAX_DIM or within < entries.var(axis=1).mean() / 3:
+    if matrices.shape[-1] > MAX_ALIGNED_DIM or within < entries.var(axis=1).mean() / 3:
         return None
     most_left = (1 - LEAST_EXPLAINED) * within
     # Opposed groups whose sizes vary are one template once the signs are taken out.

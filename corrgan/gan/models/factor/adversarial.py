@@ -1,7 +1,7 @@
 """The game between a generator and one critic for each shape of matrix."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from corrgan.datasets.split import Split
 from corrgan.gan.models.factor.cache import Cache
-from corrgan.gan.models.factor.critic import Critic
+from corrgan.gan.models.factor.critic import FLOOR, Critic
 from corrgan.gan.models.factor.regime_network import RegimeNetwork
 from corrgan.gan.models.factor.settings import FactorSettings, Shape
 from corrgan.gan.models.losses import critic_loss, generator_loss
@@ -20,10 +20,16 @@ from corrgan.gan.training.settings import TrainingConfig
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
+class Batch(NamedTuple):
+    shape: int
+    regimes: Tensor
+    features: Tensor
+
+
 class AdversarialLearner(MatrixLearner):
     betas: ClassVar = {"generator": (0.5, 0.99), "critic": (0.0, 0.99)}
     max_gradient = 5.0
-    critic_floor: ClassVar = 0.0056  # of its whitening: how narrow a direction it magnifies
+    critic_floor: ClassVar = FLOOR
     settings: FactorSettings
 
     def __init__(
@@ -45,7 +51,7 @@ class AdversarialLearner(MatrixLearner):
         shares = np.cumsum([shape.share for shape in self.shapes])
         return int(np.searchsorted(shares, shares[-1] * (step * GOLDEN_RATIO % 1)))
 
-    def play(self, batch: Any, rng: torch.Generator) -> dict[str, Tensor]:
+    def play(self, batch: Batch, rng: torch.Generator) -> dict[str, Tensor]:
         critic = self.critics[batch.shape]
         real, fake, errors = self._compare(self.generator, batch, rng)
         real, fake = critic.blurred(real, rng), critic.blurred(fake, rng)
@@ -60,7 +66,7 @@ class AdversarialLearner(MatrixLearner):
 
     @abstractmethod
     def _compare(
-        self, network: Any, batch: Any, rng: torch.Generator
+        self, network: Any, batch: Batch, rng: torch.Generator
     ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         """The whitened features of real and fake matrices, and the errors that need no critic.
 

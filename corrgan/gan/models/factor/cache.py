@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.gan.models.factor.features import REGIME_SIZE, features, regime
+from corrgan.gan.models.factor.features import REGIME_SIZE, regime
 from corrgan.gan.models.factor.settings import Shape
-from corrgan.gan.models.halves import in_halves
+from corrgan.gan.models.halves import Measure, in_halves
 from corrgan.gan.models.matrices.stream import MatrixStream, require_variety
 
 
@@ -24,16 +24,15 @@ def measured(
     stream: MatrixStream,
     shapes: list[Shape],
     seed: int,
+    measure: Measure,
     observe: Callable[[Tensor], None] | None = None,
-    measure: Callable[[Tensor], Tensor] = features,
 ) -> list[Cache]:
     """A cache for each shape. `observe` is shown each chunk of the first window as it passes."""
     caches: dict[Shape, Cache] = {}
     for window in dict.fromkeys(shape.window for shape in shapes):
         alike = [shape for shape in shapes if shape.window == window]
-        caches |= _at_one_window(
-            stream, alike, np.random.default_rng([seed, window]), observe, measure
-        )
+        rng = np.random.default_rng([seed, window])
+        caches |= _at_one_window(stream, alike, rng, measure, observe)
         observe = None
     return [caches[shape] for shape in shapes]
 
@@ -42,8 +41,8 @@ def _at_one_window(
     stream: MatrixStream,
     shapes: list[Shape],
     rng: np.random.Generator,
+    measure: Measure,
     observe: Callable[[Tensor], None] | None,
-    measure: Callable[[Tensor], Tensor],
 ) -> dict[Shape, Cache]:
     """Smaller shapes are sub-matrices of the largest, and share its regimes."""
     parts = []

@@ -10,6 +10,7 @@ from corrgan.gan.models.primitives import randn
 
 WIDTH = 128
 OUTLYING = 4.0
+FLOOR = 0.0056  # of its whitening: how narrow a direction it magnifies
 PLENTY = 5000  # matrices
 
 

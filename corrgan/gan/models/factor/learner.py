@@ -2,29 +2,24 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.datasets.split import Split
 from corrgan.errors import notify
 from corrgan.gan.checkpoints import Checkpoint
-from corrgan.gan.models.factor.adversarial import AdversarialLearner
-from corrgan.gan.models.factor.cache import measured
-from corrgan.gan.models.factor.effects import Effects
-from corrgan.gan.models.factor.features import REGIME_SIZE, features
+from corrgan.gan.models.factor.adversarial import AdversarialLearner, Batch
+from corrgan.gan.models.factor.features import REGIME_SIZE
 from corrgan.gan.models.factor.network import FactorNetwork
 from corrgan.gan.models.factor.regimes import component_count
-from corrgan.gan.models.factor.settings import FactorSettings
+from corrgan.gan.models.factor.survey import Survey
 from corrgan.gan.models.halves import in_halves
 from corrgan.gan.models.losses import energy_score
-from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.settings import scaled
-from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.network import Request
-from corrgan.gan.training.learner import Learner, Origin
+from corrgan.gan.training.learner import Origin
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.matrix.labels import same_variables
 
@@ -32,49 +27,28 @@ VALIDATION_REGIMES = 256
 REGIME_FLOOR = 0.01
 
 
-class Batch(NamedTuple):
-    shape: int
-    regimes: Tensor
-    features: Tensor
-
-
 class FactorLearner(AdversarialLearner):
     generator: FactorNetwork
-    measure = staticmethod(features)
 
     def __init__(
-        self,
-        settings: FactorSettings,
-        split: Split,
-        effects: Effects,
-        config: TrainingConfig,
-        origin: Origin,
+        self, survey: Survey, config: TrainingConfig, origin: Origin, **design: Any
     ) -> None:
-        population, resumed = effects.population, origin.resumed
-        self.settings, self.labels = settings, population.labels
-        window = settings.window or (resumed.window if resumed else None)
-        self.noise = probed(population, window, config.seed)
-        self.shapes = settings.training_shapes(population, self.noise.window)
-        dim = max(shape.dim for shape in self.shapes)
-        self.stream = MatrixStream(population, dim, settings.cache_size, config.augment)
-        self.caches = measured(self.stream, self.shapes, config.seed, self._observe, self.measure)
+        self.shapes, self.stream, self.caches = survey.shapes, survey.stream, survey.caches
+        self.noise, self.measure = survey.noise, survey.measure
         network = self._build(
             origin,
-            dim=dim,
-            width=settings.width,
+            dim=self.stream.dim,
+            width=survey.settings.width,
             windows=sorted({shape.window for shape in self.shapes}),
-            covariates=effects.described,
+            covariates=survey.effects.described,
             components=component_count(self.stream.total),
             shrinks=self.noise.shrinkage > 0,
+            **design,
         )
-        if not resumed:
+        if not origin.resumed:
             self._start(network, origin.parent)
-            effects.give_to(network)
-        super().__init__(network, self.shapes, self.caches, self.stream, split, config)
-
-    @classmethod
-    def for_run(cls, settings: Any, data: Split, config: TrainingConfig, origin: Origin) -> Learner:
-        return cls(settings, data, Effects.of(data, config.seed), config, origin)
+            survey.effects.give_to(network)
+        super().__init__(network, self.shapes, self.caches, self.stream, survey.split, config)
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
         index = self.shape_at(step)
@@ -94,10 +68,7 @@ class FactorLearner(AdversarialLearner):
     @abstractmethod
     def _build(self, origin: Origin, **arguments: Any) -> FactorNetwork: ...
 
-    def _observe(self, matrices: Tensor) -> None:
-        """See each chunk of the first window's matrices once, before the network is built."""
-
-    def _distinct(self, network: FactorNetwork, regimes: Tensor) -> Tensor:
+    def _distinct(self, regimes: Tensor) -> Tensor:
         """The rows of a cache's regimes that its prior learns from."""
         return regimes
 
@@ -109,7 +80,7 @@ class FactorLearner(AdversarialLearner):
         """Bring the network near the data before its first step."""
         if parent and isinstance(parent.network, FactorNetwork):
             # Inherited weights read regimes in the coordinates that they learned.
-            self._inherit(network, parent)
+            network.inherit(self._inheritance(parent.network, parent.record.labels))
         else:
             if parent:
                 notify("these data are learned as a factor model, so no weights of init carry over")
@@ -117,28 +88,22 @@ class FactorLearner(AdversarialLearner):
             network.whitening.fit(regimes[:, :REGIME_SIZE], REGIME_FLOOR + 1 / self.stream.real)
         pairs = zip(self.shapes, self.caches, strict=True)
         for window, regimes in {shape.window: cache.regimes for shape, cache in pairs}.items():
-            network.prior(window).fit(self._distinct(network, regimes))
+            network.prior(window).fit(self._distinct(regimes))
         if self.noise.rank:
             network.sampling.start_at(self.noise.rank / self.noise.window)
         network.projection.start_at(self.noise.shrinkage, self.noise.strength)
 
-    def _inherit(self, network: FactorNetwork, parent: Checkpoint) -> None:
-        """Take every weight that still means the same; the regimes are always the new data's."""
-        record = parent.record
-        alike = same_variables(self.labels, record.labels)
-        if not alike:
-            notify(
-                "init has other variables, so only its regime and sampling layers carry over"
-                + ("; set data.dim to fine-tune all of it" if record.labels is None else "")
-            )
+    def _inheritance(self, parent: FactorNetwork, labels: list[str] | None) -> dict[str, Tensor]:
+        """Every weight of the parent that still means the same; `labels` are its variables."""
+        weights = parent.bequest(self.shapes[0].window)
+        if same_variables(self.stream.population.labels, labels):
+            return weights
+        notify(
+            "init has other variables, so only its regime and sampling layers carry over"
+            + ("; set data.dim to fine-tune all of it" if labels is None else "")
+        )
         parts = ("whitening", "trunk", "sampling")
-        of_the_data = ("priors", "effects", "template", "details")
-        weights = {
-            name: tensor
-            for name, tensor in parent.network.state_dict().items()
-            if name.startswith(parts) or (alike and not name.startswith(of_the_data))
-        }
-        network.load_state_dict(weights, strict=False)
+        return {name: each for name, each in weights.items() if name.startswith(parts)}
 
     def _compare(
         self, network: nn.Module, batch: Batch, rng: torch.Generator
@@ -148,11 +113,9 @@ class FactorLearner(AdversarialLearner):
         matrices = network(batch.regimes.repeat(2, 1), request, rng).float()
         real, fake = batch.features.repeat(2, 1), in_halves(self.measure, matrices)
         errors = self._pairing(batch.shape, real, fake)
-        return (
-            whiten(real),
-            whiten(fake),
-            errors | ({} if batch.shape else self._own_errors(matrices)),
-        )
+        if batch.shape == 0:
+            errors |= self._own_errors(matrices)
+        return whiten(real), whiten(fake), errors
 
     def _pairing(self, shape: int, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
         """How far the fakes' features lie from those of the matrices whose regimes they had."""

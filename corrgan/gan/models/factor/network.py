@@ -48,11 +48,6 @@ class FactorNetwork(RegimeNetwork):
         self.sampling = SamplingLayer(width, design.tail_rate)
         self.projection = ProjectionLayer(width, design.shrinks)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether its matrices differ by little but their mean and their estimation noise."""
-        return False
-
     def is_shrunk(self) -> bool:
         return self.design.shrinks
 
@@ -84,6 +79,15 @@ class FactorNetwork(RegimeNetwork):
             return matrices
         factors = true_factors().to(matrices.dtype)
         return unit_diagonal(factors @ factors.mT).lerp(matrices, math.sqrt(length / window))
+
+    def bequest(self, window: int) -> dict[str, Tensor]:
+        """The weights that a model of other data, at this window, can start from."""
+        weights, of_the_data = self.state_dict(), ("priors", "effects", "template")
+        return {name: each for name, each in weights.items() if not name.startswith(of_the_data)}
+
+    def inherit(self, weights: dict[str, Tensor]) -> None:
+        """Start from some or all of another network's `bequest`."""
+        self.load_state_dict(weights, strict=False)
 
     @abstractmethod
     def _factor_model(

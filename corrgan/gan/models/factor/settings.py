@@ -33,8 +33,9 @@ class FactorSettings(MatrixSettings):
     regime: float = between(0)
     edges: float = between(0)
 
-    def kind(self, data: Split, earlier: str | None) -> str:
-        return "mixture" if data.training.labels else "anonymous"
+    def kind(self, data: Split) -> str:
+        """Each of these learners hands data that do not suit it to a plainer factor model's."""
+        return "mixture" if data.training.labels else "steady"
 
     def training_shapes(self, population: Population, window: int) -> list[Shape]:
         listed = self.shapes or [[population.dim, window, 1]]

@@ -42,7 +42,6 @@ class MatrixStream:
 
     def draws(self, window: int, rng: np.random.Generator) -> Iterator[tuple[Array, Blocks]]:
         """With each matrix's subject or period. An added one has a negative number of its own."""
-
         draw = partial(self.population.draw, rng=rng, dim=self.dim, window=window)
         real, added = self.real, self.total - self.real
         step = max(1, CHUNK_ENTRIES // self.dim**2)

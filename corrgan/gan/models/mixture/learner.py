@@ -1,16 +1,16 @@
 """The mixture network starts at the data's law, and a critic then polishes its eigenvalues."""
 
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from statistics import fmean
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.configuration import group_defaults
 from corrgan.datasets.split import Split
-from corrgan.errors import notify, notify_about
-from corrgan.gan.models.factor.adversarial import AdversarialLearner
+from corrgan.errors import notify
+from corrgan.gan.models.factor.adversarial import AdversarialLearner, Batch
 from corrgan.gan.models.factor.cache import measured
 from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.features import broad_features
@@ -28,24 +28,18 @@ from corrgan.gan.training.learner import TIE, Learner, Origin
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.readers.options import FINANCIAL
 
-MAX_DIM = 512
+MAX_MIXTURE_DIM = 512
 MOST_UNEXPLAINED = 0.18
 STRONG_PATTERNS = 0.25
-KEPT_ENTRIES = 2**23
-KEPT_MATRICES = (256, 4096)
+FITTED_ENTRIES = 2**23
+FITTED_MATRICES = (256, 4096)
 ENOUGH_SUBJECTS = 4  # fewer are one history: too few to tell what an unseen one is like
 SHORTEST_QUARTER = 20
-DEFAULT_STEPS = 100  # a check that the critic finds nothing to mend, as it seldom does
+POLISH_STEPS = 100  # a check that the critic finds nothing to mend, as it seldom does
 CHANCE = 2.0  # over the number of real matrices: what fitting their luck gains in score
 MOST_DRIFT = 0.02  # of an entry's law, in its stds
 VALIDATION_DRAWS = 512
 RESOLUTION = 0.25  # added to a score near 0, since scores are compared by their ratio
-
-
-class Batch(NamedTuple):
-    shape: int
-    regimes: Tensor
-    features: Tensor
 
 
 class Material:
@@ -56,17 +50,16 @@ class Material:
     ) -> None:
         self.settings, self.split, self.effects, self.config = settings, split, effects, config
         population = effects.population
-        kept = settings.cache_size or int(
-            np.clip(KEPT_ENTRIES // population.dim**2, *KEPT_MATRICES)
-        )
-        self.stream = MatrixStream(population, population.dim, kept, config.augment)
+        affordable = int(np.clip(FITTED_ENTRIES // population.dim**2, *FITTED_MATRICES))
+        count = settings.cache_size or affordable
+        self.stream = MatrixStream(population, population.dim, count, config.augment)
 
     def suits_a_mixture(self) -> bool:
         """Not where a matrix is mostly its own: the root's noise is then far from Gaussian.
 
         Nor where the checkpoint would give back one subject's matrix.
         """
-        if self.stream.dim > MAX_DIM or self.first.singles_out:
+        if self.stream.dim > MAX_MIXTURE_DIM or self.first.singles_out:
             return False
         return self.first.unexplained <= MOST_UNEXPLAINED or self.first.explained >= STRONG_PATTERNS
 
@@ -104,19 +97,19 @@ class MixtureLearner(AdversarialLearner):
         window = resumed.window if resumed and resumed.window else material.first.window
         shapes = material.shapes(stream.population.window or material.settings.window or window)
         network = origin.build(MixtureNetwork) if resumed else _started(material, shapes, origin)
-        caches = measured(stream, shapes, config.seed, measure=broad_features)
+        caches = measured(stream, shapes, config.seed, broad_features)
         super().__init__(network, shapes, caches, stream, material.split, config)
 
     @classmethod
     def for_run(cls, settings: Any, data: Split, config: TrainingConfig, origin: Origin) -> Learner:
         effects, resumed = Effects.of(data, config.seed), origin.resumed
         material = Material(settings, data, effects, config)
-        if resumed.network == "mixture" if resumed else material.suits_a_mixture():
+        if resumed.network == MixtureNetwork.kind if resumed else material.suits_a_mixture():
             return cls(material, origin)
-        return LabelledLearner(settings, data, effects, config, origin)
+        return LabelledLearner(data, effects, config, origin)
 
     def default_steps(self) -> int:
-        return scaled(DEFAULT_STEPS, self.stream.dim, fewest=5)
+        return scaled(POLISH_STEPS, self.stream.dim, fewest=5)
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
         index = self.shape_at(step)
@@ -124,25 +117,35 @@ class MixtureLearner(AdversarialLearner):
         real = self.caches[index].features[rng.integers(self.stream.total, size=count)]
         return Batch(index, torch.from_numpy(self._priors[index].sample(count, rng)).float(), real)
 
+    def unused_settings(self) -> tuple[str, ...]:
+        return ("regime", "edges", "clusters")
+
     def validation_score(self) -> float:
         """The energy distance between real and generated statistics, and the entries' drift."""
-        count = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=16)
-        rng, stream = np.random.default_rng(0), torch.Generator(self.device).manual_seed(0)
-        scores, drifts = [], [0.0]
-        for index, (prior, cache) in enumerate(zip(self._priors, self.caches, strict=True)):
-            regimes = self.generator.tensor(prior.sample(count, rng))
-            batch = Batch(index, regimes, cache.features[: 2 * count].to(self.device))
-            real, _, errors = self._compare(self.average, batch, stream)
-            score = float(errors["pairing"] - energy_distance(real, real))
-            if self.standing.step:  # the statistics ignore labels, and so the entries' own laws
-                drifts.append(self.average.drift(regimes, self.shapes[index].window, stream))
-            scores.append(score + drifts[-1])
+        stream, distances = torch.Generator(self.device).manual_seed(0), []
+        for index, regimes in enumerate(self._validation_regimes()):
+            features = self.caches[index].features[: 2 * len(regimes)].to(self.device)
+            real, _, errors = self._compare(self.average, Batch(index, regimes, features), stream)
+            distances.append(float(errors["pairing"] - energy_distance(real, real)))
+        score = RESOLUTION + fmean(distances)
+        if not self.standing.step:
+            return score
         # The start is near the limit of what the data show, so a polish must beat it beyond chance.
-        doubt = TIE * RESOLUTION + CHANCE / self.stream.real if self.standing.step else 0.0
-        score = RESOLUTION + sum(scores) / len(scores) + doubt
-        if max(drifts) > MOST_DRIFT:  # whatever it gains, it has spoiled what the start fitted
-            return max(score, (1 + 2 * TIE) * (self.standing.best_score or 0))
-        return score
+        return score + fmean(self._drifts()) + TIE * RESOLUTION + CHANCE / self.stream.real
+
+    def declines(self) -> bool:
+        """Whatever a polish gains, it must not spoil the entries' laws, which the start fitted."""
+        return bool(self.standing.step) and max(self._drifts()) > MOST_DRIFT
+
+    def _drifts(self) -> list[float]:
+        """For each shape. The statistics ignore labels, and so would not show it."""
+        stream = torch.Generator(self.device).manual_seed(0)
+        pairs = zip(self._validation_regimes(), self.shapes, strict=True)
+        return [self.average.drift(regimes, shape.window, stream) for regimes, shape in pairs]
+
+    def _validation_regimes(self) -> list[Tensor]:
+        count, rng = scaled(VALIDATION_DRAWS, self.stream.dim, fewest=16), np.random.default_rng(0)
+        return [self.generator.tensor(prior.sample(count, rng)) for prior in self._priors]
 
     @cached_property
     def _priors(self) -> list[Mixture]:
@@ -172,19 +175,10 @@ def _started(material: Material, shapes: list[Shape], origin: Origin) -> Mixture
         rng = np.random.default_rng([material.config.seed, window, 1])
         start.set(network.prior(window), network.law(window), rng)
     material.effects.give_to(network)
-    _announce_unused(material.settings, origin)
-    return network
-
-
-def _announce_unused(settings: FactorSettings, origin: Origin) -> None:
-    mixture = "these data are learned as a mixture of states"
     if origin.parent:
-        anonymous = origin.parent.record.labels is None
-        hint = "; set data.dim to fine-tune all of it" if anonymous else ""
-        notify(f"{mixture}, so no weights of init carry over{hint}")
-    usual = group_defaults("model", settings.name)
-    unused = ("regime", "edges") if origin.parent else ("regime", "edges", "clusters")
-    notify_about(
-        f"{mixture}, on which these settings have no effect",
-        [f"model.{name}" for name in unused if getattr(settings, name) != usual[name]],
-    )
+        is_anonymous = origin.parent.record.labels is None
+        notify(
+            "these data are learned as a mixture of states, so no weights of init carry over"
+            + ("; set data.dim to fine-tune all of it" if is_anonymous else "")
+        )
+    return network

@@ -39,7 +39,7 @@ class MixtureNetwork(RegimeNetwork):
         )
 
     def law(self, window: int) -> RootLaw:
-        return cast(RootLaw, self.laws[self.windows.index(self.nearest_window(window))])
+        return cast(RootLaw, self.for_window(self.laws, window))
 
     def is_shrunk(self) -> bool:
         shortest = min(self.windows)

@@ -1,1 +1,1 @@
-"""The anonymous model where each window offers many subsets. Its learner is the anonymous one."""
+"""The anonymous model where each window offers many subsets of a wider market."""

@@ -30,6 +30,18 @@ class SteadyNetwork(AnonymousNetwork):
             perceptron(design.details, 2 * design.width, gain=0.3) for _ in design.windows
         )
 
+    def bequest(self, window: int) -> dict[str, Tensor]:
+        """The details of these data mean nothing for others, so they are left at their average."""
+        weights = super().bequest(window)
+        (details,) = self.for_window(self.details, window)
+        weights["trunk.0.bias"] = weights["trunk.0.bias"] + details.bias.data
+        return {name: each for name, each in weights.items() if not name.startswith("details")}
+
+    def inherit(self, weights: dict[str, Tensor]) -> None:
+        super().inherit(weights)
+        for each in self.details.parameters():
+            each.data.zero_()
+
     def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
         details = self.for_window(self.details, window)
         return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))

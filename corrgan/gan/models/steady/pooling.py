@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.models.factor.cache import Cache
-from corrgan.gan.models.factor.critic import OUTLYING
+from corrgan.gan.models.factor.critic import FLOOR, OUTLYING
 from corrgan.gan.models.factor.features import BROAD_SIZE
 from corrgan.gan.models.factor.settings import Shape
 from corrgan.gan.models.layers import Whitening
@@ -13,7 +13,7 @@ from corrgan.gan.models.matrices.stream import MatrixStream
 
 WIDER = 1.2  # the variables at hand, over those in a matrix
 FEWEST_SUBSETS = 4
-DETAIL_FLOOR, PAIRING_FLOOR = 0.0056, 0.001
+PAIRING_FLOOR = 0.001
 
 
 def has_subsets(stream: MatrixStream) -> bool:
@@ -41,7 +41,7 @@ def pooled(rows: Tensor, windows: int) -> Tensor:
 
 def _regimes(cache: Cache, windows: int, details: int) -> Tensor:
     """The windows' regimes, and the leading components of what else sets them apart."""
-    whitening = Whitening(cache.features.shape[1], OUTLYING).fit(cache.features, DETAIL_FLOOR)
+    whitening = Whitening(cache.features.shape[1], OUTLYING).fit(cache.features, FLOOR)
     regimes, rest = (pooled(rows, windows) for rows in (cache.regimes, whitening(cache.features)))
     known, rest = (rows.double() - rows.mean(0) for rows in (regimes, rest))
     rest -= known @ (torch.linalg.pinv(known) @ rest)
