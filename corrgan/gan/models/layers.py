@@ -12,6 +12,7 @@ from corrgan.gan.models.primitives import randn
 from corrgan.matrix.entries import from_factor, unit_rows
 
 SMALLEST_SCALE = 1e-3
+CACHED_VALUES = 2**15
 
 
 def perceptron(*widths: int, gain: float = 1.0) -> nn.Sequential:
@@ -40,13 +41,15 @@ def project_exactly(series: Tensor, centre: bool = True) -> Tensor:
     if not series.is_cpu:
         series = series.double()
         return project(series) if centre else unit_diagonal(series @ series.mT)
-    # NumPy computes half of a symmetric product, and one matrix at a time stays in the cache.
-    matrices = np.empty((*series.shape[:2], series.shape[1]))
-    for rows, out in zip(series.detach().numpy(), matrices, strict=True):
-        exact = rows.astype(np.float64)
+    # NumPy computes half of a symmetric product, and a few matrices at a time stay in the cache.
+    count, dim, length = series.shape
+    rows, matrices = series.detach().numpy(), np.empty((count, dim, dim))
+    step = max(1, CACHED_VALUES // (dim * length))
+    for start in range(0, count, step):
+        exact = rows[start : start + step].astype(np.float64, order="C")
         if centre:
-            exact -= exact.mean(axis=1, keepdims=True)
-        from_factor(unit_rows(exact, out=exact), out)
+            exact -= exact.mean(axis=-1, keepdims=True)
+        from_factor(unit_rows(exact, out=exact), matrices[start : start + step])
     return torch.from_numpy(matrices)
 
 
