@@ -8,12 +8,11 @@ Moves along single entries are short where the matrix is nearly singular, and sl
 mean. Moves along another variable's own row are long just there, so a sweep has both.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 
+from corrgan.matrix.compiled import compiled
 from corrgan.matrix.entries import Array
 
 REFLECTED = 0.7  # the share of moves that jump to the far side of their interval, and so go further
@@ -21,15 +20,7 @@ LEAST_SLACK = 1e-10
 REFRESH = 8  # sweeps between fresh inverses
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
-    options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
-        return numba.njit(**options)(function)
-
-
-@_compiled
+@compiled
 def run_chain(
     matrix: Array, low: Array, high: Array, eta: float, gap: int, out: Array, rng: Any
 ) -> None:
@@ -48,7 +39,7 @@ def run_chain(
         _copy(matrix, out[draw])
 
 
-@_compiled
+@compiled
 def _move_row(
     matrix: Array, inverse: Array, w: Array, row: int, low: Array, high: Array, eta: float, rng: Any
 ) -> None:
@@ -86,7 +77,7 @@ def _move_row(
     _add_outer(inverse, w, 1 / slack)
 
 
-@_compiled
+@compiled
 def _slide(
     curvature: float, slope: float, slack: float, least: float, most: float, eta: float, rng: Any
 ) -> tuple[float, float]:
@@ -107,7 +98,7 @@ def _slide(
     return step, after
 
 
-@_compiled
+@compiled
 def _invert(matrix: Array, inverse: Array, w: Array) -> bool:
     """Build the inverse a variable at a time, and say whether the matrix is positive definite."""
     inverse.fill(0.0)
@@ -127,7 +118,7 @@ def _invert(matrix: Array, inverse: Array, w: Array) -> bool:
     return True
 
 
-@_compiled
+@compiled
 def _add_outer(matrix: Array, vector: Array, scale: float) -> None:
     for row in range(len(matrix)):
         factor = scale * vector[row]
@@ -135,7 +126,7 @@ def _add_outer(matrix: Array, vector: Array, scale: float) -> None:
             matrix[row, column] += factor * vector[column]
 
 
-@_compiled
+@compiled
 def _copy(source: Array, out: Array) -> None:
     # Numba takes seconds to compile an assignment to a slice.
     for row in range(len(source)):

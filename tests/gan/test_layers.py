@@ -1,19 +1,21 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.cluster.hierarchy import cophenet, linkage
 
 import corrgan as cg
 from corrgan.gan.models.dcgan.learner import in_cluster_order
 from corrgan.gan.models.dcgan.network import DcganDesign, DcganNetwork
 from corrgan.gan.models.factor.features import features, regime
 from corrgan.gan.models.factor.regimes import RegimePrior
+from corrgan.gan.models.factor.trees import tree_distances
 from corrgan.gan.models.labelled.edges import edge_loss
 from corrgan.gan.models.layers import project
 from corrgan.gan.models.losses import energy_score
 from corrgan.gan.models.matrices.noise import EstimationNoise
-from corrgan.matrix.entries import entry_moments, gram
+from corrgan.matrix.entries import entry_moments, gram, off_diagonal
 
 
 @given(st.integers(2, 30), st.integers(3, 40), st.integers(0, 99))
@@ -71,6 +73,24 @@ def test_window_rank_and_shrinkage_are_read_from_the_eigenvalues(market):
     assert EstimationNoise.of(market(20, dim=10), 80).shrinkage == 0
     shrunk = EstimationNoise.of(0.9 * market(20, dim=30, window=12) + 0.1 * np.eye(30), 50)
     assert (shrunk.rank, shrunk.shrinkage) == (11, pytest.approx(0.1))
+
+
+@pytest.mark.parametrize("short", [20, 50, 80])
+def test_the_longer_matrices_of_a_mixed_stack_set_its_window(market, short):
+    stack = np.r_[market(short, dim=20, window=12), market(100 - short, dim=20, window=100)]
+    noise = EstimationNoise.of(stack, None)
+    assert 150 < noise.window < 250
+    assert (noise.rank, noise.shrinkage) == (11 if short > 50 else None, 0)
+
+
+@given(st.integers(2, 40), st.integers(0, 99))
+@settings(deadline=None)
+def test_tree_distances_are_those_of_average_linkage(dim, seed):
+    rows = np.random.default_rng(seed).random((3, dim * (dim - 1) // 2), np.float32)
+    groups = np.random.default_rng(seed).integers(3, size=dim)
+    rows[0] = off_diagonal(0.1 + 0.1 * (groups != groups[:, None]) * (groups + groups[:, None]))
+    expected = [cophenet(linkage(row.astype(float), "average")) for row in rows]
+    assert tree_distances(rows, dim) == pytest.approx(np.array(expected), abs=1e-6)
 
 
 def test_cluster_order_puts_each_group_together():

@@ -23,20 +23,7 @@ def regime(matrices: Tensor) -> Tensor:
 
 def features(matrices: Tensor) -> Tensor:
     """The distributions of entries, eigenvalues and rows, as one vector per matrix."""
-    entries, residuals = upper_entries(matrices), _without_market(matrices)
-    rows = _row_features(matrices, residuals)
-    row_mean, row_std, _ = _moments(rows)
-    scores = (rows - row_mean[..., None]) / row_std[..., None]
-    parts = [
-        _regime(matrices, entries, residuals),
-        *_distributions(matrices, entries),
-        _misfit_of_tree(entries),
-        row_mean,
-        row_std.log(),
-        (scores[:, 1:] * scores[:, :1]).mean(-1),
-        _bands(_sorted(rows[:, :RANKED_ROW_FEATURES]), 7).flatten(1),
-    ]
-    return torch.cat(parts, dim=-1)
+    return _features(matrices, _without_market(matrices))
 
 
 def detailed_features(matrices: Tensor) -> Tensor:
@@ -57,7 +44,7 @@ def detailed_features(matrices: Tensor) -> Tensor:
     powers = [(each.mean((1, 2)) + TINY**2).log() for each in (squares, squares.square())]
     whole = torch.stack([partials.sum(-1).mean(-1), total[:, 0].log(), *powers], dim=-1)
     ranked = _bands(_sorted(torch.stack(rows, dim=1)), 7).flatten(1)
-    return torch.cat([features(matrices), whole, ranked], dim=-1)
+    return torch.cat([_features(matrices, residuals), whole, ranked], dim=-1)
 
 
 def broad_features(matrices: Tensor) -> Tensor:
@@ -65,6 +52,23 @@ def broad_features(matrices: Tensor) -> Tensor:
     entries = upper_entries(matrices)
     parts = [_regime(matrices, entries, _without_market(matrices))]
     return torch.cat([*parts, *_distributions(matrices, entries)], dim=-1)
+
+
+def _features(matrices: Tensor, residuals: Tensor) -> Tensor:
+    entries = upper_entries(matrices)
+    rows = _row_features(matrices, residuals)
+    row_mean, row_std, _ = _moments(rows)
+    scores = (rows - row_mean[..., None]) / row_std[..., None]
+    parts = [
+        _regime(matrices, entries, residuals),
+        *_distributions(matrices, entries),
+        _misfit_of_tree(entries, matrices.shape[-1]),
+        row_mean,
+        row_std.log(),
+        (scores[:, 1:] * scores[:, :1]).mean(-1),
+        _bands(_sorted(rows[:, :RANKED_ROW_FEATURES]), 7).flatten(1),
+    ]
+    return torch.cat(parts, dim=-1)
 
 
 def _distributions(matrices: Tensor, entries: Tensor) -> list[Tensor]:
@@ -102,16 +106,16 @@ def _row_features(matrices: Tensor, residuals: Tensor) -> Tensor:
     return torch.cat([torch.stack(single, dim=1), ranked[:, :-1], residual[:, :-1]], dim=1)
 
 
-def _misfit_of_tree(entries: Tensor) -> Tensor:
+def _misfit_of_tree(entries: Tensor, dim: int) -> Tensor:
     """The log share of the entries' variance that nested clusters leave unexplained.
 
     Average linkage fits block means, so the gradient is right with the fit held constant.
     """
-    from scipy.cluster.hierarchy import cophenet, linkage
+    from corrgan.gan.models.factor.trees import tree_distances  # drawing needs no Numba
 
     distances = 1 - entries
-    rows = distances.detach().nan_to_num().clamp(min=0).cpu().double().numpy()
-    fits = entries.new_tensor(np.array([cophenet(linkage(row, "average")) for row in rows]))
+    rows = distances.detach().nan_to_num().clamp(0, 2).cpu().float().numpy()
+    fits = entries.new_tensor(tree_distances(rows, dim))
     misfit = (distances - fits).square().mean(-1, keepdim=True)
     return ((misfit + TINY) / (entries.var(-1, correction=0, keepdim=True) + TINY)).log()
 

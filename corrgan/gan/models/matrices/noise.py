@@ -10,6 +10,7 @@ from corrgan.matrix.entries import Array, off_diagonal
 ZERO = 1e-5
 PLATEAU = 1.02  # eigenvalues this near the smallest are the floor that shrinkage leaves
 SMALLEST_SAMPLE = 4  # a lower rank under a plateau is an exact factor model, not a short sample
+LONGER_SHARE = 0.1  # of full rank: these set the window of a stack, though the others are short
 USUAL_GUESS = 1000
 
 
@@ -26,18 +27,19 @@ class EstimationNoise:
     def of(cls, matrices: Array, window: int | None, slack: float = 2) -> "EstimationNoise":
         dim = matrices.shape[-1]
         spectra: Array = np.linalg.eigvalsh(matrices).astype(float)
-        floors = spectra[:, :1]
-        rank = float(np.median((spectra > np.maximum(PLATEAU * floors, ZERO)).sum(axis=1)))
-        floor = float(np.median(floors))
+        floors = spectra[:, 0]
+        ranks = (spectra > np.maximum(PLATEAU * floors[:, None], ZERO)).sum(axis=1)
         # One or two null directions are constraints among the variables, such as a common average.
-        short = rank < min(dim - 2, 0.9 * dim) and (floor < ZERO or rank >= SMALLEST_SAMPLE)
-        shrinkage = floor if short and floor >= ZERO else 0.0
-        if window is None and short:
-            window = max(3, round(rank * (1.5 if shrinkage else 1)) + 1)
-        elif window is None:
-            window = _guess(matrices, spectra, slack)
-        faded = short and rank < window - 1
-        return cls(window, rank if faded else None, shrinkage, float(np.mean(matrices**2)))
+        short = (ranks < min(dim - 2, 0.9 * dim)) & ((floors < ZERO) | (ranks >= SMALLEST_SAMPLE))
+        if window is None and (~short).sum() >= max(2, LONGER_SHARE * len(short)):
+            window = _guess(matrices[~short], spectra[~short], slack)
+        strength = float(np.mean(matrices**2))
+        if window and short.mean() <= 0.5:
+            return cls(window, None, 0.0, strength)
+        rank, floor = float(np.median(ranks[short])), float(np.median(floors[short]))
+        shrinkage = floor if floor >= ZERO else 0.0
+        window = window or max(3, round(rank * (1.5 if shrinkage else 1)) + 1)
+        return cls(window, rank if rank < window - 1 else None, shrinkage, strength)
 
 
 def _guess(matrices: Array, spectra: Array, slack: float) -> int:
