@@ -24,6 +24,7 @@ from corrgan.resources import shipped
 HYDRA_VERSION = "1.3"
 # Names, which YAML would read as something else: 0700 as 448, and ON as true.
 TEXT_KEYS = ("tickers", "key", "column", "condition", "time", "columns")
+LISTS_OF_NAMES = ("data.tickers", "data.columns")  # which their readers split
 PATH_KEYS = ("data.path", "data.covariates", "out", "init", "checkpoint", "matrices", "groups")
 
 Settings = TypeVar("Settings")
@@ -73,7 +74,7 @@ def plain(config: DictConfig) -> dict[str, Any]:
 
 def quoted(overrides: Sequence[str]) -> list[str]:
     """Keep text as text: Hydra would refuse ^GSPC or "a (1).csv", and read 0700 as a number."""
-    return [_quoted(*override.partition("=")) for override in overrides]
+    return [_quoted(override) for override in overrides]
 
 
 @contextmanager
@@ -101,14 +102,20 @@ def _callers_hydra_aside() -> Iterator[None]:
         GlobalHydra.instance().hydra, version.version_base, job.conf = before
 
 
-def _quoted(key: str, equals: str, value: str) -> str:
-    is_path = key in PATH_KEYS
-    value = os.path.expanduser(value) if is_path else value  # noqa: PTH111 (keeps ./ and null)
-    # A comma or a bracket among paths is a sweep or a list, unless such a file exists.
-    is_one_path = is_path and (Path(value).exists() or not set(value) & set(",[$"))
-    is_name = key.startswith("data.") and key.removeprefix("data.") in TEXT_KEYS
-    is_list = key in ("data.tickers", "data.columns")
-    is_one_name = is_name and (is_list or not set(value) & set(",[$"))
-    if (is_one_name or is_one_path) and value[:1] not in "'\"" and value not in ("null", "false"):
+def _quoted(override: str) -> str:
+    signed_key, equals, value = override.partition("=")
+    key = signed_key.lstrip("+")
+    if key in PATH_KEYS:
+        value = os.path.expanduser(value)  # noqa: PTH111 (keeps ./ and null)
+    if _is_bare_text(key, value):
         value = "'{}'".format(value.replace("'", r"\'"))
-    return f"{key}{equals}{value}"
+    return f"{signed_key}{equals}{value}"
+
+
+def _is_bare_text(key: str, value: str) -> bool:
+    if value in ("", "null", "false") or value.startswith(("'", '"')):
+        return False
+    is_single = not set(value) & set(",[$")  # else a sweep, a list or an interpolation
+    if key in PATH_KEYS:
+        return is_single or Path(value).exists()
+    return key in LISTS_OF_NAMES or (is_single and key in [f"data.{name}" for name in TEXT_KEYS])

@@ -1,21 +1,26 @@
 """Train a generator from Hydra overrides."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
 from corrgan.errors import InputError
+from corrgan.gan.migrations import migrate_config
 from corrgan.gan.training import slurm
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.resources import MODEL_FILE
 
 
 def run(argv: list[str]) -> None:
+    if "resume=true" in map(str.lower, argv):
+        # The run's own groups may have keys that the default ones lack. They are checked later.
+        argv = [re.sub(r"^(?=\w+\.\w+=)", "++", word) for word in argv]
     run_hydra("train", _train, argv)
 
 
@@ -49,8 +54,8 @@ def _absolute(path: Any) -> Any:
 
 def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     """The run's own settings, but for those that this command names."""
-    stored = DictConfig(OmegaConf.load(Path(config["out"]) / "config.yaml"))
-    _migrate(stored)
+    stored: Any = OmegaConf.load(Path(config["out"]) / "config.yaml")
+    migrate_config(stored)
     given, named = OmegaConf.create(config), _named()
     if named & (limits := {"trainer.max_steps", "trainer.max_time"}):
         named |= limits  # a new limit takes the place of the old one, whichever kind that was
@@ -58,16 +63,6 @@ def _resumed(config: dict[str, Any]) -> dict[str, Any]:
         if key.partition(".")[0] in config:
             OmegaConf.update(stored, key, OmegaConf.select(given, key), merge=False)
     return plain(stored)
-
-
-def _migrate(stored: DictConfig) -> None:
-    """A run of format 1 goes on as it began: by the clock, and on complete rows only."""
-    if "default_time" in stored.trainer:
-        default_time = stored.trainer.pop("default_time")
-        if stored.trainer.max_time is None and stored.trainer.max_steps in (None, -1):
-            stored.trainer.max_time = default_time
-        if stored.data.get("kind") != "matrices":
-            stored.data.fill = False
 
 
 def _named() -> set[str]:

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from corrgan.errors import InputError
+
+# Whether the parts of a batch may run side by side, each on a thread of its own.
+side_by_side = ContextVar("side_by_side", default=False)
 
 
 def one_torch_thread() -> AbstractContextManager[None]:
@@ -21,6 +26,17 @@ def torch_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def shared_threads(count: int, parts: int) -> Iterator[None]:
+    """At most `count` threads, shared evenly by the `parts` into which a model splits a batch."""
+    each, before = max(1, count // parts), side_by_side.set(count >= parts)
+    try:
+        with torch_threads(each), threadpool_limits(each):
+            yield
+    finally:
+        side_by_side.reset(before)
 
 
 def checked_device(name: str) -> torch.device:

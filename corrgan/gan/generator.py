@@ -15,15 +15,16 @@ from corrgan.display import Facts
 from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
 from corrgan.gan.devices import checked_device, one_torch_thread
+from corrgan.gan.models.factor.covariates import Covariates
 from corrgan.gan.network import MatrixNetwork, Network, Request
-from corrgan.generators.base import Conditioned, Fill, Generator
-from corrgan.matrix.entries import Array
+from corrgan.generators.base import Fill, Generator, Targeted
+from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.labels import name_some
 from corrgan.solvers.common import scale_common
 from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
 
-MAX_DIM = 10_000
+MAX_DRAWN_DIM = 10_000
 MAX_SERIES_VALUES = 2 * 10**8
 BLOCK_VALUES = 2**19
 CONDITIONED_CANDIDATES = 8  # a conditioned network comes near a mean and std by itself
@@ -54,7 +55,7 @@ class TrainedGenerator(Generator):
     ) -> None:
         if not isinstance(network, MatrixNetwork):
             raise InputError(f"this is a {network.kind} model; use it through {network.opened_by}")
-        super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DIM))
+        super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DRAWN_DIM))
         noise_free = isinstance(window, Real) and window == math.inf
         length = record.window if window is None or noise_free else window
         self._request = Request(self.dim, whole_number("window", length, 3, MAX_WINDOW), noise_free)
@@ -62,6 +63,7 @@ class TrainedGenerator(Generator):
         self.network, self.record = network.eval(), record
         self.labels, self.split, self.config = record.labels, record.split, record.config
         self.lineage = [*record.ancestors, record.split]
+        self._covariates = Covariates(record.arguments.get("covariates", []))
         self._check_shape()
         self._sampler = network.sampler(self._request)
         self._exact: Generator | None = None
@@ -74,8 +76,8 @@ class TrainedGenerator(Generator):
 
     @property
     def covariates(self) -> dict[str, list[Any]]:
-        described = self.record.arguments.get("covariates", [])
-        return {each["name"]: list(each.get("classes") or each["range"]) for each in described}
+        known = self._covariates.known
+        return {name: list(each.get("classes") or each["range"]) for name, each in known.items()}
 
     def _title(self) -> str:
         return f"TrainedGenerator({self.record.network} network)"
@@ -106,11 +108,14 @@ class TrainedGenerator(Generator):
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
         if self._exact:
             return self._exact._given(targets, covariates, candidates)
-        if targets and targets.only_moments and targets.std is None:
+        can_lean = self.network.follows_conditions
+        if can_lean and targets and targets.only_moments and targets.std is None:
             return _AtMean(self._leaning(targets, covariates), targets, candidates)
         return super()._given(targets, covariates, candidates)
 
     def _leaning(self, targets: Targets | None, covariates: Any) -> Generator:
+        if covariates is not None and not self.covariates:
+            return super()._leaning(targets, covariates)
         moments = {"mean": targets.mean, "std": targets.std} if targets else {}
         conditions = {k: v for k, v in moments.items() if v is not None}
         if not conditions and covariates is None:
@@ -118,7 +123,7 @@ class TrainedGenerator(Generator):
         leaning = copy.copy(self)
         known = self._request.covariates
         if covariates is not None:
-            known = known | self.network.checked_covariates(covariates)
+            known = known | self._covariates.checked(covariates)
         leaning._request = replace(self._request, conditions=conditions, covariates=known)
         leaning._sampler = self.network.sampler(leaning._request)
         if targets and targets.only_moments:
@@ -150,18 +155,21 @@ class TrainedGenerator(Generator):
             raise InputError(f"dim × window is past the limit of {MAX_SERIES_VALUES:,}")
 
 
-class _AtMean(Conditioned):
+class _AtMean(Targeted):
     """A mean alone is met by the strength of the common factor, as the data meet it.
 
-    That step is so like the model's own variation that few candidates are needed.
+    That step is so like the model's own variation that few candidates are needed, and no trials:
+    the network knows which means it has seen.
     """
 
-    def __init__(self, source: Generator, asked: Targets, candidates: int | None) -> None:
-        super().__init__(source, asked, candidates)
-        self._choice.candidates = candidates or CANDIDATES_AT_MEAN
-
-    def _steer(self, out: Array, rng: np.random.Generator, redraws: int) -> None:
-        if (missed := scale_common(out, self._asked.wanted[0])).any():
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        (mean,), drawn, least = self._asked.wanted, np.empty_like(out), np.full(len(out), np.inf)
+        for _ in range(self._candidates or CANDIDATES_AT_MEAN):
+            self.source._fill(drawn, rng)
+            misses = np.abs(off_diagonal(drawn).mean(axis=1) - mean)
+            nearer = misses < least
+            out[nearer], least[nearer] = drawn[nearer], misses[nearer]
+        if (missed := scale_common(out, mean)).any():
             out[missed] = onto(self._asked, out[missed])
 
 

@@ -1,17 +1,74 @@
-"""From the files that earlier releases wrote to today's format."""
+"""From the files of format 1 to today's. Each network must go on drawing the law that it drew."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
-from torch import Tensor
-
-from corrgan.gan.models import format_1
-
-Tensors = dict[str, Tensor]
+Tensors = dict[str, Any]  # torch is not imported, since a run's config is read before it
 Header = dict[str, Any]
+
+# What that format left to the code. These are facts about stored files: never change one.
+_FACTOR = {
+    "covariates": [],
+    "global_noise": 8,
+    "own_noise": 4,
+    "factors": 4,
+    "lowest_mean": 0.01,
+    "outlying": 4.0,
+    "tail_rate": 3.0,
+    "longest": 100_000,
+}
+CONSTANTS: dict[str, dict[str, Any]] = {
+    "anonymous": _FACTOR
+    | {
+        "place_size": 6,
+        "max_shared": 0.995,
+        "level": 0.0,
+        "variety": 1.0,
+        "template": 0,
+        "flips": 0.0,
+    },
+    "labelled": _FACTOR
+    | {
+        "trait_rate": 0.3,
+        "corrected_factors": 24,
+        "correction_rate": 0.05,
+        "mixing_rate": 0.1,
+        "stray_rate": 10.0,
+    },
+    "dcgan": {"latent_size": 100, "slope": 0.3},
+}
+_PARAMETER_ORDER = (
+    *("places", "correction", "trunk", "sampling.start", "sampling.tails", "sampling.settings"),
+    *("projection", "traits.tokens", "traits.noise", "traits.emphasis", "traits.own"),
+    *("traits.shared", "gains", "layers", "convolutions", "score"),
+)
 
 
 def from_format_1(kind: str, tensors: Tensors, header: Header) -> tuple[Tensors, Header]:
-    return _model(tensors, header) if kind == "model" else _state(tensors, header)
+    return (tensors, _record(header)) if kind == "model" else _state(tensors, header)
+
+
+def migrate_config(stored: Header) -> None:
+    """A run of format 1 goes on as it began: by the clock, and on complete rows only."""
+    trainer = stored["trainer"]
+    if "default_time" in trainer:
+        default_time = trainer.pop("default_time")
+        if trainer["max_time"] is None and trainer["max_steps"] in (None, -1):
+            trainer["max_time"] = default_time
+        if stored["data"].get("kind") != "matrices":
+            stored["data"]["fill"] = False
+
+
+def is_recleaned(verdict: str | None, before: Header, now: Header) -> bool:
+    """Whether two splits differ only by the cleaning of format 1, which has no verdict."""
+
+    def outline(split: Header) -> list[Any]:
+        periods = (split.get(part) or {} for part in ("training", "held_out"))
+        return [split.get("estimator"), *((each.get("start"), each.get("end")) for each in periods)]
+
+    is_old_series = verdict is None and "estimator" in before
+    return is_old_series and before != now and outline(before) == outline(now)
 
 
 def within(part: str, tensors: Tensors) -> Tensors:
@@ -21,27 +78,24 @@ def within(part: str, tensors: Tensors) -> Tensors:
     }
 
 
-def _model(tensors: Tensors, record: Header) -> tuple[Tensors, Header]:
-    arguments, weights = format_1.network(record["network"], record["arguments"], tensors)
+def _record(record: Header) -> Header:
+    arguments = record["arguments"] | CONSTANTS[record["network"]]
     ancestors = [None] if record["config"].get("fine_tuned") else []
-    return weights, record | {"arguments": arguments, "ancestors": ancestors}
+    return record | {"arguments": arguments, "ancestors": ancestors}
 
 
 def _state(tensors: Tensors, header: Header) -> tuple[Tensors, Header]:
     """Format 1 held a part of the record, and numbered the optimisers and their parameters."""
-    old = _record_in(header["identity"])
-    new = {name: each for name, each in tensors.items() if name.startswith("critic.")}
-    for copy in ("generator.", "average.", "best."):
-        weights, record = _model(within(copy, tensors), old)
-        new |= {copy + name: each for name, each in weights.items()}
+    networks = ("generator.", "average.", "best.", "critic.")
+    new = {name: each for name, each in tensors.items() if name.startswith(networks)}
     for number, player in enumerate(("generator", "critic")):
-        names = format_1.parameters_in_order(within(f"{player}.", tensors))
+        names = _parameters_in_order(within(f"{player}.", tensors))
         for key, moment in within(f"optimiser/{number}/", tensors).items():
             position, name = key.split("/")
             new[f"optimiser/{player}/{names[int(position)]}/{name}"] = moment
     standing = dict(header["standing"])
     standing["best_score"] = standing.pop("best_distance")
-    return new, {"standing": standing, "record": record}
+    return new, {"standing": standing, "record": _record(_record_in(header["identity"]))}
 
 
 def _record_in(identity: Header) -> Header:
@@ -53,3 +107,14 @@ def _record_in(identity: Header) -> Header:
         "arguments": arguments,
         "config": {"model": model | {"shapes": shapes}, "seed": seed, "augment": augment},
     }
+
+
+def _parameters_in_order(names: Iterable[str]) -> list[str]:
+    """Of the tensors of a network or a critic, those that its optimiser numbered."""
+
+    def place(name: str) -> tuple[int, list[int], bool]:
+        part = next(number for number, part in enumerate(_PARAMETER_ORDER) if part in name)
+        return part, [int(digits) for digits in re.findall(r"\d+", name)], name.endswith("bias")
+
+    learned = (name for name in names if name.endswith(("weight", "bias", *_PARAMETER_ORDER)))
+    return sorted(learned, key=place)

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
 Sampler = Callable[[int, np.random.Generator], Array]
@@ -50,6 +49,7 @@ class MatrixNetwork(Network, ABC):
 
     any_dim: ClassVar[bool] = False
     any_window: ClassVar[bool] = False
+    follows_conditions: ClassVar[bool] = False
 
     @abstractmethod
     def sampler(self, request: Request) -> Sampler:
@@ -62,6 +62,3 @@ class MatrixNetwork(Network, ABC):
     def is_shrunk(self) -> bool:
         """Whether its matrices keep full rank with fewer observations than variables."""
         return False
-
-    def checked_covariates(self, asked: Any) -> dict[str, Any]:
-        raise InputError("only a model that was trained with covariates can be given them")

@@ -64,20 +64,8 @@ def train(
         )
     if not isinstance(labelled, bool | np.bool_):
         raise InputError(f"labelled must be True or False, not {labelled!r}")
-    if not isinstance(overrides, list | tuple) or not all(isinstance(o, str) for o in overrides):
-        raise InputError(f"overrides must be a list such as ['model.width=32'], not {overrides!r}")
-    fresh_seed = np.random.default_rng().integers(2**63)
-    values = compose("train", ["out=null", f"seed={fresh_seed}", *overrides])
-    keys = (each.partition("=")[0].lstrip("+").partition(".") for each in overrides)
-    named = [key for group, _, key in keys if group == "data"]
     tables = tables_in(data)
-    if "" in named or (named and not tables):
-        given = "series" if tables else "matrices"
-        raise InputError(f"the {given} are the data here; that data setting is for `corrgan train`")
-    cutting = {key: values["data"][key] for key in named} if tables else {"kind": "matrices"}
-    config = TrainingConfig.of(values | {"data": cutting})
-    if not isinstance(config.model, MatrixSettings):
-        raise InputError(f"model={config.model.name} is trained by `corrgan train`")
+    config, settings = _configured(overrides, are_series=bool(tables))
     parent = None
     if isinstance(init, TrainedGenerator):
         config.init, parent = "a model in memory", Checkpoint(init.network, init.record)
@@ -88,9 +76,9 @@ def train(
     if seed is not None:
         config.seed = whole_number("seed", seed, 0, 2**63)
     if window is not None:
-        config.model.window = whole_number("window", window, 3, MAX_WINDOW)
+        settings.window = whole_number("window", window, 3, MAX_WINDOW)
         if tables:
-            config.data["window"] = config.model.window
+            config.data["window"] = settings.window
     if max_steps is not None:
         config.trainer.max_steps = whole_number("max_steps", max_steps, 1)
     if max_seconds is not None:
@@ -98,7 +86,7 @@ def train(
     if tables:
         split = table_split(tables, labelled=labelled, labels=labels, **config.data)
     else:
-        split = _matrix_split(data, labelled, labels)
+        split = _split_in_memory(data, labelled, labels)
     if covariates is not None:
         split = split.with_covariates(_covariates(covariates, data, tables, split))
     try:
@@ -111,6 +99,24 @@ def train(
     return TrainedGenerator(*checkpoint)
 
 
+def _configured(overrides: Any, are_series: bool) -> tuple[TrainingConfig, MatrixSettings]:
+    """The config and its model. Of the data's settings, it has only those that cut series."""
+    if not isinstance(overrides, list | tuple) or not all(isinstance(o, str) for o in overrides):
+        raise InputError(f"overrides must be a list such as ['model.width=32'], not {overrides!r}")
+    fresh_seed = np.random.default_rng().integers(2**63)
+    values = compose("train", ["out=null", f"seed={fresh_seed}", *overrides])
+    keys = (each.partition("=")[0].lstrip("+").partition(".") for each in overrides)
+    named = [key for group, _, key in keys if group == "data"]
+    if "" in named or (named and not are_series):
+        given = "series" if are_series else "matrices"
+        raise InputError(f"the {given} are the data here; that data setting is for `corrgan train`")
+    cutting = {key: values["data"][key] for key in named} if are_series else {"kind": "matrices"}
+    config = TrainingConfig.of(values | {"data": cutting})
+    if not isinstance(config.model, MatrixSettings):
+        raise InputError(f"model={config.model.name} is trained by `corrgan train`")
+    return config, config.model
+
+
 def _covariates(table: Any, data: Any, tables: list[Any], split: Split) -> Any:
     if not tables:
         return covariates_for(table, split.training.independent, matrix_names(data))
@@ -120,7 +126,7 @@ def _covariates(table: Any, data: Any, tables: list[Any], split: Split) -> Any:
     return covariates_for(table, len(tables), list(map(str, names)) if all(names) else None)
 
 
-def _matrix_split(matrices: Any, labelled: bool, labels: Sequence[str] | None) -> Split:
+def _split_in_memory(matrices: Any, labelled: bool, labels: Sequence[str] | None) -> Split:
     if not labelled and isinstance(matrices, list):  # their labels need not agree
         matrices = [getattr(matrix, "values", matrix) for matrix in matrices]
     stack, columns = valid_stack(matrices)

@@ -69,7 +69,7 @@ def test_an_effect_is_not_counted_in_the_spread_again(model):
 
 
 def test_a_factor_model_takes_covariates_too(monkeypatch):
-    monkeypatch.setattr("corrgan.gan.models.mixture.learner.MAX_DIM", 0)
+    monkeypatch.setattr("corrgan.gan.models.mixture.material.MAX_MIXTURE_DIM", 0)
     matrices, table = study(600, window=8)
     model = cg.train(matrices, covariates=table[["group"]], max_steps=1, seed=0)
     assert model.record.network == "labelled"

@@ -34,7 +34,10 @@ def test_training_names_no_model():
 @pytest.mark.parametrize(
     ("work", "unwanted"),
     [
-        ("cg.load('equities').sample(); cg.load('fmri').sample()", {"lightning", "hydra"}),
+        (
+            "cg.load('equities', mean=0.4).sample(); cg.load('fmri').sample()",
+            {"lightning", "hydra", "numba", "pandas", "scipy", "sympy", "torch._dynamo"},
+        ),
         ("[models.settings_class(name) for name in models.MODELS]", {"torch"}),
     ],
 )

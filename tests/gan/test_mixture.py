@@ -167,9 +167,18 @@ def test_the_windows_of_one_truth_give_nearly_one_truth():
     assert spreads[0] < 0.3 * spreads[1]
 
 
-def test_settings_that_a_mixture_has_no_use_for_are_announced(market):
-    with pytest.warns(cg.Notice, match="no effect: model.edges, model.clusters$"):
-        cg.train(market(30, 5), max_steps=1, overrides=["model.edges=9", "model.clusters=9"])
+@pytest.mark.parametrize(
+    ("options", "notice"),
+    [
+        ({}, "mixture network, .* no effect: model.edges, model.clusters$"),
+        ({"labelled": False}, "anonymous network, .* no effect: model.edges$"),
+        ({"labelled": False, "init": "equities"}, "of init, .* no effect: model.clusters$"),
+    ],
+)
+def test_settings_that_a_network_has_no_use_for_are_announced(market, options, notice):
+    overrides = ["model.edges=9", "model.clusters=9"]
+    with pytest.warns(cg.Notice, match=notice):
+        cg.train(market(30, 8), window=80, max_steps=1, seed=0, overrides=overrides, **options)
 
 
 def test_overlapping_windows_do_not_give_their_subjects_away(tmp_path):

@@ -153,6 +153,17 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
     assert not list(tmp_path.glob("*.partial"))
 
 
+def test_a_resumed_run_takes_the_keys_of_its_own_groups(command, quick, tmp_path):
+    def resume(override):
+        return command("train", "resume=true", "trainer.max_steps=2", f"out={tmp_path}", override)
+
+    command("train", *quick, "trainer.max_steps=1", f"out={tmp_path}")
+    assert "unknown setting: trainer.max_step " in resume("trainer.max_step=3").err
+    assert "lay_out" in resume("data.lay_out=subjects-first").err
+    assert resume("data.layout=subjects-first").code == 0
+    assert state(tmp_path)[1]["standing"]["step"] == 2
+
+
 def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_path, monkeypatch):
     scores, seen = iter([1.5, 1.0, 2.0]), []
 

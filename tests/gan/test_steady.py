@@ -1,5 +1,7 @@
 """Random subsets of a wider market, and what trains on them."""
 
+import threading
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,7 @@ from corrgan.datasets.configured import load_split
 from corrgan.datasets.population import Population
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
+from corrgan.gan.devices import shared_threads
 from corrgan.gan.models.factor.cache import Cache
 from corrgan.gan.models.factor.features import BROAD_SIZE, broad_features, detailed_features
 from corrgan.gan.models.halves import in_halves
@@ -96,13 +99,19 @@ def test_held_luck_steadies_the_mean_and_leaves_each_variable_its_noise():
     assert held.std(0).mean() > 0.85 * free.std(0).mean()
 
 
-@pytest.mark.parametrize("threads", ["1", "2"])
-def test_halves_give_the_rows_and_gradients_of_the_whole(market, monkeypatch, threads):
-    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_halves_give_the_rows_and_gradients_of_the_whole(market, threads):
+    def measure(half):
+        seen.add((threading.get_ident(), torch.get_num_threads()))
+        return detailed_features(half)
+
+    seen = set()
     matrices = torch.tensor(market(41, dim=40), dtype=torch.float32, requires_grad=True)
-    whole, halved = detailed_features(matrices), in_halves(detailed_features, matrices)
-    weights = torch.rand(whole.shape, generator=torch.manual_seed(0))
-    gradients = [torch.autograd.grad(rows, matrices, weights)[0] for rows in (whole, halved)]
+    with shared_threads(threads, parts=2):
+        whole, halved = detailed_features(matrices), in_halves(measure, matrices)
+        weights = torch.rand(whole.shape, generator=torch.manual_seed(0))
+        gradients = [torch.autograd.grad(rows, matrices, weights)[0] for rows in (whole, halved)]
+    assert [count for _, count in seen] == [1] * threads
     torch.testing.assert_close(halved, whole, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-2)
     torch.testing.assert_close(whole[:, :BROAD_SIZE], broad_features(matrices))

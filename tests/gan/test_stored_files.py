@@ -9,7 +9,11 @@ import safetensors.torch
 import torch
 
 import corrgan as cg
+from corrgan.configuration import compose
+from corrgan.gan.models.steady.learner import SteadyLearner
 from corrgan.gan.storage import read_tensors
+from corrgan.gan.training.loop import fit
+from corrgan.gan.training.settings import TrainingConfig
 
 STORED = Path(__file__).parent / "stored"
 VERSIONS = sorted(folder.name for folder in STORED.iterdir())
@@ -44,6 +48,27 @@ def test_a_stored_run_resumes(version, tmp_path):
     counters = [key for key in stored if key.endswith("/step")]
     assert any(key.startswith("optimiser/generator/") for key in counters)
     assert {float(tensors[key]) for key in counters} == {3}
+
+
+def test_a_stored_steady_run_resumes_at_the_regimes_that_it_learned(tmp_path, monkeypatch):
+    stored, learners = STORED / "2" / "steady", []
+    shutil.copy(stored / "resume.safetensors", tmp_path)
+    settings = {"window": 200, "width": 4, "clusters": 4, "cache_size": 1024}
+    overrides = [f"model.{key}={value}" for key, value in settings.items()]
+    overrides += ["data=matrices", f"data.path={stored / 'matrices.npy'}", "data.dim=6"]
+    values = compose("train", [*overrides, "trainer.max_steps=14", f"out={tmp_path}"])
+    config = TrainingConfig.of(values | {"resume": True})
+    monkeypatch.setattr(SteadyLearner, "faults", lambda self, _: learners.append(self) or [])
+    fit(config.model.load(config.data), config)
+
+    before, after = (
+        read_tensors(f / "resume.safetensors", "training state")[0] for f in (stored, tmp_path)
+    )
+    assert {float(after[key]) for key in before if key.endswith("/step")} == {14}
+    axes = [key for key in before if key.endswith("_axes")]
+    assert axes and all(torch.equal(before[key], after[key]) for key in axes)
+    bounds = torch.stack(learners[0].caches[0].regimes.aminmax(dim=0))
+    torch.testing.assert_close(bounds, before["best.priors.0.bounds"], atol=0.02, rtol=0)
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import corrgan as cg
-from corrgan.gan.models import format_1
+from corrgan.gan import migrations
 from corrgan.matrix.entries import entry_moments, off_diagonal
 
 STORED = Path(__file__).parent / "stored" / "1"
@@ -62,13 +62,13 @@ def test_a_stored_model_repeats_its_draws(name):
     ("kind", "constant"),
     [
         (kind, name)
-        for kind, constants in format_1.CONSTANTS.items()
+        for kind, constants in migrations.CONSTANTS.items()
         for name, value in constants.items()
         if isinstance(value, float) and value
     ],
 )
 def test_a_changed_constant_is_seen(monkeypatch, kind, constant):
-    constants = format_1.CONSTANTS[kind]
+    constants = migrations.CONSTANTS[kind]
     # The lowest mean counts only where a regime falls below it.
     wrong = 0.1 if constant == "lowest_mean" else 0.9 * constants[constant]
     monkeypatch.setitem(constants, constant, wrong)
@@ -84,5 +84,5 @@ def test_a_changed_constant_is_seen(monkeypatch, kind, constant):
     ],
 )
 def test_the_law_test_fails_on_a_wrong_constant(monkeypatch, name, kind, constant):
-    monkeypatch.setitem(format_1.CONSTANTS[kind], constant, 0.0)
+    monkeypatch.setitem(migrations.CONSTANTS[kind], constant, 0.0)
     assert not draws_its_law(name)

@@ -4,13 +4,14 @@ Each half runs by itself from start to end. Torch's own threads meet after every
 so they gain nothing here, and wait for each other when a core is busy.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from corrgan.gan.devices import side_by_side
 
 FEWEST_ENTRIES = 2**16  # below it, the time goes to Python, which threads cannot share
 
@@ -39,7 +40,7 @@ class _Halves(torch.autograd.Function):
 
 
 def _both(task: Callable[..., Any], *pairs: Sequence[Tensor]) -> list[Any]:
-    if os.environ.get("OMP_NUM_THREADS") == "1":
+    if not side_by_side.get():
         return list(map(task, *pairs))
     first, second = zip(*pairs, strict=True)
     with ThreadPoolExecutor(1) as helper:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
 from lightning import Callback, Trainer
+from threadpoolctl import threadpool_limits
 
 from corrgan.errors import ConvergenceError, InputError, notify, notify_about
 from corrgan.gan.checkpoints import Checkpoint, Record, open_checkpoint
@@ -47,8 +48,8 @@ def fit(
     """
     config = slurm.continued(config)
     folder = RunFolder(config.out) if config.out else None
-    with ExitStack() as held:
-        with contained_trainer(config.trainer, config.seed) as trainer:
+    with threadpool_limits(config.trainer.threads), ExitStack() as held:
+        with contained_trainer(config) as trainer:
             own_folder = folder if trainer.is_global_zero else None
             if own_folder:
                 held.enter_context(own_folder.claim(config))

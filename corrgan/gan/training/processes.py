@@ -18,31 +18,31 @@ from lightning.pytorch.plugins.environments import (
     SLURMEnvironment,
     TorchElasticEnvironment,
 )
-from threadpoolctl import threadpool_limits
 
 from corrgan.errors import InputError
-from corrgan.gan.devices import torch_threads
+from corrgan.gan.devices import shared_threads
 from corrgan.gan.training import slurm
-from corrgan.gan.training.settings import TrainerSettings
+from corrgan.gan.training.settings import TrainerSettings, TrainingConfig
+from corrgan.matrix.threads import worker_count
 
 
 @contextmanager
-def contained_trainer(settings: TrainerSettings, seed: int) -> Iterator[Trainer]:
+def contained_trainer(config: TrainingConfig) -> Iterator[Trainer]:
     """Leaves the caller's random state and threads as they were.
 
-    The number of threads is a setting, since sums depend on it, and since threads that wait for
-    each other lose most of their speed as soon as one core is busy.
+    By default each part of a batch has one thread, since sums depend on their number, and since
+    threads that wait for each other lose most of their speed as soon as one core is busy.
     """
+    parts = config.model.parts
     with (
         _quiet(),
         torch.random.fork_rng(devices=[]),
-        torch_threads(settings.threads),
-        threadpool_limits(settings.threads),
+        shared_threads(config.trainer.threads or min(parts, worker_count()), parts),
         # Under SLURM, Lightning would load any hpc_ckpt_N.ckpt that it finds in its root folder.
         TemporaryDirectory() as empty,
     ):
-        torch.default_generator.manual_seed(seed)
-        yield _trainer(settings, empty)
+        torch.default_generator.manual_seed(config.seed)
+        yield _trainer(config.trainer, empty)
 
 
 def _trainer(settings: TrainerSettings, root: str) -> Trainer:

@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 from corrgan.atomic import atomic_write
 from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Record
-from corrgan.gan.migrations import within
+from corrgan.gan.migrations import is_recleaned, within
 from corrgan.gan.storage import read_tensors, write_tensors
 from corrgan.gan.training import slurm
 from corrgan.gan.training.learner import Learner, Standing
@@ -83,7 +83,10 @@ class RunFolder:
         return State(tensors, Record(**header["record"]), Standing(**header["standing"]))
 
     def restore(self, learner: Learner, state: State) -> None:
-        before = _as_read_today(state.record, learner.record)
+        before, split = state.record, learner.record.split
+        if is_recleaned(before.verdict, before.split, split):
+            notify("the data span what they did when this run began, but some values now differ")
+            before = replace(before, split=split)
         if changed := _differences(before, learner.record, learner.settings):
             raise InputError(
                 f"the run in {self.path} had other {' and '.join(changed)}; resume it with the "
@@ -114,20 +117,6 @@ def _restore_moments(learner: Learner, player: str, state: State) -> None:
 
 def _shapes(tensors: dict[str, Tensor]) -> dict[str, Any]:
     return {name: tensor.shape for name, tensor in tensors.items()}
-
-
-def _as_read_today(before: Record, now: Record) -> Record:
-    """Format 1 fingerprinted series after a cleaning that has changed since."""
-
-    def outline(split: dict[str, Any]) -> list[Any]:
-        periods = (split.get(part) or {} for part in ("training", "held_out"))
-        return [split.get("estimator"), *((each.get("start"), each.get("end")) for each in periods)]
-
-    is_old_series = before.verdict is None and "estimator" in before.split
-    if is_old_series and before.split != now.split and outline(before.split) == outline(now.split):
-        notify("the data span what they did when this run began, but some values are now different")
-        return replace(before, split=now.split)
-    return before
 
 
 def _differences(before: Record, now: Record, settings: ModelSettings) -> list[str]:

@@ -33,6 +33,8 @@ class ModelSettings(ABC):
     sizes: ClassVar[tuple[str, ...]] = ()
     # Other settings that a resumed run must keep.
     unchanging: ClassVar[tuple[str, ...]] = ()
+    # The parts of a batch that can run side by side, without a change in the result.
+    parts: ClassVar[int] = 1
 
     name: str
     generator_rate: float = between(0)
@@ -62,7 +64,7 @@ class TrainerSettings:
     accelerator: str
     progress_bar: bool
     allow_failed: bool
-    threads: int = between(1, 1024)
+    threads: int | None = between(1, 1024)
     save_seconds: float = between(0)
     devices: int = between(1)
     num_nodes: int = between(1)

@@ -47,15 +47,15 @@ def find_template(matrices: Array, window: int) -> Template | None:
 def _template(matrices: Array, window: int, most_left: float) -> Template | None:
     mean = matrices[0]
     for count in (TRIED, TRIED, ALIGNED):
-        aligned = np.array([_aligned(matrix, mean) for matrix in matrices[:count]])
-        mean = aligned.mean(axis=0)
-        left = excess_variance(aligned, off_diagonal(mean), window)
+        ordered = np.array([_in_order_of(mean, matrix) for matrix in matrices[:count]])
+        mean = ordered.mean(axis=0)
+        left = excess_variance(ordered, off_diagonal(mean), window)
         if left > most_left:
             return None
     return Template(_loadings(mean, window), left)
 
 
-def _aligned(matrix: Array, template: Array) -> Array:
+def _in_order_of(template: Array, matrix: Array) -> Array:
     """The matrix in the template's order, matched outwards from each of a few first guesses."""
     dim = len(matrix)
     unlike = cdist(np.sort(template), np.sort(matrix), "sqeuclidean")

@@ -1,4 +1,4 @@
-"""Drawing at a mean or std that the user asks for."""
+"""Saying when the user asks for draws beyond what the training data showed."""
 
 from corrgan.errors import notify
 from corrgan.gan.models.factor.regimes import Luck, RegimePrior
@@ -17,7 +17,7 @@ def note_extrapolation(
     ranges = {name: (value, *prior.seen(name, luck)) for name, value in conditions.items()}
     ranges["window"] = (window, min(windows), max(windows))
     outside = [
-        f"{name} {value:g} is outside the range this model was trained on ({low:.4g} to {high:.4g})"
+        f"{name} {value:g} is {outside_range(round(low, 4), round(high, 4))}"
         for name, (value, low, high) in ranges.items()
         if not low <= value <= high
     ]
@@ -25,4 +25,12 @@ def note_extrapolation(
         asked = " with ".join(f"{name} {value:g}" for name, value in conditions.items())
         outside = [f"{asked} is outside the regimes this model was trained on"]
     if outside:
-        notify(f"{' and '.join(outside)}; the matrices are valid, but extrapolated")
+        notify_extrapolated(" and ".join(outside))
+
+
+def outside_range(low: float, high: float) -> str:
+    return f"outside the range this model was trained on ({low:g} to {high:g})"
+
+
+def notify_extrapolated(cause: str) -> None:
+    notify(f"{cause}; the matrices are valid, but extrapolated")

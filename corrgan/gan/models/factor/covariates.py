@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError
+from corrgan.gan.models.factor.conditions import notify_extrapolated, outside_range
 from corrgan.matrix.entries import Array
 
 FURTHEST = 10  # widths of a number's range
@@ -60,14 +61,9 @@ def _checked(covariate: dict[str, Any], value: Any) -> Any:
             raise InputError(f"{name} is one of {', '.join(covariate['classes'])}, not {value!r}")
         return found[0]
     number, (low, high) = finite_number(name, value), covariate["range"]
+    outside = outside_range(low, high)
     if max(low - number, number - high) > FURTHEST * (high - low):
-        raise InputError(
-            f"{name} {number:g} is too far outside the range this model was trained on ({low:g} to "
-            f"{high:g}) to extrapolate; check its unit"
-        )
+        raise InputError(f"{name} {number:g} is too far {outside} to extrapolate; check its unit")
     if not low <= number <= high:
-        notify(
-            f"{name} {number:g} is outside the range this model was trained on ({low:g} to "
-            f"{high:g}); the matrices are valid, but extrapolated"
-        )
+        notify_extrapolated(f"{name} {number:g} is {outside}")
     return number

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from corrgan.gan.models.factor.features import REGIME_SIZE
 from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
-from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
+from corrgan.gan.models.factor.regimes import RegimeLaw, RegimePrior
 from corrgan.gan.models.layers import (
     ProjectionLayer,
     SamplingLayer,
@@ -113,7 +113,7 @@ class FactorNetwork(RegimeNetwork):
 
     def _matrices(
         self,
-        prior: Mixture,
+        prior: RegimeLaw,
         request: Request,
         mixing: Tensor | None,
         count: int,

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from corrgan.gan.models.factor.conditions import note_extrapolation
 from corrgan.gan.models.factor.covariates import Covariates
-from corrgan.gan.models.factor.regimes import NO_LUCK, Luck, Mixture, RegimePrior
+from corrgan.gan.models.factor.regimes import NO_LUCK, Luck, RegimeLaw, RegimePrior
 from corrgan.gan.network import MatrixNetwork, Request, Sampler
 from corrgan.matrix.entries import Array, entry_moments, tidy
 
@@ -28,7 +28,7 @@ class RegimeDesign:
 
 
 class RegimeNetwork(MatrixNetwork):
-    any_window = True
+    any_window = follows_conditions = True
     # For each coded covariate, how a unit of it mixes the variables' series.
     effects: Tensor
 
@@ -43,21 +43,12 @@ class RegimeNetwork(MatrixNetwork):
     def sampler(self, request: Request) -> Sampler:
         prior, conditions = self.prior(request.window), request.conditions
         luck = self._luck(prior, request.dim)
-        mixture = prior.given(luck, **conditions)
-        note_extrapolation(prior, self.windows, request.window, conditions, mixture.distance, luck)
+        law = prior.given(luck, **conditions)
+        note_extrapolation(prior, self.windows, request.window, conditions, law.distance, luck)
         if conditions and request.covariates:  # the regimes are those before covariates act
-            shifts = self._shifts(mixture, request)
-            mixture = prior.given(
-                **{name: goal - shifts[name] for name, goal in conditions.items()}
-            )
-        return partial(self._draw, mixture, request)
-
-    def checked_covariates(self, asked: Any) -> dict[str, Any]:
-        return (
-            self.covariates.checked(asked)
-            if self.covariates.size
-            else super().checked_covariates(asked)
-        )
+            shifts = self._shifts(law, request)
+            law = prior.given(**{name: goal - shifts[name] for name, goal in conditions.items()})
+        return partial(self._draw, law, request)
 
     def nearest_window(self, window: int) -> int:
         return min(self.windows, key=lambda known: abs(math.log(known / window)))
@@ -77,7 +68,7 @@ class RegimeNetwork(MatrixNetwork):
     @abstractmethod
     def _matrices(
         self,
-        prior: Mixture,
+        prior: RegimeLaw,
         request: Request,
         mixing: Tensor | None,
         count: int,
@@ -86,7 +77,7 @@ class RegimeNetwork(MatrixNetwork):
         """In float64. `mixing` is what the covariates do to each matrix's series."""
 
     @torch.inference_mode()
-    def _shifts(self, prior: Mixture, request: Request) -> dict[str, float]:
+    def _shifts(self, prior: RegimeLaw, request: Request) -> dict[str, float]:
         """What the covariates add to the mean and the std, on the same few draws."""
         mixing = self._mixing(request, PROBES, np.random.default_rng(0))
         mixed, plain = (
@@ -103,7 +94,7 @@ class RegimeNetwork(MatrixNetwork):
         )
 
     def _draw(
-        self, prior: Mixture, request: Request, count: int, rng: np.random.Generator
+        self, prior: RegimeLaw, request: Request, count: int, rng: np.random.Generator
     ) -> Array:
         mixing = self._mixing(request, count, rng) if self.covariates.size else None
         return tidy(self._matrices(prior, request, mixing, count, rng).cpu().numpy())

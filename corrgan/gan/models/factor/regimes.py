@@ -25,8 +25,8 @@ NO_LUCK = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
-class Mixture:
-    """`distance` is how many standard deviations a condition lies from the nearest component."""
+class RegimeLaw:
+    """A prior under some conditions, which lie `distance` stds from its nearest component."""
 
     weights: Array
     centres: Array
@@ -88,7 +88,7 @@ class RegimePrior(nn.Module):
         reach = 2 * luck[COORDINATES[name]]
         return low - reach, high + reach
 
-    def given(self, luck: Luck = NO_LUCK, /, **conditions: float) -> Mixture:
+    def given(self, luck: Luck = NO_LUCK, /, **conditions: float) -> RegimeLaw:
         """The mixture at this mean, std or both, or at the nearest that it has seen."""
         weights, centres, covariances, (low, high) = (
             buffer.cpu().double().numpy() for buffer in self.buffers()
@@ -104,7 +104,7 @@ class RegimePrior(nn.Module):
         weights = weights * np.exp(evidence - evidence.max())
         values, vectors = np.linalg.eigh(covariances - across @ precision @ across.mT)
         margin = (high - low) / 10
-        return Mixture(
+        return RegimeLaw(
             weights / weights.sum(),
             centres + (across @ precision @ gaps)[..., 0],
             vectors * np.sqrt(values.clip(min=0))[:, None],

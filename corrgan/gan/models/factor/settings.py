@@ -25,6 +25,7 @@ class Shape:
 class FactorSettings(MatrixSettings):
     sizes: ClassVar = ("width", "clusters")
     unchanging: ClassVar = ("shapes",)
+    parts: ClassVar = 2
 
     shapes: Any
     clusters: int = between(4, 4096)

@@ -10,7 +10,7 @@ from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.features import features
 from corrgan.gan.models.factor.learner import FactorLearner
 from corrgan.gan.models.factor.survey import Survey
-from corrgan.gan.models.labelled.edges import centred_entries, edge_loss
+from corrgan.gan.models.labelled.edges import EdgeMoments, centred_entries, edge_loss
 from corrgan.gan.models.labelled.network import LabelledNetwork
 from corrgan.gan.training.learner import Origin
 from corrgan.gan.training.settings import TrainingConfig
@@ -26,15 +26,11 @@ class LabelledLearner(FactorLearner):
     def __init__(
         self, split: Split, effects: Effects, config: TrainingConfig, origin: Origin
     ) -> None:
-        self._sums: list[Any] = [0, 0, 0]  # of the matrices, their centred entries, and the squares
-        survey = Survey.of(split, effects, config, origin, features, self._observe)
+        self._moments = EdgeMoments(effects.population.dim)
+        survey = Survey.of(split, effects, config, origin, features, self._moments.add)
         super().__init__(survey, config, origin)
-        total = self.stream.total
-        _, means, squares = (each / total for each in self._sums)
-        # With the variance of the mean's own error, as a new subject would show it.
-        variances = (squares - means**2).clamp(min=0) * (total + 1) / (total - 1)
-        self.register_buffer("edge_means", means, persistent=False)
-        self.register_buffer("edge_variances", variances, persistent=False)
+        self.register_buffer("edge_means", self._moments.means(), persistent=False)
+        self.register_buffer("edge_variances", self._moments.variances(), persistent=False)
 
     def default_steps(self) -> int:
         return min(super().default_steps(), max(FEWEST_STEPS, STEPS_PER_MATRIX * self.stream.real))
@@ -42,17 +38,12 @@ class LabelledLearner(FactorLearner):
     def unused_settings(self) -> tuple[str, ...]:
         return ("clusters",)
 
-    def _observe(self, matrices: Tensor) -> None:
-        edges = centred_entries(matrices)
-        more = (matrices.sum(0), edges.sum(0), edges.square().sum(0))
-        self._sums = [old + new for old, new in zip(self._sums, more, strict=True)]
-
     def _build(self, origin: Origin, **arguments: Any) -> LabelledNetwork:
         return origin.build(LabelledNetwork, **arguments)
 
     def _start(self, network: LabelledNetwork, parent: Checkpoint | None) -> None:
         super()._start(network, parent)
-        network.start_at(self._sums[0] / self.stream.total, self.noise.shrinkage)
+        network.start_at(self._moments.mean_matrix(), self.noise.shrinkage)
 
     def _own_errors(self, matrices: Tensor) -> dict[str, Tensor]:
         deviations = centred_entries(matrices) - self.edge_means

@@ -40,7 +40,7 @@ def check_population(population: Population) -> None:
     if (population.count or FEWEST_MATRICES) < FEWEST_MATRICES:
         raise InputError(
             f"training needs at least {FEWEST_MATRICES} matrices, but the data give "
-            f"{population.count}; add data, or shorten data.window"
+            f"{population.count}; add data, or shorten the window"
         )
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.models.factor.regime_network import RegimeDesign, RegimeNetwork
-from corrgan.gan.models.factor.regimes import Mixture, RegimePrior
+from corrgan.gan.models.factor.regimes import RegimeLaw, RegimePrior
 from corrgan.gan.models.layers import project_exactly, unit_diagonal
 from corrgan.gan.models.mixture.law import LEADING, RootLaw
 from corrgan.gan.models.primitives import randn, upper_entries
@@ -65,7 +65,7 @@ class MixtureNetwork(RegimeNetwork):
 
     def _matrices(
         self,
-        prior: Mixture,
+        prior: RegimeLaw,
         request: Request,
         mixing: Tensor | None,
         count: int,

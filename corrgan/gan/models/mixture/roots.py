@@ -41,26 +41,14 @@ class Roots:
         )
         require_variety(self.entries[: stream.real].numpy())
         names = blocks if by_subject else self.entries[:, :64].round(decimals=5)
-        sources = names.unique(dim=0, return_inverse=True)[1]
-        self.count = int(sources.max()) + 1
-        self.sources = torch.from_numpy(rng.permutation(self.count))[sources]
-
-        population = stream.population
+        self.sources = _numbered(names, rng)
+        self.count, population = int(self.sources.max()) + 1, stream.population
         if population.window:
             self.independent = population.independent * population.window // window
         else:
             self.independent = _unshared(self.entries, self.sources)
         self.mean = roots.mean(0)
-        roots -= self.mean
-        most = min(MAX_SCORES, self.entries.shape[1], PATTERN_VALUES // self.triangle.size)
-        count = min(most, self.count // SOURCES_PER_SCORE)
-        self.patterns = _principal(roots, count)
-        whole = count == self.entries.shape[1]
-        kept = torch.ones(count) if whole or not count else self._unseen_share(roots, count)
-        scores = roots @ self.patterns.T
-        self.singles_out = _singles_out(scores, roots, self.sources)
-        self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
-        self.rest = roots.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
+        self._take_apart(roots.sub_(self.mean))
 
     @property
     def overlap(self) -> bool:
@@ -86,6 +74,18 @@ class Roots:
         roots = (vectors * values.sqrt()[:, None]) @ vectors.mT
         return upper_entries(stack), values, self.triangle.pack(roots)
 
+    def _take_apart(self, deviations: Tensor) -> None:
+        """Into scores on patterns, and the rest, which overwrites them."""
+        most = min(MAX_SCORES, self.entries.shape[1], PATTERN_VALUES // self.triangle.size)
+        count = min(most, self.count // SOURCES_PER_SCORE)
+        self.patterns = _principal(deviations, count)
+        is_partial = 0 < count < self.entries.shape[1]
+        kept = self._unseen_share(deviations, count) if is_partial else torch.ones(count)
+        scores = deviations @ self.patterns.T
+        self.singles_out = _singles_out(scores, deviations, self.sources)
+        self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
+        self.rest = deviations.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
+
     def _unseen_share(self, roots: Tensor, count: int) -> Tensor:
         """Each pattern's variance in matrices that did not help to find it, over that in those."""
         seen, unseen = torch.zeros(2, count)
@@ -95,6 +95,12 @@ class Roots:
             squares = (centred @ _principal(centred[~hidden], count).T).square()
             seen, unseen = seen + squares[~hidden].mean(0), unseen + squares[hidden].mean(0)
         return (unseen / (seen + 1e-20)).clamp(max=1)
+
+
+def _numbered(names: Tensor, rng: np.random.Generator) -> Tensor:
+    """Numbers from 0, in random order. Equal names get the same one."""
+    distinct, positions = names.unique(dim=0, return_inverse=True)
+    return torch.from_numpy(rng.permutation(len(distinct)))[positions]
 
 
 def _singles_out(scores: Tensor, deviations: Tensor, sources: Tensor) -> bool:
