@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.cli.target_options import read_members
 from corrgan.comparison.entrants import first_estimator
 from corrgan.comparison.ranking import compare
 from corrgan.datasets.configured import load_split
@@ -18,6 +17,7 @@ from corrgan.datasets.split import Split
 from corrgan.errors import InputError
 from corrgan.evaluation.scope import FINANCE, NEURAL
 from corrgan.files import read_matrices
+from corrgan.files.variables import read_members
 from corrgan.matrix.entries import Array
 from corrgan.readers.options import FINANCIAL
 from corrgan.resources import MODEL_FILE

@@ -9,10 +9,11 @@ import numpy as np
 import corrgan
 from corrgan import files
 from corrgan.cli.marginal_options import parse_marginal
-from corrgan.cli.target_options import is_one_list, number_or_file, number_or_table, read_strengths
+from corrgan.cli.target_options import number_or_file, number_or_table
 from corrgan.errors import InputError
 from corrgan.files.records import read_records
 from corrgan.files.values import read_values
+from corrgan.files.variables import is_one_list, read_numbers
 from corrgan.generators.base import Generator
 from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import off_diagonal
@@ -45,7 +46,7 @@ def distribution(options: Namespace) -> Generator:
     else:
         target = read_values(options.values) if options.values else _scipy_law(options.target)
     if options.strengths:  # met here together with the histogram, and so not by `given` afterwards
-        strengths, options.strengths = read_strengths(options.strengths, labels, dim), None
+        strengths, options.strengths = read_numbers(options.strengths, labels, dim), None
     generator = corrgan.Distribution(dim, target, options.tolerance, strengths)
     if strengths is not None and labels and len(labels) == dim:
         generator.labels = labels

@@ -1,18 +1,16 @@
 """Targets on entries, blocks and rows, as options and the files that they name."""
 
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError, about, notify
+from corrgan.errors import InputError
 from corrgan.files.matrices import read_matrices
-from corrgan.files.records import read_records
-from corrgan.files.values import read_values
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.files.variables import read_members, read_numbers
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table
-from corrgan.matrix.variables import finder, per_variable
+from corrgan.matrix.variables import finder
 
 
 def add_targets(parser: ArgumentParser, title: str = "targets") -> _ArgumentGroup:
@@ -57,12 +55,12 @@ def target_keywords(options: Namespace, dim: int, labels: Labels) -> dict[str, A
     if bool(options.groups) != bool(options.block) or (options.group_column and not options.groups):
         raise InputError("--groups and --block go together")
     if options.entry or options.entries:
-        keywords["entries"] = _entries(options, names)
+        keywords["entries"] = _entry_table(options, names)
     if options.groups:
         keywords["groups"] = read_members(options.groups, options.group_column, names)
         keywords["blocks"] = _valued_pairs("--block", options.block)
     if options.strengths:
-        keywords["strengths"] = read_strengths(options.strengths, labels, dim)
+        keywords["strengths"] = read_numbers(options.strengths, labels, dim)
     return keywords
 
 
@@ -78,22 +76,7 @@ def number_or_table(given: float | str | None) -> Any:
     return read_matrices(given, partial=True) if isinstance(given, str) else given
 
 
-def is_one_list(path: str) -> bool:
-    return Path(path).suffix.lower() == ".npy" or read_records(path, header=False).shape[1] == 1
-
-
-def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
-    """Each variable's group."""
-    return [_typed(cell) for cell in _by_label(path, column, names)]
-
-
-def read_strengths(path: str, labels: Labels, dim: int) -> Any:
-    if is_one_list(path):
-        return read_values(Path(path).expanduser())
-    return _by_label(path, None, variable_names(labels, dim))
-
-
-def _entries(options: Namespace, names: list[str]) -> Any:
+def _entry_table(options: Namespace, names: list[str]) -> Any:
     dim = len(names)
     single = _valued_pairs("--entry", options.entry or []).items()
     table = from_pairs("--entry", single, finder(names, dim), names)
@@ -113,38 +96,3 @@ def _valued_pairs(option: str, triples: list[list[str]]) -> dict[tuple[str, str]
         if values.setdefault((first, second), value) != value:
             raise InputError(f"{option} {first} {second} is given twice; give it once")
     return values
-
-
-def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
-    """Each variable's cell in a table of labels and values, or in one column in their order."""
-    table = read_records(path, header=False)
-    lone = table.shape[1] == 1
-    headed = len(table) > len(names) if lone else set(names).isdisjoint(table.iloc[0])
-    if headed := headed or column is not None:
-        table = read_records(path)
-    columns = {
-        name: cells.astype(object).where(cells.notna(), None) for name, cells in table.items()
-    }
-    with about(path, notices=False):
-        if lone:
-            cells = per_variable("it", list(*columns.values()), len(names), names)
-            if not headed and cells.count(cells[0]) == 1:
-                notify(f"{path}: read {_typed(cells[0])} as the group of {names[0]}, not a header")
-            return cells
-        key = max(columns, key=lambda name: len(set(names) & set(map(_typed, columns[name]))))
-        labels = columns.pop(key).map(_typed)
-        if set(names).isdisjoint(labels):
-            raise InputError(f"no column has the variables' labels, which are {name_some(names)}")
-        if column not in [*columns, None] or (column is None and len(columns) > 1):
-            raise InputError(
-                f"beside the labels it has the columns {name_some(list(columns), 20)}; keep one, "
-                "or for groups name one with --group-column (group_column= in a benchmark)"
-            )
-        return per_variable(
-            "it", columns[column or next(iter(columns))].set_axis(labels), len(names), names
-        )
-
-
-def _typed(cell: Any) -> Any:
-    """A name as it would be typed, so that group 1 is not 1.0."""
-    return f"{cell:.15g}" if isinstance(cell, float) else cell

@@ -89,8 +89,7 @@ class Bounded(Generator):
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
         """Entries alone are just other bounds, which keeps the law exact."""
-        alone = targets and targets.only_entries and targets.std is None and covariates is None
-        if not targets or not alone:
+        if not targets or not targets.only_entries or targets.has_spread or covariates is not None:
             return super()._given(targets, covariates, candidates)
         entries, known = targets.flattest, targets.known
         low, high = (
