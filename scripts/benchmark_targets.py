@@ -1,4 +1,4 @@
-"""Time completion, bounds, blocks and strengths against their yardsticks, in one run.
+"""Time completion, stresses, bounds, blocks and strengths against their yardsticks, in one run.
 
 Prints a Markdown table. Needs `pip install '.[peers]'`. Our times are the best of the runs that fit
 in 1.5 s, and a peer's solver runs once. `--cpu` counts processor time, for a busy machine.
@@ -6,6 +6,7 @@ in 1.5 s, and a peer's solver runs once. `--cpu` counts processor time, for a bu
 
 import contextlib
 import io
+from functools import partial
 
 import numpy as np
 from timing import chosen, ms, print_table, seconds
@@ -33,24 +34,33 @@ def completion():
     import cvxpy
 
     def by_scs():
-        full, known = cvxpy.Variable(partial.shape, symmetric=True), np.triu(~np.isnan(partial))
-        problem = cvxpy.Problem(
-            cvxpy.Maximize(cvxpy.log_det(full)), [full[known] == partial[known]]
-        )
+        full, known = cvxpy.Variable(gappy.shape, symmetric=True), np.triu(~np.isnan(gappy))
+        problem = cvxpy.Problem(cvxpy.Maximize(cvxpy.log_det(full)), [full[known] == gappy[known]])
         problem.solve(solver="SCS")
 
     for make in (market, factors):
-        partial = blanked(make(100))
-        ours = seconds(lambda partial=partial: cg.complete(partial))
+        gappy = blanked(make(100))
+        ours = seconds(partial(cg.complete, gappy))
         yield f"`complete`, d = 100, {make.__name__}", ours, "CVXPY with SCS", seconds(by_scs)
 
 
 def large_completion():
     for make in (market, factors):
         matrix = make(500)
-        ours = seconds(lambda matrix=matrix: cg.complete(blanked(matrix)))
-        eigh = seconds(lambda matrix=matrix: np.linalg.eigh(matrix))
+        ours = seconds(partial(cg.complete, blanked(matrix)))
+        eigh = seconds(partial(np.linalg.eigh, matrix))
         yield f"`complete`, d = 500, {make.__name__}", ours, "300 `eigh`", 300 * eigh
+
+
+def stresses():
+    matrix, sector = factors(800), np.arange(800) < 200
+    eigh = seconds(lambda: np.linalg.eigh(matrix))
+    for name, targets in {
+        "mean": {"groups": sector, "blocks": {(True, True): 0.6}},
+        "entries": {"entries": np.where(np.outer(sector, sector), (1 + matrix) / 2, np.nan)},
+    }.items():
+        ours = seconds(partial(cg.steer, matrix, **targets))
+        yield f"`steer`, d = 800, factors, a sector's {name}", ours, "10 `eigh`", 10 * eigh
 
 
 def strengths():
@@ -82,7 +92,10 @@ def blocks():
     yield "`Blocks`, four of 25, × 1,000", ours, "`Moments`", peer
 
 
-ROWS = {rows.__name__: rows for rows in (completion, large_completion, strengths, bounded, blocks)}
+ROWS = {
+    rows.__name__: rows
+    for rows in (completion, large_completion, stresses, strengths, bounded, blocks)
+}
 
 
 def rows(names):

@@ -42,7 +42,7 @@ def complete(partial: Any) -> Any:
     names, found = variable_names(labels, stack.shape[-1]), np.full_like(stack, np.nan)
     if len(stack) > 1 and len(names) <= SMALL_DIM:
         found = by_batches(by_blanks, stack)
-    for place in np.flatnonzero(np.isnan(found[:, 0, 0])):
+    for place in np.flatnonzero(np.isnan(found[:, 0, 0])).tolist():
         with naming(partial, place, len(stack)):
             found[place] = completed(stack[place], names)
     return like(partial, found)

@@ -20,7 +20,8 @@ from corrgan.solvers.equation import is_settled
 from corrgan.solvers.targets import Targets
 
 MAX_STEPS = 30
-LEADING = 3.0  # the least eigenvalue of a direction in V
+ABOVE_MEDIAN = 6.0  # the factor from which an eigenvalue is a leading one
+LEADING = 0.5, 3.0  # the bounds on that threshold
 SINGULAR = 1e10
 
 
@@ -29,7 +30,10 @@ def by_multipliers(
 ) -> NDArray[np.bool_]:
     """Fill `out` for priors with these ascending eigenpairs, and say which are left unsolved."""
     left, places = np.ones(len(out), dtype=bool), np.arange(len(out))
-    leading = values.mean(axis=0) > LEADING
+    if len(targets.whole_block):
+        values, vectors = _with_whole_block(values, vectors, targets)
+    spectrum = values.mean(axis=0)
+    leading = spectrum > np.clip(ABOVE_MEDIAN * spectrum[len(spectrum) // 2], *LEADING)
     bases, eye = vectors.compress(leading, axis=2), np.eye(leading.sum())
     roots = vectors / np.sqrt(values)[:, None]
     inverses, factors = roots @ roots.mT, values[:, leading, None] * eye
@@ -62,6 +66,16 @@ def by_multipliers(
             for part, move in zip((inverses, across, factors), (steps, *moves), strict=True)
         )
     return left
+
+
+def _with_whole_block(values: Array, vectors: Array, targets: Targets) -> tuple[Array, Array]:
+    """Nearer priors with the same answers: the block as it is set, and the regressions on it."""
+    block, priors = targets.whole_block, (vectors * values[:, None]) @ vectors.mT
+    own = priors[:, block[:, None], block]
+    weights = np.linalg.solve(own, priors[:, block])
+    priors += weights.mT @ (targets.flattest[np.ix_(block, block)] - own) @ weights
+    values, vectors = np.linalg.eigh(priors)
+    return values.clip(min=1 / SINGULAR), vectors
 
 
 def _across(matrices: Array, bases: Array) -> Array:

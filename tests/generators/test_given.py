@@ -108,7 +108,8 @@ def test_a_mean_leaves_a_trained_model_the_rank_of_its_window():
 
 def test_nothing_asked_changes_nothing_and_covariates_are_refused():
     generator = cg.LKJ(3)
-    assert generator.given() is generator
+    conditioned = generator.given(mean=0.1)
+    assert generator.given() is generator and conditioned.given() is conditioned
     with pytest.raises(cg.InputError, match="trained with covariates"):
         generator.given(covariates={"age": 10})
 

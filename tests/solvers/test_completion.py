@@ -4,7 +4,7 @@ import pytest
 
 import corrgan as cg
 from corrgan.matrix.entries import tidy
-from corrgan.solvers import equation
+from corrgan.solvers import completion, equation
 
 NAN = np.nan
 PATH = [[1, 0.6, NAN], [0.6, 1, 0.7], [NAN, 0.7, 1]]
@@ -159,6 +159,21 @@ def test_a_stack_is_completed_as_its_matrices_are_one_by_one():
     assert (full[known] == stack[known]).all() and cg.check(full).valid
 
 
-def test_one_contradiction_in_a_stack_is_refused():
-    with pytest.raises(cg.InfeasibleError, match="contradict"):
-        cg.complete([CYCLE, np.where(np.eye(4), 1, 0.9 * np.sign(CYCLE))])
+def test_each_matrix_of_a_stack_may_have_blanks_of_its_own(monkeypatch):
+    monkeypatch.setattr(completion, "completed", None)  # which takes them one by one
+    stack = cg.Moments(9, 0.3, 0.2).sample(20, rng=0)
+    partials = np.array([blanked(each, 0.1 + seed / 20, seed) for seed, each in enumerate(stack)])
+    full, blank = cg.complete(partials), np.isnan(partials) & ~np.eye(9, dtype=bool)
+    assert (full[~blank] == stack[~blank]).all() and cg.check(full).valid
+    assert np.abs(np.linalg.inv(full)[blank]).max() < 1e-7
+
+
+@pytest.mark.parametrize("function", [cg.complete, cg.ranges])
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [(0.9 * np.sign(CYCLE), "contradict"), (-0.9, "contradict"), (2 * CYCLE, "must lie in")],
+)
+def test_a_refusal_in_a_stack_names_its_matrix(function, wrong, message):
+    frames = {"May": pd.DataFrame(CYCLE), "June": pd.DataFrame(np.where(np.eye(4), 1, wrong))}
+    with pytest.raises(cg.InputError, match=f"^matrix June: .*{message}"):
+        function(pd.concat(frames))

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import corrgan as cg
 from corrgan.matrix.entries import entry_moments, off_diagonal, seal
+from corrgan.solvers import divergence, equation, strengths
+from corrgan.solvers.targets import Targets
 
 FAMILIES = {
     "lkj": cg.LKJ,
@@ -138,6 +140,44 @@ def test_a_stress_changes_the_inverse_only_where_it_is_applied():
     assert np.abs(off_diagonal(change)[:, -28:]).max() < 1e-7
     assert np.abs(change[:, :4, 4:]).max() < 1e-7
     assert np.ptp(off_diagonal(change[:, :4, :4]), axis=1).max() < 1e-7
+
+
+@pytest.mark.parametrize("level", [0.1, 0.85])
+@pytest.mark.parametrize("singular", [False, True])
+def test_both_methods_agree_on_a_far_stress_of_a_market(level, singular, monkeypatch):
+    market = cg.Factor(100, 5, 0.9).sample(rng=1)
+    before = np.corrcoef(cg.simulate(market, 40, rng=0).T) if singular else market
+    stress = {"groups": np.arange(100) < 25, "blocks": {(True, True): level}}
+    with monkeypatch.context() as patch:
+        patch.setattr(divergence, "primal_dual", None)  # which is ten times slower
+        quick = cg.steer(before, **stress)
+    monkeypatch.setattr(divergence, "is_small", lambda _: False)
+    np.testing.assert_allclose(quick, cg.steer(before, **stress), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("mean", [None, 0.5])
+def test_a_block_that_is_set_whole_changes_the_inverse_nowhere_else(mean, monkeypatch):
+    monkeypatch.setattr(equation, "conjugate_gradients", None)
+    before, entries = cg.Moments(40, 0.3, 0.1).sample(2, rng=0), np.full((40, 40), np.nan)
+    entries[20:, 20:] = cg.toeplitz_template([20], 0.9)
+    after = cg.steer(before, entries=entries, mean=mean)
+    assert (after[:, 20:, 20:] == entries[20:, 20:]).all()
+    change = (np.linalg.inv(after) - np.linalg.inv(before))[:, np.triu(np.isnan(entries), 1)]
+    assert (np.ptp(change, axis=1) if mean else np.abs(change)).max() < 1e-6
+
+
+def test_a_sector_of_strong_factors_is_set_without_the_slow_method(monkeypatch):
+    monkeypatch.setattr(divergence, "primal_dual", None)
+    entries = np.pad(cg.block_template([50], 0.6), (0, 150), constant_values=np.nan)
+    assert_definite(cg.steer(cg.Factor(200, 5, 0.5).sample(rng=0), entries=entries))
+
+
+@pytest.mark.parametrize("dim", [3, 4, 7, 30])
+def test_the_formula_for_strengths_has_the_largest_determinant(dim, monkeypatch):
+    monkeypatch.setattr(strengths, "largest_determinant", None)
+    for matrix in cg.LKJ(dim).sample(8, rng=0):
+        searched = divergence.largest_determinant(Targets(dim, strengths=matrix.sum(axis=1) - 1))
+        np.testing.assert_allclose(cg.Strengths(matrix, 9).centre, searched, rtol=0, atol=1e-8)
 
 
 def test_targets_are_matched_by_label_in_any_form():
