@@ -17,7 +17,7 @@ from corrgan.gan.models.factor.features import BROAD_SIZE, broad_features, detai
 from corrgan.gan.models.halves import in_halves
 from corrgan.gan.models.layers import SamplingLayer, project
 from corrgan.gan.models.matrices.stream import MatrixStream
-from corrgan.gan.models.primitives import sort_correlations
+from corrgan.gan.models.primitives import permutations, sort_correlations
 from corrgan.gan.models.steady.pooling import Pairing, _regimes
 from corrgan.gan.training.settings import Augmentation
 from corrgan.gan.training.soap import TURN_STEPS, Soap
@@ -129,6 +129,12 @@ def test_correlations_are_sorted_but_for_near_ties(length):
     values = 2 * torch.rand(2, length, generator=torch.manual_seed(0)) - 1
     values[:, -1] = -2
     assert (sort_correlations(values) - values.sort().values).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("length", [1, 127, 128, 3000])
+def test_permutations_are_the_orders_of_uniforms(length):
+    uniforms = torch.rand(4, length, generator=torch.manual_seed(0))
+    assert torch.equal(permutations(torch.manual_seed(0), 4, length), uniforms.argsort(stable=True))
 
 
 def descended(optimiser, steps):

@@ -33,19 +33,21 @@ def argsort(values: Tensor) -> Tensor:
 
 
 def sort_correlations(values: Tensor) -> Tensor:
-    """Sorted along the last axis, but for near ties. All that lies below -1 comes first.
-
-    Integers that hold a rounded value and its position sort six times as fast as `argsort` does.
-    """
+    """Sorted along the last axis, but for near ties. All that lies below -1 comes first."""
     if not values.is_cpu:
         return values.sort(-1).values
     bits = values.shape[-1].bit_length()
     kind = torch.int32 if bits < 16 else torch.int64
     levels = 2 ** (torch.iinfo(kind).bits - 3 - bits)
-    keys = (values.detach().clamp(-1.5, 1.5) * levels).to(kind) << bits
-    keys |= torch.arange(values.shape[-1], dtype=kind)
-    keys.numpy().sort()
-    return values.gather(-1, (keys & (2**bits - 1)).long())
+    return values.gather(-1, _order((values.detach().clamp(-1.5, 1.5) * levels).to(kind)))
+
+
+def permutations(rng: torch.Generator, *shape: int) -> Tensor:
+    """Random orders of the positions along the last axis."""
+    uniforms = torch.rand(shape, generator=rng, device=rng.device)  # of 24 bits each
+    if not uniforms.is_cpu:
+        return uniforms.argsort(-1)
+    return _order((uniforms * 2**24).to(torch.int32 if shape[-1] < 2**7 else torch.int64))
 
 
 def band_weights(length: int, edges: NDArray[np.float64]) -> Tensor:
@@ -59,6 +61,16 @@ def upper_entries(matrices: Tensor) -> Tensor:
     dim = matrices.shape[-1]
     rows, columns = torch.triu_indices(dim, dim, 1, device=matrices.device)
     return matrices.flatten(-2).index_select(-1, rows * dim + columns)
+
+
+def _order(integers: Tensor) -> Tensor:
+    """`argsort`, six times as fast, of integers that have room to hold their positions too."""
+    length = integers.shape[-1]
+    bits = length.bit_length()
+    keys = integers << bits
+    keys |= torch.arange(length, dtype=keys.dtype)
+    keys.numpy().sort()
+    return (keys & (2**bits - 1)).long()
 
 
 @cache

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from corrgan.gan.models.factor.features import REGIME_SIZE
 from corrgan.gan.models.factor.network import FactorDesign, FactorNetwork, Traits
-from corrgan.gan.models.primitives import argsort
+from corrgan.gan.models.primitives import permutations
 
 CLUSTERS_PER_SECTOR = 6  # at the start
 TINY = 1e-6
@@ -119,6 +119,6 @@ def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata
     A regime already holds the luck of drawing that population, so independent draws would
     count it twice.
     """
-    ranks = argsort(torch.rand(batch, columns, strata, generator=rng, device=rng.device))
+    ranks = permutations(rng, batch, columns, strata)
     within = torch.rand(batch, columns, dim, generator=rng, device=rng.device)
     return ((ranks[..., :dim] + within) / strata).clamp(1e-5, 1 - 1e-5)
