@@ -25,12 +25,11 @@ def run(argv: list[str]) -> None:
 
 
 def _train(values: dict[str, Any]) -> None:
-    config, out = TrainingConfig.of(values), Path(values["out"])
+    is_stored = values.get("resume") and Path(values["out"], "config.yaml").is_file()
+    config = TrainingConfig.of(_resumed(values) if is_stored else values)
     sweeping = HydraConfig.get().mode == RunMode.MULTIRUN
-    if config.resume and (out / "config.yaml").is_file():
-        config = TrainingConfig.of(_resumed(values))
-    elif config.resume and not sweeping:  # an interrupted sweep has jobs yet to start
-        raise InputError(f"there is no run to resume in {out}; set out to its folder")
+    if config.resume and not (is_stored or sweeping):  # an interrupted sweep has jobs yet to start
+        raise InputError(f"there is no run to resume in {config.out}; set out to its folder")
     if sweeping and config.trainer.devices != 1 and slurm.started_tasks() == 1:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")

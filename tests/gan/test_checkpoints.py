@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corrgan as cg
+from corrgan.gan.generator import TrainedGenerator
 from corrgan.matrix.entries import entry_moments
 
 
@@ -136,3 +137,24 @@ def test_a_model_trained_on_a_gpu_draws_on_either_device(real, tmp_path, labelle
 def test_saving_needs_a_path(path):
     with pytest.raises(cg.InputError, match="expected a path"):
         cg.load("equities").save(path)
+
+
+def test_a_mean_alone_costs_two_candidates_and_no_trials(monkeypatch):
+    fill, counts = TrainedGenerator._fill, []
+
+    def counted(self, out, rng):
+        counts.extend([] if self._exact else [len(out)])
+        fill(self, out, rng)
+
+    monkeypatch.setattr(TrainedGenerator, "_fill", counted)
+    drawn = cg.load("equities", dim=9, mean=0.45).given().sample(3, rng=0)
+    assert counts == [3, 3]
+    assert entry_moments(drawn)[0] == pytest.approx(0.45, abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+def test_a_mean_that_a_model_does_not_draw_is_met_with_a_notice(dcgan):
+    for model in (dcgan, cg.load("equities", dim=9)):
+        with pytest.warns(cg.Notice, match="extrapolated"):
+            drawn = model.given(mean=0.97).sample(3, rng=0)
+        assert entry_moments(drawn)[0] == pytest.approx(0.97, abs=1e-9)

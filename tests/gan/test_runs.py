@@ -22,6 +22,7 @@ from corrgan.datasets.population import Population
 from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.models.mixture import learner as mixture
 from corrgan.gan.storage import read_tensors
+from corrgan.gan.training import loop
 from corrgan.gan.training.datamodule import CorrelationDataModule
 from corrgan.gan.training.settings import Augmentation
 from corrgan.resources import shipped
@@ -153,15 +154,23 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
     assert not list(tmp_path.glob("*.partial"))
 
 
-def test_a_resumed_run_takes_the_keys_of_its_own_groups(command, quick, tmp_path):
-    def resume(override):
-        return command("train", "resume=true", "trainer.max_steps=2", f"out={tmp_path}", override)
+def test_a_resumed_run_takes_the_keys_of_its_own_groups(command, quick, tmp_path, monkeypatch):
+    def resume(*overrides):
+        return command("train", "resume=true", f"out={tmp_path}", *overrides)
 
+    def fit(_, config):
+        seen.append((config.logger.offline, config.data["layout"]))
+        return loop.Outcome(None, None)
+
+    seen, logger = [], "{name: wandb, project: p, entity: null, offline: false}"
     command("train", *quick, "trainer.max_steps=1", f"out={tmp_path}")
-    assert "unknown setting: trainer.max_step " in resume("trainer.max_step=3").err
+    assert "unknown setting: logger.offline" in resume("logger.offline=true").err
     assert "lay_out" in resume("data.lay_out=subjects-first").err
-    assert resume("data.layout=subjects-first").code == 0
-    assert state(tmp_path)[1]["standing"]["step"] == 2
+    stored = tmp_path / "config.yaml"
+    stored.write_text(stored.read_text().replace("name: csv", logger))
+    monkeypatch.setattr(loop, "fit", fit)
+    assert resume("logger.offline=true", "data.layout=subjects-first").code == 0
+    assert seen == [(True, "subjects-first")]
 
 
 def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_path, monkeypatch):
