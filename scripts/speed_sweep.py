@@ -115,7 +115,7 @@ FEATURES = {
     "bounded": sampled(
         "bounded --dim {dim} --low 0 --high 0.7",
         lambda x: cg.Bounded(0, 0.7, dim=x.dim),
-        most_variables=13,
+        most_variables=137,
     ),
     "blocks": sampled(
         "blocks --sizes {sizes[0]} {sizes[1]} --mean 0.4 0.2 --std 0.07",
@@ -152,7 +152,6 @@ FEATURES = {
     "given-block": sampled(
         f"factor --dim {{dim}} --factors 5 --loading-mean 0.9 {BLOCK}",
         lambda x: cg.Factor(x.dim, 5, 0.9).given(**x.stress),
-        most_matrices=2000,
     ),
     "forecast": Feature(
         f"{FORECAST} --out out.npy",
@@ -167,17 +166,11 @@ FEATURES = {
     "forecast-block": Feature(
         f"{FORECAST} {BLOCK} --out out.npy",
         lambda x: cg.forecast(x.returns).given(**x.stress).sample(x.count),
-        most_variables=137,
-        most_matrices=10,
+        most_matrices=2000,
     ),
     "check": Feature("check valid.npy", lambda x: cg.check(x.valid)),
     "repair": Feature("repair broken.npy --out out.npy", lambda x: cg.nearest(x.broken)),
-    "complete": Feature(
-        "complete gappy.npy --out out.npy",
-        lambda x: cg.complete(x.gappy),
-        most_variables=137,
-        most_matrices=2000,
-    ),
+    "complete": Feature("complete gappy.npy --out out.npy", lambda x: cg.complete(x.gappy)),
     "ranges": Feature(
         "complete few_blanks.npy --out out.npy --ranges out.npz",
         lambda x: cg.ranges(x.few_blanks),
