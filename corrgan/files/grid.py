@@ -189,8 +189,9 @@ def _body(rows: list[Row], header: list[str]) -> list[Row]:
 
 def _lacks_diagonal(rows: list[Row]) -> bool:
     """Whether named rows form a lower triangle in which none ends in 1."""
-    shaped = all(row.tally == n <= len(row.numbers) for n, row in enumerate(rows, 1))
-    return bool(rows) and shaped and all(abs(row.numbers[row.tally - 1]) < 1 for row in rows)
+    entries = [row.numbers[~np.isnan(row.numbers)] for row in rows]
+    shaped = all(len(values) == n for n, values in enumerate(entries, 1))
+    return bool(rows) and shaped and all(abs(values[-1]) < 1 for values in entries)
 
 
 def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:

@@ -88,10 +88,16 @@ def _stack_header(rows: list[list[str]]) -> tuple[list[str], int]:
             found = names & {_cell(row, label).casefold() for row in below}
             named = len(found) > 1 or header[:2] == ["subject", "variable"]
             if named and 2 * len(found) > len(below) and not _holds_number(header[: label + 1]):
-                return header, label
+                return ([], 0) if _is_first_row(header, below) else (header, label)
         if _holds_number(header):
             break
     return [], 0
+
+
+def _is_first_row(row: list[str], below: list[list[str]]) -> bool:
+    """After a blank diagonal, a row's entries run down a column too, but beside different names."""
+    blank_diagonal = bool(row[0]) and cell_kind(row[1]) is None and _holds_number(row[2:])
+    return blank_diagonal and len({other[0] for other in below} - {""}) > 1
 
 
 def _value_column(header: list[str], numeric: list[int], wanted: str | None) -> int:

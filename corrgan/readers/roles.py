@@ -82,10 +82,10 @@ class Roles:
         return [j for j, values in numbers.items() if values is None or is_whole(values)]
 
     def _distinct(self, positions: list[int]) -> int:
-        if len(positions) < 2:  # which spares most files the import of Arrow's query engine
-            return len(self._table.columns[positions[0]].unique()) if positions else 1
-        cells = self._table.cells.select(positions)
-        return cells.group_by(cells.column_names).aggregate([]).num_rows
+        # Not Arrow's group_by, whose time grows almost with the square of the rows for floats.
+        if len(positions) > 1:
+            return len(self._table.cells.select(positions).to_pandas().drop_duplicates())
+        return len(self._table.columns[positions[0]].unique()) if positions else 1
 
     def _filled(self, position: int) -> int:
         return len(self._table) - self._table.columns[position].null_count
