@@ -40,6 +40,12 @@ def random_prices(days: int, stocks: int) -> pd.DataFrame:
     return pd.DataFrame(prices, dates).add_prefix("S")
 
 
+def minute_prices(minutes: int, stocks: int) -> pd.DataFrame:
+    returns = 0.001 * np.random.default_rng(0).standard_normal((minutes, stocks))
+    times = pd.date_range("2020", periods=minutes, freq="min").astype(str).rename("Date")
+    return pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), times).add_prefix("S").round(4)
+
+
 def compare_reading(task: str, table: pd.DataFrame, path: Path) -> None:
     cells = pa.Table.from_pandas(table.reset_index())
     pyarrow.csv.write_csv(cells, path, pyarrow.csv.WriteOptions(quoting_style="none"))
@@ -51,6 +57,20 @@ def compare_reading(task: str, table: pd.DataFrame, path: Path) -> None:
 
     peer = "pandas.read_csv" + "().pivot" * long
     compare(f"Read {task}", lambda: cg.read_series(path, kind="prices"), peer, with_pandas)
+
+
+def compare_folder(subjects: int, folder: Path) -> None:
+    rng = np.random.default_rng(0)
+    files = [folder / f"sub-{number}.csv" for number in range(subjects)]
+    for file in files:
+        scan = pd.DataFrame(rng.standard_normal((150, 30))).add_prefix("region")
+        scan.round(5).to_csv(file, index=False)
+    compare(
+        f"Read {subjects} files of 150 × 30 signals",
+        lambda: cg.read_recordings(folder / "sub-*.csv", kind="signals"),
+        "pandas.read_csv",
+        lambda: [pd.read_csv(file) for file in files],
+    )
 
 
 def main() -> None:
@@ -70,6 +90,8 @@ def main() -> None:
         compare_reading(f"{size}, 2 decimals", prices.round(2), path)
         compare_reading(f"{size}, all digits", prices, path)
         compare_reading(f"a long table of {len(long):,} prices", long, path)
+        compare_reading("200,000 × 13 prices by the minute", minute_prices(200_000, 13), path)
+        compare_folder(200, Path(folder))
     returns = np.log(few).diff()
     compare(
         f"Correlate {args.days:,} × {few.shape[1]} returns, pairwise",
