@@ -10,7 +10,7 @@ import numpy as np
 from corrgan.errors import InputError, notify
 from corrgan.files.formulas import from_text
 from corrgan.files.listings import HEAD_ROWS
-from corrgan.files.numerals import cell_kind, to_number, to_numbers
+from corrgan.files.numerals import cell_kind, is_fraction, to_number, to_numbers
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import (
     Labels,
@@ -60,7 +60,7 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
     width = max(map(len, values), default=0)
     words = [row for row in body if to_number(row.first) is None]
     listed = header and (not header[0] or names == header or set(names) == set(header[-width:]))
-    if listed or (words and not any(map(_is_fraction, names))):
+    if listed or (words and not any(map(is_fraction, names))):
         cornered = header and (not header[0] or len(header) > width)
         return _labelled(header[1:] if cornered else header, names, values)
     if words:
@@ -133,7 +133,7 @@ def _row(line: int, cells: list[str], marks: str) -> Row:
         tally = int(np.count_nonzero(~np.isnan(numbers))) + _is_number(cells[0])
         return Row(line, cells[0].strip(), numbers, None, kept, tally)
     # Among words, numbers may be names, unless one is a fraction.
-    tally = sum(map(_is_number, kept)) if any(map(_is_fraction, kept)) else 0
+    tally = sum(map(_is_number, kept)) if any(map(is_fraction, kept)) else 0
     word = next(cell.strip() for cell in cells[1:] if to_number(cell, marks) is None)
     return Row(line, cells[0].strip(), np.empty(0), word, kept, tally)
 
@@ -160,9 +160,10 @@ def _may_be_names(cells: list[str]) -> bool:
 
 
 def _heads_its_rows(row: Row, below: list[Row]) -> bool:
-    """Maturities such as 0.25, 0.5, 1 show as names by a blank corner over a diagonal of 1."""
+    """Maturities such as 0.25, 0.5, 1 show as names by heading rows with a diagonal of 1."""
     firsts = [each.first for each in below[: len(row.cells) - 1]]
-    return bool(firsts) and row.cells == ["", *firsts] and below[0].numbers[:1].tolist() == [1]
+    cornered = bool(firsts) and not _is_number(row.first)
+    return cornered and row.cells[1:] == firsts and below[0].numbers[:1].tolist() == [1]
 
 
 def _body(rows: list[Row], header: list[str]) -> list[Row]:
@@ -207,11 +208,6 @@ def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:
 
 def _is_number(cell: str) -> bool:
     return cell_kind(cell) == "number"
-
-
-def _is_fraction(cell: str) -> bool:
-    """Whether a cell is a number that could hardly be a variable's name."""
-    return 0 < abs(to_number(cell) or 0) < 1
 
 
 def _refuse(line: int, cell: str) -> NoReturn:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from corrgan.errors import InputError, notify_about
 from corrgan.files.cells import ends
 from corrgan.files.formulas import from_text
-from corrgan.files.numerals import cell_kind, to_number
+from corrgan.files.numerals import cell_kind, is_fraction, to_number
 from corrgan.files.opening import choose, refuse_options
 from corrgan.matrix.layouts import require_shape
 
@@ -95,9 +95,10 @@ def _stack_header(rows: list[list[str]]) -> tuple[list[str], int]:
 
 
 def _is_first_row(row: list[str], below: list[list[str]]) -> bool:
-    """After a blank diagonal, a row's entries run down a column too, but beside different names."""
-    blank_diagonal = bool(row[0]) and cell_kind(row[1]) is None and _holds_number(row[2:])
-    return blank_diagonal and len({other[0] for other in below} - {""}) > 1
+    """A matrix's first entries run down a column as a stack's names do, but beside no one key."""
+    blank_diagonal = cell_kind(row[1]) is None and _holds_number(row[2:])
+    entries = bool(row[0]) and (blank_diagonal or any(map(is_fraction, row[2:])))
+    return entries and len({other[0] for other in below} - {""}) > 1
 
 
 def _value_column(header: list[str], numeric: list[int], wanted: str | None) -> int:

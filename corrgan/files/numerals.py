@@ -100,6 +100,11 @@ def cell_kind(cell: str) -> str | None:
     return "date" if _DATE.fullmatch(cell.strip()) else "text"
 
 
+def is_fraction(cell: str) -> bool:
+    """Whether a cell is a number that could hardly be a variable's name."""
+    return 0 < abs(to_number(cell) or 0) < 1
+
+
 def decimal_mark(cells: Iterable[str], separator: str, given: str | None) -> str:
     """The mark that was given, or that the cells settle on."""
     if given is not None:

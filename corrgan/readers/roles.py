@@ -82,7 +82,7 @@ class Roles:
         return [j for j, values in numbers.items() if values is None or is_whole(values)]
 
     def _distinct(self, positions: list[int]) -> int:
-        # Not Arrow's group_by, whose time grows almost with the square of the rows for floats.
+        # Not Arrow's group_by, which takes seconds for one long column of evenly spaced floats.
         if len(positions) > 1:
             return len(self._table.cells.select(positions).to_pandas().drop_duplicates())
         return len(self._table.columns[positions[0]].unique()) if positions else 1

@@ -84,6 +84,7 @@ def test_a_key_picks_a_block_or_a_column_and_is_otherwise_refused(saved):
         ("x,y,2019,2020\na,b,.5,.4\nb,c,.1,.2\n", "key option to one of: 2019, 2020"),
         (",a,b\na,1,.5\nb,.5,1\nTotal,1.5,1.5\n", "square"),
         ("a\nb,.5\nc,.3,.2\n", "'a' may be a title, or the first row of a triangle"),
+        (",a,b,c\na,one,.5,.3\nb,.5,1,.2\nc,.3,.2,1\n", "'one'"),
         ("a\n7203,.5\nc,.3,.2\n", "'a' may be a title"),
     ],
 )
@@ -101,9 +102,9 @@ def test_a_row_with_a_blank_diagonal_is_no_header(header, blank, saved):
 
 
 def test_a_stack_s_variables_may_be_numbers(saved):
-    rows = "".join(f"{key};7203;1;.{r}\n{key};6758;.{r};1\n" for key, r in (("x", 3), ("y", 4)))
-    stack, labels = read_matrices(saved("desk;;7203;6758\n" + rows))
-    assert (labels, stack[:, 0, 1].tolist()) == (["7203", "6758"], [0.3, 0.4])
+    rows = "".join(f"{key};0.25;1;.{r}\n{key};0.5;.{r};1\n" for key, r in (("x", 3), ("y", 4)))
+    stack, labels = read_matrices(saved("desk;;0.25;0.5\n" + rows))
+    assert (labels, stack[:, 0, 1].tolist()) == (["0.25", "0.5"], [0.3, 0.4])
 
 
 def test_thousands_in_a_covariance_need_the_decimal_mark(saved):
