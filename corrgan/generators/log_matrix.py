@@ -14,7 +14,7 @@ from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
 from corrgan.matrix.inputs import Labelled, is_frame
 from corrgan.matrix.logmap import unit_exponential
-from corrgan.matrix.pairs import one_table, pair_table
+from corrgan.matrix.pairs import is_table, one_table, pair_table
 from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.stacked import paired_labels
 from corrgan.matrix.vectors import finite_array
@@ -47,8 +47,11 @@ class LogMatrix(Calibrated):
         if not np.iterable(given) or isinstance(given, str):
             return finite_number(name, given, low, high)
         given = _by_label(name, given)
-        if is_frame(given) or any(map(np.iterable, given)):
-            self.labels = self.labels or one_table(name, given)[1]
+        if is_frame(given) or (is_table(given) and any(map(np.iterable, given))):
+            table, labels = one_table(name, given)
+            if len(table) != self.dim:
+                raise InputError(f"{name} is for {len(table):,} variables, but dim is {self.dim:,}")
+            self.labels = self.labels or labels
             given = off_diagonal(pair_table(name, given, self.dim, self.labels))
         values, pairs = finite_array(name, given), math.comb(self.dim, 2)
         if values.shape != (pairs,):
@@ -114,8 +117,8 @@ class LogMatrix(Calibrated):
 
 
 def _by_label(name: str, given: Any) -> Any:
-    """A Series under the pairs of `to_log_vector` as a labelled matrix; anything else as it is."""
-    if is_frame(given) or not (labels := paired_labels(given)):
+    """Values under the pairs of `to_log_vector` as labelled matrices; anything else as it is."""
+    if not (labels := paired_labels(given)):
         return given
     return Labelled(from_off_diagonal(finite_array(name, given), len(labels)), labels)
 

@@ -54,6 +54,7 @@ def nested_template(branching: Sequence[int], correlations: ArrayLike) -> Array:
     counts = block_sizes("branching", branching)
     dim = min(math.prod(counts), 10**18)  # short enough to print
     whole_number("the number of variables", dim, 1, MAX_DIM)
+    require_one_order(branching=branching, correlations=correlations)
     values = _each("correlations", correlations, counts)
     matrix = np.ones((1, 1))
     for count, value in zip(counts[::-1], values[::-1], strict=True):

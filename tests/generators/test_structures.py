@@ -140,3 +140,5 @@ def test_log_matrix_matches_pairs_by_their_labels():
 def test_a_templates_labelled_settings_share_one_order():
     with pytest.raises(cg.InputError, match="different orders"):
         cg.block_template(pd.Series({"x": 2, "y": 3}), pd.Series({"y": 0.1, "x": 0.7}))
+    with pytest.raises(cg.InputError, match="different orders"):
+        cg.nested_template(pd.Series({"x": 2, "y": 3}), pd.Series({"y": 0.7, "x": 0.1}))
