@@ -23,13 +23,7 @@ NODES = 0.75  # of the quadrature, on each side, per square root of the eigenval
 def to_log_vector(matrices: Any) -> Any:
     """The upper triangle of the matrix logarithm, row by row; Fisher's z for two variables."""
     stack, labels = valid_stack(matrices)
-    values, vectors = np.linalg.eigh(stack)
-    if (values[:, 0] <= 1e-15 * values[:, -1]).any():
-        raise InputError(
-            "a singular matrix has no logarithm; raise its smallest eigenvalue with "
-            "nearest(matrix, min_eigenvalue=...)"
-        )
-    logs = rows_like(matrices, off_diagonal((vectors * np.log(values)[:, None]) @ vectors.mT))
+    logs = rows_like(matrices, by_batches(_log_entries, stack))
     return logs.set_axis(pair_index(labels), axis=1) if labels and is_frame(logs) else logs
 
 
@@ -59,6 +53,16 @@ def from_log_vector(vectors: Any) -> Any:
     stack = by_batches(unit_exponential, from_off_diagonal(np.atleast_2d(entries), dim))
     matrices = stack.reshape(shape)
     return to_frame(matrices, labels, vectors.index) if labels else matrices
+
+
+def _log_entries(stack: Array) -> Array:
+    values, vectors = np.linalg.eigh(stack)
+    if (values[:, 0] <= 1e-15 * values[:, -1]).any():
+        raise InputError(
+            "a singular matrix has no logarithm; raise its smallest eigenvalue with "
+            "nearest(matrix, min_eigenvalue=...)"
+        )
+    return off_diagonal((vectors * np.log(values)[:, None]) @ vectors.mT)
 
 
 class _Exponential(NamedTuple):

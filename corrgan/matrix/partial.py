@@ -6,6 +6,7 @@ import numpy as np
 
 from corrgan.arguments import one_of
 from corrgan.errors import InputError
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, tidy
 from corrgan.matrix.inputs import as_stack, like, valid_stack
 from corrgan.matrix.vines import cvine_factor, cvine_partials, dvine_factor, dvine_partials
@@ -40,7 +41,7 @@ def to_partial(matrices: Any, kind: str = "cvine") -> Any:
         if lowest[:, 0].min() < 1e-10 or lowest[:, -1].min() < 2e-7:
             raise InputError(_SINGULAR)
         return like(matrices, tidy(-_scaled_inverse(factor)))
-    lower = cvine_partials(factor) if kind == "cvine" else dvine_partials(factor)
+    lower = by_batches(cvine_partials if kind == "cvine" else dvine_partials, factor)
     return like(matrices, tidy(2 * lower))
 
 

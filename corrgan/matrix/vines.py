@@ -6,10 +6,11 @@ i and j given all before j in a C-vine, and given all between them in a D-vine.
 
 import numpy as np
 
-from corrgan.matrix.entries import Array, diagonal, row_dots, unit_rows
+from corrgan.matrix.entries import Array, diagonal, row_dots
 
 TILE = 16
 LARGEST_UNTILED = 48
+LARGEST_LATTICE = 240
 
 
 def cvine_factor(partials: Array) -> Array:
@@ -93,16 +94,55 @@ def _rotated(partials: Array, split: int = 0) -> tuple[Array, Array]:
 
 
 def dvine_partials(factor: Array) -> Array:
-    """The lattice filter: each lag removes one more variable from both residuals of a pair."""
+    """Partials between two tiles of variables depend only on their residuals given those between.
+
+    Rotating the first tile's columns into those of each later tile in turn shows these residuals,
+    and leaves the Cholesky factor of the later variables alone.
+    """
+    count, dim, _ = factor.shape
+    if dim <= LARGEST_LATTICE:
+        return _lattice(factor)
+    factor = np.pad(factor, [(0, 0), *[(0, -dim % TILE)] * 2])
+    diagonal(factor)[:, dim:] = 1.0
     partials = np.zeros_like(factor)
-    forward = backward = factor
-    for lag in range(1, factor.shape[-1]):
-        forward, backward = forward[:, 1:], backward[:, :-1]
-        partial = row_dots(forward, backward)
-        diagonal(partials[:, lag:, :-lag])[...] = partial
+    for start in range(0, dim, TILE):
+        own, later = slice(start, start + TILE), slice(start + TILE, None)
+        partials[:, own, own] = _lattice(factor[:, own, own])
+        squares = _lattice(_paired_residuals(factor[:, start:, start:]))[..., TILE:, :TILE]
+        partials[:, later, own] = squares.reshape(count, -1, TILE)
+    return partials[:, :dim, :dim]
+
+
+def _paired_residuals(factor: Array) -> Array:
+    """Rows for the first tile and each later one, given those between. It rotates `factor`."""
+    count, dim, _ = factor.shape
+    residuals = np.zeros((count, dim // TILE - 1, 2 * TILE, 2 * TILE))
+    first, leaving = factor[:, :TILE, :TILE], factor[:, TILE:, :TILE]
+    for place, start in enumerate(range(TILE, dim, TILE)):
+        staying = factor[:, start:, start : start + TILE]
+        both = np.concatenate([staying, leaving], axis=-1)
+        residuals[:, place, :TILE, TILE:], residuals[:, place, TILE:] = first, both[:, :TILE]
+        turn = np.linalg.qr(both[:, :TILE].mT, "complete").Q
+        both = both @ turn
+        staying[...], leaving = both[..., :TILE], both[:, TILE:, TILE:]
+        first = first @ turn[:, TILE:, TILE:]
+    return residuals
+
+
+def _lattice(rows: Array) -> Array:
+    """The lattice filter: each lag removes one more variable from both residuals of a pair."""
+    partials = np.zeros_like(rows)
+    forward = backward = rows
+    for lag in range(1, rows.shape[-1]):
+        forward, backward = forward[..., 1:, :], backward[..., :-1, :]
+        shared = row_dots(forward, backward)
+        on_backward = shared / row_dots(backward, backward)
+        on_forward = shared / row_dots(forward, forward)
+        partial = np.copysign(np.sqrt(on_backward * on_forward), shared)
+        diagonal(partials[..., lag:, :-lag])[...] = partial
         forward, backward = (
-            unit_rows(forward - partial[..., None] * backward),
-            unit_rows(backward - partial[..., None] * forward),
+            forward - on_backward[..., None] * backward,
+            backward - on_forward[..., None] * forward,
         )
     return partials
 

@@ -34,11 +34,20 @@ def test_any_partials_on_a_vine_are_valid(kind, assert_valid):
     assert_valid(cg.from_partial(np.triu(table), kind))
 
 
-@pytest.mark.parametrize("dim", [49, 64, 70])
+@pytest.mark.parametrize("dim", [49, 64, 70, 250, 256])
 def test_a_large_dvine_inverts(dim):
     matrices = cg.LKJ(dim, 5).sample(2, rng=0)
     partials = cg.to_partial(matrices, "dvine")
     np.testing.assert_allclose(cg.from_partial(partials, "dvine"), matrices, atol=1e-12)
+
+
+def test_tiles_of_a_dvine_follow_the_definition():
+    matrix = cg.Moments(250, 0.3, 0.2).sample(rng=0)
+    partials = cg.to_partial(matrix, "dvine")
+    for i, j in [(0, 15), (15, 16), (3, 40), (100, 247), (0, 249), (241, 249)]:
+        inverse = np.linalg.inv(matrix[i : j + 1, i : j + 1])
+        expected = -inverse[0, -1] / np.sqrt(inverse[0, 0] * inverse[-1, -1])
+        assert partials[i, j] == pytest.approx(expected, abs=1e-11)
 
 
 def test_partials_keep_labels():
@@ -60,6 +69,16 @@ def test_the_log_map_inverts():
     vectors = cg.to_log_vector(matrices)
     np.testing.assert_allclose(vectors[0], off_diagonal(logm(matrices[0])), atol=1e-9)
     np.testing.assert_allclose(cg.from_log_vector(vectors), matrices, atol=1e-9)
+
+
+def test_log_matrix_refuses_labelled_values_that_do_not_fit():
+    stack = cg.LKJ(4).sample(3, rng=0, as_frame=True)
+    logs = cg.to_log_vector(stack.rename(index=str, columns=str))
+    for dim in (3, 5):
+        with pytest.raises(cg.InputError, match=f"loc is for 4 variables, but dim is {dim}"):
+            cg.LogMatrix(dim, logs.mean(), 0.1)
+    with pytest.raises(cg.InputError, match="one matrix, not 3"):
+        cg.LogMatrix(4, logs, 0.1)
 
 
 def test_huge_logs_still_give_a_valid_matrix(assert_valid):
