@@ -9,6 +9,7 @@ from corrgan.matrix.entries import Array, diagonal, from_factor, row_dots, seal
 
 SMALL_DIM = 16  # up to this, loops that run along the stack beat a call to BLAS for each matrix
 MANY = 200  # matrices, to make those loops long
+PANELLED_DIM = 48  # from here, skipping the zeros repays the extra calls
 NARROW_PANEL, WIDE_PANEL = 32, 64  # columns per step of a product
 LONG_LOOP = 256
 CLEAR_OF_ONE = 1e-5  # a row's last entry; above it, rounding cannot take a correlation past ±1
@@ -46,7 +47,7 @@ def from_cholesky(lower: Array, out: Array) -> Array:
     count, dim, _ = lower.shape
     if runs_along_stack(count, dim):
         _multiply_along_stack(lower, out)
-    elif dim >= 2 * NARROW_PANEL:
+    elif dim >= PANELLED_DIM:
         _multiply_by_panels(lower, out)
     else:
         return from_factor(lower, out)
@@ -56,7 +57,9 @@ def from_cholesky(lower: Array, out: Array) -> Array:
 
 def _multiply_along_stack(lower: Array, out: Array) -> None:
     count, dim, _ = lower.shape
-    factors, products = lower.transpose(1, 2, 0), np.empty((dim, dim, count))
+    factors = lower.transpose(1, 2, 0)
+    # With a power of two for a stride, a matrix's entries would all compete for one cache line.
+    products = np.empty((dim, dim, count + 8))[..., :count]
     for row in range(dim - 1):
         own, later = slice(row + 1), slice(row + 1, dim)
         products[later, row] = np.einsum(
