@@ -132,7 +132,7 @@ def _refuse_other_kinds(given: Any, stack: Array, names: list[str]) -> None:
     for position in suspects:
         for fault in entry_faults(stack[position], names):
             if not fault.repairable:
-                subject = name_matrix(given, position, len(stack))
+                subject = name_matrix(given, int(position), len(stack))
                 raise InputError(f"{subject} cannot be repaired: {fault.cause}; {fault.way_out}")
     asymmetry = (stack[suspects] - stack[suspects].mT).max(initial=0)
     if asymmetry > SINGLE_PRECISION_TOLERANCE:
