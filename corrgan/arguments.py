@@ -66,9 +66,13 @@ def require_room(shape: tuple[int, ...], way_out: str) -> None:
 
 def require_rows_in_one_order(what: str, first: Any, second: Any) -> None:
     """Rows are paired by position. Where pandas would pair them otherwise, the caller must say."""
-    if not (hasattr(first, "iloc") and hasattr(second, "iloc")) or first.index.equals(second.index):
+    if not (hasattr(first, "iloc") and hasattr(second, "iloc")):
         return
-    if len(first) == len(second) and first.index.isin(second.index).all():
+    one, other = first.index, second.index
+    if one.equals(other) or len(one) != len(other) or one.nlevels != other.nlevels:
+        return
+    # Unlike `equals`, lists do not mind the index's time zone or dtype.
+    if one.isin(other).all() and other.isin(one).all() and one.tolist() != other.tolist():
         raise InputError(
             f"{what} have the same index in different orders; sort both with sort_index(), or "
             "pass to_numpy() to pair the rows by position"

@@ -94,3 +94,23 @@ def test_a_masked_value_is_missing():
 def test_a_series_pairs_with_its_own_past_by_position():
     series = pd.Series([1, 2, 4, 8])
     assert cg.Accumulator().update(series[:-1], series[1:]).slope == pytest.approx(2)
+
+
+DAYS = pd.date_range("2020-01-01", periods=4, tz="UTC")
+PAIRS = pd.MultiIndex.from_product([[0, 1], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (DAYS, DAYS.tz_convert("Asia/Tokyo")),
+        (DAYS, DAYS.shift(1)),
+        (pd.Index(range(4), dtype="Int64"), range(4)),
+        ([0, 1, 0, 1], range(4)),
+        (PAIRS, range(4)),
+        (PAIRS, pd.MultiIndex.from_product([[0, 1], [0, 1], [0]])),
+    ],
+)
+def test_indexes_that_show_no_two_orders_are_paired_by_position(one, other):
+    x, y = pd.Series([1, 2, 4, 3], one), pd.Series([2, 4, 8, 6], other)
+    assert cg.linear_correlation(x, y) == cg.linear_correlation(y, x) == pytest.approx(1)
