@@ -87,20 +87,21 @@ def _of_each(series: Any, conditions: Any, of_table: Callable[..., pd.DataFrame]
         labelled = isinstance(series, pd.DataFrame)
         matrix = of_table(_table(series, conditions), may_drop=labelled)
         return matrix if labelled else matrix.to_numpy(copy=True)
-    tables = [
-        Recording(
-            _table(table, conditions),
-            name=getattr(table, "attrs", {}).get("name") or f"table {number}",
-        )
-        for number, table in enumerate(series, 1)
-    ]
-    dim = tables[0].frame.shape[1]
-    require_room((len(tables), dim, dim), "pass fewer tables at a time")
-    stack = np.empty((len(tables), dim, dim))
-    for matrix, table in zip(stack, with_same_variables(tables), strict=True):
+    recordings = (_recording(table, conditions, n) for n, table in enumerate(series, 1))
+    first = next(recordings)
+    shape = len(series), first.frame.shape[1], first.frame.shape[1]
+    require_room(shape, "pass fewer tables at a time")
+    stack = np.empty(shape)
+    for matrix, table in zip(stack, with_same_variables([first, *recordings]), strict=True):
         with about(table.name, notices=True):
             matrix[...] = of_table(table.frame, may_drop=False)
     return stack
+
+
+def _recording(table: Any, conditions: Any, number: int) -> Recording:
+    name = getattr(table, "attrs", {}).get("name") or f"table {number}"
+    with about(name, notices=True):
+        return Recording(_table(table, conditions), name=name)
 
 
 def _table(series: Any, conditions: Any) -> pd.DataFrame:

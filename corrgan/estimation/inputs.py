@@ -37,6 +37,8 @@ def as_table(series: Any) -> pd.DataFrame:
 
 def is_many(series: Any) -> bool:
     """Whether it holds a table for each subject."""
+    if isinstance(series, np.matrix):  # as from a sparse `todense()`; its rows are tables too
+        return False
     try:
         return isinstance(series, Sequence | np.ndarray) and np.ndim(series[0]) == 2
     except IndexError:

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_matrix
 from sklearn.covariance import ledoit_wolf, oas
 
 import corrgan as cg
@@ -146,6 +147,22 @@ def test_a_list_of_tables_follows_the_first_one_s_labels(regions):
     assert_allclose(stack, [regions.corr()] * 2, atol=1e-12)
     with pytest.raises(cg.InputError, match=r"table 2.*lacks V1"):
         cg.correlation([regions, regions.iloc[:, 1:]])
+
+
+def test_a_list_s_faults_name_their_table(regions):
+    with pytest.raises(cg.InputError, match=r"table 2: .*at least 2 rows"):
+        cg.correlation([regions, regions[:1]])
+    with pytest.warns(cg.Notice, match="table 2: took infinite values"):
+        cg.correlation([regions, regions.replace(regions.iloc[0, 0], np.inf)])
+
+
+def test_too_many_tables_are_refused_before_the_second_is_read():
+    with pytest.raises(cg.InputError, match="past the limit of 16 GiB"):
+        cg.correlation([np.eye(3, 2000), *[None] * 600])
+
+
+def test_a_sparse_table_made_dense_is_one_table(regions):
+    assert_allclose(cg.correlation(csr_matrix(regions).todense()), regions.corr(), atol=1e-12)
 
 
 @settings(max_examples=150)
