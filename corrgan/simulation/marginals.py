@@ -93,7 +93,7 @@ def _numbers(given: Any) -> Array:
         if hasattr(given, "isna"):
             given = given.astype("Float64").to_numpy(np.float64, na_value=np.nan)
         values = np.asarray(unmasked(np.asanyarray(given, dtype=np.float64)))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(
             f"{_EXPECTED}; words need an order, as in pandas.Categorical(words, levels, True)"
         ) from None

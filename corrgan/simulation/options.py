@@ -71,9 +71,7 @@ def in_order(name: str, mapping: Any, dim: int, labels: Labels) -> list[Any]:
 
 
 def read_volatilities(given: Any, periods: int, dim: int, labels: Labels) -> Array:
-    if hasattr(given, "items"):
-        given = np.transpose(in_order("volatilities", given, dim, labels))
-    scales = _broadcast(given, (periods, dim))
+    scales = _numbers_for("volatilities", given, (periods, dim), labels)
     if not ((scales > 0) & (scales < 1e100)).all():
         rows = ", or a row of them for each matrix" if periods > 1 else ""
         raise InputError(f"volatilities must be one positive number, or {dim:,} of them{rows}")
@@ -81,9 +79,7 @@ def read_volatilities(given: Any, periods: int, dim: int, labels: Labels) -> Arr
 
 
 def read_autocorrelation(given: Any, dim: int, labels: Labels) -> Array:
-    if hasattr(given, "items"):
-        given = in_order("autocorrelation", given, dim, labels)
-    values = _broadcast(given, (dim,))
+    values = _numbers_for("autocorrelation", given, (dim,), labels)
     if not (np.abs(values) < 1).all():
         raise InputError(
             f"autocorrelation must be one number above -1 and below 1, or {dim:,} of them"
@@ -91,9 +87,12 @@ def read_autocorrelation(given: Any, dim: int, labels: Labels) -> Array:
     return values
 
 
-def _broadcast(given: Any, shape: tuple[int, ...]) -> Array:
-    """NaN, which is in no range, for what does not fit."""
+def _numbers_for(name: str, given: Any, shape: tuple[int, ...], labels: Labels) -> Array:
+    """Variables along the last axis. NaN, which is in no range, for what does not fit."""
+    if labelled := hasattr(given, "items"):
+        given = in_order(name, given, shape[-1], labels)
     try:
-        return np.broadcast_to(np.asarray(given, dtype=np.float64), shape)
-    except (TypeError, ValueError):
+        values = np.asarray(given, dtype=np.float64)
+        return np.broadcast_to(values.T if labelled else values, shape)
+    except (TypeError, ValueError, OverflowError):
         return np.full(shape, np.nan)

@@ -53,6 +53,9 @@ def test_a_seed_repeats():
         ({"length": 9, "df": 2}, "above 2"),
         ({"length": 9, "volatilities": [1, 2]}, "3 of them"),
         ({"length": 9, "volatilities": -1}, "positive"),
+        ({"length": 9, "volatilities": {0: [1, 2], 1: 1, 2: 1}}, "3 of them"),
+        ({"length": 9, "autocorrelation": 10**400}, "below 1"),
+        ({"length": 9, "marginals": [1, 10**400]}, "observed numbers"),
     ],
 )
 def test_refusals(options, words):
