@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field, fields
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
 from hydra.version import VersionBase
@@ -108,7 +108,7 @@ def _quoted(override: str) -> str:
     if key in PATH_KEYS:
         value = os.path.expanduser(value)  # noqa: PTH111 (keeps ./ and null)
     if _is_bare_text(key, value):
-        value = "'{}'".format(value.replace("'", r"\'"))
+        value = QuotedString(value, Quote.single).with_quotes()
     return f"{signed_key}{equals}{value}"
 
 
@@ -117,5 +117,5 @@ def _is_bare_text(key: str, value: str) -> bool:
         return False
     is_single = not set(value) & set(",[$")  # else a sweep, a list or an interpolation
     if key in PATH_KEYS:
-        return is_single or Path(value).exists()
+        return is_single or os.path.exists(value)  # noqa: PTH110 (a list may be too long a name)
     return key in LISTS_OF_NAMES or (is_single and key in [f"data.{name}" for name in TEXT_KEYS])

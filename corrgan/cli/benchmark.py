@@ -30,6 +30,7 @@ FOR_COMPARISONS = {
     **dict.fromkeys(["matrices", "layout", "size", "field", "groups", "group_column"]),
     "baselines": True,
 }
+KEYS = {"data", "checkpoint", "seed", "out", "horizon", *FOR_BACKTESTS, *FOR_COMPARISONS}
 
 
 def run(argv: list[str]) -> None:
@@ -37,6 +38,10 @@ def run(argv: list[str]) -> None:
 
 
 def _benchmark(cfg: dict[str, Any]) -> None:
+    # Hydra adds any key from a user's file or after a +, and removes one after a ~.
+    if key := min(cfg.keys() ^ KEYS, default=None):
+        fault = "unknown" if key in cfg else "missing"
+        raise InputError(f"{fault} setting: {key} (--help lists them all)")
     if cfg["horizon"] is None:
         _refuse(cfg, FOR_BACKTESTS, "is for a backtest of forecasts; set horizon too, such as 63")
         make_report = _comparison(cfg)

@@ -36,6 +36,9 @@ def main(argv: list[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     atexit.register(gc.freeze)  # Python's last collection would take 0.3 s with torch loaded
     try:
+        if "" in argv:  # an option would pass for one that was not given
+            before = argv[argv.index("") - 1]
+            raise InputError(f"the argument after {before} is empty; is a shell variable unset?")
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
             # Imported late, so that each command loads only the libraries that it needs.

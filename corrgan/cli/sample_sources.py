@@ -10,7 +10,7 @@ import corrgan
 from corrgan import files
 from corrgan.cli.marginal_options import parse_marginal
 from corrgan.cli.target_options import number_or_file, number_or_table
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.files.records import read_records
 from corrgan.files.values import read_values
 from corrgan.files.variables import is_one_list, read_numbers
@@ -136,11 +136,13 @@ def _positions(path: str) -> Labelled:
     labels = [str(label) for label in table.iloc[:, 0]]
     first, *axes = table.columns
     numbered = all(map(_is_number, labels))
-    unlabelled = numbered and (first.lower() in ("x", "y", "z") or "." in "".join(labels))
+    unlabelled = numbered and (first.lower() in ("x", "y", "z") or not "".join(labels).isdigit())
     if unlabelled or any(map(_is_number, axes)):
         raise InputError(
             f"{path} needs a header row, and the variables' labels as its first column"
         )
+    if numbered:
+        notify(f"{path}: took the numbers in its first column as labels, not as a coordinate")
     return Labelled(table.iloc[:, 1:].to_numpy(), distinct(labels))
 
 
