@@ -10,7 +10,7 @@ import numpy as np
 from corrgan.errors import InputError, notify
 from corrgan.files.formulas import from_text
 from corrgan.files.listings import HEAD_ROWS
-from corrgan.files.numerals import cell_kind, is_fraction, to_number, to_numbers
+from corrgan.files.numerals import cell_kind, is_fraction, is_mistyped, to_number, to_numbers
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import (
     Labels,
@@ -168,10 +168,11 @@ def _heads_its_rows(row: Row, below: list[Row]) -> bool:
 
 def _body(rows: list[Row], header: list[str]) -> list[Row]:
     body = _without_statistics(rows, set(header) - {""})
-    # Further down, words are a footnote.
+    # Further down, words are a footnote, unless they stand in for a variable's entries.
     end = max((place + 1 for place, row in enumerate(body) if row.tally), default=0)
-    for row in body[:end]:
-        if row.word:
+    awaited = set(header[1:]) - {"", *(row.first for row in body if not row.word)}
+    for place, row in enumerate(body):
+        if row.word and (place < end or row.first in awaited or is_mistyped(row.word)):
             _refuse(row.line, row.word)
     # A lone word is a note, unless it names the empty row of a triangle without its diagonal.
     body = [row for row in body if not row.word]

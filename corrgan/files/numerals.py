@@ -105,6 +105,11 @@ def is_fraction(cell: str) -> bool:
     return 0 < abs(to_number(cell) or 0) < 1
 
 
+def is_mistyped(word: str) -> bool:
+    """Whether a cell that is no number begins as one, like 0.31ns."""
+    return bool(re.match(r"[-+]?\d*[.,]\d", word))
+
+
 def decimal_mark(cells: Iterable[str], separator: str, given: str | None) -> str:
     """The mark that was given, or that the cells settle on."""
     if given is not None:

@@ -1,11 +1,11 @@
 """A flat list of numbers, such as the entries or eigenvalues that a user asks for."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from corrgan.errors import InputError, about, notify
+from corrgan.files.numerals import is_mistyped
 from corrgan.files.opening import readable_as
 from corrgan.matrix.entries import Array
 
@@ -42,7 +42,7 @@ def _from_table(path: Path) -> Array:
     ((position, values),) = columns.items()
     # In a lone column, a mistyped first value has no neighbours to tell it from a header.
     for cell in (row[position] for row in table.header):
-        if re.match(r"[-+]?\d*[.,]\d", cell):
+        if is_mistyped(cell):
             raise InputError(f"{cell[:40]!r} is not a number; correct or empty that cell")
     if not table.header and values[0] == 0 and (values[1:] % 1).all():
         notify("took the 0 in the first row as a value; remove it if it is pandas' header")

@@ -176,3 +176,17 @@ def test_records_keep_their_names_as_text(saved):
 def test_a_blank_diagonal_makes_no_header_of_the_first_row(saved):
     matrices, labels = read_matrices(saved(",0.5,0.2\n0.5,,0.1\n0.2,0.1,\n"))
     assert (matrices.shape, matrices[0, 2], labels) == ((3, 3), 0.2, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b,c\na,1\nb,.5,1\nc,n.s.,n.s.,1\n",
+        ",1,2,3\na,1\nb,.5,1\nc,.1ns,.1ns,1\n",
+        ",a,b,c\na,1,.5,.2-\nb,.5,1,.1-\nc,.2-,.1-,1\n",
+    ],
+)
+def test_a_last_row_of_words_is_no_footnote(text, tmp_path):
+    (path := tmp_path / "matrix.csv").write_text(text)
+    with pytest.raises(InputError, match=r"row 4 holds .* not a number"):
+        read_matrices(path)
