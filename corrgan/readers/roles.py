@@ -23,7 +23,8 @@ from corrgan.readers.totals import require_no_totals
 _TICKERS = ("ticker", "symbol", "tscode")
 _SOURCES = ("region", "roi", "channel", "neuron", "unit", "cell")
 _VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SOURCES, "variable", "name", "id")
-_PEOPLE = tuple(word + end for word in PEOPLE for end in ("", "id"))
+# Unlike a bare "mouse", these never head a count.
+_SUBJECTS = (*PEOPLE, *(f"{word}id" for word in PEOPLE + ANIMALS))
 _ANIMALS = tuple(word + end for word in ANIMALS for end in ("", "id"))
 _CONDITIONS = ("condition", "stimulus")
 
@@ -42,10 +43,10 @@ class Roles:
         self._take(chosen)
 
         self.condition = self._take(self._condition(options))
-        untold = [j for j in self._free if self._words[j] not in (*_PEOPLE, "id")]
+        untold = [j for j in self._free if self._words[j] not in (*_SUBJECTS, "id")]
         self.time = self._take(find_time(table, untold, options, financial))
         recordings = self._take([] if financial else self._recordings(options))
-        self.subject = [j for j in recordings if self._words[j] in _PEOPLE + _ANIMALS][:1]
+        self.subject = [j for j in recordings if self._words[j] in _SUBJECTS + ANIMALS][:1]
         self.runs = [j for j in recordings if j not in self.subject]
         self.variable = self._take(self._variable(recordings)[:1])
         if not self.variable and [self._words[j] for j in self.time] == ["trial"]:
@@ -103,19 +104,21 @@ class Roles:
     def _recordings(self, options: Options) -> list[int]:
         """The subjects and runs, if each has rows enough to be a recording."""
         found: list[int] = []
-        for j in self._labels(*_PEOPLE, *_ANIMALS, *RUNS):
-            word, text = self._words[j], self._table.is_text(j)
+        for j in self._labels(*_SUBJECTS, *ANIMALS, *RUNS):
+            word = self._words[j]
             if word in _ANIMALS and not self._may_name_subjects(j, options):
                 continue
-            if word in _PEOPLE or (word in RUNS and text) or self._parts_the_rows(j, found):
+            if word in _SUBJECTS or self._table.is_text(j) or self._parts_the_rows(j, found):
                 found.append(j)
         return found if found and 3 * self._distinct(found) <= self._filled(found[0]) else []
 
     def _may_name_subjects(self, animals: int, options: Options) -> bool:
         """Animals may also be the variables of a long table or, in one without times, species."""
         numbers = [j for j in self._free if j != animals and not self._table.is_text(j)]
-        long = len(numbers) < 2 or options.column is not None
-        species = self._table.is_text(animals) and not self.time
+        long = (len(numbers) < 2 or options.column is not None) and not self._labels(*_SOURCES)
+        species = (
+            self._words[animals] == "animal" and self._table.is_text(animals) and not self.time
+        )
         return not long and not species and self._distinct([animals]) > 1
 
     def _parts_the_rows(self, position: int, found: list[int]) -> bool:
@@ -124,9 +127,8 @@ class Roles:
         cells = self._table.cells.select(keys).drop_null().to_pandas()
         if (cells != cells.shift()).any(axis=1).sum() <= self._distinct(keys):
             return True
-        return bool(self.time) and self._distinct(self.time + keys) > self._distinct(
-            self.time + found
-        )
+        time = self.time
+        return bool(time) and self._distinct(time + keys) > self._distinct(time + found)
 
     def _variable(self, recordings: list[int]) -> list[int]:
         """The column that names each row's variable, if the table is long."""
@@ -159,12 +161,12 @@ class Roles:
             return True
         counted = word in (*RUNS, "id") or (word in TIMES and not timeless)
         counted = counted and not self._financial  # RUN and DAY are tickers
-        if not counted and word not in _PEOPLE + _VARIABLES:
+        if not counted and word not in _SUBJECTS + _VARIABLES:
             return self._is_saved_index(position) or self._numbers_the_rows(position)
         if (values := known_numbers(table, position)) is None:
             return word not in TIMES
         once = counted and len(set(values)) == len(values) > 2
-        return is_whole(values) and (once or word in _PEOPLE)
+        return is_whole(values) and (once or word in _SUBJECTS)
 
     def _numbers_the_rows(self, position: int) -> bool:
         """Such as No. before the dates, whose values are 1, 2, 3 all the way down."""

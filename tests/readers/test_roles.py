@@ -36,13 +36,29 @@ def test_counts_with_the_name_of_a_role_stay_variables(name, saved):
     assert_array_equal(cg.read_series(saved(counts, index=False), kind="signals"), counts)
 
 
-@pytest.mark.parametrize(("labels", "timed"), [([7, 9], False), ([7, 9], True), (["a", "b"], True)])
+@pytest.mark.parametrize("timed", [False, True])
+@pytest.mark.parametrize("labels", [[7, 9], ["a", "b"]])
 def test_each_animal_is_a_subject(labels, timed, regions, saved):
     table = regions.assign(Mouse_ID=np.repeat(labels, 60))
     table = table.assign(time=np.arange(120) % 60) if timed else table
     first, second = cg.read_recordings(saved(table, index=False), kind="signals")
     assert [part.attrs["subject"] for part in (first, second)] == list(map(str, labels))
     assert_allclose(pd.concat([first, second]), regions)
+
+
+@pytest.mark.parametrize("later", [0, 100])
+def test_animals_beside_regions_are_the_subjects_of_a_long_table(later, regions, saved):
+    times = np.r_[:60, later : later + 60]
+    table = regions.assign(mouse=np.repeat(["a", "b"], 60), time=times)
+    path = saved(table.melt(["mouse", "time"], var_name="region"), index=False)
+    first, second = cg.read_recordings(path, kind="signals")
+    assert_allclose(pd.concat([first, second]), regions)
+
+
+def test_the_number_of_an_animal_is_no_variable(regions, saved):
+    table = regions.assign(animal_id=np.random.default_rng(0).permutation(900)[:120])
+    with pytest.warns(cg.Notice, match="row labels.*: animal_id"):
+        assert_allclose(cg.read_series(saved(table, index=False), kind="signals"), regions)
 
 
 def test_animals_may_be_species_or_the_variables_of_a_long_table(regions, saved):
