@@ -23,7 +23,7 @@ class Screen:
     def __init__(self, frame: pd.DataFrame) -> None:
         series = frame.to_numpy().T
         self.series = series if series[0].flags.contiguous else np.ascontiguousarray(series)
-        self.labels, self._times = frame.columns, frame.index
+        self.labels, self._frame = frame.columns, frame
         self.low, self.high = _extremes(self.series)
         self.dropped: list[str] = []
         self._findings: dict[str, list[str]] = {}
@@ -37,14 +37,16 @@ class Screen:
             self._strike(j, rows, f"left out {what}", detail + self.when(rows))
 
     def when(self, rows: Mask) -> str:
-        first, last = map(shown, self._times[rows][[0, -1]])
+        first, last = map(shown, self._frame.index[rows][[0, -1]])
         return f"at {first}" if first == last else f"{rows.sum():,} values from {first} to {last}"
 
     def reported(self) -> pd.DataFrame:
         """Name all that was struck out, and give the table with NaN in its place."""
         for what, names in self._findings.items():
             notify_about(what, names)
-        return pd.DataFrame(self.series.T, self._times, self.labels, copy=False)
+        if not self.series.flags.writeable:  # pandas' view of a table that was left as it is
+            return self._frame
+        return pd.DataFrame(self.series.T, self._frame.index, self.labels, copy=False)
 
     def _strike(self, j: Position, rows: Mask | slice, what: str, detail: str) -> None:
         if not self._findings:  # copied only now, as most tables are sound
