@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.files.numerals import MONTH
 from corrgan.matrix.entries import Array
 
@@ -19,6 +19,8 @@ _NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=[a-z]{3})[a
 # The orders in which people write the parts of a date, in the letters of `strptime`.
 _ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "dby", "bdy", "Ym", "mY", "by", "yb", "my")
 _SPREADSHEET_EPOCH = "1899-12-30"
+_DAY_SECONDS = 86_400
+_RUN_TOGETHER = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 LAST_SERIAL = 80_000  # of a spreadsheet's days, in the year 2119
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 
@@ -28,7 +30,7 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
     codes, spellings = pd.factorize(text)
     if CLOCK.fullmatch(spellings[0]) and spellings[0][-1].isdigit() and not date_format:
         clocks = spellings.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
-        times = pd.to_timedelta(clocks, errors="coerce").total_seconds()
+        times = _past_midnight(pd.to_timedelta(clocks, errors="coerce").total_seconds())
     else:
         # pandas would do this replacement cell by cell, in Python.
         bare = pc.replace_substring_regex(pa.array(spellings), _OFFSET, r"\1")
@@ -51,10 +53,11 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
 def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     """The dates that numbers spell, if all do: 20240131, 202401, 01.2024, 45322 or Unix time."""
     low, high = values.min(), values.max()
-    if low >= 1e8 and high < 1e19:
+    if (spelled := _run_together(values)) is not None:
+        times = spelled
+    elif low >= 1e8 and high < 1e19:
         unit = ("s", "ms", "us", "ns")[max(int(np.log10(high) - 7.7) // 3, 0)]
         times = pd.to_datetime(values, unit=unit, errors="coerce")
-        times = times.normalize() if _one_a_day(times) else times
     elif (values % 1).any():
         months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
         whole = not (years % 1).any() and len(set(months)) > 2
@@ -62,12 +65,11 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
         return calendar_dates(100 * years + months) if fits else None
     elif low >= 1e4 and high < LAST_SERIAL:
         times = pd.to_datetime(values, unit="D", origin=_SPREADSHEET_EPOCH)
-    elif low >= 1.7e5 and high < 2.2e7:
-        spelled = pd.Index(values.astype(np.int64).astype(str))
-        times = _dates(spelled, "%Y%m" if high < 1e6 else "%Y%m%d")
     else:
         return None
-    return None if times.hasnans else times
+    if times.hasnans:
+        return None
+    return times.normalize() if _one_a_day(times) else times
 
 
 def require_sortable(values: Array, way_out: str) -> None:
@@ -86,7 +88,7 @@ def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = Fal
         if not re.match(r"\d{4}", str(value)):  # 01/02/2020 is two different days
             raise ValueError(value)
         period = pd.Period(shown(value))
-        return period.end_time if closing else period.start_time
+        return (period.end_time if closing else period.start_time).tz_localize(index.tz)
     except (TypeError, ValueError) as error:
         wanted = "a date such as 2016-01-31" if dated else "a number, as these data have no dates"
         raise InputError(f"{name} must be {wanted}; not {value!r}") from error
@@ -94,6 +96,28 @@ def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = Fal
 
 def shown(time: object) -> str:
     return str(time).removesuffix(" 00:00:00")
+
+
+def _past_midnight(seconds: pd.Index) -> pd.Index:
+    """Clock times that are in order only if a new day begins among them, as a night's are."""
+    unbroken = pd.Index(np.unwrap(seconds, period=_DAY_SECONDS))
+    if _in_order(seconds) or not _in_order(unbroken):
+        return seconds
+    notify("the clock passes midnight; took the times after it for the next day's")
+    return unbroken - _DAY_SECONDS * (unbroken.min() // _DAY_SECONDS)
+
+
+def _run_together(values: Array) -> pd.DatetimeIndex | None:
+    """Such as 202401, 20240131 or 202401311600."""
+    first, last = f"{values.min():.0f}", f"{values.max():.0f}"
+    # With a clock, 17 and 18 would be this century's Unix time.
+    earliest = "17" if len(last) <= 8 else "19"
+    if len(first) != len(last) or len(last) not in _RUN_TOGETHER:
+        return None
+    if not earliest <= first <= last < "22" or (values % 1).any():
+        return None
+    times = _dates(pd.Index(values.astype(np.int64).astype(str)), _RUN_TOGETHER[len(last)])
+    return None if times.hasnans else times
 
 
 def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:

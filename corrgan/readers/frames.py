@@ -1,5 +1,7 @@
 """The time axis of a DataFrame that a caller holds in memory."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -8,21 +10,21 @@ from corrgan.files.numerals import cell_kind
 from corrgan.readers.columns import plain
 from corrgan.readers.dates import LAST_SERIAL, calendar_dates, parse_dates, require_sortable
 from corrgan.readers.reshaping import once_each
-from corrgan.readers.times import DATES, PERIODS, TIMES, evident_dates
+from corrgan.readers.times import DATES, PERIODS, TIMES, advances, evident_dates
 
 _CONVERT = "convert the index with pandas.to_datetime"
+_AXIS_NAMES = (*TIMES, "unnamed0")  # pandas' name for a saved index
+_LONG_ENOUGH = 10  # that no series rises all the way by chance
 
 
 def oldest_first(frame: pd.DataFrame) -> pd.DataFrame:
     """Sorted by its index, if that holds times. Dates in any spelling become a DatetimeIndex."""
     for label in frame.columns:
-        if plain(label) in DATES and _are_dates(_times(pd.Index(frame[label].dropna()))):
-            raise InputError(f"the column {label} holds dates; move it to the index")
+        if plain(label) in _AXIS_NAMES and _is_axis(pd.Index(frame[label].dropna())):
+            raise InputError(f"the column {label} holds dates or times; move it to the index")
     index = frame.index
-    if index.nlevels > 1:
-        return frame
-    if (times := _times(index.dropna())) is None:
-        if index.dtype.kind in "iuf" and index.is_monotonic_decreasing and index.is_unique:
+    if (times := _times(index.dropna()) if index.nlevels == 1 else None) is None:
+        if _falls(index):
             raise InputError(
                 "the index falls, so the rows may be newest first; if they are, use sort_index(), "
                 "and if not, reset_index(drop=True)"
@@ -34,6 +36,20 @@ def oldest_first(frame: pd.DataFrame) -> pd.DataFrame:
     return once_each(frame.set_axis(times)) if _are_dates(times) or times.is_unique else frame
 
 
+def _is_axis(column: pd.Index) -> bool:
+    """Its name alone proves nothing, since DAY is a ticker too."""
+    if plain(column.name) in DATES and _are_dates(_times(column)):
+        return True
+    return len(column) >= _LONG_ENOUGH and advances(column.to_numpy(), 1, strictly=True)
+
+
+def _falls(labels: pd.Index) -> bool:
+    """Numbers, even as text, or labels such as 2024-W05 or (2024, 1)."""
+    with suppress(ValueError, TypeError):
+        labels = pd.to_numeric(labels)
+    return len(labels) > 1 and labels.is_monotonic_decreasing and labels.is_unique
+
+
 def _are_dates(times: pd.Index | None) -> bool:
     return isinstance(times, pd.DatetimeIndex)
 
@@ -42,13 +58,15 @@ def _times(index: pd.Index) -> pd.Index | None:
     """None for labels, such as row numbers or the names of samples."""
     if isinstance(index, pd.PeriodIndex):
         return index.to_timestamp()
-    if index.dtype.kind in "Mm":
+    if index.dtype.kind == "M":  # Arrow's types of dates too
+        return pd.DatetimeIndex(index)
+    if index.dtype.kind == "m":
         return index
     if index.empty:
         return None
     if index.dtype.kind in "iuf":
         return _from_numbers(index)
-    text = index.map(str)
+    text = index.astype(object).map(str)
     if text.str.fullmatch("[0-9]+").all():
         return _from_numbers(text.astype(np.float64))
     try:

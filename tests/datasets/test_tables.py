@@ -26,6 +26,9 @@ def table(index):
         ((DAYS - pd.Timestamp("1899-12-30")).days, DAYS),
         (MONTHS.strftime("%Y%m").astype(int), MONTHS),
         (MONTHS.to_period("M"), MONTHS),
+        (pd.CategoricalIndex(DAYS.astype(str)), DAYS),
+        (DAYS.astype("timestamp[us][pyarrow]"), DAYS),
+        (pd.array(list(DAYS.date), "date32[pyarrow]"), DAYS),
     ],
 )
 def test_dates_in_any_spelling_are_sorted_and_split_as_dates(index, dates):
@@ -49,6 +52,17 @@ def test_labels_of_rows_are_no_dates_and_keep_their_order(index):
     pd.testing.assert_frame_equal(oldest_first(table(index)), table(index))
 
 
+def test_a_ticker_with_the_name_of_a_time_stays():
+    frame = table(DAYS).rename(columns={"A": "DAY"})
+    pd.testing.assert_frame_equal(oldest_first(frame), frame)
+
+
+def test_bounds_are_in_the_time_zone_of_the_table():
+    cut = {"window": 10, "start": "2020-01-02", "end": "2020-05", "holdout": "2020-05-01"}
+    split = table_split([table(DAYS.tz_localize("Asia/Tokyo"))], **cut)
+    assert [split.description[part]["count"] for part in ("training", "held_out")] == [86, 21]
+
+
 def test_a_named_time_is_sorted():
     frame = table(pd.Index(0.72 * np.arange(120), name="time"))
     pd.testing.assert_frame_equal(oldest_first(frame.sample(frac=1, random_state=0)), frame)
@@ -58,6 +72,11 @@ def test_a_named_time_is_sorted():
     ("frame", "message"),
     [
         (table(range(120))[::-1], "may be newest first"),
+        (table(list(map(str, range(120))))[::-1], "may be newest first"),
+        (table(MONTHS.strftime("%G-W%V"))[::-1], "may be newest first"),
+        (table([MONTHS.year, MONTHS.month])[::-1], "may be newest first"),
+        (table(None).assign(time=0.72 * np.arange(120)), "move it to the index"),
+        (table(None).assign(**{"Unnamed: 0": range(120)}), "move it to the index"),
         (table(pd.Index(DAYS.strftime("%d%m%Y").astype(int), name="date")), "to_datetime"),
         (table([*DAYS[:-1], "Total"]), "'Total' is not a date"),
         (table([*DAYS[:-1].strftime("%Y%m%d").astype(int), np.nan]), "no date"),

@@ -331,3 +331,27 @@ def test_a_labelled_matrix_is_told_from_series(names, corner, triangle, prices, 
 def test_a_covariance_matrix_is_told_from_series_that_are_square(regions, saved, command):
     assert "symmetric matrix" in command("corr", saved(regions.cov()), "--kind", "signals").err
     assert command("corr", saved(regions[:5]), "--kind", "signals").code == 0
+
+
+@pytest.mark.parametrize("kind", ["prices", "returns", "signals"])
+def test_the_series_can_be_changed_in_place(kind, prices, returns, saved):
+    series = cg.read_series(saved(prices if kind == "prices" else returns), kind=kind)
+    series.iloc[0, 0] = 7.0
+    assert series.iloc[0, 0] == 7.0
+
+
+@pytest.mark.parametrize("clock", ["%H", "%H%M", "%H%M%S"])
+def test_dates_run_together_with_a_clock_are_no_unix_time(clock, prices, returns, saved):
+    stamps = (prices.index + pd.Timedelta(hours=16)).strftime(f"%Y%m%d{clock}")
+    series = cg.read_series(saved(prices.set_axis(stamps)), kind="prices")
+    assert list(series.index) == list(returns.index)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_clock_may_pass_midnight(step, prices, returns, saved):
+    night = pd.date_range("2020-01-01 23:30", periods=len(prices), freq="min", name="Time")
+    path = saved(prices.set_axis(night.strftime("%H:%M:%S"))[::step])
+    with pytest.warns(cg.Notice, match="midnight"):
+        series = cg.read_series(path, kind="prices")
+    assert_allclose(series, returns, atol=1e-12)
+    assert series.index[0] == 23 * 3600 + 31 * 60
