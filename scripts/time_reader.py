@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -12,21 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from scipy.stats import linregress
+from timing import seconds
 
 import corrgan as cg
 
 
-def best_seconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(3))
-
-
 def compare(task: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> None:
-    own, other = best_seconds(ours), best_seconds(theirs)
+    own, other = seconds(ours, budget=3), seconds(theirs, budget=3)
     print(f"| {task} | {own:.3f} s | `{peer}` | {other:.3f} s | {own / other:.2f} |", flush=True)
 
 

@@ -1,7 +1,6 @@
 """Parse a long text table into columns, a block of rows at a time."""
 
 import io
-import os
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -13,10 +12,11 @@ import pyarrow.csv
 from corrgan.errors import InputError
 from corrgan.files.cells import SPACES
 from corrgan.files.layout import Layout
+from corrgan.matrix.threads import worker_count
 
 BLOCK_BYTES = 2**22
 _BLOCK_ROWS = 768
-_THREADS = min(os.cpu_count() or 1, 4)
+_MOST_THREADS = 4
 _FRACTION_OR_EMPTY = re.compile(r"(-?\d*\.\d+([eE][-+]?\d+)?)?")
 
 
@@ -39,11 +39,12 @@ def parse_blocks(head: bytes, file: io.BufferedIOBase, layout: Layout) -> Iterat
     # Each block costs a little per column, so wide tables take long blocks.
     size = max(BLOCK_BYTES, min(_BLOCK_ROWS * len(head) // (head.count(b"\n") + 1), 2**27))
     parsing: deque[Future[pa.Table]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
+    threads = min(worker_count(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
         while data := head + file.read(size) + file.readline():
             parsing.append(pool.submit(parse, data))
             head = b""
-            if len(parsing) > _THREADS:
+            if len(parsing) > threads:
                 yield parsing.popleft().result()
         while parsing:
             yield parsing.popleft().result()
