@@ -1,17 +1,18 @@
 """Moving given matrices onto targets while keeping their pattern."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.matrix.batches import by_batches
+from corrgan.matrix.batches import batches
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, diagonal, entry_moments
 from corrgan.matrix.inputs import like, valid_stack
-from corrgan.solvers.divergence import ACCURACY, least_divergent
+from corrgan.matrix.threads import map_on_threads
+from corrgan.solvers.completion import naming
+from corrgan.solvers.divergence import ACCURACY, Contradiction, least_divergent
 from corrgan.solvers.frontier import (
     DEFINITE,
     ROUNDING,
@@ -72,7 +73,23 @@ def steer(
     targets = read_targets(stack.shape[-1], labels, mean, std, entries, groups, blocks, strengths)
     if targets is None:
         raise InputError("give a mean, a std or both to steer to, or entries, blocks or strengths")
-    return like(matrices, by_batches(partial(onto, targets), stack))
+    if len(stack) == 1:
+        return like(matrices, onto(targets, stack))
+
+    def moved(batch: Array, start: int) -> Array:
+        try:
+            return onto(targets, batch.copy())
+        except Contradiction:  # no matrix is to blame
+            raise
+        except InputError:
+            for place, matrix in enumerate(batch, start):
+                with naming(matrices, place, len(stack)):
+                    matrix[...] = onto(targets, matrix[None])[0]
+            return batch
+
+    parts = batches(stack)
+    starts = range(0, len(stack), len(parts[0]))
+    return like(matrices, np.concatenate(map_on_threads(moved, parts, starts)))
 
 
 def onto(targets: Targets, block: Array, accuracy: float = ACCURACY) -> Array:

@@ -10,9 +10,9 @@ from bisect import bisect_left
 
 import numpy as np
 
+from corrgan.errors import InfeasibleError
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
-from corrgan.solvers.divergence import largest_determinant
 from corrgan.solvers.frontier import DEFINITE
 from corrgan.solvers.targets import EXACT, Targets
 
@@ -20,14 +20,17 @@ GRID = 2**53
 
 
 def centre_of(targets: Targets) -> Array:
-    """For targets that are strengths alone. At the edge, the general solver decides."""
+    """For targets that are strengths alone."""
     sums = targets.wanted + 1
     with np.errstate(all="ignore"):  # impossible strengths fail the test below
         explained = np.outer(sums, sums) / sums.sum()
         matrix = tidy(explained + _residuals(1 - explained.diagonal()))
     if np.abs(matrix.sum(axis=1) - sums).max() < EXACT and clears(matrix, DEFINITE):
         return matrix
-    return largest_determinant(targets)
+    raise InfeasibleError(
+        "no positive definite matrix has these strengths, as when a few variables determine each "
+        "other; shrink them, or the matrix that they come from, a little towards 0"
+    )
 
 
 def _residuals(variances: Array) -> Array:

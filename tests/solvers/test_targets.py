@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import corrgan as cg
 from corrgan.matrix.entries import entry_moments, off_diagonal, seal
-from corrgan.solvers import divergence, equation, strengths
+from corrgan.solvers import divergence, equation
 from corrgan.solvers.targets import Targets
 
 FAMILIES = {
@@ -149,7 +149,7 @@ def test_both_methods_agree_on_a_far_stress_of_a_market(level, singular, monkeyp
     before = np.corrcoef(cg.simulate(market, 40, rng=0).T) if singular else market
     stress = {"groups": np.arange(100) < 25, "blocks": {(True, True): level}}
     with monkeypatch.context() as patch:
-        patch.setattr(divergence, "primal_dual", None)  # which is ten times slower
+        patch.setattr(divergence, "primal_dual", None)  # which is three times slower
         quick = cg.steer(before, **stress)
     monkeypatch.setattr(divergence, "is_small", lambda _: False)
     np.testing.assert_allclose(quick, cg.steer(before, **stress), rtol=0, atol=1e-8)
@@ -173,11 +173,26 @@ def test_a_sector_of_strong_factors_is_set_without_the_slow_method(monkeypatch):
 
 
 @pytest.mark.parametrize("dim", [3, 4, 7, 30])
-def test_the_formula_for_strengths_has_the_largest_determinant(dim, monkeypatch):
-    monkeypatch.setattr(strengths, "largest_determinant", None)
+def test_the_formula_for_strengths_has_the_largest_determinant(dim):
     for matrix in cg.LKJ(dim).sample(8, rng=0):
         searched = divergence.largest_determinant(Targets(dim, strengths=matrix.sum(axis=1) - 1))
         np.testing.assert_allclose(cg.Strengths(matrix, 9).centre, searched, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("matrix", [np.ones((4, 4)), [[1, 1, 0.2], [1, 1, 0.2], [0.2, 0.2, 1]]])
+def test_strengths_that_only_singular_matrices_have_are_refused_as_such(matrix):
+    with pytest.raises(cg.InfeasibleError, match="no positive definite matrix has these strengths"):
+        cg.Strengths(matrix, 9)
+
+
+@pytest.mark.parametrize(("count", "place"), [(3, 1), (700, 698)])
+def test_steering_a_stack_names_the_matrix_that_cannot_follow(count, place):
+    stack = cg.Moments(10, 0.2, 0.1).sample(count, rng=0)
+    stack[place] = cg.block_template([10], 0.99)
+    with pytest.raises(cg.InfeasibleError, match=f"^matrix {place + 1} of {count}: .*mean 0.99"):
+        cg.steer(stack, std=0.2)
+    with pytest.raises(cg.InfeasibleError, match=r"^the targets contradict"):
+        cg.steer(stack[:3], groups=[1] * 10, blocks={(1, 1): -0.5})
 
 
 def test_targets_are_matched_by_label_in_any_form():
