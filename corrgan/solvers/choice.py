@@ -12,6 +12,7 @@ from corrgan.solvers.targets import Targets
 FEWEST_TRIALS, TRIAL_ENTRIES = 16, 2**23
 FEWEST_CANDIDATES = 8
 NEAR = 0.25  # standard deviations from the targets, root mean square
+EXPECTED_NEAR = 1.5  # among the candidates of one draw
 EXACT = 1e-9
 NAMED = 3
 
@@ -26,30 +27,35 @@ class Choice:
         # A target that the generator itself holds still is no ground for choosing.
         scales = trials.std(axis=0)
         self._weights = np.where(scales > EXACT, targets.shares / scales.clip(min=EXACT) ** 2, 0.0)
-        near = float(np.mean(self._misses(trials) < NEAR**2))
-        enough = max(FEWEST_CANDIDATES, round(1.5 / max(near, 1e-3))) if self._weights.any() else 1
+        self._ranked, self._range = np.sort(self._misses(trials)), (trials.min(0), trials.max(0))
+        near = max(float(np.mean(self._ranked < NEAR**2)), 1e-3)
+        enough = max(FEWEST_CANDIDATES, round(EXPECTED_NEAR / near)) if self._weights.any() else 1
         self.candidates = min(enough, most)
-        self._range, self._trials = (trials.min(axis=0), trials.max(axis=0)), len(trials)
 
     def fill(self, out: Array, draw: Callable[[Array], None], most_at_once: int) -> None:
-        """Give each matrix the nearest of its own candidates, so that they stay independent."""
-        count, least = len(out), np.full(len(out), np.inf)
-        together, places = max(1, most_at_once // count), np.arange(count)
-        for start in range(0, self.candidates, together):
-            drawn = np.empty((min(together, self.candidates - start) * count, *out.shape[1:]))
-            draw(drawn)
-            misses = self._misses(self.targets.reached(drawn)).reshape(-1, count)
-            better = misses.min(axis=0) < least
-            out[better] = drawn[(misses.argmin(axis=0) * count + places)[better]]
-            least = np.minimum(least, misses.min(axis=0))
+        """Give each matrix the nearest of its own candidates, so that they stay independent.
+
+        It takes the first that is about as near as the nearest would be, and spares the rest.
+        """
+        rank = int(EXPECTED_NEAR * len(self._ranked) / self.candidates)
+        enough = self._ranked[:rank].max(initial=0.0)
+        least, left = np.full(len(out), np.inf), self.candidates
+        while left and (count := len(places := np.flatnonzero(least > enough))):
+            together = min(left, max(1, most_at_once // count))
+            draw(drawn := np.empty((together * count, *out.shape[1:])))
+            misses = self._misses(self.targets.reached(drawn)).clip(min=enough).reshape(-1, count)
+            better = misses.min(axis=0) < least[places]
+            out[places[better]] = drawn[(misses.argmin(axis=0) * count + np.arange(count))[better]]
+            least[places] = np.minimum(least[places], misses.min(axis=0))
+            left -= together
 
     def _misses(self, reached: Array) -> Array:
         return (reached - self.targets.wanted) ** 2 @ self._weights
 
     def note_beyond(self) -> None:
-        wanted, (low, high) = self.targets.wanted, self._range
+        wanted, (low, high), trials = self.targets.wanted, self._range, len(self._ranked)
         # Ordinary draws pass the trials' range now and then, above all among many targets.
-        slack = (high - low) * 0.8 / np.sqrt(self._trials) * np.log10(10 * max(1, len(wanted)))
+        slack = (high - low) * 0.8 / np.sqrt(trials) * np.log10(10 * max(1, len(wanted)))
         places = np.flatnonzero(np.maximum(low - wanted, wanted - high) > slack + EXACT)
         if len(places):
             listed = [
@@ -58,7 +64,7 @@ class Choice:
                 for place in places
             ]
             notify(
-                f"beyond what this generator draws, outside the range of {self._trials} trials: "
+                f"beyond what this generator draws, outside the range of {trials} trials: "
                 f"{name_some(listed, NAMED, '; ')}. The matrices are valid and meet the targets, "
                 "but are extrapolated"
             )

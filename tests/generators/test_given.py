@@ -9,6 +9,8 @@ from scipy import stats
 
 import corrgan as cg
 from corrgan.matrix.entries import entry_moments, off_diagonal
+from corrgan.solvers.choice import Choice
+from corrgan.solvers.targets import Targets
 
 GROUPS = ["a"] * 4 + ["b"] * 8
 NAMES = [f"s{number}" for number in range(12)]
@@ -57,6 +59,29 @@ def test_a_stress_spreads_as_in_the_sources_own_draws():
 
     assert others() == pytest.approx(0.65, abs=0.04)
     assert others(candidates=1) < 0.55
+
+
+@pytest.mark.parametrize("most_at_once", [1, 400, 10_000])
+def test_a_choice_is_near_for_half_the_candidates_however_they_are_batched(most_at_once):
+    rng, counts = np.random.default_rng(0), []
+
+    def draw(out):
+        counts.append(len(out))
+        out[...] = rng.uniform(-1, 1, (len(out), 1, 1))
+
+    # The trials are an even grid, so a candidate is near enough within 1.5 / 20 of the target.
+    trials = np.linspace(-1, 1, 4_000)[:, None, None] * np.ones((2, 2))
+    choice = Choice(Targets(2, mean=0.0), lambda _: [trials], most=20)
+    choice.candidates = 20
+    choice.fill(chosen := np.empty((400, 2, 2)), draw, most_at_once)
+
+    def law(miss):
+        hit = 1 - (1 - miss.clip(min=0.075)) ** 20
+        return hit * (miss / 0.075).clip(max=1)
+
+    assert stats.kstest(np.abs(chosen[:, 0, 1]), law).pvalue > 0.01
+    assert len(np.unique(chosen)) == 400
+    assert sum(counts) < 0.65 * 20 * 400 or most_at_once > 400
 
 
 def test_only_a_target_beyond_the_draws_gives_a_notice():
