@@ -67,6 +67,11 @@ class Evidence:
                 f"The training data are {_extent(description['training'])}. Data can drift, and "
                 "resampled training data shows how near a perfect copy of them would come."
             )
+            if self.training.serial and not window:  # which rows lie behind them is unknown
+                against += (
+                    " The matrices look like rolling windows. Unless a window's gap lies between "
+                    "the two parts, they share rows, and the scores are partly in-sample."
+                )
         else:
             against = (
                 f"Scores are in-sample, against the training data "

@@ -9,9 +9,9 @@ import pandas as pd
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, off_diagonal
 
-TELLING = 10  # different values in a row, which chance does not repeat
-# Coarser rows, such as spike counts, may be shared this many times for each row that one side
-# repeats by itself, and a few times more.
+TELLING = 10  # different entries in a matrix, which chance does not repeat
+# Rows of spike counts, or of a value that fills gaps, agree by chance. So this many may be shared
+# for each row that one side repeats by itself, and a few more.
 PER_REPEAT, BY_LUCK = 10, 5
 
 
@@ -25,7 +25,7 @@ def require_new_dates(seen: dict[str, Any], unseen: dict[str, Any]) -> None:
 
 
 def require_new_matrices(seen: Array, unseen: Array) -> None:
-    _require_new("matrices", [off_diagonal(seen)], [off_diagonal(unseen)])
+    _require_new("matrices", [off_diagonal(seen)], [off_diagonal(unseen)], TELLING)
 
 
 def require_new_rows(seen: list[Any], unseen: list[Any]) -> None:
@@ -37,11 +37,14 @@ def require_new_rows(seen: list[Any], unseen: list[Any]) -> None:
     _require_new("rows", *values)
 
 
-def _require_new(what: str, seen: list[Array], unseen: list[Array]) -> None:
+def _require_new(
+    what: str, seen: list[Array], unseen: list[Array], telling: float = np.inf
+) -> None:
+    """One shared row is too many if it has `telling` different values."""
     ours, theirs = _counted(seen), _counted(unseen)
     shared = ours.keys() & theirs.keys()
     repeats = sum(count > 1 for side in (ours, theirs) for count in side.values())
-    is_telling = (len(np.unique(np.frombuffer(row, np.float32))) >= TELLING for row in shared)
+    is_telling = (len(np.unique(np.frombuffer(row, np.float32))) >= telling for row in shared)
     if len(shared) > PER_REPEAT * repeats + BY_LUCK or any(is_telling):
         raise InputError(
             f"held_out is not held out: the data have {sum(theirs[row] for row in shared):,} of "

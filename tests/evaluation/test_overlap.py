@@ -142,6 +142,22 @@ def test_rows_that_agree_by_chance_are_no_overlap(width, rate):
             require_new_rows([counts], [counts[cut:]])
 
 
+def test_rows_that_fill_gaps_or_are_scaled_counts_are_no_overlap():
+    rng = np.random.default_rng(0)
+    counts, signals = rng.poisson(0.05, (600, 30)), pd.DataFrame(rng.normal(size=(600, 12)))
+    signals.iloc[[5, 400, 500]] = np.nan
+    scaled = (counts - counts.mean(axis=0)) / counts.std(axis=0)
+    for table in scaled, signals.fillna(signals.mean()), signals.ffill():
+        require_new_rows([table[:400]], [table[400:]])
+
+
+@pytest.mark.usefixtures("no_classifiers")
+@pytest.mark.parametrize(("stack", "is_rolling"), [(rolling(1, 8), True), (STACK, False)])
+def test_a_report_says_that_rolling_stacks_may_share_rows(stack, is_rolling):
+    report = cg.compare(stack[:-10], held_out=stack[-10:], baselines=False, size=10)
+    assert ("a window's gap" in report.setting[0]) == is_rolling
+
+
 def test_held_out_data_may_not_share_dates_and_variables():
     table = pd.DataFrame(series(1, 200).T, pd.bdate_range("2020", periods=200), NAMES) / 100
     options = {"window": WINDOW, "baselines": False, "size": 10}
