@@ -252,6 +252,7 @@ def with_value(history, value):
         (lambda x: x.assign(name="a"), "real numbers"),
         (lambda x: pd.concat([x, 2 * x.iloc[-1:]]), "duplicate dates"),
         (lambda x: pd.concat([x[::-1].rename(index=str), x.sum().to_frame("Total").T]), "Total"),
+        (lambda x: x.groupby([x.index.year, x.index.day_of_year]).sum()[::-1], "does not rise"),
         (lambda x: x["A0"], "time-by-variable"),
         (lambda x: x.corr(), "the returns behind it"),
         (lambda x: "prices.csv", "read_series"),

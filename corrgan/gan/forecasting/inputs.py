@@ -116,6 +116,11 @@ def _check_extremes(frame: pd.DataFrame, series: Array, moves: Array, counts: Ar
 
 
 def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.index.nlevels > 1 and not frame.index.is_monotonic_increasing:
+        raise InputError(
+            "the index has several levels and does not rise, so the rows may not be oldest first; "
+            "use sort_index() or, if they are, reset_index(drop=True)"
+        )
     ordered = oldest_first(frame)
     if len(ordered) == len(frame) and not np.array_equal(ordered, frame, equal_nan=True):
         notify("the rows were not oldest first, and have been sorted by their dates")
