@@ -74,6 +74,8 @@ def _write(ahead: "Forecast", targets: dict[str, Any], options: argparse.Namespa
     # One seed for all the outputs, so that the matrices are those of the paths.
     seed = secrets.randbits(63) if options.seed is None else options.seed
     count = options.size or 1
+    if options.kind == "prices" or not options.paths:  # log returns, or none that the user gets
+        ahead.may_be_simple = False
     if options.paths:  # first, as the likeliest to be too large for its format
         rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
         write_paths(options.paths, rows, (count, ahead.horizon, ahead.dim), ahead.labels)

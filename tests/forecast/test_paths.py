@@ -75,6 +75,26 @@ def test_losses_beyond_all_get_a_notice_where_the_returns_may_be_simple(made_up,
     assert len(notices) == 1
 
 
+def test_rare_losses_beyond_all_get_no_notice_however_they_are_drawn(made_up, recwarn):
+    ahead, rng = cg.forecast(10 * made_up(100, 3)), np.random.default_rng(0)
+    ruins = [(ahead.paths(size, rng=rng).returns < -1).sum() for size in [2000] + 100 * [20]]
+    assert (any(ruins[1:]), len(recwarn)) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "output", "is_noted"),
+    [("returns", "--paths", True), ("prices", "--paths", False), ("returns", "--plot", False)],
+)
+def test_the_command_notes_such_losses_only_where_they_matter(
+    command, made_up, saved, kind, output, is_noted
+):
+    returns = 25 * made_up(100, 3)
+    path = saved(np.exp(returns.cumsum()) if kind == "prices" else returns, index_label="Date")
+    wanted = [path.with_suffix(".npy"), "--size", 100] if output == "--paths" else [f"{path}.png"]
+    result = command("forecast", path, "--kind", kind, "--no-clean", "--seed", 0, output, *wanted)
+    assert (result.code, "log1p" in result.err) == (0, is_noted)
+
+
 @pytest.mark.filterwarnings("ignore:.*are singular")
 @pytest.mark.parametrize(("size", "horizon"), [(0, 5), (700, 50), (2, 30_011), (1, 220_000)])
 def test_streamed_rows_are_those_of_paths(made_up, size, horizon):

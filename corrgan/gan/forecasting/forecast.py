@@ -46,6 +46,7 @@ class Forecast(Generator):
     """The law of what will be measured over the next `horizon` rows. `forecast` makes one.
 
     `history` is the table that it read: oldest first, on trading days, with NaN for gaps.
+    `may_be_simple` says whether those may be simple returns, so that losses past -1 need a notice.
     """
 
     def __init__(self, history: pd.DataFrame, horizon: int, network: ForecastNetwork) -> None:
@@ -54,7 +55,8 @@ class Forecast(Generator):
             self.labels = [str(label) for label in history.columns]
         self.history, self.horizon, self._network = history, horizon, network
         self._owes_notice = horizon <= self.dim
-        self._may_be_simple = bool(np.nanmin(history.to_numpy()) > -1)
+        self.may_be_simple = bool(np.nanmin(history.to_numpy()) > -1)
+        self._ruin_over_rare = 0.0  # over all draws, since a short chunk's share is mostly luck
         affordable = max(FEWEST_CANDIDATES, CANDIDATE_VALUES // (self.dim * horizon))
         self._most_candidates = min(self._most_candidates, affordable)
         self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
@@ -137,8 +139,11 @@ class Forecast(Generator):
 
     def _note_ruin(self, returns: Array) -> Array:
         """Units are unknown, so a loss of over 100% may be a sound log return, and must stand."""
-        if self._may_be_simple and np.count_nonzero(returns < -1) > RARE * returns.size:
-            self._may_be_simple = False
+        if not self.may_be_simple:
+            return returns
+        self._ruin_over_rare += np.count_nonzero(returns < -1) - RARE * returns.size
+        if self._ruin_over_rare > 0:
+            self.may_be_simple = False
             notify(
                 "some drawn returns lie below -1. That is sound for log returns; but if the "
                 "history has simple ones, give numpy.log1p of it, or the paths cannot be compounded"
