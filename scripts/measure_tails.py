@@ -22,13 +22,14 @@ def row(name, values):
 
 
 def drawn(returns, volatilities):
-    rng, paths = np.random.default_rng(0), []
+    """Paths of returns, and the volatilities at their starts."""
+    rng, paths, starts = np.random.default_rng(0), [], []
     for now in np.linspace(HISTORY, len(returns) - HORIZON, DATES).astype(int):
         history = returns.iloc[now - HISTORY : now].dropna(axis=1)
         history = history.sample(ASSETS, axis=1, random_state=rng)
-        today = volatilities.iloc[now - 1][history.columns].to_numpy()
-        paths.append(cg.forecast(history, horizon=HORIZON).paths(PATHS, rng=rng).returns / today)
-    return np.array(paths)
+        starts.append(volatilities.iloc[now - 1][history.columns].to_numpy())
+        paths.append(cg.forecast(history, horizon=HORIZON).paths(PATHS, rng=rng).returns)
+    return np.array(paths), np.array(starts)[:, None, None]
 
 
 def main():
@@ -40,7 +41,8 @@ def main():
     returns = cg.read_series(options.prices, kind="prices", end=options.end)
     volatilities = returns.pow(2).ewm(halflife=63, min_periods=252).mean() ** 0.5
     months = returns.pow(2).rolling(MONTH).mean() ** 0.5
-    paths = drawn(returns, volatilities)
+    unscaled, starts = drawn(returns, volatilities)
+    paths = unscaled / starts
 
     def came(table, leads):
         return np.array([table.shift(-lead) / volatilities for lead in leads])
@@ -50,6 +52,7 @@ def main():
     row("`markets`", paths)
     row("A month's volatility: real", came(months, (MONTH, 2 * MONTH, HORIZON)))
     row("`markets`", np.sqrt(np.square(paths).reshape(-1, MONTH, ASSETS).mean(axis=1)))
+    print(f"\nDrawn returns below -1: {10**6 * np.mean(unscaled < -1):.1f} in a million")
 
 
 if __name__ == "__main__":
