@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import cophenet, linkage
 
 import corrgan as cg
+from corrgan.datasets.population import Population
 from corrgan.gan.models.dcgan.learner import in_cluster_order
 from corrgan.gan.models.dcgan.network import DcganDesign, DcganNetwork
 from corrgan.gan.models.factor.features import features, regime
@@ -14,6 +15,7 @@ from corrgan.gan.models.factor.trees import tree_distances
 from corrgan.gan.models.labelled.edges import edge_loss
 from corrgan.gan.models.layers import project
 from corrgan.gan.models.losses import energy_score
+from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.noise import EstimationNoise
 from corrgan.matrix.entries import entry_moments, gram, off_diagonal
 
@@ -81,6 +83,13 @@ def test_the_longer_matrices_of_a_mixed_stack_set_its_window(market, short):
     noise = EstimationNoise.of(stack, None)
     assert 150 < noise.window < 250
     assert (noise.rank, noise.shrinkage) == (11 if short > 50 else None, 0)
+
+
+@pytest.mark.parametrize(("short", "long"), [(7, 1), (8, 2), (2, 2), (16, 4)])
+def test_a_few_longer_matrices_do_not_pass_for_free_of_noise(market, short, long):
+    stack = np.r_[market(short, dim=20, window=12), market(long, dim=20, window=100)]
+    window = probed(Population.from_matrices(stack), None, seed=0).window
+    assert window == 12 if long < 4 else 100 < window < 600
 
 
 @given(st.integers(2, 40), st.integers(0, 99))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrgan.arguments import MAX_WINDOW
+from corrgan.gan.models.matrices.settings import FEWEST_MATRICES
 from corrgan.matrix.entries import Array, off_diagonal
 
 ZERO = 1e-5
@@ -31,8 +32,11 @@ class EstimationNoise:
         ranks = (spectra > np.maximum(PLATEAU * floors[:, None], ZERO)).sum(axis=1)
         # One or two null directions are constraints among the variables, such as a common average.
         short = (ranks < min(dim - 2, 0.9 * dim)) & ((floors < ZERO) | (ranks >= SMALLEST_SAMPLE))
-        if window is None and (~short).sum() >= max(2, LONGER_SHARE * len(short)):
-            window = _guess(matrices[~short], spectra[~short], slack)
+        longer = np.flatnonzero(~short)
+        if short.any():  # they were drawn with replacement, and repeats would seem free of noise
+            longer = longer[np.unique(spectra[longer], axis=0, return_index=True)[1]]
+        if window is None and (~short).mean() >= LONGER_SHARE and len(longer) >= FEWEST_MATRICES:
+            window = _guess(matrices[longer], spectra[longer], slack)
         strength = float(np.mean(matrices**2))
         if window and short.mean() <= 0.5:
             return cls(window, None, 0.0, strength)
