@@ -7,6 +7,7 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import OmegaConf
+from yaml import YAMLError
 
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
@@ -53,15 +54,25 @@ def _absolute(path: Any) -> Any:
 
 def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     """The run's own settings, but for those that this command names."""
-    stored: Any = OmegaConf.load(Path(config["out"]) / "config.yaml")
-    migrate_config(stored)
-    given, named = OmegaConf.create(config), _named()
+    stored, given, named = _stored(Path(config["out"])), OmegaConf.create(config), _named()
     if named & (limits := {"trainer.max_steps", "trainer.max_time"}):
         named |= limits  # a new limit takes the place of the old one, whichever kind that was
     for key in {*named, "out", "resume"}:
         if key.partition(".")[0] in config:
             OmegaConf.update(stored, key, OmegaConf.select(given, key), merge=False)
     return plain(stored)
+
+
+def _stored(folder: Path) -> Any:
+    try:
+        stored: Any = OmegaConf.load(folder / "config.yaml")
+        migrate_config(stored)
+    except (YAMLError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"the config.yaml in {folder} is damaged, or is not that of a run; restore it, or "
+            f"fine-tune with init={folder / MODEL_FILE} and another out"
+        ) from error
+    return stored
 
 
 def _named() -> set[str]:

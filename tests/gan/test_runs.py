@@ -154,6 +154,25 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
     assert not list(tmp_path.glob("*.partial"))
 
 
+@pytest.mark.parametrize("choice", ["model=factor", "model=dcgan", "data.dim=4"])
+def test_a_resumed_run_keeps_the_window_that_it_guessed(
+    command, quick, tmp_path, monkeypatch, choice
+):
+    overrides = [each for each in quick if "window" not in each]
+    with monkeypatch.context() as patch:
+        patch.setattr("corrgan.gan.models.matrices.noise._guess", lambda *_: 77)
+        command("train", *overrides, choice, "trainer.max_steps=1", f"out={tmp_path}")
+    assert command("train", "resume=true", "trainer.max_steps=2", f"out={tmp_path}").code == 0
+    assert state(tmp_path)[1]["record"]["window"] == 77
+
+
+@pytest.mark.parametrize("text", [b"", b"- 1", b"a: [", b"\xff\xfe", b"trainer: 3", b"trainer:"])
+def test_a_damaged_config_is_named(command, tmp_path, text):
+    (tmp_path / "config.yaml").write_bytes(text)
+    result = command("train", "resume=true", f"out={tmp_path}")
+    assert (result.code, f"config.yaml in {tmp_path} is damaged" in result.err) == (2, True)
+
+
 def test_a_resumed_run_takes_the_keys_of_its_own_groups(command, quick, tmp_path, monkeypatch):
     def resume(*overrides):
         return command("train", "resume=true", f"out={tmp_path}", *overrides)

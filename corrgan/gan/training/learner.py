@@ -57,6 +57,11 @@ class Origin:
     parent: Checkpoint | None = None
     resumed: Record | None = None
 
+    @property
+    def window(self) -> int | None:
+        """A resumed run keeps the window that it guessed, though today's guess may be another."""
+        return self.resumed.window if self.resumed else None
+
     def build(self, network: type[AnyNetwork], **arguments: Any) -> AnyNetwork:
         """A resumed run keeps its whole design, and a parent gives what `arguments` leave open."""
         if self.resumed and self.resumed.network == network.kind:

@@ -55,7 +55,7 @@ class DcganLearner(MatrixLearner):
         population, dim = split.training, split.training.dim
         if split.covariates is not None:
             raise InputError("model=dcgan takes no covariates; the default model does")
-        window = probed(population, settings.window, config.seed).window
+        window = probed(population, settings.window or origin.window, config.seed).window
         network = origin.build(DcganNetwork, dim=dim, width=settings.width)
         if parent := origin.parent:
             if parent.record.dim != dim:

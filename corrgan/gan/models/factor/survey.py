@@ -40,8 +40,7 @@ class Survey(NamedTuple):
         """`observe` is shown each chunk of the first window's matrices, which are not kept."""
         settings, population = config.model, effects.population
         assert isinstance(settings, FactorSettings)
-        window = settings.window or (origin.resumed.window if origin.resumed else None)
-        noise = probed(population, window, config.seed)
+        noise = probed(population, settings.window or origin.window, config.seed)
         shapes = settings.training_shapes(population, noise.window)
         dim = max(shape.dim for shape in shapes)
         stream = MatrixStream(population, dim, settings.cache_size, config.augment)

@@ -41,7 +41,7 @@ class MixtureLearner(AdversarialLearner):
 
     def __init__(self, material: Material, origin: Origin) -> None:
         config, stream, resumed = material.config, material.stream, origin.resumed
-        window = resumed.window if resumed and resumed.window else material.first.window
+        window = origin.window or material.first.window
         shapes = material.shapes(stream.population.window or material.settings.window or window)
         network = origin.build(MixtureNetwork) if resumed else _started(material, shapes, origin)
         caches = measured(stream, shapes, config.seed, broad_features)
