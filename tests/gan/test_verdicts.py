@@ -10,6 +10,7 @@ import corrgan as cg
 from corrgan.comparison.closeness import closeness
 from corrgan.comparison.misses import misses
 from corrgan.datasets.split import stack_split
+from corrgan.gan.devices import side_by_side
 from corrgan.gan.models.factor.learner import FactorLearner
 from corrgan.gan.training import settings
 from corrgan.gan.training.learner import Learner
@@ -158,3 +159,18 @@ def test_the_default_run_depends_on_neither_the_clock_nor_the_threads(real, monk
         assert (seen, torch.get_num_threads()) == ([1] * 60, 2)
     finally:
         torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(("threads", "expected"), [(1, (1, False)), (2, (1, True)), (6, (1, True))])
+def test_the_threads_are_at_most_those_asked_for_and_the_cores(
+    market, monkeypatch, threads, expected
+):
+    def recording(self, batch):
+        seen.append((torch.get_num_threads(), side_by_side.get()))
+        return step(self, batch)
+
+    step, seen = Learner.training_step, []
+    monkeypatch.setattr(Learner, "training_step", recording)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    cg.train(market(30, 5), max_steps=1, seed=0, overrides=[f"trainer.threads={threads}"])
+    assert seen == [expected]

@@ -48,7 +48,7 @@ def fit(
     """
     config = slurm.continued(config)
     folder = RunFolder(config.out) if config.out else None
-    with threadpool_limits(config.trainer.threads), ExitStack() as held:
+    with threadpool_limits(config.trainer.most_threads()), ExitStack() as held:
         with contained_trainer(config) as trainer:
             own_folder = folder if trainer.is_global_zero else None
             if own_folder:

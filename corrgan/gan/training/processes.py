@@ -37,7 +37,7 @@ def contained_trainer(config: TrainingConfig) -> Iterator[Trainer]:
     with (
         _quiet(),
         torch.random.fork_rng(devices=[]),
-        shared_threads(config.trainer.threads or min(parts, worker_count()), parts),
+        shared_threads(config.trainer.most_threads() or min(parts, worker_count()), parts),
         # Under SLURM, Lightning would load any hpc_ckpt_N.ckpt that it finds in its root folder.
         TemporaryDirectory() as empty,
     ):

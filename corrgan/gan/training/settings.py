@@ -1,5 +1,6 @@
 """The training config, as dataclasses. Their defaults are the files in `configs`."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -68,6 +69,10 @@ class TrainerSettings:
     save_seconds: float = between(0)
     devices: int = between(1)
     num_nodes: int = between(1)
+
+    def most_threads(self) -> int | None:
+        """Threads that outnumber the cores wait for each other, and the run all but hangs."""
+        return self.threads and min(self.threads, os.cpu_count() or 1)
 
     def budget(self) -> "Budget | None":
         """None if the user has set no limit."""
