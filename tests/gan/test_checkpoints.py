@@ -83,10 +83,13 @@ def test_a_condition_brings_the_rest_of_its_regime(saved, real):
         assert drawn.mean() == pytest.approx(stds[abs(means - level) < 0.04].mean(), abs=0.012)
 
 
-@pytest.mark.parametrize("options", [{"mean": 0.9}, {"std": 0.4}, {"window": 500}])
-def test_outside_its_range_a_model_says_so(saved, options):
-    with pytest.warns(cg.Notice, match="outside the range"):
+@pytest.mark.parametrize(
+    "options", [{"mean": 0.9}, {"std": 0.4}, {"window": 500}, {"window": 500, "mean": 0.3}]
+)
+def test_outside_its_range_a_model_says_so_once(saved, options):
+    with pytest.warns(cg.Notice) as notices:
         assert cg.check(cg.load(saved, **options).sample(rng=0)).valid
+    assert sum("outside the range this model" in str(each.message) for each in notices) == 1
 
 
 def test_fixed_size_models_refuse_other_sizes(labelled, dcgan, tmp_path):

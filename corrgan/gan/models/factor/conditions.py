@@ -15,7 +15,8 @@ def note_extrapolation(
     luck: Luck,
 ) -> None:
     ranges = {name: (value, *prior.seen(name, luck)) for name, value in conditions.items()}
-    ranges["window"] = (window, min(windows), max(windows))
+    if not conditions:  # they come after the plain request, which has had the window's notice
+        ranges["window"] = (window, min(windows), max(windows))
     outside = [
         f"{name} {value:g} is {outside_range(round(low, 4), round(high, 4))}"
         for name, (value, low, high) in ranges.items()
