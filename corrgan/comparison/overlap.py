@@ -33,8 +33,8 @@ def require_new_rows(seen: list[Any], unseen: list[Any]) -> None:
     sides = [[pd.DataFrame(table) for table in tables] for tables in (seen, unseen)]
     if len(common := sides[0][0].columns.intersection(sides[1][0].columns)):
         sides = [[frame.reindex(columns=common) for frame in frames] for frames in sides]
-    values = ([frame.to_numpy(float, na_value=0.0) for frame in frames] for frames in sides)
-    _require_new("rows", *values)
+    ours, theirs = ([frame.to_numpy(float, na_value=0.0) for frame in side] for side in sides)
+    _require_new("rows", ours, theirs)
 
 
 def _require_new(
