@@ -34,6 +34,18 @@ def default_window(recordings: list[Recording]) -> int | str:
     return window
 
 
+def default_dim(recordings: list[Recording]) -> int:
+    """As many variables as every recording has, so that an anonymous model learns from them all."""
+    counts = [int(part.frame.notna().any().sum()) for part in recordings]
+    dim = min((count for count in counts if count >= 2), default=2)
+    if dim < max(counts):
+        notify(
+            f"the recordings have {dim:,} to {max(counts):,} variables, so each matrix takes "
+            f"{dim:,} of them at random; data.dim sets another number"
+        )
+    return dim
+
+
 def default_estimator(pearson: Population) -> str:
     """Filtered signals, and windows shorter than they are wide, need shrinkage for full rank."""
     if pearson.dim < (pearson.window or 0):

@@ -12,6 +12,7 @@ from corrgan.datasets.population import Blocks
 from corrgan.datasets.selection import (
     Frames,
     anonymous_frames,
+    default_dim,
     default_estimator,
     default_window,
     labelled_frames,
@@ -21,7 +22,7 @@ from corrgan.datasets.selection import (
 from corrgan.datasets.split import Split, fingerprint, period_of, row_cut, share_cut, span_of
 from corrgan.datasets.subjects import subject_numbers
 from corrgan.datasets.windows import SHORTEST_WINDOW, Windows
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, notify
 from corrgan.estimation.estimators import ESTIMATORS
 from corrgan.readers.options import FINANCIAL, Recording
 
@@ -74,7 +75,7 @@ def series_split(
             simulated = gappy[0].frames[0][kept].isna().mean(axis=None)
     else:
         parts = _parts(anonymous_frames(recordings), subjects, holdout)
-    dim = len(labels) if labels else dim or width
+    dim = len(labels) if labels else dim or default_dim(recordings)
 
     description: dict[str, Any] = {"kind": recordings[0].kind}
     description["fingerprint"] = fingerprint(part.frame.to_numpy() for part in recordings)
@@ -85,6 +86,11 @@ def series_split(
         with about(_ROLES[role], notices=False):
             values = [frame.to_numpy() for frame in part.frames]
             windows = Windows(values, part.subjects, labels, dim, span, estimator or "pearson")
+            if windows.too_narrow and not labels:
+                notify(
+                    f"left out {windows.too_narrow:,} windows of {_ROLES[role]} that have fewer "
+                    f"than {dim:,} complete, moving variables; a smaller data.dim keeps more"
+                )
             if estimator is None and not financial:
                 windows.estimator = default_estimator(windows)
         populations[role], description[role] = windows, part.extent

@@ -65,6 +65,7 @@ class Windows(Population):
         self.dim, self.labels = dim, labels
         self.window = window or int(np.median(self._timeline.lengths))
         first, lengths, offered = self._offering(dim, window)
+        self.too_narrow = len(self._timeline.windows(window)[0]) - len(first)
         self.max_dim = int(np.quantile(offered, 0.75, method="lower"))
         self.count = len(first) if labels else None
         self.independent = _disjoint(first, lengths)

@@ -94,3 +94,26 @@ def test_errors_call_the_window_by_its_keyword(window):
     with pytest.raises(cg.InputError, match="window") as refusal:
         table_split([table(DAYS)], window=window)
     assert "data.window" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("faulty", [1.0, np.nan, VALUES[:, 0]])
+def test_an_anonymous_model_does_not_count_a_column_that_was_left_out(faulty):
+    with pytest.warns(cg.Notice, match="left out .* columns: D"):
+        split = table_split([table(DAYS).assign(D=faulty)], labelled=False, window=30)
+    assert split.training.dim == 3
+
+
+def recordings_of(widths):
+    rng = np.random.default_rng(0)
+    return [rng.standard_normal((60, width)) for width in widths]
+
+
+def test_an_anonymous_model_learns_from_narrow_recordings_too():
+    with pytest.warns(cg.Notice, match="4 to 9 variables"):
+        split = table_split(recordings_of([9, 4, 6, 5]), labelled=False, window="whole")
+    assert (split.training.dim, split.training.independent) == (4, 4)
+
+
+def test_windows_that_are_too_narrow_are_left_out_with_a_notice():
+    with pytest.warns(cg.Notice, match="left out 2 windows of the training data"):
+        table_split(recordings_of([9, 4, 6, 5]), labelled=False, window="whole", dim=6)
