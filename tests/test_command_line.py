@@ -42,3 +42,12 @@ def test_whole_coordinates_are_never_labels_in_silence(command, tmp_path):
     file.write_text("row,column\n39,6\n41,8\n")
     warnings.simplefilter("always")
     assert "first column as labels, not as a coordinate" in command(*line).err
+
+
+def test_a_negative_number_may_have_an_exponent(command):
+    results = [
+        command("sample", "moments", "--dim", 3, "--mean", mean, "--std", 0.1, "--seed", 0)
+        for mean in ("-2.5e-2", "-0.025")
+    ]
+    assert [result.code for result in results] == [0, 0]
+    assert results[0].out == results[1].out

@@ -116,7 +116,9 @@ def _backtest(cfg: dict[str, Any]) -> Callable[[], Any]:
 
 
 def _futures(checkpoint: "Checkpoint", history: Any, horizon: int, size: int, rng: Any) -> Array:
-    return corrgan.forecast(history, horizon=horizon, model=checkpoint).paths(size, rng=rng).returns
+    ahead = corrgan.forecast(history, horizon=horizon, model=checkpoint)
+    ahead.may_be_simple = False  # a backtest compounds nothing, so a loss past -1 needs no notice
+    return ahead.paths(size, rng=rng).returns
 
 
 def _opened(path: str) -> "Checkpoint":

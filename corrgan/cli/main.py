@@ -5,9 +5,11 @@ import atexit
 import gc
 import importlib
 import io
+import re
 import signal
 import sys
 import warnings
+from decimal import Decimal
 
 from corrgan.errors import InputError
 
@@ -42,7 +44,8 @@ def main(argv: list[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
             # Imported late, so that each command loads only the libraries that it needs.
-            return importlib.import_module(f"corrgan.cli.{command}").run(argv[1:]) or 0
+            module = importlib.import_module(f"corrgan.cli.{command}")
+            return module.run([_spelled_out(word) for word in argv[1:]]) or 0
     except BrokenPipeError:
         return 141  # 128 + SIGPIPE, a name that Windows lacks
     except (InputError, OSError, MemoryError) as error:
@@ -50,6 +53,11 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _spelled_out(word: str) -> str:
+    """argparse takes -0.01 for a number, but -1e-2 for an option."""
+    return f"{Decimal(word):f}" if re.fullmatch(r"-\d*\.?\d+[eE][-+]?\d{1,3}", word) else word
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -52,7 +52,7 @@ def require_time_down_the_rows(values: Array) -> None:
     if columns > rows or (turned and 10 * columns > rows):
         sign = "is wider than it is long" if columns > rows else "is smoother along its rows"
         raise InputError(
-            f"the table, {rows:,} rows by {columns:,} columns, {sign}, so its rows may be the "
+            f"with {rows:,} rows and {columns:,} columns it {sign}, so its rows may be the "
             "variables; set orientation to variable-by-time if they are, else to time-by-variable"
         )
 

@@ -111,8 +111,9 @@ def _searches(partial: Array, pairs: Places) -> dict[tuple[int, ...], list[Place
         if len(pairs) > MAX_SEARCHED or size > MAX_DIRECT or work > MAX_WORK:
             raise InputError(
                 f"{len(pairs):,} blanks among {len(core):,} variables each need their own search, "
-                "which is past the limit for ranges; ask for fewer with pairs=, or take a part "
-                "of the matrix, which gives outer bounds"
+                f"which is past the limit for ranges ({MAX_SEARCHED:,} searches of {MAX_DIRECT:,} "
+                f"unknowns, and a work of {MAX_WORK:.0e}); ask for fewer with pairs=, or take a "
+                "part of the matrix, which gives outer bounds"
             )
         searches.setdefault(core, []).append(pair)
     return searches
