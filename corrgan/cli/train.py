@@ -11,11 +11,13 @@ from yaml import YAMLError
 
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.gan.migrations import migrate_config
 from corrgan.gan.training import slurm
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.resources import MODEL_FILE
+
+LIMITS = ("trainer.max_steps", "trainer.max_time")
 
 
 def run(argv: list[str]) -> None:
@@ -55,11 +57,16 @@ def _absolute(path: Any) -> Any:
 def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     """The run's own settings, but for those that this command names."""
     stored, given, named = _stored(Path(config["out"])), OmegaConf.create(config), _named()
-    if named & (limits := {"trainer.max_steps", "trainer.max_time"}):
-        named |= limits  # a new limit takes the place of the old one, whichever kind that was
-    for key in {*named, "out", "resume"}:
+    if "experiment" in named:
+        notify("a resumed run keeps its stored settings, and does not read the experiment again")
+    values = {key: OmegaConf.select(given, key) for key in sorted({*named, "out", "resume"})}
+    # A new limit takes the place of the old one, whichever kind that was. No limit does not.
+    limits = {key: OmegaConf.select(given, key) for key in LIMITS}
+    if not (named & limits.keys() or ("trainer" in named and any(limits.values()))):
+        limits = {key: OmegaConf.select(stored, key) for key in LIMITS}
+    for key, value in (values | limits).items():
         if key.partition(".")[0] in config:
-            OmegaConf.update(stored, key, OmegaConf.select(given, key), merge=False)
+            OmegaConf.update(stored, key, value, merge=False)
     return plain(stored)
 
 

@@ -192,6 +192,19 @@ def test_a_resumed_run_takes_the_keys_of_its_own_groups(command, quick, tmp_path
     assert seen == [(True, "subjects-first")]
 
 
+def test_naming_a_group_again_keeps_a_resumed_run_s_limit(command, quick, tmp_path, monkeypatch):
+    def fit(_, config):
+        seen.append((config.trainer.devices, config.trainer.max_steps))
+        return loop.Outcome(None, None)
+
+    seen = []
+    command("train", *quick, "trainer.max_steps=1", f"out={tmp_path}")
+    monkeypatch.setattr(loop, "fit", fit)
+    result = command("train", "resume=true", "trainer=ddp", "experiment=fmri", f"out={tmp_path}")
+    assert seen == [(2, 1)]
+    assert "does not read the experiment" in result.err
+
+
 def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_path, monkeypatch):
     scores, seen = iter([1.5, 1.0, 2.0]), []
 
