@@ -24,6 +24,10 @@ COPYING_ALARM = 0.05
 EDGE_MARGIN = 0.02
 MOST_OWN = 4  # of the user's rows, for a closer look
 PAIRS_PRINTED = 3
+BELOW_CHANCE = (
+    "An AUC below 0.5 is no better than 0.5: it comes by chance, or from draws that follow the "
+    "very periods or subjects being tested."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -178,4 +182,5 @@ def _on_classifiers(row: pd.Series) -> list[str]:
         ]
     skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
     doubt = ", which could be chance" if auc >= 0.6 and not row[f"{key}_low"] > 0.5 else ""
-    return [f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}{doubt})."]
+    verdict = f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}{doubt})."
+    return [verdict, BELOW_CHANCE] if row.auc_trees < 0.4 else [verdict]

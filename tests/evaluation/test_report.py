@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 import corrgan as cg
 from corrgan.comparison.basis import basis
 from corrgan.comparison.evidence import FEWEST_REAL
-from corrgan.evaluation import plots
+from corrgan.evaluation import plots, results
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.generators import FAMILIES
 from corrgan.matrix.entries import gram
@@ -59,6 +59,12 @@ def test_a_stack_is_aligned_by_label_and_never_called_held_out(report):
     assert report.table.at[MINE, "edge_correlation"] > 0.95
     assert f"is {MINE}, at" in report.summary
     assert "(possibly in-sample)" in report.summary
+
+
+@pytest.mark.parametrize(("auc", "explained"), [(0.26, True), (0.48, False)])
+def test_an_auc_far_below_chance_is_explained(auc, explained):
+    sentences = results._on_classifiers(pd.Series({"auc_trees": auc, "auc_linear": auc}))
+    assert (results.BELOW_CHANCE in sentences) == explained
 
 
 def test_the_json_holds_the_tables_numbers(report, page):
