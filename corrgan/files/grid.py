@@ -171,8 +171,10 @@ def _body(rows: list[Row], header: list[str]) -> list[Row]:
     # Further down, words are a footnote, unless they stand in for a variable's entries.
     end = max((place + 1 for place, row in enumerate(body) if row.tally), default=0)
     awaited = set(header[1:]) - {"", *(row.first for row in body if not row.word)}
+    width = max((row.numbers.size for row in body), default=0)
     for place, row in enumerate(body):
-        if row.word and (place < end or row.first in awaited or is_mistyped(row.word)):
+        mistyped = row.word and len(row.cells) > width and is_mistyped(row.word)
+        if row.word and (place < end or row.first in awaited or mistyped):
             _refuse(row.line, row.word)
     # A lone word is a note, unless it names the empty row of a triangle without its diagonal.
     body = [row for row in body if not row.word]

@@ -190,3 +190,9 @@ def test_a_last_row_of_words_is_no_footnote(text, tmp_path):
     (path := tmp_path / "matrix.csv").write_text(text)
     with pytest.raises(InputError, match=r"row 4 holds .* not a number"):
         read_matrices(path)
+
+
+@pytest.mark.parametrize("note", ["As of,31.12.2024", "Window,1.5 years", "Span,1.1.2020,1.1.2024"])
+def test_a_footnote_may_begin_like_a_number(note, tmp_path):
+    (path := tmp_path / "matrix.csv").write_text(f",a,b,c\na,1\nb,.5,1\nc,.2,.1,1\n{note}\n")
+    assert read_matrices(path).labels == ["a", "b", "c"]
