@@ -88,7 +88,9 @@ def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = Fal
         if not re.match(r"\d{4}", str(value)):  # 01/02/2020 is two different days
             raise ValueError(value)
         period = pd.Period(shown(value))
-        return (period.end_time if closing else period.start_time).tz_localize(index.tz)
+        edge = period.end_time if closing else period.start_time
+        # Some zones change their clocks at midnight.
+        return edge.tz_localize(index.tz, ambiguous=not closing, nonexistent="shift_forward")
     except (TypeError, ValueError) as error:
         wanted = "a date such as 2016-01-31" if dated else "a number, as these data have no dates"
         raise InputError(f"{name} must be {wanted}; not {value!r}") from error

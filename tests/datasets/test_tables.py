@@ -63,6 +63,13 @@ def test_bounds_are_in_the_time_zone_of_the_table():
     assert [split.description[part]["count"] for part in ("training", "held_out")] == [86, 21]
 
 
+def test_a_bound_may_be_a_midnight_that_the_clocks_skip_or_repeat():
+    days = pd.date_range("2017-10-13 17:00", periods=130, tz="America/Sao_Paulo")
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(130, 3)), days)
+    split = table_split([frame], window=10, start="2017-10-15", end="2018-02-17")
+    assert split.description["training"]["count"] == 126
+
+
 def test_a_named_time_is_sorted():
     frame = table(pd.Index(0.72 * np.arange(120), name="time"))
     pd.testing.assert_frame_equal(oldest_first(frame.sample(frac=1, random_state=0)), frame)
