@@ -64,9 +64,9 @@ def read_lines(path: Path, sheet: str | None = None) -> list[str]:
         return as_lines(file.read())
 
 
-def read_rows(path: Path, sheet: str | None = None) -> tuple[list[list[str]], str]:
+def read_rows(path: Path) -> tuple[list[list[str]], str]:
     """The rows of a small table that hold anything, as text, and their separator."""
-    separator = find_separator(lines := read_lines(path, sheet))
+    separator = find_separator(lines := read_lines(path))
     rows = (list(map(str.strip, row)) for row in split_lines(lines, separator))
     return [row for row in rows if any(row)], separator
 

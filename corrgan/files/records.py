@@ -15,15 +15,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_records(
-    path: str | os.PathLike[str], key: str | None = None, *, header: bool = True
-) -> "pd.DataFrame":
+def read_records(path: str | os.PathLike[str], *, header: bool = True) -> "pd.DataFrame":
     """A table such as `participants.tsv`. The first column, and any with a word, stay text."""
     import pandas as pd
 
     path = require_path(path)
     with about(str(path), notices=False):
-        rows, separator = read_rows(path, key)
+        rows, separator = read_rows(path)
         rows = [row for row in rows if not re.match(r"#( |$)", row[0])]
         # A title fills few cells, and the first column may have no name.
         filled = [sum(map(bool, row[1:])) for row in rows]
