@@ -11,15 +11,16 @@ from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.files.archives import matlab_arrays, numpy_arrays
 from corrgan.files.opening import choose
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.labels import distinct, name_some, variable_names
 from corrgan.readers.options import Options, Recording
 from corrgan.readers.orientation import oriented, require_no_matrix, roughness
 from corrgan.readers.spikes import binned, spike_recordings
 
 _SMALLER = "save a part of it at a time"
+_ALIKE = 5
 _SUITE2P = ("F", "Fneu", "spks", "F_chan2", "Fneu_chan2")
-_DESCRIPTIONS = ("labels", "iscell")
+_DESCRIPTIONS = ("labels", "subjects", "iscell")
 
 Arrays = dict[str, Any]
 
@@ -59,16 +60,19 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
     require_room(array.shape, _SMALLER)
     if array.ndim == 3:
         require_no_matrix(_dense(array[..., 0]), options.orientation)  # region × region × subject
-        _require_subjects_first(array)
+        _require_subjects_first(array, options.orientation)
     orientation = options.orientation
     if iscell is not None and orientation is None and array.shape[0] == len(iscell):
         orientation = "variable-by-time"
-    recordings = []
+    recordings, subjects = [], _subjects(arrays, array.shape[0])
     for number, scan in enumerate([array] if array.ndim == 2 else array, 1):
         frame = oriented(_dense(scan), orientation)
         frame.columns = _labels(arrays, name, frame.shape[1])
         if array.ndim != 2:
-            recordings.append(Recording(_unpadded(frame), name=str(number)))
+            subject = subjects[number - 1]
+            recordings.append(
+                Recording(_unpadded(frame), name=subject or str(number), subject=subject)
+            )
         elif iscell is not None and options.clean:
             recordings.append(Recording(only_cells(frame, iscell)))
         else:
@@ -125,6 +129,14 @@ def _labels(arrays: Arrays, name: str, count: int) -> list[str]:
     return variable_names(None, count)
 
 
+def _subjects(arrays: Arrays, count: int) -> list[str]:
+    """From `subjects`, as beside a stack of matrices; else blank."""
+    names = arrays.get("subjects")
+    if names is None or names.shape != (count,) or _holds_tables(names):
+        return [""] * count
+    return [str(name).strip().removesuffix(".0") for name in names]
+
+
 def _holds_tables(array: Any) -> bool:
     if array.dtype == object:  # a MATLAB cell for each subject
         return _cells(array, 2) and array.size > 0
@@ -143,7 +155,7 @@ def _cells(array: NDArray, *axes: int) -> bool:
     )
 
 
-def _require_subjects_first(stack: Array) -> None:
+def _require_subjects_first(stack: Array, orientation: str | None) -> None:
     corner = np.array(stack[:200, :200, :200], np.float64)
     first, *others = (roughness(np.moveaxis(corner, axis, 0)) for axis in range(3))
     if first < 0.7 * min(others):
@@ -151,6 +163,23 @@ def _require_subjects_first(stack: Array) -> None:
             f"the array of shape {stack.shape} is smoothest along its first axis, which is "
             "therefore likely to be time; save it as subjects by time by variables"
         )
+    if orientation or min(stack.shape) < 3:
+        return
+    if _likeness(corner.T) > max(3 * _likeness(corner), _ALIKE):  # as trials of one task may be
+        notify(
+            f"read the array of shape {stack.shape} as subjects by time by variables, though its "
+            "first axis is the more correlated; if the subjects come last, swap those two axes, "
+            "and if not, set orientation to time-by-variable"
+        )
+
+
+@np.errstate(all="ignore")
+def _likeness(scans: Array) -> float:
+    """How much correlation between the variables the scans share: about 1 by chance."""
+    steps = np.nan_to_num(np.diff(scans[:20, :, :50], axis=1))
+    steps = np.nan_to_num(steps / np.linalg.norm(steps, axis=1, keepdims=True))
+    entries = off_diagonal(steps.mT @ steps)
+    return float(np.mean(entries.mean(axis=0) ** 2) / np.mean(entries.var(axis=0)) * len(steps))
 
 
 def _unpadded(frame: pd.DataFrame) -> pd.DataFrame:

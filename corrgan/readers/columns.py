@@ -12,7 +12,7 @@ from corrgan.files.table import Table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 
-PEOPLE, ANIMALS = ("subject", "participant"), ("animal", "mouse", "rat")
+PEOPLE, ANIMALS = ("subject", "participant", "subj"), ("animal", "mouse", "rat")
 RUNS = ("session", "run")
 
 

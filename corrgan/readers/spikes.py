@@ -7,13 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, notify, notify_about
 from corrgan.files.opening import choose
 from corrgan.matrix.entries import Array
 from corrgan.readers.columns import ANIMALS, PEOPLE, RUNS
 from corrgan.readers.options import Options, Recording
 
-_SITES = ("channel", "electrode", "tetrode", "shank", "probe")
+_SITES = ("channel", "electrode", "tetrode", "shank", "probe", "area", "region")
 _UNITS = ("unit", "neuron", "cell", "cluster")
 _SUBJECTS = (*PEOPLE, *ANIMALS)
 _RECORDINGS = (*_SUBJECTS, *RUNS, "recording")
@@ -30,6 +30,7 @@ def spike_recordings(rows: pd.DataFrame, options: Options) -> list[Recording]:
     unit, time = _unit_and_time(rows.drop(columns=parts), options.column)
     if rows[[*parts, *unit]].isna().any(axis=None) or rows[time].dtype.kind != "f":
         raise InputError("every spike needs a unit, a number as its time, and any subject")
+    notify_about("left out the columns", rows.columns.drop([*parts, *unit, time]))
     names, times = _labels(rows[unit]), rows[time].to_numpy()
     groups = rows.groupby(_labels(rows[parts]), sort=False).indices if parts else {"": slice(None)}
     recordings = []

@@ -213,3 +213,14 @@ def test_conditions_give_noise_correlations(stimuli, saved):
     found = cg.read_series(saved(table.rename(columns={"cue": "Condition"})), kind="signals")
     for residuals in (named, found):
         assert_allclose(cg.correlation(residuals), noise, atol=1e-12)
+
+
+def test_an_array_whose_subjects_seem_to_come_last_gets_a_notice(tmp_path, silently):
+    rng = np.random.default_rng(0)
+    scans = rng.standard_normal((8, 100, 12)) + 0.5 * rng.standard_normal((8, 100, 1))
+    savemat(tmp_path / "s.mat", {"first": scans, "last": scans.T})
+    with pytest.warns(cg.Notice, match="if the subjects come last"):
+        cg.read_recordings(tmp_path / "s.mat", kind="signals", key="last")
+    with silently():
+        for options in ({"key": "first"}, {"key": "last", "orientation": "time-by-variable"}):
+            cg.read_recordings(tmp_path / "s.mat", kind="signals", **options)

@@ -86,3 +86,11 @@ def test_spikes_as_matlab_users_keep_them(contents, tmp_path):
     result = counts(tmp_path / "s.mat")
     assert list(result) == ["1", "2", "3"]
     assert_array_equal(result, COUNTS)
+
+
+def test_units_of_two_areas_stay_apart_and_unused_columns_are_named(saved):
+    rows = pd.concat([ROWS.assign(area="M1"), ROWS[:4].assign(area="V1")]).assign(condition="go")
+    with pytest.warns(cg.Notice, match="left out the columns: condition$"):
+        result = counts(saved(rows, index=False))
+    assert list(result) == ["M1/1", "M1/2", "M1/3", "V1/1"]
+    assert_array_equal(result.iloc[:, :3], COUNTS)
