@@ -1,12 +1,13 @@
 """Refusing held-out data that the training data have too."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify_about
 from corrgan.matrix.entries import Array, off_diagonal
 
 TELLING = 10  # different entries in a matrix, which chance does not repeat
@@ -22,6 +23,14 @@ def require_new_dates(seen: dict[str, Any], unseen: dict[str, Any]) -> None:
             f"held_out is not held out: the data have its dates from {start} to {end} too; "
             "give it later or earlier ones"
         )
+
+
+def note_shared_subjects(seen: Iterable[str], unseen: Iterable[str]) -> None:
+    """No fault, since a second session may be just what is to be predicted."""
+    notify_about(
+        "the scores say less of new subjects, as held_out has other runs of the data's",
+        sorted({*seen} & {*unseen} - {""}),
+    )
 
 
 def require_new_matrices(seen: Array, unseen: Array) -> None:

@@ -7,14 +7,20 @@ import numpy as np
 
 from corrgan.arguments import whole_number
 from corrgan.comparison.entrants import first_estimator
-from corrgan.comparison.overlap import require_new_dates, require_new_matrices, require_new_rows
+from corrgan.comparison.overlap import (
+    note_shared_subjects,
+    require_new_dates,
+    require_new_matrices,
+    require_new_rows,
+)
 from corrgan.datasets.population import Population
 from corrgan.datasets.split import Split
-from corrgan.datasets.tables import table_split, tables_in
+from corrgan.datasets.subjects import bids_subject
+from corrgan.datasets.tables import owner_of, table_split, tables_in
 from corrgan.errors import InputError, about
 from corrgan.generators import Generator
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.inputs import matrix_names, valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 
 MAX_REPORT_DIM = 1_000
@@ -31,16 +37,23 @@ def split_of(
     elif tables := tables_in(data):
         _require_reportable(np.shape(tables[0])[1])  # before the work of cutting them
         models = [each for each in candidates if isinstance(each, Generator)]
-        if window is None:
-            windows = (getattr(each, "window", None) for each in models)
-            window = next((each for each in windows if isinstance(each, int)), None)
-        split = _of_tables(tables, held_out, labelled, window, first_estimator(models))
+        cut = _learned_window(models, tables) if window is None else window
+        split = _of_tables(tables, held_out, labelled, cut, first_estimator(models))
     elif window is None:
         split = _of_stacks(data, held_out, labelled)
     else:
         raise InputError("window cuts a table into matrices, and these are matrices already")
     _require_reportable(split.training.dim)
     return split
+
+
+def _learned_window(models: list[Generator], tables: list[Any]) -> int | str | None:
+    """A model of whole recordings has their median length, which half of them fall short of."""
+    windows = (getattr(each, "window", None) for each in models)
+    window = next((each for each in windows if isinstance(each, int)), None)
+    lengths = list(map(len, tables))
+    is_whole = window and len(tables) > 1 and min(lengths) < window > np.median(lengths) / 2
+    return "whole" if is_whole else window
 
 
 def _of_stacks(data: Any, held_out: Any, labelled: bool) -> Split:
@@ -53,12 +66,15 @@ def _of_stacks(data: Any, held_out: Any, labelled: bool) -> Split:
     if unseen.shape[-1] != stack.shape[-1]:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
     require_new_matrices(stack, unseen)
+    note_shared_subjects(
+        *(map(bids_subject, matrix_names(side) or ()) for side in (data, held_out))
+    )
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
 
 
 def _of_tables(
-    data: list[Any], held_out: Any, labelled: bool, window: int | None, estimator: str | None
+    data: list[Any], held_out: Any, labelled: bool, window: int | str | None, estimator: str | None
 ) -> Split:
     split = table_split(data, labelled=labelled, window=window, estimator=estimator)
     if held_out is None:
@@ -68,7 +84,9 @@ def _of_tables(
     real, description = split.training, split.description
     if real.labels and all(set(real.labels) <= set(getattr(t, "columns", ())) for t in tables):
         tables = [table[real.labels] for table in tables]
-    alike = {"window": real.window, "estimator": description["estimator"], "fill": False}
+    window = "whole" if real.is_whole else real.window
+    alike = {"window": window, "estimator": description["estimator"], "fill": False}
+    alike["dim"] = None if labelled else real.dim
     with about("held_out", notices=True):
         unseen = table_split(tables, labelled=labelled, **alike)
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
@@ -77,6 +95,7 @@ def _of_tables(
     if seen["unit"] == extent["unit"] == "date" and {*data[0]} & {*tables[0]}:
         require_new_dates(seen, extent)  # other assets may well share their dates
     require_new_rows(data, tables)
+    note_shared_subjects(map(owner_of, data), map(owner_of, tables))
     if extent["unit"] != "date":  # positions go on from the training data's
         before = seen["count"]
         extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}

@@ -3,16 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from corrgan.datasets.covariates import covariates_by_subject, subject_names
 from corrgan.datasets.recordings import all_prepared, raw_recordings
 from corrgan.datasets.series import series_split
 from corrgan.datasets.sources import Source, find_files
-from corrgan.datasets.split import Split, stack_split
-from corrgan.datasets.subjects import short_paths
+from corrgan.datasets.split import Split, share_cut, stack_split
+from corrgan.datasets.subjects import bids_subject, note_possible_runs, short_paths, subject_numbers
 from corrgan.errors import InputError, about
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
+from corrgan.matrix.stacked import key_index
 from corrgan.readers.options import FILE_OPTIONS, Options, Recording
 from corrgan.resources import shipped
 
@@ -44,10 +46,11 @@ def load_split(
         return _matrix_split(path, dim, holdout, reading, covariates)
     chosen = Options.checked(kind=kind, **options)
     recordings = all_prepared(configured_recordings(path, tickers, cache, chosen), chosen)
-    split = series_split(recordings, dim, window, holdout, estimator, fill)
-    if covariates is None:
-        return split
-    return split.with_covariates(covariates_by_subject(covariates, subject_names(recordings)))
+    table = None
+    if covariates is not None:
+        table = covariates_by_subject(covariates, subject_names(recordings))
+        table = table.iloc[subject_numbers(recordings)]
+    return series_split(recordings, dim, window, holdout, estimator, fill, covariates=table)
 
 
 def configured_recordings(
@@ -78,7 +81,7 @@ def _matrix_split(
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
-    stacks, labels, subjects = [], None, list[str]()
+    stacks, labels, subjects, owners = [], None, list[str](), list[str]()
     files = find_files(path)
     for file, name in zip(files, short_paths(files), strict=True):
         matrices, own = given = read_matrices(file, **reading)
@@ -88,9 +91,22 @@ def _matrix_split(
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
         count = len(stacks[-1])
-        subjects += given.subjects or [name if count == 1 else ""] * count
+        names = given.subjects or [name if count == 1 else ""] * count
+        subjects += names
+        owners += [bids_subject(f"{file}/{each}") or each for each in names]
     stack = np.concatenate(stacks)
-    split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, holdout)
+    order, cut = _by_subject(owners, holdout) if holdout else (slice(None), None)
+    split = stack_split(stack[order], variable_names(labels, stack.shape[-1]), dim, cut)
     if covariates is None:
         return split
-    return split.with_covariates(covariates_by_subject(covariates, subjects))
+    return split.with_covariates(covariates_by_subject(covariates, subjects).iloc[order][:cut])
+
+
+def _by_subject(owners: list[str], holdout: Any) -> tuple[Any, int]:
+    """An order with each subject's matrices together, and where those held out begin in it."""
+    numbers, subjects = pd.factorize(pd.Series(owners))
+    if "" in owners or len(subjects) == 1 or isinstance(key_index(owners), pd.DatetimeIndex):
+        return slice(None), share_cut(len(owners), holdout, "matrices")
+    note_possible_runs(owners)
+    kept = share_cut(len(subjects), holdout, "subjects")
+    return np.argsort(numbers, kind="stable"), int((numbers < kept).sum())

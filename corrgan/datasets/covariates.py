@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.datasets.subjects import short_names, subject_numbers
+from corrgan.datasets.subjects import bids_subject, short_names, subject_numbers
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.records import read_records
 from corrgan.matrix.labels import name_some
@@ -161,7 +161,7 @@ def _row(name: str, places: dict[str, int]) -> int:
     parts = name.split("/")
     if len(parts) > 1 and _key(name) in places:
         return places[_key(name)]
-    parts = [part for part in parts if part.lower().startswith("sub-")] or parts
+    parts = [part for part in parts if bids_subject(part)] or parts
     found = {next((key for key in _keys(part) if key in places), None) for part in parts}
     keys = sorted(key for key in found if key is not None)
     if len(keys) > 1:
@@ -173,9 +173,10 @@ def _row(name: str, places: dict[str, int]) -> int:
 
 
 def _keys(part: str) -> list[str]:
-    """The part, and then without what follows an underscore, as _bold does."""
+    """The part, and then without what follows an underscore, as _bold does; or its sub-01."""
     pieces = part.split("_")
-    return [_key("_".join(pieces[:n])) for n in range(len(pieces), 0, -1)]
+    starts = ["_".join(pieces[:n]) for n in range(len(pieces), 0, -1)]
+    return [_key(name) for name in (*starts, bids_subject(part)) if name]
 
 
 def _key(name: Any) -> str:

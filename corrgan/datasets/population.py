@@ -20,6 +20,7 @@ class Population(ABC):
         dim: The usual number of variables in a matrix.
         labels: Their names, or None where they are drawn at random from more.
         window: Observations per matrix; None for ready-made matrices.
+        is_whole: Whether each matrix is a whole recording, so that `window` is only their median.
         max_dim: The most variables that a quarter of the windows offer.
         count: How many different matrices there are; None where subsets make them endless.
         independent: About how many of them share no data.
@@ -28,6 +29,7 @@ class Population(ABC):
     dim: int
     labels: list[str] | None
     window: int | None
+    is_whole = False
     max_dim: int
     count: int | None
     independent: int

@@ -1,6 +1,5 @@
 """One way in for every file, folder or glob of series."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from corrgan.cleaning.preparation import prepared
 from corrgan.cleaning.returns import adjusted
 from corrgan.cleaning.screen import Mask
 from corrgan.datasets.sources import Source, find_files
-from corrgan.datasets.subjects import short_names
+from corrgan.datasets.subjects import bids_subject, owner, short_names
 from corrgan.errors import InputError, about, notify_about
 from corrgan.files.opening import SHEET_SUFFIXES
 from corrgan.matrix.entries import Array
@@ -70,6 +69,7 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
 
     The options are those of `read_series`. Files come in natural order, sub-2 before sub-10, and
     each table's `attrs["name"]` says where it came from; `attrs["subject"]` is a short form.
+    One subject's runs share `attrs["owner"]`, by which `train` and `compare` keep them together.
     """
     simple = options.pop("simple", False)  # no `Options` field: training keeps to log returns
     chosen = Options.checked(kind=kind, **options)
@@ -86,7 +86,7 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
         raise InputError(f"{path} has no sound column; the clean option, set to False, keeps all")
     frames = [part.frame if kept.all() else part.frame.loc[:, kept] for part in recordings]
     for frame, part, subject in zip(frames, recordings, short_names(recordings), strict=True):
-        frame.attrs.update(name=part.name, subject=subject)
+        frame.attrs.update(name=part.name, subject=subject, owner=owner(part))
     return frames
 
 
@@ -145,14 +145,13 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
     if reader is not read_tabular:
         unused = TABLE_OPTIONS if options.kind == "spikes" else (*TABLE_OPTIONS, "column")
         options.refuse(unused, f"a {file.suffix} file")
-    bids = re.findall(r"\bsub-[a-z0-9]+", str(file), re.IGNORECASE)
     return [
         replace(
             part,
             kind=_kind(part.kind, options.kind),
             name=f"{file}{part.name and '#' + part.name}",
             file=file,
-            subject=part.subject or "".join(bids[-1:]),
+            subject=part.subject or bids_subject(str(file)),
         )
         for part in reader(file, options)
     ]

@@ -20,9 +20,9 @@ from corrgan.datasets.selection import (
     without_gaps,
 )
 from corrgan.datasets.split import Split, fingerprint, period_of, row_cut, share_cut, span_of
-from corrgan.datasets.subjects import subject_numbers
+from corrgan.datasets.subjects import note_possible_runs, owner, subject_numbers
 from corrgan.datasets.windows import SHORTEST_WINDOW, Windows
-from corrgan.errors import InputError, about, notify
+from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.estimation.estimators import ESTIMATORS
 from corrgan.readers.options import FINANCIAL, Recording
 
@@ -34,7 +34,7 @@ class _Part:
     """One side of the holdout. `extent` says which dates or subjects it holds."""
 
     frames: Frames
-    subjects: Blocks
+    positions: Blocks  # of its recordings
     extent: dict[str, Any]
 
     def only(self, columns: pd.Index) -> "_Part":
@@ -50,8 +50,9 @@ def series_split(
     fill: bool = True,
     *,
     labelled: bool = True,
+    covariates: pd.DataFrame | None = None,
 ) -> Split:
-    """The split of prepared recordings, cut into windows."""
+    """The split of prepared recordings, cut into windows. `covariates` has a row for each."""
     if estimator is not None:
         one_of("data.estimator", estimator, ESTIMATORS)
     if not isinstance(fill, bool):
@@ -64,6 +65,9 @@ def series_split(
         raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
     financial = recordings[0].kind in FINANCIAL
     subjects, labels, simulated = subject_numbers(recordings), None, 0.0
+    blocks = subjects if covariates is None else _by_covariates(subjects, covariates)
+    if holdout:
+        note_possible_runs(list(map(owner, recordings)))
     if labelled and dim in (None, width):
         fill = fill and financial and len(recordings) == 1
         gappy = _parts(labelled_frames(recordings, span, fill), subjects, holdout)
@@ -85,7 +89,9 @@ def series_split(
     for role, part in zip(_ROLES, parts, strict=False):
         with about(_ROLES[role], notices=False):
             values = [frame.to_numpy() for frame in part.frames]
-            windows = Windows(values, part.subjects, labels, dim, span, estimator or "pearson")
+            own = blocks[part.positions]
+            windows = Windows(values, own, labels, dim, span, estimator or "pearson")
+            _note_short(part, recordings, span)
             if windows.too_narrow and not labels:
                 notify(
                     f"left out {windows.too_narrow:,} windows of {_ROLES[role]} that have fewer "
@@ -96,7 +102,30 @@ def series_split(
         populations[role], description[role] = windows, part.extent
         estimator = description["estimator"] = windows.estimator
     description.setdefault("held_out", None)
-    return Split(populations["training"], populations.get("held_out"), description)
+    split = Split(populations["training"], populations.get("held_out"), description)
+    if covariates is None:
+        return split
+    seen = parts[0].positions
+    firsts = seen[np.unique(blocks[seen], return_index=True)[1]]
+    return split.with_covariates(covariates.iloc[firsts])
+
+
+def _by_covariates(subjects: Blocks, covariates: pd.DataFrame) -> Blocks:
+    """A subject's recordings count apart where their covariates differ, as with a drug."""
+    kinds = covariates.groupby(list(covariates), dropna=False, sort=False).ngroup()
+    return np.unique(np.c_[subjects, kinds], axis=0, return_inverse=True)[1]
+
+
+def _note_short(part: _Part, recordings: list[Recording], window: int | None) -> None:
+    lengths = np.array([len(frame) for frame in part.frames])
+    usual = int(np.median(lengths))
+    short = lengths < (window or usual / 4)
+    notify_about(
+        f"left out recordings shorter than the window of {window:,}"
+        if window
+        else f"kept recordings far shorter, and so noisier, than the usual {usual:,} samples",
+        (f"{recordings[part.positions[n]].name} ({lengths[n]:,})" for n in np.flatnonzero(short)),
+    )
 
 
 def _parts(frames: Frames, subjects: Blocks, holdout: Any) -> list[_Part]:
@@ -105,14 +134,14 @@ def _parts(frames: Frames, subjects: Blocks, holdout: Any) -> list[_Part]:
         (frame,) = frames
         bounds = [0, row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
         periods = (frame.iloc[first:stop] for first, stop in pairwise(bounds))
-        return [_Part([period], subjects, period_of(period)) for period in periods]
+        return [_Part([period], np.arange(1), period_of(period)) for period in periods]
     count = int(subjects.max()) + 1
     bounds = [0, share_cut(count, holdout, "subjects"), count] if holdout else [0, count]
     parts = []
     for first, stop in pairwise(bounds):
         chosen = np.flatnonzero((first <= subjects) & (subjects < stop))
         extent = span_of("subject", first, stop - first)
-        parts.append(_Part([frames[n] for n in chosen], subjects[chosen], extent))
+        parts.append(_Part([frames[n] for n in chosen], chosen, extent))
     return parts
 
 

@@ -24,17 +24,16 @@ class Split:
     covariates: pd.DataFrame | None = None  # a row for each block of `training`, by its number
 
     def with_covariates(self, table: pd.DataFrame) -> "Split":
-        table = table.iloc[: self.description["training"]["count"]]
         hashes = pd.util.hash_pandas_object(table).to_numpy() >> np.uint64(40)
         known = {"covariates": {"names": list(table), "fingerprint": fingerprint([hashes])}}
         return replace(self, description=self.description | known, covariates=table)
 
 
 def stack_split(
-    stack: Array, labels: list[str] | None, dim: int | None = None, holdout: Any = None
+    stack: Array, labels: list[str] | None, dim: int | None = None, cut: int | None = None
 ) -> Split:
-    """The split of valid matrices that are in memory; without labels, they are anonymous."""
-    cut = share_cut(len(stack), holdout, "matrices") if holdout else len(stack)
+    """Valid matrices, held out from `cut` on. Without labels, they are anonymous."""
+    holdout, cut = cut is not None, cut or len(stack)
     return Split(
         Population.from_matrices(stack[:cut], labels, dim),
         Population.from_matrices(stack[cut:], labels, dim) if holdout else None,

@@ -1,24 +1,52 @@
 """Which recordings come from one subject, and what to call each."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from corrgan.errors import notify
+from corrgan.matrix.labels import name_some
 from corrgan.readers.options import Recording
+
+# Within a file's name it takes a digit, which sub-cortical lacks.
+_BIDS = re.compile(r"(?:\b|(?<=_)(?=sub-[a-z]*\d))sub-[a-z0-9]+", re.IGNORECASE)
+
+
+def bids_subject(path: str) -> str:
+    """The last sub-01 in it, or nothing."""
+    return "".join(_BIDS.findall(path)[-1:])
+
+
+def owner(recording: Recording) -> str:
+    """Its subject, or else the file that holds its runs, or else itself."""
+    return recording.subject or (str(recording.file) if recording.run else recording.name)
 
 
 def subject_numbers(recordings: list[Recording]) -> NDArray[np.intp]:
     """From 0, as they appear. A lone subject's sessions, or else its runs, count as subjects."""
-    subjects = [part.subject or (part.file if part.run else part.name) for part in recordings]
+    subjects = list(map(owner, recordings))
     sessions = [(part.file, part.run[:1] or part.name) for part in recordings]
     for owners in (subjects, sessions):
         numbers, names = pd.factorize(pd.Series(owners))
         if len(names) > 1:
             return numbers
     return np.arange(len(recordings))
+
+
+def note_possible_runs(owners: Sequence[str]) -> None:
+    """A holdout parts what it takes for subjects, so say if their names are numbered twice over."""
+    names = [name for name in dict.fromkeys(owners) if not bids_subject(name)]
+    numbers = zip(*(re.findall(r"\d+", name) for name in names), strict=False)
+    if any(1 < len({*place}) < len(names) for place in numbers):
+        notify(
+            f"the holdout takes {name_some(names, 3)} for different subjects; if some are runs "
+            "of one, name their files as in sub-01_run-1, so that they stay together"
+        )
 
 
 def short_names(recordings: list[Recording]) -> list[str]:

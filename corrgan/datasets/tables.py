@@ -10,6 +10,7 @@ from corrgan.cleaning.periods import days_apart
 from corrgan.cleaning.preparation import prepared
 from corrgan.datasets.series import series_split
 from corrgan.datasets.split import Split
+from corrgan.datasets.subjects import bids_subject
 from corrgan.errors import InputError, about
 from corrgan.estimation.inputs import as_table, is_many
 from corrgan.estimation.levels import in_most_columns, is_price
@@ -38,9 +39,14 @@ def tables_in(data: Any) -> list[Any]:
 
 
 def table_split(
-    tables: list[Any], *, labelled: bool = True, labels: Sequence[str] | None = None, **data: Any
+    tables: list[Any],
+    *,
+    labelled: bool = True,
+    labels: Sequence[str] | None = None,
+    covariates: pd.DataFrame | None = None,
+    **data: Any,
 ) -> Split:
-    """`data` has the keys of `configs/data` that need no file."""
+    """`covariates` has a row for each table; `data` the keys of `configs/data` needing no file."""
     cutting = {key: data.pop(key) for key in _SPLIT_KEYS if key in data}
     orientation = Options.checked(orientation=data.pop("orientation", None)).orientation
     options = Options.checked(**data)
@@ -51,11 +57,25 @@ def table_split(
         with about(name, notices=len(tables) > 1):
             frame = _named(oldest_first(_oriented(table, orientation)), labels)
             kind = options.kind or _kind(frame)
-            recordings.append(prepared(Recording(frame, kind, name), options))
+            recording = Recording(frame, kind, name, subject=owner_of(table))
+            recordings.append(prepared(recording, options))
     try:
-        return series_split(recordings, labelled=labelled, **cutting)
+        return series_split(recordings, labelled=labelled, covariates=covariates, **cutting)
     except InputError as error:  # whoever passes a table passes the window as a keyword
         raise InputError(str(error).replace("data.window", "window")) from None
+
+
+def owner_of(table: Any) -> str:
+    """Its subject, as `read_recordings` or the caller has marked it; or nothing."""
+    attrs = getattr(table, "attrs", {})
+    name = str(attrs.get("subject", ""))
+    return str(attrs.get("owner", bids_subject(name) or name))
+
+
+def subject_of(table: Any) -> str:
+    """Its name. In one such as 1/2, the subject's number is marked, unlike the run's."""
+    name, owner = str(getattr(table, "attrs", {}).get("subject", "")), owner_of(table)
+    return f"/{name}".replace(f"/{owner}/", f"/sub-{owner}/", 1)[1:] if owner.isdigit() else name
 
 
 def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:

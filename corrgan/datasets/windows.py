@@ -62,7 +62,7 @@ class Windows(Population):
     ) -> None:
         self._timeline, self._subjects = Timeline(recordings), subjects
         self.estimator, self._span = estimator, window
-        self.dim, self.labels = dim, labels
+        self.dim, self.labels, self.is_whole = dim, labels, window is None
         self.window = window or int(np.median(self._timeline.lengths))
         first, lengths, offered = self._offering(dim, window)
         self.too_narrow = len(self._timeline.windows(window)[0]) - len(first)

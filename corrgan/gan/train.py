@@ -12,7 +12,7 @@ from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import compose
 from corrgan.datasets.covariates import covariates_for
 from corrgan.datasets.split import Split, stack_split
-from corrgan.datasets.tables import given_labels, table_split, tables_in
+from corrgan.datasets.tables import given_labels, subject_of, table_split, tables_in
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.generator import TrainedGenerator
@@ -84,11 +84,15 @@ def train(
     if max_seconds is not None:
         config.trainer.max_time = finite_number("max_seconds", max_seconds, 1e-3)
     if tables:
-        split = table_split(tables, labelled=labelled, labels=labels, **config.data)
+        rows = _covariates(covariates, tables)
+        split = table_split(
+            tables, labelled=labelled, labels=labels, covariates=rows, **config.data
+        )
     else:
         split = _split_in_memory(data, labelled, labels)
-    if covariates is not None:
-        split = split.with_covariates(_covariates(covariates, data, tables, split))
+        if covariates is not None:
+            count = split.training.independent
+            split = split.with_covariates(covariates_for(covariates, count, matrix_names(data)))
     try:
         checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
     except FailedModelError as error:
@@ -110,6 +114,8 @@ def _configured(overrides: Any, are_series: bool) -> tuple[TrainingConfig, Matri
     if "" in named or (named and not are_series):
         given = "series" if are_series else "matrices"
         raise InputError(f"the {given} are the data here; that data setting is for `corrgan train`")
+    if keyword := min({"covariates", "labelled", "labels"} & {*named}, default=None):
+        raise InputError(f"pass {keyword} as a keyword, and not among the overrides")
     cutting = {key: values["data"][key] for key in named} if are_series else {"kind": "matrices"}
     config = TrainingConfig.of(values | {"data": cutting})
     if not isinstance(config.model, MatrixSettings):
@@ -117,13 +123,13 @@ def _configured(overrides: Any, are_series: bool) -> tuple[TrainingConfig, Matri
     return config, config.model
 
 
-def _covariates(table: Any, data: Any, tables: list[Any], split: Split) -> Any:
-    if not tables:
-        return covariates_for(table, split.training.independent, matrix_names(data))
+def _covariates(table: Any, tables: list[Any]) -> Any:
+    if table is None:
+        return None
     if len(tables) == 1:
         raise InputError("covariates describe matrices or subjects, but the data are one series")
-    names = [getattr(each, "attrs", {}).get("subject") for each in tables]
-    return covariates_for(table, len(tables), list(map(str, names)) if all(names) else None)
+    names = list(map(subject_of, tables))
+    return covariates_for(table, len(tables), names if all(names) else None)
 
 
 def _split_in_memory(matrices: Any, labelled: bool, labels: Sequence[str] | None) -> Split:

@@ -67,7 +67,7 @@ def test_a_clear_loss_to_a_classical_generator_is_a_fault():
 def test_drift_in_held_out_data_is_no_fault():
     truth = cg.Factor(6, 2)
     stack = np.concatenate([truth.sample(100, rng=0), cg.Moments(6, 0.8, 0.02).sample(100, rng=0)])
-    found = closeness(truth, stack_split(stack, None, holdout=0.5), 100, window=80, rivals=False)
+    found = closeness(truth, stack_split(stack, None, cut=100), 100, window=80, rivals=False)
     assert found.model > 3
     assert not found.faults
 
