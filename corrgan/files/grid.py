@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -11,11 +11,14 @@ from corrgan.errors import InputError, notify
 from corrgan.files.formulas import from_text
 from corrgan.files.listings import HEAD_ROWS
 from corrgan.files.numerals import cell_kind, is_fraction, is_mistyped, to_number, to_numbers
+from corrgan.files.papers import by_number
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import (
     Labels,
     distinct,
+    name_some,
     require_same_variables,
+    row_order,
     rows_in_column_order,
     unless_counted,
 )
@@ -62,7 +65,7 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
     listed = header and (not header[0] or names == header or set(names) == set(header[-width:]))
     if listed or (words and not any(map(is_fraction, names))):
         cornered = header and (not header[0] or len(header) > width)
-        return _labelled(header[1:] if cornered else header, names, values)
+        return _labelled(*by_number(header[1:] if cornered else header, names, values))
     if words:
         _refuse(words[0].line, words[0].first)
     dim = len(header) if len(header) == len(values) == width + 2 else width + 1
@@ -89,6 +92,8 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
     is_stack = len(set(names)) < len(names) and bool(columns) and set(columns) <= set(names)
     if is_stack:
         require_same_variables(names, columns)
+    elif dim and len(names) % dim:
+        _refuse_strays(set(names) - {""}, set(columns) - {""})
     table = _table(values, dim)
     # Names show a stack even where its columns, in another order, hide its diagonals.
     stack = table.reshape(-1, dim, dim) if is_stack else fold(table)
@@ -100,6 +105,15 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
             "rows together, named and ordered alike"
         )
     return _ordered(stack, names[:dim], columns if len(columns) == dim else [])
+
+
+def _refuse_strays(rows: set[str], columns: set[str]) -> None:
+    """Where both name variables, those that only one has are why the table is not square."""
+    if rows != columns and not all(map(_is_number, rows & columns)):
+        raise InputError(
+            f"it is not square, since it has only a row or only a column for "
+            f"{name_some(sorted(rows ^ columns))}; remove that, or add the other"
+        )
 
 
 def _require_each_row_as_often(names: list[str], columns: list[str]) -> None:
@@ -141,6 +155,9 @@ def _row(line: int, cells: list[str], marks: str) -> Row:
 def _starts(rows: list[Row]) -> list[int]:
     """The rows at which the entries may begin, below any title and header."""
     counts = [row.tally for row in rows]
+    for place, (row, below) in enumerate(pairwise(rows[:HEAD_ROWS])):
+        if below.word and not below.tally and row.numbers[:3].tolist() == [1, 2, 3]:
+            counts[place] = 0  # the columns' numbers, above their names
     if not any(counts):
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
@@ -248,16 +265,9 @@ def _is_symmetric(stack: Array) -> bool:
 
 
 def _ordered(stack: Array, rows: list[str], columns: list[str]) -> tuple[Array, Labels]:
-    across, down = ([name.casefold() for name in names] for names in (columns, rows))
-    if sorted(across) == sorted(down):
-        exact = sorted(columns) == sorted(rows)
-        labels = _labels(columns)
-        return rows_in_column_order(stack, *((rows, columns) if exact else (down, across))), labels
-    for row, column in zip(down, across, strict=False):
-        if row != column and row in across:
-            raise InputError(f"its rows and columns name different variables, from row {row!r} on")
-    numbered_rows = all(map(str.isdigit, rows))
-    return stack, _labels(columns if columns and numbered_rows else rows)
+    by_columns = columns and (row_order(rows, columns) or all(map(str.isdigit, rows)))
+    labels = _labels(columns if by_columns else rows)
+    return rows_in_column_order(stack, rows, columns or rows), labels
 
 
 def _labels(names: list[str]) -> Labels:

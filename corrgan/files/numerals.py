@@ -31,7 +31,7 @@ NUMBER = {
 _USUAL = re.compile(r"-?\d+(\.\d+)?")
 _BLANK = re.compile(r"(?<=[\[,])(?=[\],\n])")
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in GROUPING.items()}
-_BARE = str.maketrans("−", "-", SIGNS)
+_BARE = str.maketrans("−–", "--", SIGNS)
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
@@ -54,7 +54,7 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
     if cell in MISSING:
         return math.nan
     # Papers mark significance with stars, and accountants put negatives in brackets.
-    bare = cell.translate(_BARE).rstrip("*").strip()
+    bare = cell.translate(_BARE).rstrip("*†‡").strip()
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1]
     for mark in marks:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
@@ -44,11 +46,34 @@ def same_variables(labels: Labels, others: Labels) -> bool:
     return labels == others or variable_names(None, len(labels)) in (labels, others)
 
 
+def row_order(rows: list[str], columns: list[str]) -> list[int] | None:
+    """Each column's row, if they have the same names but for case and outer spaces."""
+    if sorted(rows) != sorted(columns):
+        rows, columns = _folded(rows), _folded(columns)
+    same = sorted(rows) == sorted(columns) and len(set(rows)) == len(rows)
+    return _positions(rows, columns) if same else None
+
+
 def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> Array:
-    """Undo a sort of the rows alone, as a spreadsheet or a pivot leaves it."""
-    if rows == columns or sorted(rows) != sorted(columns):
+    """Undo a sort of the rows alone, as a spreadsheet or a pivot leaves it.
+
+    Under other names, the rows must be the columns' variables already: a block between two sets of
+    variables, or a triangle without its diagonal, is square too.
+    """
+    if rows == columns:
         return stack
-    return stack[:, _positions(rows, columns)]
+    if order := row_order(rows, columns):
+        return stack[:, order]
+    down, across = _folded(rows), _folded(columns)
+    pairs, known = list(zip(down, across, strict=True)), set(across)
+    moved = any(row != column and row in known for row, column in pairs)
+    numbered = _are_numbers(rows) != _are_numbers(columns)
+    if moved or not (numbered or _is_whole(stack[0]) or all(map(_abbreviates, down, across))):
+        raise InputError(
+            f"the rows ({name_some(rows, 4)}) and the columns ({name_some(columns, 4)}) name "
+            "different variables; give each variable a row and a column, named alike"
+        )
+    return stack
 
 
 def distinct(labels: list[str]) -> list[str]:
@@ -60,6 +85,30 @@ def distinct(labels: list[str]) -> list[str]:
 def unless_counted(names: Labels) -> Labels:
     """None for 0, 1, 2, which is what pandas saves where there are no names."""
     return None if names == [str(number) for number in range(len(names or ()))] else names
+
+
+def _folded(names: list[str]) -> list[str]:
+    return [name.strip().casefold() for name in names]
+
+
+def _are_numbers(names: list[str]) -> bool:
+    return not any(map(str.isalpha, "".join(names)))
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """Whether one has the other's letters in order, as NL has those of Non-life."""
+    short, long = sorted(([*filter(str.isalnum, name)] for name in (one, other)), key=len)
+    letters = iter(long)
+    return all(letter in letters for letter in short)
+
+
+def _is_whole(matrix: Array) -> bool:
+    """Whether the entries themselves show that each row is the variable of its column."""
+    diagonal = matrix.diagonal()
+    if np.allclose(diagonal, 1, atol=0.01):
+        return True
+    varied = (matrix != diagonal[0]).any() and np.allclose(matrix, matrix.T)
+    return len(matrix) > 2 and bool(varied or np.isnan(diagonal).all())
 
 
 def _positions(labels: Sequence[str], wanted: Sequence[str]) -> list[int]:

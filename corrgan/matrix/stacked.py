@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, require_same_variables, rows_in_column_order
+from corrgan.matrix.labels import (
+    Labels,
+    distinct,
+    require_same_variables,
+    row_order,
+    rows_in_column_order,
+    unless_counted,
+)
 from corrgan.matrix.layouts import AXES, arranged, is_one_matrix, real_numbers
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:[\d.]+)?")
@@ -37,8 +44,9 @@ def from_frame(frame: Any) -> tuple[Array, Labels]:
         pass_over(key_names(stacked.blank), len(stacked.rows))
         stack = arranged(values[stacked.rows], AXES[0])
     elif is_one_matrix(frame):
-        rows = [str(name) for name in frame.index]
-        stack = rows_in_column_order(arranged(values)[None], rows, labels)
+        rows, stack = [str(name) for name in frame.index], arranged(values)[None]
+        if row_order(rows, labels) or (unless_counted(rows) and unless_counted(labels)):
+            stack = rows_in_column_order(stack, rows, labels)
     else:
         return arranged(values), None
     return stack, labels if is_labelled(frame) else None
@@ -54,7 +62,7 @@ def like_frame(frame: Any, stack: Array) -> Any:
         return pd.DataFrame(values, index, names, copy=False)
     if not is_one_matrix(frame):
         return to_frame(stack, None, index)
-    reordered = not index.equals(names) and set(map(str, index)) == set(map(str, names))
+    reordered = not index.equals(names) and row_order([*map(str, index)], [*map(str, names)])
     if reordered or isinstance(index, pd.RangeIndex):
         index = names
     return pd.DataFrame(stack[0], index, names)
