@@ -34,8 +34,13 @@ class Listing:
         cells = {j: [_cell(row, j) for row in body] for j in ends(list(range(width)))}
         text = [j for j in cells if _is_words(cells[j])]
         numeric = [j for j in cells if j not in text and _holds_number(cells[j])]
+        if not text and _are_numbered_pairs(header, {j: cells[j] for j in numeric}):
+            text, numeric = numeric[:2], numeric[2:]
         if text[1:] and not label and _are_pairs(cells[text[0]], cells[text[1]], len(numeric)):
-            pairs = islice(self.rows, head.index(body[0]), None)
+            titled = bool(body[1:]) and column in body[0]  # by numbers, such as years
+            first = _first_pair(filled, filled.index(body[titled]), text[:2], numeric)
+            header = filled[max(first - 1, 0)]
+            pairs = islice(self.rows, head.index(filled[first]), None)
             self.rows = _from_pairs(pairs, [*text[:2], _value_column(header, numeric, column)])
             return
         refuse_options("a text file with one table", key=column)
@@ -104,7 +109,11 @@ def _is_first_row(row: list[str], below: list[list[str]]) -> bool:
 def _value_column(header: list[str], numeric: list[int], wanted: str | None) -> int:
     values = {_cell(header, j) or str(j + 1): j for j in numeric}
     told = [name for name in values if name.lower() in _CORRELATION and wanted is None]
-    return values[choose("column of values", told or list(values), wanted)]
+    chosen = choose("column of values", told or list(values), wanted)
+    if wanted is None:
+        others = (name for name in values if name != chosen)
+        notify_about(f"took the values in column {chosen}, and left out", others)
+    return values[chosen]
 
 
 def _cell(row: list[str], position: int) -> str:
@@ -130,12 +139,37 @@ def _are_pairs(firsts: list[str], seconds: list[str], numeric_columns: int) -> b
     return bool(shared) or numeric_columns == 1 or partners
 
 
+def _are_numbered_pairs(header: list[str], cells: dict[int, list[str]]) -> bool:
+    """Two columns that number variables, and one of values that no 3 × 3 matrix would have."""
+    columns = list(cells.values())
+    if len(columns) != 3 or not all(map(str.isdecimal, numbers := columns[0] + columns[1])):
+        return False
+    titled = _cell(header, max(cells)).lower() in (*_CORRELATION, "weight")
+    return bool({*numbers} - {"0", "1"}) and (titled or any(map(is_fraction, columns[2])))
+
+
+def _first_pair(rows: list[list[str]], first: int, names: list[int], values: list[int]) -> int:
+    """Above the first pair with a number there may be others, whose values are blank or wrong."""
+    known = {_cell(row, j) for row in rows[first:] for j in names}
+    for place, row in enumerate(rows[:first]):
+        pair = {_cell(row, j) for j in names}
+        if all(pair) and pair & known:
+            first = place
+            break
+    for place in reversed(range(first)):
+        if any(cell_kind(_cell(rows[place], j)) for j in values):  # the header
+            return place + 1
+    return first
+
+
 def _from_pairs(rows: Rows, columns: list[int]) -> Rows:
     entries: dict[tuple[str, str], str] = {}
     for row in rows:
         a, b, entry = (_cell(row, j) for j in columns)
         if not (a and b) and cell_kind(entry) == "number":
             raise InputError(f"the value {entry} lacks one of its two names; fill it in")
+        if a and b and cell_kind(entry) == "text":
+            raise InputError(f"the pair {a}, {b} has {entry[:40]!r}, which is not a number")
         if a and b and entries.setdefault((a, b), entry) != entry:
             raise InputError(f"it lists the pair {a}, {b} with two values; keep one")
     names = list(dict.fromkeys(chain.from_iterable(entries)))
