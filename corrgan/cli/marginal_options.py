@@ -41,7 +41,8 @@ def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
             )
         return [law for _, law in pairs]
     if unknown := [label for label in named if label not in (labels or [])]:
-        raise InputError(f"the matrix has no variable named {name_some(unknown)}")
+        known = f"there are {name_some(labels)}" if labels else "give one each, in its order"
+        raise InputError(f"the matrix has no variable named {name_some(unknown)}; {known}")
     if not options.observed:
         return dict(pairs) or None
 

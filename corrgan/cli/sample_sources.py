@@ -18,8 +18,8 @@ from corrgan.generators.base import Generator
 from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import off_diagonal
 from corrgan.matrix.inputs import Labelled, valid_stack
-from corrgan.matrix.labels import distinct
-from corrgan.matrix.pairs import pair_table
+from corrgan.matrix.labels import distinct, name_some, variable_names
+from corrgan.matrix.pairs import pair_table, widest_variables
 
 TEMPLATE_OPTIONS = {
     "--template": set(),
@@ -57,9 +57,13 @@ def bounded(options: Namespace) -> Generator:
     low, high = number_or_table(options.low), number_or_table(options.high)
     if options.fixed:
         fixed = number_or_table(options.fixed)
-        dim, labels = fixed.matrices.shape[-1], fixed.labels
+        dim, labels = widest_variables(fixed=fixed, low=low, high=high)
         entries = pair_table(options.fixed, fixed, dim, labels)
         bounds = read_bounds(low, high, dim, labels)
+        names = variable_names(labels, dim)
+        outside = np.argwhere(np.triu(np.abs(entries - entries.clip(*bounds)) > 0, 1))
+        if pairs := [f"r({names[row]}, {names[column]})" for row, column in outside]:
+            notify(f"kept the fixed entries that lie outside the bounds: {name_some(pairs)}")
         low, high = (
             Labelled(np.where(np.isnan(entries), side, entries), labels) for side in bounds
         )

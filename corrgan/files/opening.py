@@ -48,5 +48,7 @@ def choose(what: str, names: Sequence[str], key: str | None, option: str = "key"
         return names[0]
     if key is not None and str(key) in names:
         return str(key)
-    cause = f"holds more than one {what}" if key is None else f"has no {what} named {key!r}"
-    raise InputError(f"{cause}; set the {option} option to one of: {', '.join(names)}")
+    way_out = f"set the {option} option to one of: {', '.join(names)}"
+    if key is None:  # no option reaches a file of weights or groups
+        raise InputError(f"holds more than one {what}; save a file with just one, or {way_out}")
+    raise InputError(f"has no {what} named {key!r}; {way_out}")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from corrgan.errors import InputError, about
@@ -15,8 +16,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_records(path: str | os.PathLike[str], *, header: bool = True) -> "pd.DataFrame":
-    """A table such as `participants.tsv`. The first column, and any with a word, stay text."""
+def read_records(
+    path: str | os.PathLike[str], *, header: bool = True, as_text: bool = False
+) -> "pd.DataFrame":
+    """A table such as `participants.tsv`. The first column, and any with a word, stay text.
+
+    With `as_text` all do, so that the codes 1.1 and 1.10 stay apart.
+    """
     import pandas as pd
 
     path = require_path(path)
@@ -28,14 +34,15 @@ def read_records(path: str | os.PathLike[str], *, header: bool = True) -> "pd.Da
         first = next((n for n, count in enumerate(filled) if 2 * count > max(filled[:9])), 0)
         if len(rows) <= first + header:
             raise InputError("has no rows below a header")
-        cells = pd.DataFrame(rows[first:]).fillna("")
+        cells = pd.DataFrame(zip_longest(*rows[first:], fillvalue="")).T
         cells = cells.loc[:, (cells != "").any()]
         names = [name if header and name else str(j) for j, name in enumerate(cells.iloc[0], 1)]
         columns = [list(column[int(header) :]) for _, column in cells.items()]
-        mark = decimal_mark((cell for column in columns[1:] for cell in column), separator, None)
+        values = () if as_text else (cell for column in columns[1:] for cell in column)
+        mark = decimal_mark(values, separator, None)
         records = {distinct(names)[0]: [from_text(cell) or None for cell in columns[0]]}
     for name, column in zip(names[1:], columns[1:], strict=True):
-        numbers = to_numbers(column, mark)
+        numbers = None if as_text else to_numbers(column, mark)
         # BIDS writes n/a for a missing word, whereas NA and None may be names.
         words = [
             None if cell.lower() in ("", "n/a", "#n/a") else from_text(cell) for cell in column

@@ -1,9 +1,11 @@
 """Files with a value for each variable: labels and values, or one column in their order."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from corrgan.errors import InputError, about, notify
+from corrgan.files.numerals import decimal_mark, to_number
 from corrgan.files.records import read_records
 from corrgan.files.values import read_values
 from corrgan.matrix.labels import Labels, name_some, variable_names
@@ -11,39 +13,50 @@ from corrgan.matrix.variables import per_variable
 
 
 def is_one_list(path: str) -> bool:
-    return Path(path).suffix.lower() == ".npy" or read_records(path, header=False).shape[1] == 1
+    return (
+        Path(path).suffix.lower() == ".npy"
+        or read_records(path, header=False, as_text=True).shape[1] == 1
+    )
 
 
 def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
     """Each variable's group."""
-    return [_typed(cell) for cell in _by_label(path, column, names)]
+    return _by_label(path, column, names)
 
 
 def read_numbers(path: str, labels: Labels, dim: int) -> Any:
     """Each variable's number, such as its strength."""
     if is_one_list(path):
         return read_values(Path(path).expanduser())
-    return _by_label(path, None, variable_names(labels, dim))
+    names = variable_names(labels, dim)
+    cells = _by_label(path, None, names)
+    with about(path, notices=False):
+        mark = decimal_mark(filter(None, cells), "", None)
+        numbers = [to_number(cell or "", mark) for cell in cells]
+        for name, cell, number in zip(names, cells, numbers, strict=True):
+            if number is None:
+                raise InputError(f"{name} has {cell[:40]!r}, which is not a number")
+    return [number if number == number else None for number in numbers]
 
 
 def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
     """Each variable's cell in a table of labels and values, or in one column in their order."""
-    table = read_records(path, header=False)
+    import pandas as pd
+
+    table = read_records(path, header=False, as_text=True)
     lone = table.shape[1] == 1
     headed = len(table) > len(names) if lone else set(names).isdisjoint(table.iloc[0])
     if headed := headed or column is not None:
-        table = read_records(path)
-    columns = {
-        name: cells.astype(object).where(cells.notna(), None) for name, cells in table.items()
-    }
+        table = read_records(path, as_text=True)
+    columns = {name: [_typed(cell, names) for cell in cells] for name, cells in table.items()}
     with about(path, notices=False):
         if lone:
             cells = per_variable("it", list(*columns.values()), len(names), names)
             if not headed and cells.count(cells[0]) == 1:
-                notify(f"{path}: read {_typed(cells[0])} as the group of {names[0]}, not a header")
+                notify(f"{path}: read {cells[0]} as the group of {names[0]}, not a header")
             return cells
-        key = max(columns, key=lambda name: len(set(names) & set(map(_typed, columns[name]))))
-        labels = columns.pop(key).map(_typed)
+        key = max(columns, key=lambda name: len(set(names) & set(columns[name])))
+        labels = columns.pop(key)
         if set(names).isdisjoint(labels):
             raise InputError(f"no column has the variables' labels, which are {name_some(names)}")
         if column not in [*columns, None] or (column is None and len(columns) > 1):
@@ -51,11 +64,12 @@ def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
                 f"beside the labels it has the columns {name_some(list(columns), 20)}; keep one, "
                 "or for groups name one with --group-column (group_column= in a benchmark)"
             )
-        return per_variable(
-            "it", columns[column or next(iter(columns))].set_axis(labels), len(names), names
-        )
+        cells = columns[column or next(iter(columns))]
+        return per_variable("it", pd.Series(cells, labels, object), len(names), names)
 
 
-def _typed(cell: Any) -> Any:
+def _typed(cell: Any, names: list[str]) -> str | None:
     """A name as it would be typed, so that group 1 is not 1.0."""
-    return f"{cell:.15g}" if isinstance(cell, float) else cell
+    if not isinstance(cell, str):
+        return None
+    return cell[:-2] if re.fullmatch(r"-?\d+\.0", cell) and cell not in names else cell

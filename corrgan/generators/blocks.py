@@ -12,9 +12,9 @@ from corrgan.generators.base import Generator
 from corrgan.generators.normals import normals
 from corrgan.generators.templates import block_sizes
 from corrgan.matrix.entries import Array, diagonal, from_factor, unit_rows
-from corrgan.matrix.inputs import is_frame, is_positions
+from corrgan.matrix.inputs import is_positions
 from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
-from corrgan.matrix.pairs import mirrored, one_table
+from corrgan.matrix.pairs import is_table, mirrored, one_table
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.solvers.frontier import DEFINITE
 from corrgan.solvers.groups import Groups
@@ -46,10 +46,10 @@ class Blocks(Generator):
         whole_number("the number of blocks", len(self.sizes), 1, MAX_BLOCKS)
         super().__init__(whole_number("the sum of the sizes", sum(self.sizes), 1, MAX_SOLVED_DIM))
         groups = Groups(np.repeat(range(len(self.sizes)), self.sizes).tolist())
-        names = _group_names(sizes, mean, std)
+        names = variable_names(_group_names(sizes, mean, std), len(self.sizes))
         self.mean, self.std = _table("mean", mean, groups, names), _table("std", std, groups, names)
         self.std[np.abs(self.std) < EXACT / 2] = 0.0
-        _require_possible(self.mean, self.std, groups)
+        _require_possible(self.mean, self.std, groups, names)
         self._targets = Targets(self.dim, groups=groups, blocks=self.mean, block_stds=self.std)
         self._own_targets = self._targets
         self._width, lengths = _noise(self.std**2, 1 - self.mean.diagonal().clip(min=0))
@@ -85,11 +85,11 @@ def _group_names(sizes: Any, mean: ArrayLike, std: ArrayLike) -> Labels:
     """The groups in order, from the first of these that names them."""
     if hasattr(sizes, "iloc") and not is_positions(sizes.index):
         return [str(name) for name in sizes.index]
-    tables = (one_table(*pair) for pair in (("mean", mean), ("std", std)) if is_frame(pair[1]))
+    tables = (one_table(*pair) for pair in (("mean", mean), ("std", std)) if is_table(pair[1]))
     return next((names for _, names in tables if names), None)
 
 
-def _table(name: str, given: ArrayLike, groups: Groups, names: Labels) -> Array:
+def _table(name: str, given: ArrayLike, groups: Groups, names: list[str]) -> Array:
     """Zero where a block has no entries, or has no spread to give one number for all."""
     count = len(groups.names)
     if np.isscalar(given):
@@ -99,13 +99,13 @@ def _table(name: str, given: ArrayLike, groups: Groups, names: Labels) -> Array:
     if len(table) != count:
         raise InputError(f"{name} must be one number or a {count} × {count} table, as sizes has")
     table = aligned(table[None], own, names)[0]
-    table = np.where(groups.counts > 0, mirrored(name, table, variable_names(None, count)), 0.0)
+    table = np.where(groups.counts > 0, mirrored(name, table, names), 0.0)
     if not np.isfinite(table).all():
         raise InputError(f"{name} needs a finite number for each block")
     return table
 
 
-def _require_possible(mean: Array, std: Array, groups: Groups) -> None:
+def _require_possible(mean: Array, std: Array, groups: Groups, names: list[str]) -> None:
     single = groups.counts == 1 + np.eye(len(mean))
     for wrong, cause in [
         (std < 0, "a std is never negative"),
@@ -115,14 +115,14 @@ def _require_possible(mean: Array, std: Array, groups: Groups) -> None:
         if wrong.any():
             row, column = place = tuple(np.argwhere(wrong)[0])
             raise InfeasibleError(
-                f"block ({row + 1}, {column + 1}) cannot have mean {mean[place]:g} with std "
-                f"{std[place]:g}: {cause}"
+                f"block ({names[row]}, {names[column]}) cannot have mean {mean[place]:g} with "
+                f"std {std[place]:g}: {cause}"
             )
     # Averaging a valid matrix over its blocks leaves it valid.
     roots = np.sqrt(groups.indicator.sum(axis=0))
     values, vectors = np.linalg.eigh(mean * np.outer(roots, roots) + np.diag(1 - mean.diagonal()))
     if values[0] < DEFINITE:
-        among = name_some([str(place + 1) for place in np.flatnonzero(vectors[:, 0] ** 2 > 0.01)])
+        among = name_some([names[place] for place in np.flatnonzero(vectors[:, 0] ** 2 > 0.01)])
         raise InfeasibleError(
             f"the means of blocks {among} are impossible together; weaken those between the "
             "blocks, or raise those within them"

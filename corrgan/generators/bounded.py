@@ -14,7 +14,7 @@ from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Labelled
 from corrgan.matrix.labels import Labels, variable_names
-from corrgan.matrix.pairs import is_table, one_table
+from corrgan.matrix.pairs import widest_variables
 from corrgan.matrix.splitting import INNER_FLOORS, nearest_within, well_inside
 from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.completion import completed
@@ -106,13 +106,12 @@ class Bounded(Generator):
 
 def _variables(low: Any, high: Any, dim: int | None) -> tuple[int, Labels]:
     """The size and the labels, from whichever bounds are matrices."""
-    tables = [one_table(*side) for side in (("low", low), ("high", high)) if is_table(side[1])]
-    if not tables and dim is None:
+    size, labels = widest_variables(low=low, high=high)
+    if not size and dim is None:
         raise InputError("give dim, since neither bound is a matrix")
-    labels = next((labels for _, labels in tables if labels), None)
     if labels and dim not in (None, len(labels)):
         raise InputError(f"dim is {dim}, but the bounds name {len(labels)} variables")
-    return len(tables[0][0]) if dim is None else dim, labels
+    return size if dim is None else dim, labels
 
 
 def _start(bounds: Bounds, fixed: Array, names: list[str]) -> Array:

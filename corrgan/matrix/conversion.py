@@ -10,6 +10,7 @@ from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import holds_one_triangle
 from corrgan.matrix.inputs import as_stack, is_frame, like
+from corrgan.matrix.labels import variable_names
 from corrgan.matrix.layouts import EDGES, LAYOUTS, arranged, real_numbers
 from corrgan.matrix.stacked import to_frame
 
@@ -33,19 +34,25 @@ def to_correlation(matrix: Any, source: str) -> Any:
         return (
             to_frame(stack, None, matrix.index) if is_frame(matrix) and source in EDGES else stack
         )
-    return like(matrix, SOURCES[source](as_stack(matrix)[0].copy()))
+    stack, labels = as_stack(matrix)
+    if source == "covariance":
+        _require_variances(stack, variable_names(labels, stack.shape[-1]))
+    return like(matrix, SOURCES[source](stack.copy()))
 
 
-def _from_covariance(stack: Array) -> Array:
+def _require_variances(stack: Array, names: list[str]) -> None:
     variances = stack.diagonal(axis1=1, axis2=2)
     usable = np.isfinite(variances) & (variances > 0)
     if not usable.all():
         position, variable = np.argwhere(~usable)[0]
         raise InputError(
-            f"variable {variable + 1} has variance {variances[position, variable]:g}, "
+            f"variable {names[variable]} has variance {variances[position, variable]:g}, "
             "so its correlations are undefined; drop it"
         )
-    scales = np.sqrt(variances)
+
+
+def _from_covariance(stack: Array) -> Array:
+    scales = np.sqrt(diagonal(stack))
     return _unit_diagonal(stack / (scales[:, :, None] * scales[:, None, :]))
 
 

@@ -69,6 +69,7 @@ def nearest(
     repair = partial(_repair, held=held)
     if not plain:
         costs, limits = _weights(weights, dim, labels), _bounds(bounds, dim, labels)
+        _require_within(stack, held, limits, names)
         repair = partial(_repair_within, held=held, weights=costs, bounds=limits)
     try:
         return like(matrix, by_batches(partial(_at_first_floor, repair, floors), stack))
@@ -96,13 +97,23 @@ def _at_first_floor(repair: Callable[..., Array], floors: list[float], stack: Ar
     return np.concatenate([_at_first_floor(repair, floors, one[None]) for one in stack])
 
 
+def _require_within(
+    stack: Array, held: NDArray[np.bool_], bounds: Bounds, names: list[str]
+) -> None:
+    entries = (stack + stack.mT) / 2
+    if len(outside := np.argwhere(held & (entries != entries.clip(*bounds)))):
+        position, row, column = outside[0]
+        raise InfeasibleError(
+            f"a held entry lies outside its bounds: r({names[row]}, {names[column]}) = "
+            f"{entries[position, row, column]:g}; widen them, or do not hold it"
+        )
+
+
 def _repair_within(
     stack: Array, floor: float, held: NDArray[np.bool_], weights: Array, bounds: Bounds
 ) -> Array:
     results = (stack + stack.mT) / 2
     for target in results:
-        if (held & (target != target.clip(*bounds))).any():
-            raise InfeasibleError("a held entry lies outside its bounds")
         limits = Bounds(*(np.where(held, target, side) for side in bounds))
         target[...] = nearest_within(target, weights, limits, floor)
     return results
@@ -157,8 +168,12 @@ def _weights(given: Any, dim: int, labels: Labels) -> Array:
     if given is None:
         return np.ones((dim, dim))
     weights = pair_table("weights", given, dim, labels)
-    if (weights < 0).any() or np.isinf(weights).any():
-        raise InputError("weights must be finite and not negative; `fixed` holds an entry exactly")
+    if len(wrong := np.argwhere((weights < 0) | np.isinf(weights))):
+        names, (row, column) = variable_names(labels, dim), wrong[0]
+        raise InputError(
+            f"weights must be finite and not negative, but ({names[row]}, {names[column]}) has "
+            f"{weights[row, column]:g}; `fixed`, or --hold, keeps an entry exactly"
+        )
     return np.nan_to_num(weights, nan=1.0)
 
 

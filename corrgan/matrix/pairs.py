@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number
-from corrgan.errors import InputError
+from corrgan.errors import InputError, about, notify
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
 from corrgan.matrix.inputs import as_stack, is_frame, is_positions, only_matrix
-from corrgan.matrix.labels import Labels, variable_names
+from corrgan.matrix.labels import Labels, name_some, variable_names
 from corrgan.matrix.variables import Find, finder
 
 
@@ -30,8 +30,14 @@ def pair_table(what: str, given: Any, dim: int, labels: Labels) -> Array:
         keys = [key for pair, _ in given.items() if isinstance(pair, tuple) for key in pair]
         return from_pairs(what, given.items(), finder(labels, dim, keys), names)
     table, own = one_table(what, given)
+    if own and not labels and not is_frame(given):  # a file's
+        if set(own) <= set(names):
+            labels = names
+        elif len(own) == dim:
+            notify(f"{what}: the matrix has no labels, so took its order to be {name_some(own)}")
     if labels and own:
-        places = [find(label) for label in own]
+        with about(what, notices=False):
+            places = list(map(finder(labels, dim), own))
         table, part = np.full((dim, dim), np.nan), table
         table[np.ix_(places, places)] = part
     if len(table) != dim:
@@ -56,6 +62,13 @@ def one_table(what: str, given: Any) -> tuple[Array, Labels]:
     except InputError as error:
         raise InputError(f"{what}: {error}") from error
     return only_matrix(what, stack), labels
+
+
+def widest_variables(**sides: Any) -> tuple[int, Labels]:
+    """The size and labels of the largest table, since others may cover only a part; 0 if none."""
+    tables = [one_table(what, given) for what, given in sides.items() if is_table(given)]
+    sizes = ((len(table), labels) for table, labels in tables)
+    return max(sizes, key=lambda pair: (pair[0], bool(pair[1])), default=(0, None))
 
 
 def pairs_in(given: Any) -> Iterator[tuple[Any, Any]]:
