@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, notify, notify_about
+from corrgan.matrix.labels import name_some
 from corrgan.readers.options import SAMPLINGS
 
 
@@ -24,11 +25,35 @@ def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     for sampling in ("monthly", "weekly"):
         periods = _to_periods(index, sampling)
-        close = index.to_series().groupby(periods).diff().max() < week
-        if close and frame.groupby(periods).count().max(axis=None) < 2:
-            notify(f"the columns date their {sampling} values differently; joined them by period")
-            return last_prices(frame, sampling)
+        if frame.groupby(periods).count().max(axis=None) >= 2:
+            continue
+        # A month's first day may stand for its own end, or for that of the month before.
+        if not index.to_series().groupby(periods).diff().max() < week:
+            break
+        notify(f"the columns date their {sampling} values differently; joined them by period")
+        return last_prices(frame, sampling)
     return frame
+
+
+def without_slower_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """A monthly fund among daily stocks has no return that spans the same days as theirs."""
+    present = ~np.isnan(frame.to_numpy())
+    if present.all():
+        return frame
+    present = present[present.any(axis=1)]
+    counts, running = present.sum(axis=0), (present[1:] & present[:-1]).sum(axis=0)
+    slower = (counts > 5) & (10 * running < counts)
+    if 2 * slower.sum() >= np.count_nonzero(counts) > 0:
+        raise InputError(
+            f"the values of {name_some(list(frame.columns[slower]))} seldom stand in two rows "
+            "running, so the columns do not share their times; give them the same dates, without "
+            "time zones, or if the dates are right, set sampling to a period that each has"
+        )
+    notify_about(
+        "left out columns that seldom have two values running, which a coarser sampling keeps",
+        frame.columns[slower],
+    )
+    return frame.loc[:, ~slower].dropna(how="all") if slower.any() else frame
 
 
 def last_prices(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:

@@ -8,7 +8,13 @@ import pandas as pd
 from corrgan.arguments import MAX_DIM
 from corrgan.cleaning.codes import without_error_codes
 from corrgan.cleaning.leaps import without_corrupt_returns, without_leaps
-from corrgan.cleaning.periods import compounded, in_any_row, last_prices, on_common_labels
+from corrgan.cleaning.periods import (
+    compounded,
+    in_any_row,
+    last_prices,
+    on_common_labels,
+    without_slower_columns,
+)
 from corrgan.cleaning.quality import screened
 from corrgan.cleaning.returns import (
     checked_returns,
@@ -16,6 +22,7 @@ from corrgan.cleaning.returns import (
     on_shared_dates,
     positive_prices,
     require_prices,
+    without_filled_weekends,
 )
 from corrgan.cleaning.screen import Screen
 from corrgan.errors import InputError
@@ -67,23 +74,27 @@ def prepared(recording: Recording, options: Options) -> Recording:
 
 def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
     if not options.sampling:
-        prices = on_shared_dates(prices)
+        prices = on_shared_dates(without_filled_weekends(_in_step(prices, options)))
         returns = _usable(log_returns(prices))
         return without_leaps(returns, prices) if options.clean else returns
     # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
     coarse = last_prices(prices, options.sampling)
     fine = _usable(log_returns(prices.ffill()).mask(prices.isna()))
     sound = without_leaps(fine, prices) if options.clean else fine
-    coarse = on_shared_dates(_usable(coarse[sound.columns]))
+    coarse = on_shared_dates(_in_step(_usable(coarse[sound.columns]), options))
     return log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
 
 
 def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:
     sound = without_corrupt_returns(_usable(returns)) if options.clean else returns
     if not options.sampling:
-        return sound
-    coarse = compounded(_usable(sound), options.sampling)
+        return _in_step(sound, options)
+    coarse = _in_step(compounded(_usable(sound), options.sampling), options)
     return coarse.mask(_spoiled(returns, sound, coarse.index))
+
+
+def _in_step(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
+    return without_slower_columns(frame) if options.clean else frame
 
 
 def _spoiled(fine: pd.DataFrame, sound: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:

@@ -18,6 +18,8 @@ _LONGEST_HOLIDAY = 10
 # Aligning may cost this share of the weekdays; beyond it the gaps are not holidays.
 _ALIGNMENT_BUDGET = 0.2
 _MISSING_RETURNS = (-99.99, -999.0, -9999.0)
+_LEVEL_MEMORY, _LEVEL_ROWS = 0.7, 250
+_CHANGES = "for yields or spreads, give their changes as returns"
 
 
 def require_prices(prices: pd.DataFrame, strict: bool) -> None:
@@ -70,21 +72,41 @@ def checked_returns(returns: pd.DataFrame) -> pd.DataFrame:
     if in_most_columns(returns, _is_level):
         raise InputError(
             "the values look like prices, not returns: they are all positive and follow a trend; "
-            "set the kind to prices"
+            f"set the kind to prices or, {_CHANGES}"
         )
     _refuse_among("returns", returns.columns[(returns.min() > 5) & (len(returns) >= 30)])
     if (coded := returns.isin(_MISSING_RETURNS)).any(axis=None):
         notify_about("took -99.99, -999 and -9999 as missing in", returns.columns[coded.any()])
         returns = returns.mask(coded)
-    return returns.dropna(how="all")
+    returns = returns.dropna(how="all")
+    recent = returns.tail(_LEVEL_ROWS)
+    wandering = (recent.diff() ** 2).mean() < 2 * (1 - _LEVEL_MEMORY) * recent.var()
+    notify_about(
+        f"kept values that wander as levels do, and may correlate by chance ({_CHANGES}), in",
+        returns.columns[wandering & (recent.count() >= 30)],
+    )
+    return returns
 
 
 def _refuse_among(kind: str, others: pd.Index) -> None:
     if len(others):
         raise InputError(
-            f"the values in {name_some(list(others))} cannot be {kind}, as the rest are; "
-            "remove or convert those columns"
+            f"the values in {name_some(list(others))} cannot be {kind}; "
+            f"remove or convert those columns ({_CHANGES})"
         )
+
+
+def without_filled_weekends(prices: pd.DataFrame) -> pd.DataFrame:
+    """Beside assets that trade then, Friday's price carried on is a closed market's gap."""
+    if not isinstance(prices.index, pd.DatetimeIndex):
+        return prices
+    weekend = prices.index.day_of_week >= 5
+    if weekend.sum() < _LONGEST_HOLIDAY:
+        return prices
+    moves = prices.diff().abs()
+    open_then = (moves[weekend] > 0).any().to_numpy()
+    filled = ~open_then & ((moves > 0).sum() > (moves == 0).sum()).to_numpy()
+    return prices.mask(weekend[:, None] & filled) if open_then.any() else prices
 
 
 def on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:
@@ -131,9 +153,12 @@ def _short_gaps(missing: Mask) -> NDArray[np.intp]:
 
 def _is_return(values: Array, spread: float) -> bool:
     near_one = len(values) >= 30 and 0.98 < values.mean() < 1.02 and values.std() > spread
-    return bool((values < 0).mean() > 0.1 or (near_one and memory(values) < 0.3))
+    wandering = len(values) >= 30 and memory(values) > _LEVEL_MEMORY  # as a spread does, about 0
+    return bool(
+        ((values < 0).mean() > 0.1 and not wandering) or (near_one and memory(values) < 0.3)
+    )
 
 
 def _is_level(values: Array) -> bool:
     low, high = values.min(), values.max()
-    return bool(low > 0 and (memory(values) > 0.7 or low > 5 > high / low))
+    return bool(low > 0 and (memory(values) > _LEVEL_MEMORY or low > 5 > high / low))

@@ -46,7 +46,13 @@ def joined(recordings: list[Recording], name: str) -> Recording:
 
     def join(frames: list[pd.DataFrame]) -> pd.DataFrame:
         if len(set(columns)) < len(columns) > len(frames):
-            return once_each(pd.concat(frames))
+            try:
+                return once_each(pd.concat(frames))
+            except InputError as error:
+                raise InputError(
+                    f"if each file of {name} is one ticker's, set column to the one with its "
+                    f"values, among {name_some(list(frames[0].columns))}. Otherwise, {error}"
+                ) from error
         if len(columns) == len(frames) > len(set(columns)):  # each one's column is just "value"
             tickers = [[ticker_of(part.file)] for part in recordings]
             frames = [

@@ -13,7 +13,7 @@ from corrgan.errors import InputError, notify
 from corrgan.files.numerals import MONTH
 from corrgan.matrix.entries import Array
 
-_OFFSET = r"(:\d\d(?:\.\d+)?)\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
+_OFFSET = r"(?P<end>:\d\d(?:\.\d+)?)\s?(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<offset>[+-][01]\d:?[0-5]\d))$"
 _QUARTER = re.compile(r"(?:q([1-4])|([1-4])q)[-/ ]?(\d{4})|(\d{4})[- ]?q([1-4])", re.I)
 _NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=[a-z]{3})[a-z]+", re.I)
 # The orders in which people write the parts of a date, in the letters of `strptime`.
@@ -35,11 +35,12 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
         # pandas would do this replacement cell by cell, in Python.
         bare = pc.replace_substring_regex(pa.array(spellings), _OFFSET, r"\1")
         local = pd.Index(bare.to_pandas(), spellings.dtype)
-        times = _dates(local, date_format) if date_format else _guessed_dates(local)
-        if _one_a_day(times):
-            times = times.normalize()
-        elif not local.equals(spellings):  # clocks go back, so local times can repeat
-            times = _dates(spellings, "ISO8601")
+        if local.equals(spellings):
+            times = _dates(local, date_format) if date_format else _guessed_dates(local)
+            times = times.normalize() if _one_a_day(times) else times
+        else:
+            form = date_format and re.sub(r" ?(GMT|UTC)?(%?Z|%z)$", "", date_format)
+            times = _zoned(_dates(local, form) if form else _guessed_dates(local), spellings)
     if times.hasnans:
         stray = spellings[times.isna()][0]
         like = "in a known format" if stray == spellings[0] else f"like {spellings[0]!r}"
@@ -56,8 +57,11 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     if (spelled := _run_together(values)) is not None:
         times = spelled
     elif low >= 1e8 and high < 1e19:
-        unit = ("s", "ms", "us", "ns")[max(int(np.log10(high) - 7.7) // 3, 0)]
-        times = pd.to_datetime(values, unit=unit, errors="coerce")
+        # Each value has its own unit: Binance went from milliseconds to microseconds.
+        units = ((np.log10(values) - 7.7) // 3).clip(0).astype(int)
+        finest = values * 1000.0 ** (units.max() - units)
+        times = pd.to_datetime(finest, unit=("s", "ms", "us", "ns")[units.max()], errors="coerce")
+        return None if times.hasnans else _from_utc(times)
     elif (values % 1).any():
         months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
         whole = not (years % 1).any() and len(set(months)) > 2
@@ -82,11 +86,16 @@ def require_sortable(values: Array, way_out: str) -> None:
 def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = False) -> Any:
     """A user's bound as a point on the axis. A closing bound of 2015 takes in all of 2015."""
     dated = isinstance(index, pd.DatetimeIndex)
+    instant = dated and re.search(_OFFSET, str(value)) and not _one_a_day(index)
+    if instant and index.tz is None:
+        raise InputError(f"the table's times have no time zone; give {name} without one")
     try:
         if not dated:
             return float(value)
         if not re.match(r"\d{4}", str(value)):  # 01/02/2020 is two different days
             raise ValueError(value)
+        if instant:
+            return pd.Timestamp(value)
         period = pd.Period(shown(value))
         edge = period.end_time if closing else period.start_time
         # Some zones change their clocks at midnight.
@@ -98,6 +107,31 @@ def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = Fal
 
 def shown(time: object) -> str:
     return str(time).removesuffix(" 00:00:00")
+
+
+def _zoned(local: pd.DatetimeIndex, spellings: pd.Index) -> pd.DatetimeIndex:
+    """Times within the day go to UTC: clocks go back, and another file may have another zone."""
+    found = pc.extract_regex(pa.array(spellings), _OFFSET).flatten()[1].fill_null("")
+    codes, offsets = pd.factorize(found.to_pandas())
+    if not any(shifts := [pd.Timestamp(f"2000-01-01T00:00{each}").utcoffset() for each in offsets]):
+        return _from_utc(local)
+    if _one_a_day(local):
+        return local.normalize()
+    if local.normalize().nunique() > 0.9 * local.nunique():  # daily, but for a live quote
+        return local
+    notify("converted the times to UTC, in which start, end and sampling count too")
+    return local - pd.to_timedelta(shifts).fillna(pd.Timedelta(0))[codes]
+
+
+def _from_utc(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Daily rows as dates. A day that begins east of Greenwich is stamped with the one before."""
+    nearest = times.round("D")
+    weekdays = nearest.day_of_week
+    early = {*weekdays.unique()} == {0, 1, 2, 3, 4} and (times.day_of_week == 6).any()
+    if early and nearest.nunique() == times.nunique():
+        notify("took times late in the UTC day, Sunday's too, for the start of the next day")
+        return nearest
+    return times.normalize() if _one_a_day(times) else times
 
 
 def _past_midnight(seconds: pd.Index) -> pd.Index:

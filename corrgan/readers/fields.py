@@ -17,10 +17,12 @@ from corrgan.readers.roles import Roles
 # What a column's name says about its values, the best choice first.
 SAYS = {
     **dict.fromkeys(["adjclose", "adjustedclose", "adjusted", "closeadj", "adjprice"], "prices"),
+    **dict.fromkeys(["closeadjusted", "adjustedcloseprice", "adjustedprice"], "prices"),
     **dict.fromkeys(["close", "closelast", "closeprice", "pxlast", "price", "prices"], "prices"),
     **dict.fromkeys(["return", "returns", "ret", "logreturn", "logreturns"], "returns"),
 }
 _FIELDS = {*SAYS, "open", "high", "low", "volume", "dividends", "stocksplits", "capitalgains"}
+_FIELDS |= {"pxopen", "pxhigh", "pxlow", "pxvolume", "pxbid", "pxask"}
 # What else vendors put in a ticker's file.
 _DETAILS = {"preclose", "prevclose", "change", "pctchg", "vol", "amount", "turnover", "vwap"}
 _DETAILS |= {"adjopen", "adjhigh", "adjlow", "adjvolume", "marketcap", "openint", "trades"}
@@ -31,25 +33,26 @@ _FLATTENED = [
 ]
 
 
-def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
+def one_field(table: Table, options: Options) -> tuple[Table, str | None, Options]:
     """From a saved yfinance frame, one column per ticker and the kind of values it holds.
 
     The header has fields above tickers, tickers above fields, or both in one, as in AAPL_Close.
+    The options come back without `column`, if that has chosen the field.
     """
     flattened = _unflattened(table.names) if options.may_be_financial else []
     header = flattened or table.header
     corners = [plain(row[0]) for row in header]
     if len(header) < 2:
-        return table, None
+        return table, None, options
     fields = next((row for row in header if _is_field_row(row[1:])), None)
     if fields is None:
         if "ticker" not in corners or "date" in map(plain, table.names[1:]):
-            return table, None
+            return table, None, options
         named = replace(table, header=[["Date", *header[corners.index("ticker")][1:]]])
-        return named, "prices" if "price" in corners else None
+        return named, "prices" if "price" in corners else None, options
     tickers = max((row for row in header if row is not fields), key=lambda row: len(set(row[1:])))
     if not tickers[1]:
-        return table, None
+        return table, None, options
     fields, tickers = _unmerged(fields), _unmerged(tickers)
     dates = {} if flattened and fields[0] else {0: "Date"}
     columns = range(len(dates), len(fields))
@@ -60,7 +63,8 @@ def one_field(table: Table, options: Options) -> tuple[Table, str | None]:
     notify_about(
         f"left out, having no {field}", sorted({tickers[j] for j in filled} - {*kept.values()})
     )
-    return table.select(list(kept), list(kept.values())), SAYS.get(plain(field))
+    table = table.select(list(kept), list(kept.values()))
+    return table, SAYS.get(plain(field)), replace(options, column=None)
 
 
 def single_field(table: Table, roles: Roles, options: Options) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,10 @@ from corrgan.files.table import Table
 from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.columns import is_whole, known_numbers, plain
 from corrgan.readers.dates import parse_dates, shown
-from corrgan.readers.options import Options
+from corrgan.readers.options import FINANCIAL, Options
 from corrgan.readers.orientation import oriented
 from corrgan.readers.roles import Roles
-from corrgan.readers.times import TIMES, fits_time, holds_dates
+from corrgan.readers.times import TIMES, evident_dates, fits_time, holds_dates
 
 
 def pivoted(values: pd.Series, variables: pd.Series) -> pd.DataFrame:
@@ -57,7 +57,9 @@ def once_each(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def dates_run_across(table: Table) -> bool:
-    return len(table.names) > 3 and all(cell_kind(name) == "date" for name in table.names[-3:])
+    """Columns of text, such as a sector, may follow them."""
+    last = islice((j for j in range(len(table.names) - 1, 0, -1) if not table.is_text(j)), 3)
+    return sum(cell_kind(table.names[j]) == "date" for j in last) == 3
 
 
 def transposed(table: Table, options: Options) -> pd.DataFrame:
@@ -73,11 +75,17 @@ def transposed(table: Table, options: Options) -> pd.DataFrame:
     if named:
         frame.columns = distinct(list(table.text(0).to_pandas().fillna("")))
     frame = frame.dropna(how="all")
-    if not dates_run_across(table) or frame.empty:
-        options.refuse(["date_format"], "a table without dates")
+    names = [table.names[j] for j in frame.index]
+    if dates_run_across(table) and names:
+        dates = parse_dates(pd.Series(names), options.date_format)
+        return once_each(frame.set_axis(dates.rename("date")))
+    options.refuse(["date_format"], "a table without dates")
+    # Dates such as 20240131 are a header or, where they passed for data, the first row.
+    top = pd.to_numeric(names, errors="coerce") if table.header else frame.iloc[:, 0].to_numpy()
+    numeric = options.kind in FINANCIAL and np.isfinite(top).all()
+    if not numeric or (spelled := evident_dates(top.astype(float))) is None:
         return frame.reset_index(drop=True)
-    dates = parse_dates(pd.Series([table.names[j] for j in frame.index]), options.date_format)
-    return once_each(frame.set_axis(dates.rename("date")))
+    return once_each(frame.iloc[:, int(not table.header) :].set_axis(spelled.rename("date")))
 
 
 def separately_dated(table: Table, roles: Roles, used: list[int]) -> list[Table]:

@@ -17,7 +17,7 @@ from corrgan.readers.columns import (
     plain,
 )
 from corrgan.readers.options import Options
-from corrgan.readers.times import TIMES, advances, find_time, fits_time
+from corrgan.readers.times import TIMES, advances, find_time, fits_time, holds_dates
 from corrgan.readers.totals import require_no_totals
 
 _TICKERS = ("ticker", "symbol", "tscode")
@@ -37,8 +37,11 @@ class Roles:
         self._words = [plain(name) for name in table.names]
         # What the user chose as a variable takes no role, whatever it looks like.
         wanted = {*(options.columns or ())}
-        self.chosen = bool(wanted) and wanted <= {*table.names}
-        chosen = [j for j, name in enumerate(table.names) if self.chosen and name in wanted]
+        chosen = [j for j, name in enumerate(table.names) if name in wanted]
+        # Bloomberg puts a ticker's name over its dates.
+        if not wanted <= {*table.names} or any(holds_dates(table, j) for j in chosen):
+            chosen = []
+        self.chosen = bool(chosen)
         self._free = dict.fromkeys(j for j in range(len(table.names)) if not self._is_margin(j))
         self._take(chosen)
 
@@ -137,7 +140,14 @@ class Roles:
         text = [j for j in self._free if self._table.is_text(j)]
         if self._filled(self.time[0]) <= 1.1 * self._distinct(self.time + recordings):
             return [j for j in self._named(*_TICKERS) if j in text and not self.chosen]
-        return self._labels(*_VARIABLES) or (text if len(text) == 1 else [])
+        labels = self._labels(*_VARIABLES)
+        for j in self._labels("permno"):
+            pair = [labels[0], j]
+            if j != labels[0] and self._distinct(pair) > min(self._distinct([k]) for k in pair):
+                names = map(self._table.name, pair)
+                notify("{} changes or is shared, so the variables are named by {}".format(*names))
+                return [j]
+        return labels or (text if len(text) == 1 else [])
 
     def _require_variables_across(self, labels: int) -> None:
         """Without a time, a column of text may still show that the rows are not all samples."""

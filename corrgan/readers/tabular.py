@@ -51,7 +51,7 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
 
 def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
     table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
-    table, kind = one_field(table, options)
+    table, kind, options = one_field(table, options)
     suffix = path.suffix.lower()
     if table.french or suffix in (".1d", ".netts"):
         kind = "returns" if table.french else "signals"
@@ -66,7 +66,8 @@ def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
 
 
 def _recordings(table: Table, kind: str | None, ticker: str, options: Options) -> list[Recording]:
-    financial = (options.kind or kind) in FINANCIAL
+    said = (SAYS[word] for word in map(plain, table.names) if word in SAYS)
+    financial = (options.kind or kind or next(said, None)) in FINANCIAL
     roles = Roles(table, options, financial)
     field = single_field(table, roles, options)
     used = roles.values if field is None else [field]

@@ -20,6 +20,7 @@ _MEASURED = ("time", "times", "timepoint", "seconds")
 PERIODS = ("day", "month", "quarter", "period")
 TIMES = (*DATES, *PERIODS, *_MEASURED, "frame", "sample", "subbrick", "trial", "year")
 _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr)}
+_BARE_DATE, _BARE_CLOCK = re.compile(r"(19|20)\d{6}"), re.compile(r"[0-2]\d([0-5]\d){2}")
 
 
 def find_time(table: Table, free: list[int], options: Options, financial: bool) -> list[int]:
@@ -29,11 +30,12 @@ def find_time(table: Table, free: list[int], options: Options, financial: bool) 
     words = {j: plain(table.names[j]) for j in free}
     named = sorted((j for j in free if words[j] in TIMES), key=lambda j: TIMES.index(words[j]))
     clocks = [j for j in free if _mostly(table, j, CLOCK.fullmatch)]
-    dated = [j for j in dict.fromkeys(named + free) if holds_dates(table, j) and j not in clocks]
+    ranked = dict.fromkeys(named + free)
+    dated = [j for j in ranked if holds_dates(table, j) and j not in clocks]
     parts = _year_and_parts(table, {words[j]: j for j in named})
     if options.time is not None:
         found = [column_named(table, options.time, "time")]
-    elif not (found := dated or parts or [j for j in named if fits_time(table, j)]):
+    elif not (found := dated or parts or [j for j in ranked if fits_time(table, j)]):
         found = [j for j in clocks if table.text(j).drop_null()[0].as_py().count(":") > 1]
         found = found or _unnamed_time(table, free, financial)
     if not found:
@@ -45,7 +47,9 @@ def find_time(table: Table, free: list[int], options: Options, financial: bool) 
     if parts[:1] == [first]:
         return parts
     clocks = [j for j in clocks if words[j] == "time" or (not table.header and j == first + 1)]
-    return [first, *clocks[:1]] if first in dated else [first]
+    clocks += [j for j in named if words[j] == "time" and _is_bare_clock(table, j)]
+    day = first in dated or _mostly(table, first, _BARE_DATE.fullmatch)
+    return [first, *clocks[:1]] if day else [first]
 
 
 def holds_dates(table: Table, position: int) -> bool:
@@ -97,6 +101,13 @@ def time_axis(
             return dates.rename("date")
         require_sortable(values, "set date_format, such as '%d%m%Y'")
     return pd.Index(values, name="time")
+
+
+def _is_bare_clock(table: Table, position: int) -> bool:
+    """Such as 153500. Stooq gives daily bars one too, which never moves."""
+    return (
+        _mostly(table, position, _BARE_CLOCK.fullmatch) and len(table.text(position).unique()) > 1
+    )
 
 
 def _year_and_parts(table: Table, named: dict[str, int]) -> list[int]:
