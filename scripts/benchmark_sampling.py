@@ -27,7 +27,8 @@ def main(checkpoints):
         "`equities` at an exact mean": (cg.load("equities", mean=0.4).sample, 300),
         "252 × 80 normals and `numpy.corrcoef`": (sample_correlations, 2000),
     }
-    for model in map(cg.load, checkpoints):
+    for path in checkpoints:
+        model = cg.load(path, allow_failed=True)
         work[f"`dcgan` of width {model.config['model']['width']}, repaired"] = model.sample, 200
     times = {name: milliseconds(*task) for name, task in work.items()}
     print("| 80 × 80 matrices from | ms each | Against `equities` |\n|---|---|---|")
