@@ -129,9 +129,10 @@ def _disguise(matrix: Array, names: list[str]) -> Fault | None:
     involved = [names[index] for index in stray]
     if holds_one_triangle(matrix):
         return Fault("only one triangle is filled in", [], _convert("triangle"))
-    if not len(stray):
+    only_diagonal_is_blank = np.array_equal(np.isnan(matrix), np.eye(len(matrix)))  # as in CONN
+    if not len(stray) and not only_diagonal_is_blank:
         return None
-    if (diagonal == 0).all() or np.isposinf(diagonal).all():
+    if only_diagonal_is_blank or (diagonal == 0).all() or np.isposinf(diagonal).all():
         return Fault(
             f"its diagonal is {diagonal[0]:g}, so it looks like Fisher z values",
             involved,

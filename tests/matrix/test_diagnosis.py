@@ -106,3 +106,10 @@ def test_frames_are_aligned_by_label():
 def test_conversions(source, stored):
     assert not cg.check(stored)
     pd.testing.assert_frame_equal(to_correlation(labelled(stored), source), labelled(VALID))
+
+
+def test_a_blank_diagonal_suggests_fisher_z_and_not_a_completion():
+    z = np.where(np.eye(3), np.nan, 0.4)
+    assert "fisher-z" in str(cg.check(z))
+    z[0, 1] = z[1, 0] = np.nan
+    assert "fisher-z" not in str(cg.check(z))
