@@ -11,16 +11,18 @@ from corrgan.cleaning.preparation import prepared
 from corrgan.datasets.series import series_split
 from corrgan.datasets.split import Split
 from corrgan.datasets.subjects import bids_subject
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, notify_about
 from corrgan.estimation.inputs import as_table, is_many
 from corrgan.estimation.levels import in_most_columns, is_price
 from corrgan.matrix.inputs import holds_matrices
 from corrgan.matrix.labels import variable_names
+from corrgan.readers.columns import PEOPLE, RUNS, is_whole, plain
 from corrgan.readers.frames import oldest_first
 from corrgan.readers.options import FILE_OPTIONS, Options, Recording
 from corrgan.readers.orientation import require_time_down_the_rows
 
 _SPLIT_KEYS = ("dim", "window", "holdout", "estimator", "fill")
+_DESCRIPTIONS = (*PEOPLE, *RUNS, "trial", "condition", "stimulus")
 
 
 def tables_in(data: Any) -> list[Any]:
@@ -51,12 +53,18 @@ def table_split(
     orientation = Options.checked(orientation=data.pop("orientation", None)).orientation
     options = Options.checked(**data)
     options.refuse((*FILE_OPTIONS, "columns", "bin_width", "condition"), "a table in memory")
-    recordings = []
+    recordings, first = [], None
     for number, table in enumerate(tables, 1):
         name = f"table {number}" if len(tables) > 1 else "the table"
         with about(name, notices=len(tables) > 1):
-            frame = _named(oldest_first(_oriented(table, orientation)), labels)
+            frame = oldest_first(_oriented(table, orientation))
+            first = frame.columns if first is None else first
+            if labels is not None and {*frame.columns} == {*first}:  # new names go by position
+                frame = frame[first]
+            frame = _named(frame, labels)
             kind = options.kind or _kind(frame)
+            if kind == "signals":
+                _note_descriptions(frame)
             recording = Recording(frame, kind, name, subject=owner_of(table))
             recordings.append(prepared(recording, options))
     try:
@@ -100,9 +108,20 @@ def given_labels(labels: Sequence[str] | None, own: list[str] | None, dim: int) 
     if labels is not None and np.ndim(labels) != 1:
         raise InputError(f"labels must be a list of {dim:,} names, not {labels!r}")
     names = variable_names(own, dim) if labels is None else [str(name) for name in labels]
+    if own and names != own and sorted(names) == sorted(own):
+        raise InputError("labels would swap the variables' own names; reorder the data instead")
     if len(set(names)) != dim or len(names) != dim:
         raise InputError(f"labels must be {dim:,} different names, one for each variable")
     return names
+
+
+def _note_descriptions(frame: pd.DataFrame) -> None:
+    """In a file such columns would take a role, and in memory none does."""
+    named = (name for name in frame if plain(name).removesuffix("id") in _DESCRIPTIONS)
+    notify_about(
+        "took as variables what may only describe the rows, and should then be dropped",
+        (name for name in named if is_whole(frame[name].dropna().to_numpy())),
+    )
 
 
 def _kind(frame: pd.DataFrame) -> str:

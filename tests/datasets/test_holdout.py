@@ -127,3 +127,16 @@ def test_a_comparison_names_subjects_on_both_sides(runs):
 def test_held_out_sessions_may_have_other_numbers_of_neurons():
     sessions = [scan(dim, dim=dim) for dim in (4, 6, 5, 8)]
     assert split_of(sessions[:2], sessions[2:], False, 20, []).held_out.dim == 4
+
+
+def test_new_labels_keep_each_table_s_columns_matched():
+    split = table_split([scan(0), scan(1).iloc[:, ::-1]], labels=list("wxyz"), window="whole")
+    assert_allclose(split.training.every()[0][1], scan(1).corr(), atol=1e-12)
+    with pytest.raises(cg.InputError, match="swap the variables' own names"):
+        table_split([scan(0)], labels=list("dcba"))
+
+
+def test_a_column_of_conditions_is_no_variable_without_a_word():
+    table = scan(0).assign(condition=np.arange(60) % 4, run=scan(1)["a"])
+    with pytest.warns(cg.Notice, match="describe the rows.*: condition$"):
+        table_split([table], window=20)
