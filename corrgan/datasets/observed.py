@@ -35,4 +35,7 @@ def read_observed(
     frame = pd.DataFrame(table.array(places), columns=wanted)
     if clean and frame.size:
         frame = without_error_codes(Screen(frame.set_axis(frame.index + 1)))
+        # Each has a scale of its own: 99 among ratings is a code, though incomes are larger.
+        for name in frame.columns[frame.max() == 99]:
+            frame[name] = without_error_codes(Screen(frame[[name]]))[name]
     return {name: frame[name].to_numpy() for name in wanted}
