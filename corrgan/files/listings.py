@@ -1,5 +1,6 @@
 """Bring the other ways of listing a matrix to the usual one: a label, then its row."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -144,6 +145,8 @@ def _are_numbered_pairs(header: list[str], cells: dict[int, list[str]]) -> bool:
     columns = list(cells.values())
     if len(columns) != 3 or not all(map(str.isdecimal, numbers := columns[0] + columns[1])):
         return False
+    if columns[0] == [column[0] for column in columns]:  # symmetric
+        return False
     titled = _cell(header, max(cells)).lower() in (*_CORRELATION, "weight")
     return bool({*numbers} - {"0", "1"}) and (titled or any(map(is_fraction, columns[2])))
 
@@ -151,15 +154,16 @@ def _are_numbered_pairs(header: list[str], cells: dict[int, list[str]]) -> bool:
 def _first_pair(rows: list[list[str]], first: int, names: list[int], values: list[int]) -> int:
     """Above the first pair with a number there may be others, whose values are blank or wrong."""
     known = {_cell(row, j) for row in rows[first:] for j in names}
+    below_header = None
     for place, row in enumerate(rows[:first]):
-        pair = {_cell(row, j) for j in names}
-        if all(pair) and pair & known:
-            first = place
-            break
-    for place in reversed(range(first)):
-        if any(cell_kind(_cell(rows[place], j)) for j in values):  # the header
-            return place + 1
-    return first
+        pair, cells = {_cell(row, j) for j in names}, [_cell(row, j) for j in values]
+        titled = any(map(cell_kind, cells))
+        # The header a, b, r may stand above variables named a and b.
+        may_be_header = titled and not below_header and not re.search(r"[.,]\d", " ".join(cells))
+        if all(pair) and pair & known and not may_be_header:
+            return below_header or place
+        below_header = place + 1 if titled else below_header
+    return below_header or first
 
 
 def _from_pairs(rows: Rows, columns: list[int]) -> Rows:
