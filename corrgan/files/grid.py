@@ -11,7 +11,7 @@ from corrgan.errors import InputError, notify
 from corrgan.files.formulas import from_text
 from corrgan.files.listings import HEAD_ROWS
 from corrgan.files.numerals import cell_kind, is_fraction, is_mistyped, to_number, to_numbers
-from corrgan.files.papers import by_number
+from corrgan.files.papers import by_number, is_numbered, is_statistic
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import (
     Labels,
@@ -162,8 +162,16 @@ def _starts(rows: list[Row]) -> list[int]:
         raise InputError("it holds no rows of numbers; expected a square table of correlations")
     # A title may hold a number too, so the table is known to have begun at a row with two.
     begun = next(place for place, count in enumerate(counts) if count >= min(2, max(counts)))
-    starts = [max((place + 1 for place in range(begun) if rows[place].word), default=0)]
+    # Below a header that names the next rows, a word is a mistyped entry and no second header.
+    for place, (row, one, two) in enumerate(zip(rows[:begun], rows[1:], rows[2:], strict=False)):
+        if row.word and {one.first, two.first} <= set(row.cells[1:]) - {""}:
+            return [place + 1]
+    words = enumerate((row.word for row in rows[:begun]), 1)
+    starts = [max((after for after, word in words if word and not is_statistic(word)), default=0)]
+    variables = rows[starts[0] - 1].cells[1:] if starts[0] else []
     for place in range(starts[0], begun + 1):
+        if rows[place].first and rows[place].first in variables:
+            break
         names = _may_be_names(rows[place].cells) or _heads_its_rows(rows[place], rows[place + 1 :])
         if names and any(counts[place + 1 :]):
             starts = [*starts, place + 1] if rows[place].first else [place + 1]
@@ -217,6 +225,8 @@ def _lacks_diagonal(rows: list[Row]) -> bool:
 
 def _without_statistics(rows: list[Row], names: set[str]) -> list[Row]:
     """SAS and Stata put p-values and counts on unnamed lines below each named row."""
+    numbered = {row.first for row in rows if is_numbered(row.first)}
+    names = numbered if len(numbered) > 1 and not numbered & names else names
     named = [row.first for row in rows if row.first in names]
     if all(map(_is_number, named)) or not max(len(names) - 1, 2) <= len(named) <= len(names):
         return rows

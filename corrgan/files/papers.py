@@ -7,6 +7,17 @@ from corrgan.matrix.entries import Array
 
 _COLUMN = re.compile(r"\(?(\d{1,4})[.)]?$")
 _ROW = re.compile(r"\(?(\d{1,4})[.) ] *[^\W\d]")
+_STATISTIC = re.compile(r"[<\[] ?[-−–]?0?[.,]\d")
+
+
+def is_numbered(name: str) -> bool:
+    """Such as 1. Age or (2) Income."""
+    return bool(_ROW.match(name))
+
+
+def is_statistic(word: str) -> bool:
+    """A p-value such as < .001, or an interval such as [.12, .35]."""
+    return bool(_STATISTIC.match(word))
 
 
 def by_number(

@@ -37,6 +37,21 @@ def test_statistics_beside_a_papers_matrix_are_left_out_by_name(text, left_out, 
 @pytest.mark.parametrize(
     "text",
     [
+        ",,a,b,c\na,r,—\n,p,—\nb,r,.5,—\n,p,< .001,—\nc,r,-.25,.125,—\n,p,< .001,.2,—\n",
+        ",,a,b,c\na,r,—\n,df,—\nb,r,.5,—\n,df,98,—\nc,r,-.25,.125,—\n,df,98,98,—\n",
+        ",(1),(2),(3)\n(1) a,1\n(2) b,.5,1\n,(.01)\n(3) c,-.25,.125,1\n,(.02),(.3)\n",
+        ";1;2\n1. a\n2. b;.5\n;[.3, .7]\n3. c;-.25;.125\n;[-.4, -.1];[.01, .2]\n",
+    ],
+)
+def test_lines_of_p_values_and_intervals_are_left_out(text, saved):
+    with pytest.warns(cg.Notice) as notices:
+        assert_allclose(cg.read_matrices(saved(text)).matrices, MATRIX)
+    assert "lines without a name" in str(notices[0].message)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         ",1,2\n2. b,.5\n3. c,-.25,.125\n",
         ",2,3\n1. a,.5,-.25\n2. b,,.125\n",
         ",1,2,3\n,a,b,c\na,1,.5,-.25\nb,.5,1,.125\nc,-.25,.125,1\n",
@@ -53,6 +68,7 @@ def test_numbered_variables_keep_their_entries(text, saved, silently):
     [
         (",Life,Health\nMarket,.5,.5\nDefault,.5,.5\n", r"rows \(Market, Default\) and the col"),
         (",Mk,De\nDefault,.5\nLife,-.25,.125\n", "different variables"),
+        (",a,b,c\na,,tbd,\nb,.1,,\nc,.2,.3,\n", "row 2 holds 'tbd'"),
         (",a,b,SCR\na,1,.5,100\nb,.5,1,200\n", "only a column for SCR"),
         ("x,y,r\na,b,about .5\na,c,.2\nb,c,.1\n", "a, b has 'about .5'"),
     ],
@@ -69,6 +85,11 @@ def test_abbreviated_columns_need_no_unit_diagonal(saved):
 def test_first_pairs_without_a_value_keep_their_variables(saved):
     text = "x,y,r\nd,e,\na,d,\na,b,.5\nb,c,.2\n"
     assert cg.read_matrices(saved(text)).labels == list("deabc")
+
+
+@pytest.mark.parametrize("text", ["a,b,r\na,b,.5\nb,c,.2\n", "a,b,c\n4,2,0\n2,9,0\n0,0,.25\n"])
+def test_neither_a_header_nor_a_covariance_is_taken_for_a_pair(text, saved):
+    assert cg.read_matrices(saved(text)).labels == list("abc")
 
 
 def test_columns_of_pairs_are_chosen_by_key_or_with_a_notice(saved):
@@ -127,6 +148,14 @@ def test_codes_of_groups_stay_as_typed(saved, silently):
     path = saved("risk,group\nLife,1.10\nMarket,1.1\nDefault,2.0\nSource: own\n")
     with silently():
         assert read_members(path, None, NAMES) == ["1.1", "2", "1.10"]
+
+
+def test_a_surveys_code_is_left_out_beside_larger_amounts(command, saved):
+    survey = saved("rating,income\n" + "1,900\n2,1500\n5,2100\n" * 9 + "99,1200\n", "survey.csv")
+    matrix = saved(",rating,income\nrating,1,0\nincome,0,1\n")
+    result = command("simulate", matrix, "--observed", survey, "--length", 500, "--seed", 0)
+    assert shown(result, header=0).rating.max() == 5
+    assert "rating (at 28)" in result.err
 
 
 def test_strengths_may_stand_before_their_labels(saved):
