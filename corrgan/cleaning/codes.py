@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.cleaning.screen import Mask, Screen
-from corrgan.errors import notify_about
+from corrgan.errors import notify, notify_about
 from corrgan.matrix.entries import Array
 
 _NINES = [(10**digits - 1) / 10**places for places in range(3) for digits in range(2 + places, 12)]
@@ -51,6 +51,20 @@ def without_error_codes(screen: Screen) -> pd.DataFrame:
         screen.drop_rows(j, faulty, "corrupt values")
     notify_about("kept a lone extreme value, which outweighs all the others, in", lone)
     return screen.reported()
+
+
+def without_censored_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Scrubbing may leave rows of zeros, which would correlate all signals that lie above zero."""
+    values = frame.to_numpy()
+    censored = ~(np.abs(values[:, 0]) > 0)
+    rows = values[censored]
+    censored[censored] = (rows == 0).any(axis=1) & ~(np.abs(rows) > 0).any(axis=1)
+    if values.shape[1] < 3 or not _FEWEST_VALUES <= (~censored).sum() < len(values):
+        return frame
+    if (np.fmin.reduce(values[~censored]) > 0).mean() <= 0.5:  # zero is a value like any other
+        return frame
+    notify(f"left out {censored.sum():,} of {len(values):,} rows of zeros, as censored samples")
+    return frame.mask(np.broadcast_to(censored[:, None], values.shape))
 
 
 def _spelled(values: Array) -> Mask:

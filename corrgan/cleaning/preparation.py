@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import MAX_DIM
-from corrgan.cleaning.codes import without_error_codes
+from corrgan.cleaning.codes import without_censored_rows, without_error_codes
 from corrgan.cleaning.leaps import without_corrupt_returns, without_leaps
 from corrgan.cleaning.periods import (
     compounded,
@@ -50,6 +50,8 @@ def prepared(recording: Recording, options: Options) -> Recording:
             "condition must name a column of a table; "
             "for arrays, pass the conditions to corrgan.correlation"
         )
+    if options.clean and kind == "signals":
+        frame = without_censored_rows(frame)
     screen = Screen(frame)
     if np.isinf([screen.low, screen.high]).any():
         screen = Screen(frame := without_infinities(frame))

@@ -54,6 +54,8 @@ class Roles:
         self.variable = self._take(self._variable(recordings)[:1])
         if not self.variable and [self._words[j] for j in self.time] == ["trial"]:
             self.time = []  # each condition may count its trials anew
+        elif not self.variable and not financial and self._restarts_in_trials(recordings, options):
+            self._free, self.time = dict.fromkeys(sorted([*self._free, *self.time])), []
         self.keys = self.time + recordings + self.variable + self.condition
         others = [j for j in self._free if self._is_no_variable(j, options.time is False)]
         self.values = chosen or sorted({*self._free} - {*others})
@@ -148,6 +150,13 @@ class Roles:
                 notify("{} changes or is shared, so the variables are named by {}".format(*names))
                 return [j]
         return labels or (text if len(text) == 1 else [])
+
+    def _restarts_in_trials(self, recordings: list[int], options: Options) -> bool:
+        """Then the time cannot order the rows, which stay as they are."""
+        if options.start is not None or options.end is not None:  # they would count rows
+            return False
+        keys, trials = self.time + recordings, self._labels("trial")
+        return bool(self.time and trials) and self._distinct(keys + trials) > self._distinct(keys)
 
     def _require_variables_across(self, labels: int) -> None:
         """Without a time, a column of text may still show that the rows are not all samples."""
