@@ -14,7 +14,7 @@ from corrgan.comparison.overlap import (
     require_new_rows,
 )
 from corrgan.datasets.population import Population
-from corrgan.datasets.split import Split
+from corrgan.datasets.split import Split, span_of
 from corrgan.datasets.subjects import bids_subject
 from corrgan.datasets.tables import owner_of, table_split, tables_in
 from corrgan.errors import InputError, about
@@ -96,6 +96,8 @@ def _of_tables(
         require_new_dates(seen, extent)  # other assets may well share their dates
     require_new_rows(data, tables)
     note_shared_subjects(map(owner_of, data), map(owner_of, tables))
+    if seen["unit"] == "subject" and extent["unit"] == "time":  # one more subject
+        extent = span_of("subject", 0, 1)
     if extent["unit"] != "date":  # positions go on from the training data's
         before = seen["count"]
         extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}

@@ -1,11 +1,14 @@
 """Which variables, rows and window length a model learns from."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from corrgan.cleaning.periods import days_apart
 from corrgan.datasets.history import WAY_OUT, fillable, filled, usable_rows
 from corrgan.datasets.population import Population
+from corrgan.datasets.split import row_cut
 from corrgan.datasets.windows import Timeline
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.estimation.missing import complete_rows, long_columns
@@ -19,7 +22,7 @@ _PROBED_MATRICES, _PROBED_DIM = 5, 2000
 _SINGULAR = 1e-4  # a smallest eigenvalue that only rounding or a filter's leak keeps from zero
 
 
-def default_window(recordings: list[Recording]) -> int | str:
+def default_window(recordings: list[Recording], holdout: Any) -> int | str:
     """A year of days, two of weeks or five of months; else whole recordings, if there are many."""
     if recordings[0].kind in FINANCIAL:
         days = days_apart(recordings[0].frame.index)
@@ -27,6 +30,9 @@ def default_window(recordings: list[Recording]) -> int | str:
     if len(recordings) >= _ENOUGH_SUBJECTS:
         return "whole"
     window = int(np.clip(np.median([len(part.frame) for part in recordings]) // 3, 10, 500))
+    if holdout and len(recordings) == 1:
+        held_out = len(recordings[0].frame) - row_cut(recordings[0].frame, holdout)
+        window = window if window <= held_out else max(held_out // 2, 10)
     notify(
         f"learning from windows of {window} samples; "
         "window= in Python, or data.window in a command, sets another length"

@@ -58,7 +58,7 @@ def series_split(
     if not isinstance(fill, bool):
         raise InputError(f"data.fill must be true or false, not {fill!r}")
     if window is None:
-        window = default_window(recordings)
+        window = default_window(recordings, holdout)
     span = None if window == "whole" else whole_number("data.window", window, SHORTEST_WINDOW)
     width = max(part.frame.shape[1] for part in recordings)
     if dim is not None and whole_number("data.dim", dim, 2) > width:
@@ -79,6 +79,8 @@ def series_split(
             simulated = gappy[0].frames[0][kept].isna().mean(axis=None)
     else:
         parts = _parts(anonymous_frames(recordings), subjects, holdout)
+    if holdout and len(recordings) > 1:
+        _note_copies(parts, recordings)
     dim = len(labels) if labels else dim or default_dim(recordings)
 
     description: dict[str, Any] = {"kind": recordings[0].kind}
@@ -114,6 +116,14 @@ def _by_covariates(subjects: Blocks, covariates: pd.DataFrame) -> Blocks:
     """A subject's recordings count apart where their covariates differ, as with a drug."""
     kinds = covariates.groupby(list(covariates), dropna=False, sort=False).ngroup()
     return np.unique(np.c_[subjects, kinds], axis=0, return_inverse=True)[1]
+
+
+def _note_copies(parts: list[_Part], recordings: list[Recording]) -> None:
+    seen, unseen = ([fingerprint([frame.to_numpy()]) for frame in part.frames] for part in parts)
+    notify_about(
+        "held out, but the training data have a copy",
+        (recordings[n].name for n in parts[1].positions[np.isin(unseen, seen)]),
+    )
 
 
 def _note_short(part: _Part, recordings: list[Recording], window: int | None) -> None:

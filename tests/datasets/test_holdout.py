@@ -140,3 +140,18 @@ def test_a_column_of_conditions_is_no_variable_without_a_word():
     table = scan(0).assign(condition=np.arange(60) % 4, run=scan(1)["a"])
     with pytest.warns(cg.Notice, match="describe the rows.*: condition$"):
         table_split([table], window=20)
+
+
+def test_the_default_window_fits_a_held_out_end():
+    assert table_split([scan(0, 600)], holdout=0.2).held_out.window == 60
+    assert table_split([scan(0, 600)], holdout=0.4).held_out.window == 200
+
+
+def test_a_recording_on_both_sides_is_named():
+    with pytest.warns(cg.Notice, match="the training data have a copy: table 4$"):
+        table_split([scan(0), scan(1), scan(2), scan(0)], window=20, holdout=0.5)
+
+
+def test_one_held_out_table_is_the_next_subject():
+    extent = split_of([scan(0), scan(1)], scan(2), True, 20, []).description["held_out"]
+    assert (extent["unit"], extent["start"], extent["end"]) == ("subject", 3, 3)
