@@ -104,7 +104,9 @@ def _write_parquet(file: IO[bytes], content: Content) -> None:
     columns = content.labels or [str(number) for number in range(width)]
     levels: list[Any] = content.row_names
     titles: list[Any] = (content.header or [])[: len(levels)]
-    if content.name == "matrices" and not content.subjects and len(content.shape) == 3:
+    if content.subjects:  # unnamed rows must count as the columns do
+        levels = [content.subjects, columns]
+    elif content.name == "matrices" and len(content.shape) == 3:
         levels, titles = [range(content.shape[0]), columns], ["draw", "variable"]
     titles = [title if title and title not in columns else None for title in titles]
 

@@ -38,6 +38,15 @@ def test_a_rolling_correlation_round_trips_with_its_dates(suffix, rolling, tmp_p
     assert_same(found.sort_index().sort_index(axis=1), rolling.dropna())
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".npz", ".mat", ".parquet"])
+@pytest.mark.parametrize("subjects", [["ann", "bo"], [*map(str, range(9))]])
+def test_named_matrices_of_unnamed_variables_round_trip(suffix, subjects, tmp_path):
+    cg.write_matrices(tmp_path / f"a{suffix}", STACK[: len(subjects)], subjects=subjects)
+    found = cg.read_matrices(tmp_path / f"a{suffix}")
+    assert_array_equal(found.matrices, STACK[: len(subjects)])
+    assert found.subjects == subjects
+
+
 def test_draws_need_no_names_but_dates_are_not_lost_unannounced(rolling, tmp_path, silently):
     with silently():
         cg.write_matrices(tmp_path / "a.npy", cg.LKJ(3).sample(2, rng=0, as_frame=True))
