@@ -1,5 +1,6 @@
 """What holds for every generator."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -87,6 +88,13 @@ def test_one_large_matrix_is_the_same_on_any_number_of_threads(make):
         expected = make(140).sample(rng=0)
     with threadpool_limits(2):
         np.testing.assert_allclose(make(140).sample(rng=0), expected, rtol=0, atol=1e-11)
+
+
+def test_a_pickled_generator_draws_the_same(make):
+    """Process pools send it so."""
+    generator = make(5)
+    expected = generator.sample(2, rng=0)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(generator)).sample(2, rng=0), expected)
 
 
 def test_the_global_random_state_is_untouched(make):
