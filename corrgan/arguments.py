@@ -40,6 +40,13 @@ def finite_number(
     return float(value)
 
 
+def true_or_false(name: str, value: object) -> bool:
+    """Python would take the words "no" and "False" for true."""
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
 def one_of(name: str, value: object, allowed: Collection[str]) -> None:
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(allowed)}; not {value!r}")

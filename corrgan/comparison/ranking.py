@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from corrgan.arguments import Seed, one_of, random_stream, require_room, whole_number
+from corrgan.arguments import Seed, one_of, random_stream, require_room, true_or_false, whole_number
 from corrgan.comparison.entrants import Entrant, fitted, given, resampled
 from corrgan.comparison.evidence import Evidence
 from corrgan.comparison.rows import scored
@@ -58,8 +58,7 @@ def compare(
         baselines: Whether to add every classical generator, fitted to `data`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
     """
-    if not isinstance(baselines, bool):
-        raise InputError("baselines must be true or false")
+    labelled, baselines = true_or_false("labelled", labelled), true_or_false("baselines", baselines)
     named = _named(candidates)
     split = split_of(data, held_out, labelled, window, named.values())
     families = {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.arguments import one_of, require_room, require_rows_in_one_order
+from corrgan.arguments import one_of, require_room, require_rows_in_one_order, true_or_false
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.estimation.conditions import within_conditions
 from corrgan.estimation.estimators import ESTIMATORS, SHRINKERS, constant, estimate
@@ -48,6 +48,7 @@ def correlation(
     """
     one_of("estimator", estimator, ESTIMATORS)
     one_of("missing", missing, MISSING_POLICIES)
+    true_or_false("as_frame", as_frame)
     if missing == "pairwise" and estimator in SHRINKERS:
         raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
     require_no_stack(series)
@@ -114,7 +115,7 @@ def _table(series: Any, conditions: Any) -> pd.DataFrame:
         series, conditions = series.drop(columns=conditions), series[conditions]
     require_rows_in_one_order("the table and its conditions", series, conditions)
     frame = as_table(series)
-    return frame if conditions is None else within_conditions(frame, np.asarray(conditions))
+    return frame if conditions is None else within_conditions(frame, np.asarray(conditions, object))
 
 
 def _matrix(frame: pd.DataFrame, estimator: str, missing: str, may_drop: bool) -> pd.DataFrame:

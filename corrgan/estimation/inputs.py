@@ -18,6 +18,10 @@ def as_table(series: Any) -> pd.DataFrame:
         frame = pd.DataFrame(series) if np.ndim(series) == 2 else None
     except ValueError as error:
         raise InputError("the rows differ in length; give a time-by-variable table") from error
+    except TypeError as error:
+        raise InputError(
+            f"expected a DataFrame or a dense array, not this {type(series).__name__}"
+        ) from error
     if frame is None or len(frame) < 2 or not 0 < frame.shape[1] <= MAX_DIM:
         raise InputError(
             f"expected a time-by-variable table with at least 2 rows and 1 to {MAX_DIM:,} "
@@ -26,7 +30,8 @@ def as_table(series: Any) -> pd.DataFrame:
     distinct([str(label) for label in frame.columns])
     if (values := frame.to_numpy()).dtype == np.float64 and not np.isinf(values).any():
         return pd.DataFrame(values, frame.index, frame.columns, copy=False)
-    frame = frame.infer_objects()
+    if (frame.dtypes == np.object_).any():  # numbers become objects beside a pandas.NA
+        frame = frame.mask(frame.isna()).infer_objects()
     if others := [str(label) for label, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
         raise InputError(
             f"columns must hold real numbers, unlike {name_some(others)}; "

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from corrgan.arguments import true_or_false
 from corrgan.errors import InputError, notify
 from corrgan.gan.models import network_class
 from corrgan.gan.network import Network
@@ -38,7 +39,7 @@ class Record:
     def require_fit(self, allow_failed: bool) -> None:
         """Refuse a failed model, and give notice of any other that is not known to be sound."""
         found = "this model was found unfit for use: " + "; ".join(self.faults)
-        if self.verdict == "failed" and not allow_failed:
+        if not true_or_false("allow_failed", allow_failed) and self.verdict == "failed":
             raise InputError(f"{found}. To draw from it all the same, set allow_failed")
         if self.faults:
             notify(found)

@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.arguments import MAX_DIM, Seed, random_stream, require_room, whole_number
+from corrgan.arguments import (
+    MAX_DIM,
+    Seed,
+    random_stream,
+    require_room,
+    true_or_false,
+    whole_number,
+)
 from corrgan.display import Displayed, Facts
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.entries import Array
@@ -53,6 +60,7 @@ class Generator(Displayed):
 
         `as_frame` gives a DataFrame with the labels; a stack is indexed by (draw, variable).
         """
+        true_or_false("as_frame", as_frame)
         matrices = self._sample(self._fill, size, rng)
         return to_frame(matrices, self.labels) if as_frame else matrices
 

@@ -56,9 +56,11 @@ def require_shape(shape: tuple[int, ...]) -> None:
 def real_numbers(given: Any) -> Array:
     """A float64 array of any shape, with NaN for what is masked or missing."""
     try:
-        values = np.asanyarray(given)
+        values = np.asarray(unmasked(given))
     except ValueError as error:
         raise InputError("the rows or matrices differ in size; give them all one size") from error
+    except TypeError as error:
+        raise InputError(f"the entries must be real numbers: {error}") from error
     if not values.ndim or (values.ndim > 1 and values.shape[-1] == values.shape[-2]):
         require_shape(values.shape[-2:] if values.ndim == 3 else values.shape)
     require_room(values.shape, "work on a part of the stack at a time")
@@ -67,7 +69,7 @@ def real_numbers(given: Any) -> Array:
     if values.dtype == object and hasattr(given, "isna"):  # pandas.NA, in nullable columns
         values = np.where(given.isna(), np.nan, values)
     try:
-        return np.asarray(unmasked(values.astype(np.float64, copy=False)))
+        return values.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the entries must be real numbers: {error}") from error
 

@@ -11,6 +11,8 @@ from corrgan.matrix.entries import Array
 
 def unmasked(values: Any) -> Any:
     """A masked entry is a missing one, whatever lies under it."""
+    if isinstance(values, list | tuple) and any(hasattr(part, "filled") for part in values):
+        return list(map(unmasked, values))  # NumPy drops the masks of a list's arrays
     return np.where(values.mask, np.nan, values.data) if hasattr(values, "filled") else values
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from corrgan.arguments import finite_number, one_of
+from corrgan.arguments import finite_number, one_of, true_or_false
 from corrgan.errors import InputError
 from corrgan.files.opening import refuse_options
 
@@ -43,6 +43,9 @@ class Options:
     def checked(cls, **given: Any) -> "Options":
         for name in given:
             one_of("an option", name, [field.name for field in fields(cls)])
+        for name in (*FILE_OPTIONS, "condition"):
+            if not isinstance(given.get(name), Hashable):
+                raise InputError(f"{name} takes one value, not {given[name]!r}")
         if given.get("columns") is not None:
             given["columns"] = column_names(given["columns"])
         if given.get("time") in ("false", "False"):  # from a command line or a config
@@ -50,9 +53,10 @@ class Options:
         for name in ("key", "column", "condition", "time"):
             if given.get(name) is True or (given.get(name) is False and name != "time"):
                 raise InputError(f"{name} must be a name; put one such as ON or NO in quotes")
-        for name in (*FILE_OPTIONS, "condition"):
-            if not isinstance(given.get(name), Hashable):
-                raise InputError(f"{name} takes one value, not {given[name]!r}")
+        if "clean" in given:
+            given["clean"] = true_or_false("clean", given["clean"])
+        if given.get("header") is not None:
+            given["header"] = true_or_false("header", given["header"])
         options = cls(**given)
         choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
         for name, allowed in choices.items():

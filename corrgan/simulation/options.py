@@ -10,6 +10,7 @@ from corrgan.errors import InputError, notify_about
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct, name_some
 from corrgan.matrix.variables import per_variable
+from corrgan.matrix.vectors import finite_array
 
 # A miss that passes unasked: three standard errors of a sample's correlation, within these bounds.
 ALLOWED_MISS = 0.005, 0.02
@@ -92,7 +93,7 @@ def _numbers_for(name: str, given: Any, shape: tuple[int, ...], labels: Labels) 
     if labelled := hasattr(given, "items"):
         given = in_order(name, given, shape[-1], labels)
     try:
-        values = np.asarray(given, dtype=np.float64)
+        values = finite_array(name, given)
         return np.broadcast_to(values.T if labelled else values, shape)
-    except (TypeError, ValueError, OverflowError):
+    except ValueError:
         return np.full(shape, np.nan)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.arguments import Seed, finite_number, one_of, random_stream
+from corrgan.arguments import Seed, finite_number, one_of, random_stream, true_or_false
 from corrgan.errors import InputError
 from corrgan.matrix.inputs import columns_like, valid_stack
 from corrgan.simulation.noise import draw, draw_exactly, mixing_of
@@ -59,8 +59,8 @@ def simulate(
     """
     stack, labels = valid_stack(matrix)
     periods, dim = stack.shape[:2]
-    require_length(length, periods, dim, exact)
-    if df is not None and finite_number("df", df) <= 2:
+    require_length(length, periods, dim, true_or_false("exact", exact))
+    if df is not None and (df := finite_number("df", df)) <= 2:
         raise InputError(f"df must be above 2, or the series have no correlations; it is {df}")
     one_of("measure", measure, MEASURES)
     tolerance = read_tolerance(tolerance, length / periods)

@@ -85,7 +85,8 @@ class Forecast(Generator):
 
         With the same `size` and seed, `sample` gives the correlations of these very returns.
         """
-        shape = whole_number("size", size, 0, MAX_SIZE), self.horizon, self.dim
+        size = whole_number("size", size, 0, MAX_SIZE)
+        shape = size, self.horizon, self.dim
         require_room(shape, "stream it with path_chunks() or `corrgan forecast --paths`")
         returns = np.empty(shape)
 
