@@ -75,7 +75,7 @@ class Plan:
             setting("cases", cases, CASES, 1, MAX_CASES),
             setting("draws", draws, DRAWS, FEWEST_DRAWS, MAX_DRAWS),
             setting("data.dim", dim, min(DIM, width), 2, min(MAX_CASE_DIM, width)),
-            whole_number("seed", seed, 0),
+            whole_number("seed", seed, 0, 2**63),
         )
         if 0 < panel.first < plan.history:
             raise InputError(

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from corrgan.atomic import atomic_write
 from corrgan.errors import InputError, notify_about
+from corrgan.files.opening import require_path
 from corrgan.readers.dates import point_in_time, shown
 from corrgan.readers.tickers import Tickers, ticker_list
 
@@ -50,7 +51,7 @@ def download_prices(
     dates = pd.DatetimeIndex([])
     first = None if start is None else point_in_time("start", start, dates)
     last = None if end is None else point_in_time("end", end, dates, closing=True)
-    folder = user_cache_path("corrgan") / "yahoo" if cache is None else Path(cache).expanduser()
+    folder = user_cache_path("corrgan") / "yahoo" if cache is None else require_path(cache)
     histories = _histories(ticker_list(tickers), folder, last)
     prices = pd.concat(histories, axis=1, sort=True).loc[first:last].rename_axis("date")
     if len(empty := prices.columns[prices.isna().all()]):

@@ -181,6 +181,7 @@ def test_a_download_is_scored_from_the_holdout_on(command, market, monkeypatch, 
         ("horizon=300", "only 250 of the 499 rows"),
         ("horizon=0", "horizon must be at least 5"),
         ("horizon=10 cases=0", "cases must be at least 1"),
+        (f"horizon=10 seed={10**20}", "seed must be at most"),
     ],
 )
 def test_refusals(command, market, saved, tmp_path, overrides, message):

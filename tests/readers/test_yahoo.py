@@ -198,3 +198,9 @@ def test_the_command_trains_on_awkward_tickers(yahoo, prices, command, tmp_path)
     result = command("train", *data, "trainer.max_steps=1", f"out={tmp_path / 'run'}")
     assert result.code == 0
     assert cg.load(tmp_path / "run" / "model.safetensors").labels == tickers
+
+
+def test_the_cache_is_a_folder_and_not_a_switch(yahoo):
+    with pytest.raises(cg.InputError, match="not True"):
+        cg.download_prices("AAA", cache=True)
+    assert not yahoo.asked
