@@ -63,6 +63,11 @@ def test_a_sparse_table_is_refused(function, returns):
         function(sparse.csr_array(returns.to_numpy()))
 
 
+def test_sparse_observations_are_refused():
+    with pytest.raises(cg.InputError, match="sparse"):
+        cg.simulate(MATRIX, 5, marginals=sparse.csr_array(np.eye(9, 3)))
+
+
 def test_ragged_conditions_are_refused(returns):
     with pytest.raises(cg.InputError, match="one condition for each"):
         cg.correlation([returns[:40], returns[:60]], conditions=[[0, 1] * 20, [0, 1] * 30])

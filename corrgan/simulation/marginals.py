@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.matrix.entries import Array
@@ -49,7 +50,7 @@ def _one_each(given: Any, dim: int, labels: Labels) -> list[Any]:
     if is_distribution(given):
         return [_by_label(given, dim, labels)]
     single = not hasattr(given, "__len__") or getattr(given, "ndim", 1) == 0
-    if single or isinstance(given, str | bytes | Set):
+    if single or isinstance(given, str | bytes | Set) or issparse(given):
         raise InputError(f"{_EXPECTED}; not {given!r}")
     labelled = isinstance(given, Mapping) or is_frame(given)
     if not labelled and len(given) and all(map(_is_value, islice(given, dim))):
