@@ -16,6 +16,7 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import (
     Labels,
     distinct,
+    is_whole,
     name_some,
     require_same_variables,
     row_order,
@@ -65,7 +66,8 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
     listed = header and (not header[0] or names == header or set(names) == set(header[-width:]))
     if listed or (words and not any(map(is_fraction, names))):
         cornered = header and (not header[0] or len(header) > width)
-        return _labelled(*by_number(header[1:] if cornered else header, names, values))
+        table = header[1:] if cornered else header, names, values
+        return _labelled(*(table if _stands_whole(*table) else _with_ends(*by_number(*table))))
     if words:
         _refuse(words[0].line, words[0].first)
     dim = len(header) if len(header) == len(values) == width + 2 else width + 1
@@ -76,14 +78,26 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
     return fold(_table(values, dim)), _labels(header) if len(header) == dim else None
 
 
-def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tuple[Array, Labels]:
-    # Without its diagonal, a lower triangle may lack the first row, and an upper one the last.
+def _stands_whole(columns: list[str], names: list[str], values: list[Array]) -> bool:
+    """Then nothing is beside the matrix or missing from it, whatever its names look like."""
+    square = len(columns) == len(names) == max(map(len, values))
+    return square and (columns == names or is_whole(_table(values, len(names))))
+
+
+def _with_ends(
+    columns: list[str], names: list[str], values: list[Array]
+) -> tuple[list[str], list[str], list[Array]]:
+    """Without its diagonal, a lower triangle may lack the first row, and an upper one the last."""
     if columns and max(map(len, values)) <= len(names):
         if columns[0] not in names and columns[1:] in (names, names[:-1]) and columns[1:]:
             names, values = [columns[0], *names], [np.empty(0), *values]
         elif names[0] not in columns and columns[:-1] == names[1:] != []:
             names = columns = [names[0], *columns]
             values = [np.append(np.nan, row) for row in [*values, np.empty(0)]]
+    return columns, names, values
+
+
+def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tuple[Array, Labels]:
     width = max(map(len, values))
     # Blanks may leave the last columns empty, as a triangle without its diagonal does.
     square = len(names) in (len(columns), width + 1 if np.isnan(values[0]).all() else width)
@@ -94,7 +108,7 @@ def _labelled(columns: list[str], names: list[str], values: list[Array]) -> tupl
         require_same_variables(names, columns)
     elif dim and len(names) % dim:
         _refuse_strays(set(names) - {""}, set(columns) - {""})
-    table = _table(values, dim)
+    table = _table(values, dim, upside_down=names == columns[::-1])
     # Names show a stack even where its columns, in another order, hide its diagonals.
     stack = table.reshape(-1, dim, dim) if is_stack else fold(table)
     if names != names[:dim] * len(stack):
@@ -166,8 +180,10 @@ def _starts(rows: list[Row]) -> list[int]:
     for place, (row, one, two) in enumerate(zip(rows[:begun], rows[1:], rows[2:], strict=False)):
         if row.word and {one.first, two.first} <= set(row.cells[1:]) - {""}:
             return [place + 1]
-    words = enumerate((row.word for row in rows[:begun]), 1)
-    starts = [max((after for after, word in words if word and not is_statistic(word)), default=0)]
+    # Only below an entry is < .5 a p-value, and not the name of a range.
+    words = [(place, row.word) for place, row in enumerate(rows[:begun]) if row.word]
+    headers = (at for at, word in words if not (is_statistic(word) and any(counts[:at])))
+    starts = [max(headers, default=-1) + 1]
     variables = rows[starts[0] - 1].cells[1:] if starts[0] else []
     for place in range(starts[0], begun + 1):
         if rows[place].first and rows[place].first in variables:
@@ -247,12 +263,13 @@ def _refuse(line: int, cell: str) -> NoReturn:
     )
 
 
-def _table(rows: list[Array], dim: int) -> Array:
+def _table(rows: list[Array], dim: int, upside_down: bool = False) -> Array:
     if not dim or len(rows) % dim:
         require_shape((len(rows), dim))
     require_shape((len(rows) // dim, dim, dim))
     table = np.full((len(rows), dim), np.nan)
-    upper_triangle = [len(row) for row in rows] == list(range(dim, 0, -1))
+    # An upper triangle may be set flush left, which is the shape of a lower one upside down.
+    upper_triangle = not upside_down and [len(row) for row in rows] == list(range(dim, 0, -1))
     for position, row in enumerate(rows):
         start = position if upper_triangle else 0
         table[position, start : start + len(row)] = row

@@ -47,7 +47,7 @@ def same_variables(labels: Labels, others: Labels) -> bool:
 
 
 def row_order(rows: list[str], columns: list[str]) -> list[int] | None:
-    """Each column's row, if they have the same names but for case and outer spaces."""
+    """Each column's row, if they have the same names but for case and spacing."""
     if sorted(rows) != sorted(columns):
         rows, columns = _folded(rows), _folded(columns)
     same = sorted(rows) == sorted(columns) and len(set(rows)) == len(rows)
@@ -64,16 +64,28 @@ def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> A
         return stack
     if order := row_order(rows, columns):
         return stack[:, order]
+    if not (unless_counted(rows) and unless_counted(columns)):
+        return stack
     down, across = _folded(rows), _folded(columns)
     pairs, known = list(zip(down, across, strict=True)), set(across)
     moved = any(row != column and row in known for row, column in pairs)
     numbered = _are_numbers(rows) != _are_numbers(columns)
-    if moved or not (numbered or _is_whole(stack[0]) or all(map(_abbreviates, down, across))):
+    marked = is_whole(stack[0]) or (len(rows) > 2 and np.isnan(stack[0].diagonal()).all())
+    if moved or not (numbered or marked or all(map(_abbreviates, down, across))):
         raise InputError(
             f"the rows ({name_some(rows, 4)}) and the columns ({name_some(columns, 4)}) name "
             "different variables; give each variable a row and a column, named alike"
         )
     return stack
+
+
+def is_whole(matrix: Array) -> bool:
+    """Whether the entries themselves show that each row is the variable of its column."""
+    if np.allclose(matrix.diagonal(), 1, atol=0.01):
+        return True
+    if len(matrix) < 3 or (matrix == matrix[0, 0]).all():
+        return False
+    return bool((np.isclose(matrix, matrix.T) | np.eye(len(matrix), dtype=bool)).all())
 
 
 def distinct(labels: list[str]) -> list[str]:
@@ -88,7 +100,7 @@ def unless_counted(names: Labels) -> Labels:
 
 
 def _folded(names: list[str]) -> list[str]:
-    return [name.strip().casefold() for name in names]
+    return [" ".join(name.casefold().split()) for name in names]
 
 
 def _are_numbers(names: list[str]) -> bool:
@@ -100,15 +112,6 @@ def _abbreviates(one: str, other: str) -> bool:
     short, long = sorted(([*filter(str.isalnum, name)] for name in (one, other)), key=len)
     letters = iter(long)
     return all(letter in letters for letter in short)
-
-
-def _is_whole(matrix: Array) -> bool:
-    """Whether the entries themselves show that each row is the variable of its column."""
-    diagonal = matrix.diagonal()
-    if np.allclose(diagonal, 1, atol=0.01):
-        return True
-    varied = (matrix != diagonal[0]).any() and np.allclose(matrix, matrix.T)
-    return len(matrix) > 2 and bool(varied or np.isnan(diagonal).all())
 
 
 def _positions(labels: Sequence[str], wanted: Sequence[str]) -> list[int]:

@@ -16,7 +16,6 @@ from corrgan.matrix.labels import (
     require_same_variables,
     row_order,
     rows_in_column_order,
-    unless_counted,
 )
 from corrgan.matrix.layouts import AXES, arranged, is_one_matrix, real_numbers
 
@@ -44,9 +43,8 @@ def from_frame(frame: Any) -> tuple[Array, Labels]:
         pass_over(key_names(stacked.blank), len(stacked.rows))
         stack = arranged(values[stacked.rows], AXES[0])
     elif is_one_matrix(frame):
-        rows, stack = [str(name) for name in frame.index], arranged(values)[None]
-        if row_order(rows, labels) or (unless_counted(rows) and unless_counted(labels)):
-            stack = rows_in_column_order(stack, rows, labels)
+        rows = [str(name) for name in frame.index]
+        stack = rows_in_column_order(arranged(values)[None], rows, labels)
     else:
         return arranged(values), None
     return stack, labels if is_labelled(frame) else None

@@ -175,3 +175,26 @@ def test_strengths_may_stand_before_their_labels(saved):
 def test_refusals_use_the_labels(call):
     with pytest.raises(cg.InputError, match=r"Default, Life\)|variable Life"):
         call()
+
+
+@pytest.mark.parametrize("scale", [1, 4])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1", "2", "3"],
+        ["1", "2", "total"],
+        ["x", "1", "2"],
+        ["<.5", "[.5,1)", ">1"],
+        ["M", "m", "N"],
+    ],
+)
+def test_a_whole_matrix_is_read_whatever_its_names_look_like(names, scale, saved, silently):
+    with silently():
+        read = cg.read_matrices(saved(pd.DataFrame(MATRIX.to_numpy() * scale, columns=names)))
+    assert_allclose(read.matrices, MATRIX * scale)
+    assert read.labels == names
+
+
+def test_a_lower_triangle_may_be_upside_down(saved):
+    read = cg.read_matrices(saved(",a,b,c\nc,-.25,.125,1\nb,.5,1,\na,1,,\n"))
+    assert_allclose(read.matrices, MATRIX)
