@@ -42,12 +42,12 @@ def run(argv: list[str]) -> None:
     options = parser.parse_args(argv)
     given = read_input(options)
     names = variable_names(given.labels, given.matrices.shape[-1])
-    bounds = number_or_table(options.low), number_or_table(options.high)
+    bounds = number_or_table(options.low, "low"), number_or_table(options.high, "high")
     repaired = nearest(
         given,
         min_eigenvalue=options.min_eigenvalue,
         fixed=_mask(options.hold, names),
-        weights=number_or_table(options.weights),
+        weights=number_or_table(options.weights, "weights"),
         bounds=None if options.low is None and options.high is None else bounds,
     )
     write_matrices(options.out, repaired, labels=given.labels, subjects=given.subjects)

@@ -119,7 +119,7 @@ def _tunable(
             return getattr(corrgan, family).from_moments(options.dim, **given)
         if given.keys() & {"mean", "std"} or required.keys() - given.keys():
             raise InputError(f"give either --{' and --'.join(required)}, or only --mean and --std")
-        values = {name: number_or_table(value) for name, value in given.items()}
+        values = {name: number_or_table(value, name) for name, value in given.items()}
         return getattr(corrgan, family)(options.dim, **values)
 
     return build

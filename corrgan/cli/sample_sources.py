@@ -54,7 +54,7 @@ def distribution(options: Namespace) -> Generator:
 
 
 def bounded(options: Namespace) -> Generator:
-    low, high = number_or_table(options.low), number_or_table(options.high)
+    low, high = number_or_table(options.low, "low"), number_or_table(options.high, "high")
     if options.fixed:
         fixed = number_or_table(options.fixed)
         dim, labels = widest_variables(fixed=fixed, low=low, high=high)
@@ -73,7 +73,7 @@ def bounded(options: Namespace) -> Generator:
 def block_table(options: Namespace, name: str) -> Any:
     values, count = getattr(options, name), len(options.sizes)
     if values is None:
-        return number_or_table(getattr(options, f"{name}_file"))
+        return number_or_table(getattr(options, f"{name}_file"), name)
     if len(values) == 1:
         return values[0]
     if count == 1:

@@ -6,11 +6,20 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.files.matrices import read_matrices
+from corrgan.files.listings import CORRELATION
+from corrgan.files.matrices import read_pair_values
 from corrgan.files.variables import read_members, read_numbers
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table
 from corrgan.matrix.variables import finder
+
+# A list of pairs may hold all of these beside its correlations.
+_TITLES = {
+    "weights": ("weight", "weights", "w"),
+    "low": ("low", "lower", "min"),
+    "high": ("high", "upper", "max"),
+    "mean": ("mean", *CORRELATION),
+}
 
 
 def add_targets(parser: ArgumentParser, title: str = "targets") -> _ArgumentGroup:
@@ -71,9 +80,10 @@ def number_or_file(text: str) -> float | str:
         return text
 
 
-def number_or_table(given: float | str | None) -> Any:
-    """What `number_or_file` stands for. A table's blanks stay NaN."""
-    return read_matrices(given, partial=True) if isinstance(given, str) else given
+def number_or_table(given: float | str | None, option: str | None = None) -> Any:
+    """What `number_or_file` stands for: an option's values, or correlations. Blanks stay NaN."""
+    titles = _TITLES.get(option, (option,)) if option else CORRELATION
+    return read_pair_values(given, titles) if isinstance(given, str) else given
 
 
 def _entry_table(options: Namespace, names: list[str]) -> Any:

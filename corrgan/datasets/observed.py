@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from corrgan.cleaning.codes import without_error_codes
@@ -12,6 +13,8 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct, name_some
 from corrgan.readers.columns import positions_of
 from corrgan.readers.totals import require_no_totals
+
+_REFUSALS = (-7, -8, -9)
 
 
 def read_observed(
@@ -38,4 +41,17 @@ def read_observed(
         # Each has a scale of its own: 99 among ratings is a code, though incomes are larger.
         for name in frame.columns[frame.max() == 99]:
             frame[name] = without_error_codes(Screen(frame[[name]]))[name]
+        frame = _without_refusals(Screen(frame))
     return {name: frame[name].to_numpy() for name in wanted}
+
+
+def _without_refusals(screen: Screen) -> pd.DataFrame:
+    """Surveys code a missing answer as -7, -8 or -9, apart from a scale of whole numbers."""
+    for j in np.flatnonzero(np.isin(screen.low, _REFUSALS)):
+        codes = np.isin(values := screen.series[j], _REFUSALS)
+        rest = values[~codes & ~np.isnan(values)]
+        # A change or a balance that may be -9 is often a little below zero, too.
+        scale = len(rest) >= 5 and rest.min() >= (-3 if rest.max() <= 10 else 0)
+        if scale and not (rest % 1).any():
+            screen.drop_rows(j, codes, "a survey's codes -7, -8 and -9")
+    return screen.reported()

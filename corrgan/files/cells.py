@@ -8,10 +8,14 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
+from warnings import catch_warnings
+from zipfile import ZipFile
 
 from corrgan.errors import InputError
+from corrgan.files.numerals import MISSING
 from corrgan.files.opening import SHEET_SUFFIXES, choose, readable_as, refuse_options
 
 SPACES = " "
@@ -20,6 +24,8 @@ HEAD_LINES = 100  # titles and headers are among these
 # Enough columns, at the two ends, to judge a row however wide the table is.
 _COLUMNS_SEEN = 32
 _NEXT_WORD = re.compile(r" [^\W\d]")
+_BREAK = re.compile(r" *[^\S ]\s*")
+_NO_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")  # or a result of no text
 
 T = TypeVar("T")
 
@@ -30,7 +36,7 @@ def opened(path: Path, sheet: str | None) -> Iterator[io.BufferedIOBase]:
     suffix = path.suffix.lower()
     if suffix in SHEET_SUFFIXES:
         text, sheets = io.StringIO(), sheets_in(path, sheet)
-        rows = sheets[choose("sheet", list(sheets), sheet)].to_python()
+        rows = sheets[choose("sheet", list(sheets), sheet)].to_python(preserve_errors=True)
         csv.writer(text, delimiter="\t").writerows(map(_as_text, row) for row in rows)
         yield io.BytesIO(text.getvalue().encode())
     else:
@@ -51,6 +57,27 @@ def sheets_in(path: Path, wanted: str | None = None) -> dict[str, Any]:
         names = [name for name in book.sheet_names if name == str(wanted)] or book.sheet_names
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     return {name: cells for name, cells in sheets.items() if cells.width > 1} or sheets
+
+
+def require_saved_values(path: Path, sheet: str | None) -> None:
+    """Programs write formulas without their results. Only the slow openpyxl can place those."""
+    with readable_as("a spreadsheet"), ZipFile(path) as book:
+        if not any(_NO_RESULT.search(book.read(part)) for part in book.namelist()):
+            return
+    from openpyxl import load_workbook
+
+    name = choose("sheet", list(sheets_in(path, sheet)), sheet)
+    with path.open("rb") as file, readable_as("a spreadsheet"), catch_warnings(action="ignore"):
+        written, saved = (
+            chain.from_iterable(load_workbook(file, read_only=True, data_only=values)[name].rows)
+            for values in (False, True)
+        )
+        for cell, result in zip(written, saved, strict=True):
+            if cell.data_type == "f" and result.value is None and result.data_type == "n":
+                raise InputError(
+                    f"the formula in {cell.coordinate} has no saved value; open the workbook in a "
+                    "spreadsheet program and save it again"
+                )
 
 
 def as_lines(data: bytes) -> list[str]:
@@ -110,4 +137,8 @@ def ends(row: list[T]) -> list[T]:
 def _as_text(cell: object) -> str:
     if isinstance(cell, datetime.date):
         return cell.isoformat()
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else " ".join(str(cell).split())
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    if error := getattr(cell, "value", None):
+        return error if error.lower() in MISSING else "#VALUE!"
+    return _BREAK.sub(" ", str(cell).strip())

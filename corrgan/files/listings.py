@@ -13,15 +13,19 @@ from corrgan.matrix.layouts import require_shape
 
 HEAD_ROWS = 50  # a header is among these
 _MOST_KEYS = 4  # columns that name a stack's matrices
-_CORRELATION = ("r", "rho", "corr", "cor", "correlation", "pearson", "spearman", "value")
+CORRELATION = ("r", "rho", "corr", "cor", "correlation", "pearson", "spearman", "value")
 
 Rows = Iterable[list[str]]
+Titles = tuple[str, ...]
 
 
 class Listing:
-    """Rows with at most one column of text, the first. `aside` collects the others' cells."""
+    """Rows with at most one column of text, the first. `aside` collects the others' cells.
 
-    def __init__(self, rows: Iterator[list[str]], column: str | None) -> None:
+    A list of pairs gives the values in `column`, or else those under one of the `titles`.
+    """
+
+    def __init__(self, rows: Iterator[list[str]], column: str | None, titles: Titles) -> None:
         head = [list(map(str.strip, row)) for row in islice(rows, HEAD_ROWS)]
         self.rows: Rows = chain(head, rows)
         self.aside: list[list[str]] = []
@@ -42,7 +46,10 @@ class Listing:
             first = _first_pair(filled, filled.index(body[titled]), text[:2], numeric)
             header = filled[max(first - 1, 0)]
             pairs = islice(self.rows, head.index(filled[first]), None)
-            self.rows = _from_pairs(pairs, [*text[:2], _value_column(header, numeric, column)])
+            # A column of bounds or weights may be blank in all the first rows.
+            named = [j for j, name in enumerate(header) if name.lower() in titles and j not in text]
+            values = _value_column(header, numeric + named, column, titles)
+            self.rows = _from_pairs(pairs, [*text[:2], values])
             return
         refuse_options("a text file with one table", key=column)
         if label:
@@ -107,9 +114,9 @@ def _is_first_row(row: list[str], below: list[list[str]]) -> bool:
     return entries and len({other[0] for other in below} - {""}) > 1
 
 
-def _value_column(header: list[str], numeric: list[int], wanted: str | None) -> int:
+def _value_column(header: list[str], numeric: list[int], wanted: str | None, titles: Titles) -> int:
     values = {_cell(header, j) or str(j + 1): j for j in numeric}
-    told = [name for name in values if name.lower() in _CORRELATION and wanted is None]
+    told = [name for name in values if name.lower() in titles and wanted is None]
     chosen = choose("column of values", told or list(values), wanted)
     if wanted is None:
         others = (name for name in values if name != chosen)
@@ -147,7 +154,7 @@ def _are_numbered_pairs(header: list[str], cells: dict[int, list[str]]) -> bool:
         return False
     if columns[0] == [column[0] for column in columns]:  # symmetric
         return False
-    titled = _cell(header, max(cells)).lower() in (*_CORRELATION, "weight")
+    titled = _cell(header, max(cells)).lower() in (*CORRELATION, "weight")
     return bool({*numbers} - {"0", "1"}) and (titled or any(map(is_fraction, columns[2])))
 
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.arguments import one_of
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.archives import matlab_arrays, numpy_arrays
-from corrgan.files.cells import ends, find_separator, read_lines, split_lines
+from corrgan.files.cells import ends, find_separator, read_lines, require_saved_values, split_lines
 from corrgan.files.dialects import afni_block
 from corrgan.files.formulas import from_text
 from corrgan.files.grid import find_matrices
-from corrgan.files.listings import HEAD_ROWS, Listing
-from corrgan.files.numerals import decimal_mark
+from corrgan.files.listings import CORRELATION, HEAD_ROWS, Listing, Titles
+from corrgan.files.numerals import UNCLEAR_CELL, decimal_mark, is_unclear
 from corrgan.files.opening import (
     ARRAY_SUFFIXES,
     PARQUET_SUFFIXES,
@@ -27,12 +28,13 @@ from corrgan.files.opening import (
     refuse_options,
     require_path,
 )
+from corrgan.files.papers import is_test_of_correlations
 from corrgan.files.plain import plain_matrices
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import holds_one_triangle
 from corrgan.matrix.inputs import Named, as_stack, is_single, matrix_names
-from corrgan.matrix.labels import Labels, distinct, unless_counted
+from corrgan.matrix.labels import Labels, distinct, unless_counted, variable_names
 from corrgan.matrix.layouts import (
     AXES,
     EDGES,
@@ -67,13 +69,22 @@ def read_matrices(
         decimal: The mark in numbers such as 1,600.
         layout: One of those that `to_correlation` takes, where the entries do not show it.
         partial: Zeros all over one side of the diagonal are entries, and not a missing triangle.
+            A dash or a spreadsheet's error is refused, since it may not be meant as a blank.
         as_frame: Gives a DataFrame instead; a stack is indexed by (subject or date, variable).
     """
     path = require_path(path)
     with about(str(path), notices=False):
-        stack = _without_blanks(_read(path, key, decimal, layout))
+        stack = _without_blanks(_read(path, key, decimal, layout, partial))
     stack = _mirrored(stack, path, partial)
     return to_frame(stack.matrices, stack.labels, key_index(stack.subjects)) if as_frame else stack
+
+
+def read_pair_values(path: str, titles: Titles) -> Named:
+    """Weights, bounds and the like. A list of pairs has them under one of the `titles`."""
+    file = require_path(path)
+    with about(path, notices=True):
+        stack = _without_blanks(_read(file, None, None, None, True, titles))
+    return _mirrored(stack, file, True)
 
 
 def _mirrored(stack: Named, path: Path, partial: bool) -> Named:
@@ -86,7 +97,14 @@ def _mirrored(stack: Named, path: Path, partial: bool) -> Named:
     return Named(to_correlation(stack, "triangle"), stack.labels, stack.subjects)
 
 
-def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) -> Named:
+def _read(
+    path: Path,
+    key: str | None,
+    decimal: str | None,
+    layout: str | None,
+    partial: bool,
+    titles: Titles = CORRELATION,
+) -> Named:
     suffix = path.suffix.lower()
     if suffix in ARRAY_SUFFIXES:
         refuse_options(f"a {suffix} file", decimal=decimal, key=key if suffix == ".npy" else None)
@@ -104,7 +122,7 @@ def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) 
         return _from_parquet(path)
     sheet, key = (key, None) if suffix in SHEET_SUFFIXES else (None, key)
     try:
-        stack = _from_lines(read_lines(path, sheet), key, decimal)
+        stack = _from_lines(read_lines(path, sheet), key, decimal, titles)
     except ShapeError as not_square:
         try:
             rows, subjects = _rows_of_numbers(path, sheet, decimal)
@@ -113,9 +131,28 @@ def _read(path: Path, key: str | None, decimal: str | None, layout: str | None) 
         if not may_be_edges(rows):
             raise
         return Named(arranged(rows), None, subjects)
+    if (blanks := _blank_pairs(stack.matrices)).any():
+        _report_unclear(blanks & is_unclear(stack.matrices), stack.labels, partial)
+        if suffix in (".xlsx", ".xlsm"):
+            require_saved_values(path, sheet)
     if len(stack.matrices) > 1:
         return stack
     return Named(arranged(stack.matrices[0]), stack.labels, stack.subjects)
+
+
+def _blank_pairs(stack: Array) -> NDArray[np.bool_]:
+    blank = np.isnan(stack)
+    return blank & blank.mT & ~np.eye(stack.shape[1], dtype=bool) if blank.any() else blank
+
+
+def _report_unclear(unclear: NDArray[np.bool_], labels: Labels, partial: bool) -> None:
+    """Where a blank has a meaning, such as no bound, it must have been meant."""
+    if unclear.any():
+        names, (_, row, column) = variable_names(labels, unclear.shape[1]), np.argwhere(unclear)[0]
+        pair = f"the pair {names[row]}, {names[column]}"
+        if partial:
+            raise InputError(f"{pair} has {UNCLEAR_CELL}")
+        notify(f"read dashes or a spreadsheet's errors as blanks, from {pair} on")
 
 
 def _without_blanks(stack: Named) -> Named:
@@ -187,7 +224,7 @@ def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tupl
     return rows[filled], list(map(from_text, names[filled].tolist())) if text else None
 
 
-def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Named:
+def _from_lines(lines: list[str], key: str | None, decimal: str | None, titles: Titles) -> Named:
     if block := afni_block(lines, key):
         lines, key = block, None
     if key is None and decimal is None and (plain := plain_matrices(lines)):
@@ -198,7 +235,11 @@ def _from_lines(lines: list[str], key: str | None, decimal: str | None) -> Named
     separator = find_separator(lines, share=0.2)  # a small triangle has few lines to part
     head = islice(split_lines(lines, separator), HEAD_ROWS)
     mark = decimal_mark((cell for row in head for cell in ends(row)), separator, decimal)
-    listing = Listing(split_lines(lines, separator), key)
+    listing = Listing(split_lines(lines, separator), key, titles)
     # In a sheet, entries with stars are text with their author's mark, beside true numbers.
     matrices, labels = find_matrices(listing.rows, mark + ".,")
-    return Named(matrices, labels, listing.subjects(*matrices.shape[:2]))
+    subjects = listing.subjects(*matrices.shape[:2])
+    if subjects and is_test_of_correlations(subjects):
+        notify_about(f"took the block {subjects[0]}, and left out", subjects[1:])
+        return Named(matrices[:1], labels, None)
+    return Named(matrices, labels, subjects)

@@ -11,13 +11,18 @@ from itertools import starmap
 
 import numpy as np
 import orjson
+from numpy.typing import ArrayLike, NDArray
 
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 
-MISSING = frozenset(
-    {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "null", "none", "<na>", "#n/a"}
-    | {"#n/a n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+SHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
+# Missing, but perhaps not on purpose: a dash is also an accountant's zero.
+_UNCLEAR = SHEET_ERRORS | {"-", "--", "–", "—"}
+MISSING = _UNCLEAR | {"", ".", "?", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "#n/a n/a"}
+UNCLEAR_CELL = (
+    "a dash or a spreadsheet's error, such as #REF!; write the number (0 for a dash that means "
+    "zero), or empty the cell for no value"
 )
 SIGNS = "$€£¥%"
 GROUPING = {".": ",'’\u00a0\u202f", ",": ".'’ \u00a0\u202f"}
@@ -52,7 +57,7 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
         return float(cell)
     cell = cell.strip().lower()
     if cell in MISSING:
-        return math.nan
+        return -math.nan if cell in _UNCLEAR else math.nan
     # Papers mark significance with stars, and accountants put negatives in brackets.
     bare = cell.translate(_BARE).rstrip("*†‡").strip()
     if bare.startswith("(") and bare.endswith(")"):
@@ -61,6 +66,11 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
         if NUMBER[mark].fullmatch(bare):
             return float(bare.translate(_PLAIN[mark])) / (100 if "%" in cell else 1)
     return None
+
+
+def is_unclear(numbers: ArrayLike) -> NDArray[np.bool_]:
+    """Which were dashes or errors. `to_number` marks their NaN by its sign, which copies keep."""
+    return np.isnan(numbers) & np.signbit(numbers)
 
 
 def to_numbers(cells: list[str], marks: str) -> Array | None:

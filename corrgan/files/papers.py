@@ -8,6 +8,7 @@ from corrgan.matrix.entries import Array
 _COLUMN = re.compile(r"\(?(\d{1,4})[.)]?$")
 _ROW = re.compile(r"\(?(\d{1,4})[.) ] *[^\W\d]")
 _STATISTIC = re.compile(r"[<\[] ?[-−–]?0?[.,]\d")
+_SIGNIFICANCE = re.compile(r"Sig(\.|n\w*) *(\(|$)")
 
 
 def is_numbered(name: str) -> bool:
@@ -18,6 +19,11 @@ def is_numbered(name: str) -> bool:
 def is_statistic(word: str) -> bool:
     """A p-value such as < .001, or an interval such as [.12, .35]."""
     return bool(_STATISTIC.match(word))
+
+
+def is_test_of_correlations(blocks: list[str]) -> bool:
+    """SPSS's regression and factor analysis print r, then Sig. (1-tailed), and perhaps N."""
+    return len(blocks) in (2, 3) and bool(_SIGNIFICANCE.match(blocks[1]))
 
 
 def by_number(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from corrgan.errors import InputError, about
 from corrgan.files.cells import read_rows
 from corrgan.files.formulas import from_text
-from corrgan.files.numerals import decimal_mark, to_numbers
+from corrgan.files.numerals import SHEET_ERRORS, decimal_mark, to_numbers
 from corrgan.files.opening import require_path
 from corrgan.matrix.labels import distinct
 
@@ -44,8 +44,7 @@ def read_records(
     for name, column in zip(names[1:], columns[1:], strict=True):
         numbers = None if as_text else to_numbers(column, mark)
         # BIDS writes n/a for a missing word, whereas NA and None may be names.
-        words = [
-            None if cell.lower() in ("", "n/a", "#n/a") else from_text(cell) for cell in column
-        ]
+        blanks = {"", "n/a", "#n/a", *(() if as_text else SHEET_ERRORS)}
+        words = [None if cell.lower() in blanks else from_text(cell) for cell in column]
         records[name] = words if numbers is None else numbers.tolist()
     return pd.DataFrame(records)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corrgan.errors import InputError, about, notify
-from corrgan.files.numerals import decimal_mark, to_number
+from corrgan.files.numerals import SHEET_ERRORS, UNCLEAR_CELL, decimal_mark, is_unclear, to_number
 from corrgan.files.records import read_records
 from corrgan.files.values import read_values
 from corrgan.matrix.labels import Labels, name_some, variable_names
@@ -21,7 +21,11 @@ def is_one_list(path: str) -> bool:
 
 def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
     """Each variable's group."""
-    return _by_label(path, column, names)
+    members = _by_label(path, column, names)
+    for name, group in zip(names, members, strict=True):
+        if str(group).lower() in SHEET_ERRORS:
+            raise InputError(f"{path}: {name} has the error {group}; correct or empty that cell")
+    return members
 
 
 def read_numbers(path: str, labels: Labels, dim: int) -> Any:
@@ -36,6 +40,8 @@ def read_numbers(path: str, labels: Labels, dim: int) -> Any:
         for name, cell, number in zip(names, cells, numbers, strict=True):
             if number is None:
                 raise InputError(f"{name} has {cell[:40]!r}, which is not a number")
+            if is_unclear(number):
+                raise InputError(f"{name} has {UNCLEAR_CELL}")
     return [number if number == number else None for number in numbers]
 
 

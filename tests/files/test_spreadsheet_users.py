@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -198,3 +199,83 @@ def test_a_whole_matrix_is_read_whatever_its_names_look_like(names, scale, saved
 def test_a_lower_triangle_may_be_upside_down(saved):
     read = cg.read_matrices(saved(",a,b,c\nc,-.25,.125,1\nb,.5,1,\na,1,,\n"))
     assert_allclose(read.matrices, MATRIX)
+
+
+def workbook(path, entry):
+    book = openpyxl.Workbook()
+    for row in [["", *"abc"], ["a", 1], ["b", 0.5, 1], ["c", entry, 0.5, 1]]:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("cell", ["-", "#REF!", "#DIV/0!"])
+def test_a_dash_or_an_error_is_not_taken_for_a_blank(cell, command, saved, tmp_path):
+    whole = saved(",a,b,c\na,1\nb,.5,1\nc,.5,.5,1\n", "whole.csv")
+    table = saved(f",a,b,c\na,1\nb,.5,1\nc,{cell},.5,1\n")
+    pairs = saved(f"a,b,.5\nb,c,.5\nc,a,{cell}\n", "pairs.csv")
+    for path in table, pairs, workbook(tmp_path / "m.xlsx", cell):
+        for words in ["complete"], ["repair", whole, "--weights"], ["repair", whole, "--low"]:
+            assert "has a dash or a spreadsheet's error" in command(*words, path).err
+        with pytest.warns(cg.Notice, match="as blanks, from the pair (a, c|c, a) on"):
+            cg.read_matrices(path)
+
+
+def test_dashes_that_leave_no_doubt_are_blanks(saved, silently):
+    with silently():
+        read = cg.read_matrices(saved(",a,b,c\na,-,-,\nb,.5,-,-\nc,#N/A,.2,-\n"), partial=True)
+    assert np.isnan(read.matrices[2, 0])
+    assert read.matrices[1, 2] == 0.2
+
+
+def test_an_error_is_no_strength_and_no_group(saved):
+    path = saved("Life,0.5\nMarket,#REF!\n")
+    with pytest.raises(cg.InputError, match="Market has a dash or a spreadsheet's error"):
+        read_numbers(path, NAMES, 3)
+    with pytest.raises(cg.InputError, match="Market has the error #REF!"):
+        read_members(path, None, NAMES)
+
+
+def test_a_formula_without_a_saved_value_is_no_blank(tmp_path):
+    assert np.isnan(cg.read_matrices(workbook(tmp_path / "m.xlsx", None)).matrices[2, 0])
+    with pytest.raises(cg.InputError, match="formula in B4 has no saved value"):
+        cg.read_matrices(workbook(tmp_path / "m.xlsx", "=B3*C4"))
+
+
+def test_one_list_of_pairs_may_hold_the_matrix_its_weights_and_its_bounds(command, saved):
+    path = saved("x,y,r,Weight,low,high\na,b,.9,9,,\na,c,.9,1,,.6\nb,c,.1,2,,\n")
+    result = command("repair", path, "--weights", path, "--low", path, "--high", path)
+    expected = cg.nearest(
+        np.loadtxt(io.StringIO(BROKEN), delimiter=","),
+        weights={(0, 1): 9, (1, 2): 2},
+        bounds=(None, {(0, 2): 0.6}),
+    )
+    assert_allclose(shown(result), expected)
+
+
+def test_correlations_are_not_guessed_to_be_the_weights(command, saved):
+    path = saved("x,y,r,trust\na,b,.9,9\na,c,.9,1\nb,c,.1,2\n")
+    assert "more than one column of values" in command("repair", path, "--weights", path).err
+
+
+def test_spss_regression_table_is_one_matrix(saved):
+    text = (
+        "Correlations\n,,a,b,c\nPearson Correlation,a,1.000,.500,-.250\n,b,.500,1.000,.125\n"
+        ",c,-.250,.125,1.000\nSig. (1-tailed),a,.,.000,.006\n,b,.000,.,.108\n,c,.006,.108,.\n"
+        "N,a,100,100,100\n,b,100,100,100\n,c,100,100,100\n"
+    )
+    with pytest.warns(cg.Notice, match=r"left out: Sig. \(1-tailed\), N"):
+        assert_allclose(cg.read_matrices(saved(text)).matrices, MATRIX)
+
+
+def test_a_surveys_minus_nine_is_left_out_but_not_a_change_of_nine(command, saved):
+    survey = saved("rating,change\n" + "1,-2\n2,15\n5,4\n" * 9 + "-9,-9\n", "survey.csv")
+    matrix = saved(",rating,change\nrating,1,0\nchange,0,1\n")
+    result = command("simulate", matrix, "--observed", survey, "--length", 500, "--seed", 0)
+    assert shown(result, header=0).min().tolist() == [1, -9]
+    assert "rating (at 28)" in result.err
+
+
+def test_a_label_keeps_its_double_space_in_a_workbook(tmp_path):
+    cg.write_matrices(path := tmp_path / "m.xlsx", np.eye(2), labels=["a  b", "a b"])
+    assert cg.read_matrices(path).labels == ["a  b", "a b"]
