@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.arguments import one_of
+from corrgan.arguments import one_of, true_or_false
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.files.archives import matlab_arrays, numpy_arrays
 from corrgan.files.cells import ends, find_separator, read_lines, require_saved_values, split_lines
@@ -73,6 +73,7 @@ def read_matrices(
         as_frame: Gives a DataFrame instead; a stack is indexed by (subject or date, variable).
     """
     path = require_path(path)
+    partial, as_frame = true_or_false("partial", partial), true_or_false("as_frame", as_frame)
     with about(str(path), notices=False):
         stack = _without_blanks(_read(path, key, decimal, layout, partial))
     stack = _mirrored(stack, path, partial)

@@ -279,3 +279,9 @@ def test_a_surveys_minus_nine_is_left_out_but_not_a_change_of_nine(command, save
 def test_a_label_keeps_its_double_space_in_a_workbook(tmp_path):
     cg.write_matrices(path := tmp_path / "m.xlsx", np.eye(2), labels=["a  b", "a b"])
     assert cg.read_matrices(path).labels == ["a  b", "a b"]
+
+
+@pytest.mark.parametrize("flag", ["partial", "as_frame"])
+def test_the_word_no_is_not_taken_for_true(flag, saved):
+    with pytest.raises(cg.InputError, match=f"{flag} must be true or false"):
+        cg.read_matrices(saved(BROKEN), **{flag: "no"})
