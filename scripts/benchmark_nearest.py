@@ -146,7 +146,7 @@ def main():
         header = ["`nearest` of", "ms", "Peer", "Peer's ms", "Largest difference", "Speed-up"]
         print_table(header, repairs(peers))
     if "tools" in names:
-        print_table(["Work", "ms", "Beside", "ms", "Ratio"], tool_rows())
+        print_table(["Work", "ms", "Beside", "Its ms", "Speed-up"], tool_rows())
 
 
 if __name__ == "__main__":

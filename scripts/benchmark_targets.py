@@ -105,4 +105,4 @@ def rows(names):
 
 
 if __name__ == "__main__":
-    print_table(["Work", "ms", "Against", "ms", "Ratio"], rows(chosen(__doc__, ROWS)))
+    print_table(["Work", "ms", "Beside", "Its ms", "Speed-up"], rows(chosen(__doc__, ROWS)))

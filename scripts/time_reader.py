@@ -1,4 +1,4 @@
-"""Time the reader, the estimator and the accumulator beside their peers, in one run."""
+"""Time the reader and the accumulator beside their peers, in one run."""
 
 import argparse
 import tempfile
@@ -11,14 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from scipy.stats import linregress
-from timing import seconds
+from timing import ms, seconds
 
 import corrgan as cg
 
 
 def compare(task: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> None:
     own, other = seconds(ours, budget=3), seconds(theirs, budget=3)
-    print(f"| {task} | {own:.3f} s | `{peer}` | {other:.3f} s | {own / other:.2f} |", flush=True)
+    print(f"| {task} | {ms(own)} | `{peer}` | {ms(other)} | {other / own:.2f}× |", flush=True)
 
 
 def random_prices(days: int, stocks: int) -> pd.DataFrame:
@@ -75,7 +75,7 @@ def main() -> None:
     long = few.round(2).melt(var_name="Ticker", value_name="Close", ignore_index=False).dropna()
     size = f"{args.days:,} × {args.stocks:,} prices"
 
-    print("| Task | corrgan | Peer | Peer's time | Ratio |\n|---|---|---|---|---|")
+    print("| Task | ms | Peer | Peer's ms | Speed-up |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "prices.csv"
         compare_reading(f"{size}, 2 decimals", prices.round(2), path)
@@ -83,13 +83,6 @@ def main() -> None:
         compare_reading(f"a long table of {len(long):,} prices", long, path)
         compare_reading("200,000 × 13 prices by the minute", minute_prices(200_000, 13), path)
         compare_folder(200, Path(folder))
-    returns = np.log(few).diff()
-    compare(
-        f"Correlate {args.days:,} × {few.shape[1]} returns, pairwise",
-        lambda: cg.correlation(returns, missing="pairwise"),
-        "DataFrame.corr",
-        returns.corr,
-    )
     x, y = cg.noisy_line(10_000_000, rng=0)
     compare(
         f"Fit a line to {len(x):,} pairs",
