@@ -83,6 +83,31 @@ def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
     return growth.set_axis(_last_dates(returns, periods)) - 1
 
 
+def require_no_small_percent(returns: pd.DataFrame) -> None:
+    """A daily 0.1 is usual for bonds in percent. As a fraction, few coins keep it up for months."""
+    if len(returns) > 120 and days_apart(returns.index) < 5 and 0.08 < _usual_size(returns) < 0.2:
+        raise InputError(
+            "only fractions can be compounded, and these may be the percent returns of bonds; "
+            "divide them by 100 or, if they are fractions, set clean to False"
+        )
+
+
+def without_part_periods(
+    coarse: pd.DataFrame, fine: pd.DataFrame, sampling: str, kind: str
+) -> pd.DataFrame:
+    """A few days' return, beside the others' whole period, would pull correlations towards 0."""
+    present = fine[coarse.columns].notna()
+    if sampling == "daily" or present.all(axis=None):  # a market's hours are its whole day
+        return coarse
+    if kind == "prices":  # the next price makes up for a gap
+        present = present[::-1].cummax()[::-1]
+    shares = present.groupby(_to_periods(fine.index, sampling)).mean()
+    part = (shares > 0) & (2 * shares < shares.where(shares > 0).median())
+    part = part.loc[_to_periods(coarse.index, sampling)].set_axis(coarse.index)
+    notify_about("left out periods that are mostly missing in", coarse.columns[part.any()])
+    return coarse.mask(part)
+
+
 def in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
     """For each period, given by its last date, whether one of its rows is marked."""
     marks = marks.loc[: last_dates[-1]]
@@ -90,8 +115,12 @@ def in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
 
 
 def are_fractions(returns: pd.DataFrame) -> bool:
+    return _usual_size(returns) < 0.2
+
+
+def _usual_size(returns: pd.DataFrame) -> float:
     sizes = returns.iloc[:, :: returns.shape[1] // 50 + 1].abs()
-    return bool(sizes.quantile(0.75).median() < 0.2)
+    return float(sizes.quantile(0.75).median())
 
 
 def _checked_periods(frame: pd.DataFrame, sampling: str) -> pd.PeriodIndex:

@@ -13,6 +13,8 @@ from corrgan.cleaning.periods import (
     in_any_row,
     last_prices,
     on_common_labels,
+    require_no_small_percent,
+    without_part_periods,
     without_slower_columns,
 )
 from corrgan.cleaning.quality import screened
@@ -75,8 +77,9 @@ def prepared(recording: Recording, options: Options) -> Recording:
 
 
 def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
+    prices = without_filled_weekends(prices)
     if not options.sampling:
-        prices = on_shared_dates(without_filled_weekends(_in_step(prices, options)))
+        prices = on_shared_dates(_in_step(prices, options))
         returns = _usable(log_returns(prices))
         return without_leaps(returns, prices) if options.clean else returns
     # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
@@ -84,15 +87,19 @@ def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
     fine = _usable(log_returns(prices.ffill()).mask(prices.isna()))
     sound = without_leaps(fine, prices) if options.clean else fine
     coarse = on_shared_dates(_in_step(_usable(coarse[sound.columns]), options))
-    return log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
+    returns = log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
+    return without_part_periods(returns, prices, options.sampling, "prices")
 
 
 def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:
     sound = without_corrupt_returns(_usable(returns)) if options.clean else returns
     if not options.sampling:
         return _in_step(sound, options)
+    if options.clean:
+        require_no_small_percent(_usable(sound))
     coarse = _in_step(compounded(_usable(sound), options.sampling), options)
-    return coarse.mask(_spoiled(returns, sound, coarse.index))
+    coarse = coarse.mask(_spoiled(returns, sound, coarse.index))
+    return without_part_periods(coarse, returns, options.sampling, "returns")
 
 
 def _in_step(frame: pd.DataFrame, options: Options) -> pd.DataFrame:

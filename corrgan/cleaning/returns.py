@@ -17,6 +17,7 @@ from corrgan.matrix.labels import name_some
 _LONGEST_HOLIDAY = 10
 # Aligning may cost this share of the weekdays; beyond it the gaps are not holidays.
 _ALIGNMENT_BUDGET = 0.2
+_FEWEST_WEEKS = 8  # that no price rests on one day of the week by chance
 _MISSING_RETURNS = (-99.99, -999.0, -9999.0)
 _LEVEL_MEMORY, _LEVEL_ROWS = 0.7, 250
 _CHANGES = "for yields or spreads, give their changes as returns"
@@ -97,16 +98,19 @@ def _refuse_among(kind: str, others: pd.Index) -> None:
 
 
 def without_filled_weekends(prices: pd.DataFrame) -> pd.DataFrame:
-    """Beside assets that trade then, Friday's price carried on is a closed market's gap."""
+    """Where markets rest on different days of the week, a price carried on is a gap."""
     if not isinstance(prices.index, pd.DatetimeIndex):
         return prices
-    weekend = prices.index.day_of_week >= 5
-    if weekend.sum() < _LONGEST_HOLIDAY:
+    days = prices.index.day_of_week.to_numpy()
+    if (days >= 5).sum() < _FEWEST_WEEKS:
         return prices
     moves = prices.diff().abs()
-    open_then = (moves[weekend] > 0).any().to_numpy()
-    filled = ~open_then & ((moves > 0).sum() > (moves == 0).sum()).to_numpy()
-    return prices.mask(weekend[:, None] & filled) if open_then.any() else prices
+    moved, still = (marks.groupby(days).sum() for marks in (moves > 0, moves == 0))
+    # A stale price rests on every day, and an exchange may hold the odd Saturday session.
+    closed = (still >= _FEWEST_WEEKS) & (still > 20 * moved) & (moved.sum() > still.sum())
+    if not (closed & (moved > still).any(axis=1).to_numpy()[:, None]).any(axis=None):
+        return prices
+    return prices.mask(closed.loc[days].to_numpy() & (moves == 0))
 
 
 def on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from corrgan.cleaning.periods import ending_together
 from corrgan.cleaning.preparation import between, prepared
+from corrgan.cleaning.returns import without_filled_weekends
 from corrgan.datasets.closures import on_trading_days
 from corrgan.datasets.configured import configured_recordings
 from corrgan.datasets.sources import Source
@@ -42,8 +43,8 @@ class Panel:
         returns = on_trading_days(prepared(raw, options).frame)
         if raw.kind == "prices" and options.sampling:
             # Or a history of coins alone would run to Sunday, into an outcome that began on Friday.
-            prices = ending_together(between(raw.frame, options), options.sampling)
-            raw = replace(raw, frame=prices)
+            prices = without_filled_weekends(between(raw.frame, options))
+            raw = replace(raw, frame=ending_together(prices, options.sampling))
         return cls(raw, options, returns)
 
     def listed(self, now: int) -> pd.Index:

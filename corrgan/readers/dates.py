@@ -61,7 +61,8 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
         units = ((np.log10(values) - 7.7) // 3).clip(0).astype(int)
         finest = values * 1000.0 ** (units.max() - units)
         times = pd.to_datetime(finest, unit=("s", "ms", "us", "ns")[units.max()], errors="coerce")
-        return None if times.hasnans else _from_utc(times)
+        # A clock that counts from a recording's start passes through every size.
+        return None if times.hasnans or finest.max() > 100 * finest.min() else _from_utc(times)
     elif (values % 1).any():
         months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
         whole = not (years % 1).any() and len(set(months)) > 2
@@ -105,6 +106,33 @@ def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = Fal
         raise InputError(f"{name} must be {wanted}; not {value!r}") from error
 
 
+def has_zone(cell: str) -> bool:
+    """Whether a date ends in an offset, or is Unix time."""
+    unix = re.fullmatch(r"\d{9,}(\.\d*)?|\d\.\d+e\+?\d+", cell)
+    return bool(re.search(_OFFSET, cell) or (unix and _run_together(np.r_[float(cell)]) is None))
+
+
+def is_intraday(times: pd.Index) -> bool:
+    """Daily rows that end with a live quote are not."""
+    return isinstance(times, pd.DatetimeIndex) and (
+        times.normalize().nunique() <= 0.9 * times.nunique()
+    )
+
+
+def on_local_days(frame: pd.DataFrame) -> pd.DataFrame:
+    """One row a day, where each column of a table in UTC has its own market's time of day."""
+    if not isinstance(frame.index, pd.DatetimeIndex) or frame.index.is_normalized:
+        return frame
+    columns = []
+    for _, values in frame.items():
+        values = values.dropna()
+        if not _one_a_day(values.index):
+            return frame
+        columns.append(values)
+    notify("the columns have different times of day; joined them by their dates")
+    return pd.concat([own.set_axis(_from_utc(own.index)) for own in columns], axis=1, sort=True)
+
+
 def shown(time: object) -> str:
     return str(time).removesuffix(" 00:00:00")
 
@@ -117,7 +145,7 @@ def _zoned(local: pd.DatetimeIndex, spellings: pd.Index) -> pd.DatetimeIndex:
         return _from_utc(local)
     if _one_a_day(local):
         return local.normalize()
-    if local.normalize().nunique() > 0.9 * local.nunique():  # daily, but for a live quote
+    if not is_intraday(local):
         return local
     notify("converted the times to UTC, in which start, end and sampling count too")
     return local - pd.to_timedelta(shifts).fillna(pd.Timedelta(0))[codes]
@@ -125,13 +153,19 @@ def _zoned(local: pd.DatetimeIndex, spellings: pd.Index) -> pd.DatetimeIndex:
 
 def _from_utc(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """Daily rows as dates. A day that begins east of Greenwich is stamped with the one before."""
-    nearest = times.round("D")
-    weekdays = nearest.day_of_week
-    early = {*weekdays.unique()} == {0, 1, 2, 3, 4} and (times.day_of_week == 6).any()
-    if early and nearest.nunique() == times.nunique():
-        notify("took times late in the UTC day, Sunday's too, for the start of the next day")
-        return nearest
+    late = times[times.hour >= 11]
+    no_fridays = 10 * (late.day_of_week == 4).sum() < (late.day_of_week == 6).sum()
+    if no_fridays and times.day_of_week.nunique() >= 5 and not _are_closes(late):
+        days = (times + pd.Timedelta(hours=13)).normalize()
+        if days.nunique() == times.nunique():
+            notify("took times late in the UTC day, Sunday's too, for the start of the next day")
+            return days
     return times.normalize() if _one_a_day(times) else times
+
+
+def _are_closes(times: pd.DatetimeIndex) -> bool:
+    """Markets that open on Sundays close at noon in UTC, or off the hour and before 16:00."""
+    return bool((times.hour == 12).all() or ((times.hour < 16) & (times.minute > 0)).mean() > 0.5)
 
 
 def _past_midnight(seconds: pd.Index) -> pd.Index:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from corrgan.errors import InputError, notify_about
 from corrgan.files.opening import choose
 from corrgan.files.table import Table
+from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
 from corrgan.readers.columns import plain
 from corrgan.readers.options import Options
@@ -26,6 +28,7 @@ _FIELDS |= {"pxopen", "pxhigh", "pxlow", "pxvolume", "pxbid", "pxask"}
 # What else vendors put in a ticker's file.
 _DETAILS = {"preclose", "prevclose", "change", "pctchg", "vol", "amount", "turnover", "vwap"}
 _DETAILS |= {"adjopen", "adjhigh", "adjlow", "adjvolume", "marketcap", "openint", "trades"}
+_MOST_FIELDS = 12
 _FIELD = r"(?P<field>adj\w*[ ._]?close|adjusted|close|open|high|low|volume)"
 _FLATTENED = [
     re.compile(rf"(?:\(')?{first}(?:', '|[ ._]){second}(?:'\))?", re.IGNORECASE)
@@ -73,6 +76,8 @@ def single_field(table: Table, roles: Roles, options: Options) -> int | None:
     others = [j for j in words if words[j] not in _FIELDS | _DETAILS]
     single = roles.variable or options.column is not None
     if not single and (roles.chosen or not _is_one_ticker(table, words, others, options)):
+        if options.kind == "prices" and not roles.chosen:
+            _require_no_bars(table, roles.values)
         return None
     names = [table.names[j] or str(n) for n, j in enumerate(words, 1)]
     place = value_column(names, list(range(len(names))), options)
@@ -95,11 +100,6 @@ def _is_one_ticker(
     table: Table, words: dict[int, str], others: list[int], options: Options
 ) -> bool:
     """Open, High, Low and Close describe one variable. LOW, OPEN and RET are also tickers."""
-    if not table.header and options.kind == "prices" and _are_bars(table, list(words)[:4]):
-        raise InputError(
-            "has no header, and its columns look like one ticker's open, high, low and close; "
-            "set column to 4 for the close, or add a header"
-        )
     fields = {
         word: j for j, word in words.items() if word in _FIELDS and not (others and word == "ret")
     }
@@ -121,13 +121,32 @@ def _is_one_ticker(
     return False
 
 
-def _are_bars(table: Table, positions: list[int]) -> bool:
-    if len(positions) < 4 or len(table) < 5:
-        return False
-    first, high, low, last = table.array(positions).T
+def _require_no_bars(table: Table, positions: list[int]) -> None:
+    """The values show a ticker's fields, under names in any language or under none."""
+    if not 4 <= len(positions) <= _MOST_FIELDS:
+        return
+    values = table.array(positions)[:250].T
+    for four in combinations(range(len(positions)), 4):
+        # Over a few weeks, some four among a dozen stocks fit by chance.
+        fewest = 5 if not table.header and four == (0, 1, 2, 3) else 60
+        if _are_bars(values[list(four)], fewest):
+            names = [table.names[positions[n]] or str(n + 1) for n in four]
+            raise InputError(
+                f"the columns {name_some(names)} look like one ticker's open, high, low and close; "
+                f"set column to {names[3]} if that is the close, or else columns to the variables"
+            )
+
+
+def _are_bars(four: Array, fewest: int) -> bool:
+    """Unlike a curve's maturities, opens and closes often cross; unlike quotes, by whole moves."""
+    four = four[:, np.isfinite(four).all(axis=0)]
+    low, first, last, high = four[np.argsort(four.sum(axis=1))]
     inside = (low <= np.minimum(first, last)) & (np.maximum(first, last) <= high)
-    narrow = (high - low)[1:] < 10 * abs(np.diff(last))
-    return inside.mean() > 0.95 and narrow.mean() > 0.5 and (high > low).mean() > 0.5
+    if len(inside) < fewest or inside.mean() <= 0.95:
+        return False
+    spans, moves = (high - low)[1:], abs(np.diff(last))
+    crossing = np.diff(np.sign(last - first)) != 0
+    return bool(((moves < spans) & (spans < 10 * moves)).mean() > 0.4 and crossing.mean() > 0.3)
 
 
 def value_column(names: list[str], candidates: list[int], options: Options) -> int:

@@ -16,6 +16,7 @@ from corrgan.files.table import Table, read_table
 from corrgan.matrix.labels import distinct
 from corrgan.readers.alignment import ticker_of
 from corrgan.readers.columns import known_numbers, plain
+from corrgan.readers.dates import has_zone, on_local_days
 from corrgan.readers.fields import SAYS, one_field, previous_close, single_field
 from corrgan.readers.options import FINANCIAL, Options, Recording
 from corrgan.readers.orientation import require_no_matrix, require_time_down_the_rows
@@ -99,17 +100,19 @@ def _recordings(table: Table, kind: str | None, ticker: str, options: Options) -
         frame.index = keys.index = pd.RangeIndex(len(keys))
     owners = roles.subject + roles.runs
     groups = keys.groupby(owners, sort=False).indices.values() if owners else [slice(None)]
-    return [_recording(frame.iloc[rows], keys.iloc[rows], roles, kind) for rows in groups]
+    zoned = financial and bool(roles.time) and has_zone(keys[roles.time[-1]].iloc[0])
+    return [_recording(frame.iloc[rows], keys.iloc[rows], roles, kind, zoned) for rows in groups]
 
 
 def _recording(
-    frame: pd.DataFrame, keys: pd.DataFrame, roles: Roles, kind: str | None
+    frame: pd.DataFrame, keys: pd.DataFrame, roles: Roles, kind: str | None, zoned: bool
 ) -> Recording:
     """One subject's run. A second column of the same name holds the previous closes."""
     parts = [frame.iloc[:, :1], frame.iloc[:, 1:]] if frame.columns.has_duplicates else [frame]
     if roles.variable:
         parts = [pivoted(part.iloc[:, 0], keys[roles.variable[0]]) for part in parts]
-    wide, *previous = map(once_each, parts)
+    parts = [once_each(part) for part in parts]
+    wide, *previous = map(on_local_days, parts) if zoned and not roles.condition else parts
     subject, run = ([keys[j].iloc[0] for j in role] for role in (roles.subject, roles.runs))
     return Recording(
         wide,

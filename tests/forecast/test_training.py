@@ -116,14 +116,19 @@ def test_nothing_after_a_date_reaches_its_history(made_up):
 
 @pytest.mark.filterwarnings("ignore::corrgan.Notice")
 @pytest.mark.parametrize(
-    ("kind", "sampling"),
-    [("prices", "weekly"), ("prices", "monthly"), ("prices", None), ("returns", None)],
+    ("kind", "sampling", "filled"),
+    [
+        *(("prices", sampling, False) for sampling in ("weekly", "monthly", None)),
+        *(("prices", sampling, True) for sampling in ("weekly", None)),
+        ("returns", None, False),
+    ],
 )
-def test_coins_alone_keep_the_calendar_of_their_outcome(kind, sampling):
+def test_coins_alone_keep_the_calendar_of_their_outcome(kind, sampling, filled):
     days = pd.date_range("2015-01-01", periods=1500)
     frame = pd.DataFrame(np.random.default_rng(0).normal(0, 0.01, (1500, 4)), days, list("abcd"))
     frame = 100 * np.exp(frame.cumsum()) if kind == "prices" else frame
     frame.loc[days.day_of_week >= 5, ["c", "d"]] = np.nan
+    frame = frame.ffill() if filled else frame
     panel = Panel.of(Recording(frame, kind, "mixed"), Options.checked(sampling=sampling))
     for now in range(45, 49):
         history = panel.history(now, 30, pd.Index(["a", "b"]))

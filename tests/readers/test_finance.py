@@ -298,3 +298,26 @@ def test_spreads_never_pass_for_returns_in_silence(prices, returns, saved):
         cg.read_series(saved(spreads), kind="prices")
     with pytest.warns(cg.Notice, match="wander as levels do.*in: Spread$"):
         cg.read_series(saved(returns.assign(Spread=spreads.AAA)), kind="returns")
+
+
+def test_the_small_percent_returns_of_bonds_are_not_compounded(returns, saved):
+    options = {"kind": "returns", "sampling": "monthly"}
+    with pytest.raises(cg.InputError, match=r"divide them by 100.*clean"):
+        cg.read_series(saved(7 * returns), **options)
+    assert len(cg.read_series(saved(7 * returns), clean=False, **options)) == 14
+    assert len(cg.read_series(saved(4 * returns), **options)) == 14  # as coins move
+
+
+def test_a_ticker_s_fields_show_in_any_language_and_order(prices, returns, saved):
+    ends = pd.DataFrame({"Zuletzt": prices.AAA, "Erster": prices.AAA.shift() * 1.001})
+    table = ends.assign(Umsatz=7, Hoch=ends.max(axis=1) + 2, Tief=ends.min(axis=1) - 2)
+    with pytest.raises(cg.InputError, match=r"Zuletzt, Erster, Hoch, Tief look like.*set column"):
+        cg.read_series(saved(table), kind="prices")
+    assert_allclose(cg.read_series(saved(table), kind="prices", column="Zuletzt"), returns[["AAA"]])
+
+
+@pytest.mark.parametrize("premiums", [(0, 3, 6, 9), (-1, 0, 0, 1)], ids=["curve", "exchanges"])
+def test_prices_that_keep_their_order_are_no_ticker_s_fields(premiums, prices, saved):
+    noise = np.random.default_rng(0).normal(0, 0.2, prices.shape)
+    table = pd.DataFrame(prices[["AAA"]].to_numpy() + premiums + noise, prices.index, list("ABCD"))
+    assert cg.read_series(saved(table), kind="prices", clean=False).shape[1] == 4

@@ -98,3 +98,68 @@ def test_weekends_filled_beside_a_coin_count_as_closed(prices, returns, saved):
     with pytest.warns(cg.Notice, match="dates before taking returns"):
         result = cg.read_series(saved(table.ffill()), kind="prices")
     assert_allclose(result, returns, atol=1e-12)
+
+
+@pytest.mark.parametrize("sampling", [None, "daily", "weekly"])
+@pytest.mark.parametrize("rest", ["Sat Sun", "Fri Sat"])
+def test_filled_days_of_rest_read_as_gaps_do(rest, sampling, prices, saved):
+    table = prices.set_axis(pd.date_range("2020", periods=len(prices), name="Date"))
+    table.loc[table.index.strftime("%a").isin(rest.split()), "AAA"] = np.nan
+    filled, gaps = (
+        cg.read_series(saved(each), kind="prices", sampling=sampling)
+        for each in (table.ffill(), table)
+    )
+    pd.testing.assert_frame_equal(filled, gaps)
+
+
+@pytest.mark.parametrize("clock", ["12:00", "12:30", "15:25"])
+def test_closes_from_sunday_to_thursday_keep_their_day(clock, prices, returns, saved):
+    table = prices.shift(freq=pd.Timedelta(f"{clock}:00") - pd.Timedelta(days=1))
+    result = cg.read_series(saved(table.tz_localize("UTC")), kind="prices")
+    assert list(result.index) == list(returns.index - pd.Timedelta(days=1))
+
+
+@pytest.mark.parametrize(
+    ("zone", "week"),
+    [("Asia/Kolkata", "1111100"), ("Asia/Riyadh", "1111001"), ("Pacific/Auckland", "1111100")],
+)
+def test_midnights_in_utc_survive_any_week_and_a_saturday_session(zone, week, prices, saved):
+    days = pd.bdate_range("2020", periods=len(prices) - 1, freq="C", weekmask=week)
+    days = days.union([pd.Timestamp("2020-02-01")])
+    path = saved(prices.set_axis(days.tz_localize(zone).tz_convert("UTC")))
+    assert list(cg.read_series(path, kind="prices").index) == list(days[1:])
+
+
+@pytest.mark.parametrize("sampling", [None, "daily"])
+def test_several_zones_in_one_utc_index_are_joined_by_date(sampling, prices, returns, saved):
+    zones = (NEW_YORK, "Asia/Tokyo", "Europe/London", "Europe/Berlin")
+    columns = (prices[name].tz_localize(zone) for name, zone in zip(prices, zones, strict=True))
+    path = saved(pd.concat([each.tz_convert("UTC") for each in columns], axis=1, sort=True))
+    result = cg.read_series(path, kind="prices", sampling=sampling)
+    assert list(result.index) == list(returns.index)
+    assert_allclose(result, returns, atol=1e-12)
+
+
+def test_a_recording_s_clock_is_no_unix_time_in_several_units(regions, saved):
+    nanoseconds = pd.Index(10**9 * np.arange(1, len(regions) + 1), name="timestamp")
+    result = cg.read_series(saved(regions.set_axis(nanoseconds)), kind="signals")
+    assert_allclose(result, regions)
+
+
+@pytest.mark.parametrize(
+    ("kind", "absent", "lost"),
+    [
+        ("prices", slice("2019-09-05", None), [9]),
+        ("prices", slice("2019-09-26", None), []),
+        ("prices", slice("2019-06-03", "2019-06-24"), []),
+        ("returns", slice("2019-06-03", "2019-06-24"), [6]),
+        ("returns", slice(None, "2019-03-25"), [3]),
+    ],
+)
+def test_a_few_days_do_not_count_as_a_month(kind, absent, lost, prices, saved):
+    table = prices.pct_change() if kind == "returns" else prices.copy()
+    table.loc[absent, "DDD"] = np.nan
+    result = cg.read_series(saved(table), kind=kind, sampling="monthly")
+    held = table.DDD.resample("ME").count().to_numpy()[-len(result) :] > 0
+    assert list(result.index[held & result.DDD.isna()].month) == lost
+    assert result.AAA.notna().all()
