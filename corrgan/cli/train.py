@@ -12,7 +12,7 @@ from yaml import YAMLError
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
 from corrgan.errors import InputError, notify
-from corrgan.gan.migrations import migrate_config
+from corrgan.gan.migrations import earlier_reading, migrate_config
 from corrgan.gan.training import slurm
 from corrgan.gan.training.settings import TrainingConfig
 from corrgan.resources import MODEL_FILE
@@ -36,6 +36,11 @@ def _train(values: dict[str, Any]) -> None:
     if sweeping and config.trainer.devices != 1 and slurm.started_tasks() == 1:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
+    if is_stored:
+        from corrgan.gan.training.runs import RunFolder
+
+        if state := RunFolder(str(config.out)).state():
+            config.data |= earlier_reading(state.record, config.data, config.model.load)
     data = config.model.load(config.data)
     for key in config.data.keys() & {"path", "covariates"}:
         config.data[key] = _absolute(config.data[key])

@@ -17,7 +17,7 @@ def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
     if not trained:
         return POSSIBLY
     seen, tested = trained["training"], scored["held_out"] or scored["training"]
-    same_data = scored["fingerprint"] and scored["fingerprint"] == trained["fingerprint"]
+    same_data = scored["fingerprint"] and _numbering(scored) == _numbering(trained)
     # Dates mean the same in any file; the positions of subjects or rows, only within one.
     if seen["unit"] != tested["unit"] or not (same_data or seen["unit"] == "date"):
         return POSSIBLY
@@ -28,3 +28,9 @@ def basis(trained: dict[str, Any] | None, scored: dict[str, Any]) -> str:
     return (
         IN_SAMPLE if seen["start"] <= tested["start"] and tested["end"] <= seen["end"] else PARTLY
     )
+
+
+def _numbering(split: dict[str, Any]) -> tuple[Any, ...]:
+    """Positions agree only where the same values are ordered, and grouped in subjects, alike."""
+    last = split["held_out"] or split["training"]
+    return split["fingerprint"], split.get("order"), last["unit"] == "subject" and last["end"]

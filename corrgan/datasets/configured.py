@@ -1,5 +1,6 @@
 """From the `data` config to the recordings or the split that it names."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,14 @@ from corrgan.datasets.recordings import all_prepared, raw_recordings
 from corrgan.datasets.series import series_split
 from corrgan.datasets.sources import Source, find_files
 from corrgan.datasets.split import Split, share_cut, stack_split
-from corrgan.datasets.subjects import bids_subject, note_possible_runs, short_paths, subject_numbers
+from corrgan.datasets.subjects import (
+    bids_subject,
+    note_names_in_several_files,
+    note_possible_runs,
+    numbered_subjects,
+    short_paths,
+    subject_numbers,
+)
 from corrgan.errors import InputError, about
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
@@ -82,7 +90,7 @@ def _matrix_split(
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels, subjects, owners = [], None, list[str](), list[str]()
-    files = find_files(path)
+    files, homes = find_files(path), []
     for file, name in zip(files, short_paths(files), strict=True):
         matrices, own = given = read_matrices(file, **reading)
         with about(str(file), notices=True):
@@ -94,19 +102,22 @@ def _matrix_split(
         names = given.subjects or [name if count == 1 else ""] * count
         subjects += names
         owners += [bids_subject(f"{file}/{each}") or each for each in names]
+        homes += [file] * count
     stack = np.concatenate(stacks)
-    order, cut = _by_subject(owners, holdout) if holdout else (slice(None), None)
-    split = stack_split(stack[order], variable_names(labels, stack.shape[-1]), dim, cut)
+    order, cut = _by_subject(owners, homes, holdout) if holdout else (slice(None), None)
+    split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, cut, order)
     if covariates is None:
         return split
     return split.with_covariates(covariates_by_subject(covariates, subjects).iloc[order][:cut])
 
 
-def _by_subject(owners: list[str], holdout: Any) -> tuple[Any, int]:
+def _by_subject(owners: list[str], files: list[Path], holdout: Any) -> tuple[Any, int]:
     """An order with each subject's matrices together, and where those held out begin in it."""
-    numbers, subjects = pd.factorize(pd.Series(owners))
+    grouped = numbered_subjects(owners) or owners
+    numbers, subjects = pd.factorize(pd.Series(grouped))
     if "" in owners or len(subjects) == 1 or isinstance(key_index(owners), pd.DatetimeIndex):
         return slice(None), share_cut(len(owners), holdout, "matrices")
-    note_possible_runs(owners)
+    note_possible_runs(grouped)
+    note_names_in_several_files(owners, files)
     kept = share_cut(len(subjects), holdout, "subjects")
     return np.argsort(numbers, kind="stable"), int((numbers < kept).sum())

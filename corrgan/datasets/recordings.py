@@ -11,7 +11,14 @@ from corrgan.cleaning.preparation import prepared
 from corrgan.cleaning.returns import adjusted
 from corrgan.cleaning.screen import Mask
 from corrgan.datasets.sources import Source, find_files
-from corrgan.datasets.subjects import bids_subject, owner, short_names
+from corrgan.datasets.subjects import (
+    bids_subject,
+    note_names_in_several_files,
+    numbered_subjects,
+    owner,
+    short_names,
+    short_paths,
+)
 from corrgan.errors import InputError, about, notify_about
 from corrgan.files.opening import SHEET_SUFFIXES
 from corrgan.matrix.entries import Array
@@ -131,7 +138,16 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
             if options.columns:
                 frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
             recordings[position] = replace(part, frame=frame, previous=None)
-    return recordings
+    return _with_subjects(recordings) if len(recordings) > 1 else recordings
+
+
+def _with_subjects(recordings: list[Recording]) -> list[Recording]:
+    """From names such as Subject01_Session02, where nothing else gives them."""
+    subjects, files = [part.subject for part in recordings], [part.file for part in recordings]
+    note_names_in_several_files(subjects, files)
+    if any(subjects) or not (subjects := numbered_subjects(short_paths(files))):
+        return recordings
+    return [replace(part, subject=name) for part, name in zip(recordings, subjects, strict=True)]
 
 
 def _read_file(file: Path, options: Options) -> list[Recording]:

@@ -30,10 +30,16 @@ class Split:
 
 
 def stack_split(
-    stack: Array, labels: list[str] | None, dim: int | None = None, cut: int | None = None
+    stack: Array,
+    labels: list[str] | None,
+    dim: int | None = None,
+    cut: int | None = None,
+    order: Any = slice(None),
 ) -> Split:
-    """Valid matrices, held out from `cut` on. Without labels, they are anonymous."""
-    holdout, cut = cut is not None, cut or len(stack)
+    """Valid matrices, put in `order` and held out from `cut` on. Anonymous without labels."""
+    holdout, cut, known = cut is not None, cut or len(stack), {"fingerprint": fingerprint([stack])}
+    if (np.diff(positions := np.arange(len(stack))[order]) < 0).any():
+        stack, known["order"] = stack[positions], fingerprint([positions.astype(float)])
     return Split(
         Population.from_matrices(stack[:cut], labels, dim),
         Population.from_matrices(stack[cut:], labels, dim) if holdout else None,
@@ -41,7 +47,7 @@ def stack_split(
             "kind": "matrices",
             "training": span_of("matrix", 0, cut),
             "held_out": span_of("matrix", cut, len(stack) - cut) if holdout else None,
-            "fingerprint": fingerprint([stack]),
+            **known,
         },
     )
 

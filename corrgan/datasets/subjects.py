@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,17 +10,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corrgan.errors import notify
+from corrgan.errors import notify, notify_about
 from corrgan.matrix.labels import name_some
 from corrgan.readers.options import Recording
 
 # Within a file's name it takes a digit, which sub-cortical lacks.
 _BIDS = re.compile(r"(?:\b|(?<=_)(?=sub-[a-z]*\d))sub-[a-z0-9]+", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"(?<![a-z])(?:sub|subj|subject|participant|patient|animal|mouse|rat)[ _-]?\d+", re.IGNORECASE
+)
 
 
 def bids_subject(path: str) -> str:
     """The last sub-01 in it, or nothing."""
     return "".join(_BIDS.findall(path)[-1:])
+
+
+def numbered_subjects(names: Sequence[str]) -> list[str]:
+    """Each name's Subject01 or mouse3, if all have one and it puts some together."""
+    found = [_NUMBERED.findall(name) for name in names]
+    subjects = [each[-1] for each in found] if all(found) else []
+    return subjects if 1 < len({*subjects}) < len({*names}) else []
 
 
 def owner(recording: Recording) -> str:
@@ -47,6 +58,15 @@ def note_possible_runs(owners: Sequence[str]) -> None:
             f"the holdout takes {name_some(names, 3)} for different subjects; if some are runs "
             "of one, name their files as in sub-01_run-1, so that they stay together"
         )
+
+
+def note_names_in_several_files(subjects: Sequence[str], files: Sequence[Path]) -> None:
+    """Two sessions of one person, or two sites that each count from 1? Together, neither leaks."""
+    counts = Counter(name for name, _ in dict.fromkeys(zip(subjects, files, strict=True)))
+    notify_about(
+        "took each name that several files hold for one subject; if they differ, rename them",
+        (name for name, count in counts.items() if count > 1 and name and not bids_subject(name)),
+    )
 
 
 def short_names(recordings: list[Recording]) -> list[str]:

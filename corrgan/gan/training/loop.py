@@ -75,10 +75,10 @@ def _prepared(
     ancestors: list[dict[str, Any] | None] = []
     if folder and config.resume and (state := folder.state()):
         if config.init is not None:
-            config, ancestors = _with_sizes_of(state.record, config), [None]
+            config = _with_sizes_of(state.record, config)
+            ancestors = [] if state.record.ancestors else [None]
         learner = _learner(data, config, Origin(resumed=state.record))
-        folder.restore(learner, state)
-        ancestors = state.record.ancestors or ancestors
+        ancestors += folder.restore(learner, state).ancestors
     else:
         if config.init is not None:
             parent = parent or open_checkpoint(config.init)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 from corrgan.atomic import atomic_write
 from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Record
-from corrgan.gan.migrations import is_recleaned, within
+from corrgan.gan.migrations import reconciled, within
 from corrgan.gan.storage import read_tensors, write_tensors
 from corrgan.gan.training import slurm
 from corrgan.gan.training.learner import Learner, Standing
@@ -82,11 +82,9 @@ class RunFolder:
         tensors, header = read_tensors(self._state, "training state")
         return State(tensors, Record(**header["record"]), Standing(**header["standing"]))
 
-    def restore(self, learner: Learner, state: State) -> None:
-        before, split = state.record, learner.record.split
-        if is_recleaned(before.verdict, before.split, split):
-            notify("the data span what they did when this run began, but some values now differ")
-            before = replace(before, split=split)
+    def restore(self, learner: Learner, state: State) -> Record:
+        """Returns the record of the run so far."""
+        before = reconciled(state.record, learner.record)
         if changed := _differences(before, learner.record, learner.settings):
             raise InputError(
                 f"the run in {self.path} had other {' and '.join(changed)}; resume it with the "
@@ -103,8 +101,11 @@ class RunFolder:
             else:
                 notify("this run's critic is that of an earlier release, and starts afresh")
                 state.standing.best_score, state.standing.looks = None, []  # of another measure
+        if before != state.record:
+            state.standing.best_score, state.standing.looks = None, []  # on other matrices
         learner.standing = state.standing
         learner.data.first_step = state.standing.step + state.standing.setbacks
+        return before
 
 
 def _restore_moments(learner: Learner, player: str, state: State) -> None:
