@@ -53,12 +53,20 @@ def _require_new(
     ours, theirs = _counted(seen), _counted(unseen)
     shared = ours.keys() & theirs.keys()
     repeats = sum(count > 1 for side in (ours, theirs) for count in side.values())
+    repeats = min(repeats, _half_repeats(ours.keys() | theirs.keys()))
     is_telling = (len(np.unique(np.frombuffer(row, np.float32))) >= telling for row in shared)
     if len(shared) > PER_REPEAT * repeats + BY_LUCK or any(is_telling):
         raise InputError(
             f"held_out is not held out: the data have {sum(theirs[row] for row in shared):,} of "
             f"its {theirs.total():,} {what} too; leave those out of one or the other"
         )
+
+
+def _half_repeats(rows: set[bytes]) -> int:
+    """Chance makes different rows agree in one half, too. Copying and filling do not."""
+    firsts = {row[: len(row) // 8 * 4] for row in rows}
+    seconds = {row[len(row) // 8 * 4 :] for row in rows}
+    return len(rows) - min(len(firsts), len(seconds))
 
 
 def _counted(tables: list[Array]) -> Counter[bytes]:

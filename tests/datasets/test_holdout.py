@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import corrgan as cg
+from corrgan.comparison.overlap import require_new_rows
 from corrgan.comparison.splits import split_of
 from corrgan.datasets.configured import load_split
 from corrgan.datasets.tables import table_split
@@ -35,7 +36,10 @@ def last_subject():
     return [scan([7, run], 78).corr() for run in RUNS]
 
 
-@pytest.mark.parametrize("pattern", ["sub-{}_run-{}", "run-{1}_sub-{0}", "sub-{}_sub-cortical_{}"])
+@pytest.mark.parametrize(
+    "pattern",
+    ["sub-{}_run-{}", "run-{1}_sub-{0}", "sub-{}_sub-cortical_{}", "ROI_Subject00{}_Session00{}"],
+)
 def test_runs_stay_together_in_files_in_tables_and_as_matrices(pattern, tmp_path, silently):
     (matrices := tmp_path / "matrices").mkdir()
     study(matrices, pattern, pd.DataFrame.corr)
@@ -63,9 +67,37 @@ def test_covariates_follow_matrices_that_a_holdout_reorders(tmp_path):
 @pytest.mark.parametrize("kind", ["signals", "matrices"])
 def test_a_holdout_says_so_where_names_look_like_runs(kind, tmp_path):
     form = pd.DataFrame.corr if kind == "matrices" else pd.DataFrame
-    study(tmp_path, "ROI_Subject00{}_Session00{}", form)
-    with pytest.warns(cg.Notice, match="Subject001_Session002.* for different subjects"):
+    study(tmp_path, "s{}_day{}", form)
+    with pytest.warns(cg.Notice, match="s1_day2.* for different subjects"):
         load_split(path=tmp_path, kind=kind, holdout=0.2)
+
+
+def test_names_that_several_files_hold_are_pointed_out(tmp_path):
+    for site in (1, 2):
+        table = pd.concat(scan([site, n]).assign(subject=n) for n in range(site, 4))
+        table.to_csv(tmp_path / f"site{site}.csv", index=False)
+        stack = [scan([site, n]).corr() for n in range(2)]
+        np.savez(tmp_path / f"{site}.npz", matrices=stack, subjects=["rest", "task"])
+    with pytest.warns(cg.Notice, match="several files hold for one subject.*: 2, 3$"):
+        cg.read_recordings(tmp_path / "*.csv", kind="signals")
+    with pytest.warns(cg.Notice, match="several files hold for one subject.*: rest, task$"):
+        load_split(path=tmp_path / "*.npz", kind="matrices", holdout=0.5)
+
+
+@pytest.mark.parametrize("copies", [lambda t: [t, t], lambda t: [t.loc[t.index.repeat(2)]]])
+def test_rows_that_one_side_repeats_hide_no_overlap(copies):
+    table = scan(0, 300)
+    require_new_rows(copies(table[:200]), copies(table[200:]))
+    with pytest.raises(cg.InputError, match="not held out"):
+        require_new_rows(copies(table[:200]), copies(table[180:]))
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3, 8, 30])
+@pytest.mark.parametrize("rate", [0.02, 0.5, 5])
+def test_counts_agree_by_chance(dim, rate):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rate * rng.gamma(2, 0.5, (5000, 1)), (5000, dim))
+    require_new_rows([counts[:4000]], [counts[4000:]])
 
 
 @pytest.fixture
