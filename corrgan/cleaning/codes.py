@@ -54,14 +54,15 @@ def without_error_codes(screen: Screen) -> pd.DataFrame:
 
 
 def without_censored_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    """Scrubbing may leave rows of zeros, which would correlate all signals that lie above zero."""
+    """Scrubbing may leave rows of zeros, which would correlate all signals far above zero."""
     values = frame.to_numpy()
     censored = ~(np.abs(values[:, 0]) > 0)
     rows = values[censored]
     censored[censored] = (rows == 0).any(axis=1) & ~(np.abs(rows) > 0).any(axis=1)
     if values.shape[1] < 3 or not _FEWEST_VALUES <= (~censored).sum() < len(values):
         return frame
-    if (np.fmin.reduce(values[~censored]) > 0).mean() <= 0.5:  # zero is a value like any other
+    rest = frame[~censored]
+    if (rest.min() > 2 * rest.std()).mean() <= 0.5:  # as in counts or claims, zero is a value too
         return frame
     notify(f"left out {censored.sum():,} of {len(values):,} rows of zeros, as censored samples")
     return frame.mask(np.broadcast_to(censored[:, None], values.shape))

@@ -166,10 +166,10 @@ def _require_subjects_first(stack: Array, orientation: str | None) -> None:
     if orientation or min(stack.shape) < 3:
         return
     if _likeness(corner.T) > max(3 * _likeness(corner), _ALIKE):  # as trials of one task may be
-        notify(
-            f"read the array of shape {stack.shape} as subjects by time by variables, though its "
-            "first axis is the more correlated; if the subjects come last, swap those two axes, "
-            "and if not, set orientation to time-by-variable"
+        raise InputError(
+            f"the array of shape {stack.shape} is more correlated along its first axis than its "
+            "last, so its subjects may come last; if they do, swap those two axes, and if it is "
+            "subjects or trials by time by variables, set orientation to time-by-variable"
         )
 
 

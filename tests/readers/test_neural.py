@@ -215,11 +215,11 @@ def test_conditions_give_noise_correlations(stimuli, saved):
         assert_allclose(cg.correlation(residuals), noise, atol=1e-12)
 
 
-def test_an_array_whose_subjects_seem_to_come_last_gets_a_notice(tmp_path, silently):
+def test_an_array_whose_subjects_seem_to_come_last_is_refused(tmp_path, silently):
     rng = np.random.default_rng(0)
     scans = rng.standard_normal((8, 100, 12)) + 0.5 * rng.standard_normal((8, 100, 1))
     savemat(tmp_path / "s.mat", {"first": scans, "last": scans.T})
-    with pytest.warns(cg.Notice, match="if the subjects come last"):
+    with pytest.raises(cg.InputError, match="subjects may come last"):
         cg.read_recordings(tmp_path / "s.mat", kind="signals", key="last")
     with silently():
         for options in ({"key": "first"}, {"key": "last", "orientation": "time-by-variable"}):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -20,6 +21,13 @@ def test_silent_bins_are_data(regions, saved):
     counts = (regions > 0.5).astype(float)
     assert (counts.sum(axis=1) == 0).any()
     assert_array_equal(cg.read_series(saved(counts, index=False), kind="signals"), counts)
+
+
+def test_months_without_a_claim_are_data(saved):
+    rng = np.random.default_rng(0)
+    claims = rng.poisson(1.0, (200, 1))
+    amounts = pd.DataFrame(claims * rng.gamma(2, size=(200, 3)), columns=["paid", "fees", "owed"])
+    assert_allclose(cg.read_series(saved(amounts, index=False), kind="signals"), amounts)
 
 
 @pytest.mark.parametrize("conditions", [None, np.repeat([0, 90, 0, 90], 30)])
