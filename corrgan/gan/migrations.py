@@ -13,10 +13,10 @@ from corrgan.errors import InputError, notify
 
 if TYPE_CHECKING:
     from corrgan.datasets.split import Split
-    from corrgan.gan.checkpoints import Record
 
 Tensors = dict[str, Any]  # torch is not imported, since a run's config is read before it
 Header = dict[str, Any]
+Record = Any  # that of a checkpoint, which is read through this module
 
 # What that format left to the code. These are facts about stored files: never change one.
 _FACTOR = {
@@ -71,7 +71,7 @@ def migrate_config(stored: Header) -> None:
             stored["data"]["fill"] = False
 
 
-def earlier_reading(record: "Record", data: Header, load: Callable[[Header], "Split"]) -> Header:
+def earlier_reading(record: Record, data: Header, load: Callable[[Header], "Split"]) -> Header:
     """The options under which today's readers come nearest to what a run of format 1 read."""
     if record.verdict is not None or data.get("kind") == "matrices":
         return {}
@@ -95,7 +95,7 @@ def earlier_reading(record: "Record", data: Header, load: Callable[[Header], "Sp
     return nearest
 
 
-def reconciled(before: "Record", now: "Record") -> "Record":
+def reconciled(before: Record, now: Record) -> Record:
     """A record of format 1 with today's split, if the same data are now cleaned or cut otherwise.
 
     Its own split joins its ancestors', since the model has seen that too.
