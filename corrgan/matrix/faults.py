@@ -18,6 +18,8 @@ DIAGONAL_SLIP = 0.01
 # Stress tests push entries somewhat past 1; beyond this they are percentages or typing errors.
 LARGEST_REPAIRABLE_ENTRY = 10.0
 REPAIR = "`corrgan repair` or corrgan.nearest finds the nearest valid matrix"
+# Rows of edges have no diagonal to give such values away.
+REPAIR_OR_Z = f"{REPAIR}; if these are Fisher z values, convert them with `--from fisher-z`"
 COMPLETE = "`corrgan complete` or corrgan.complete fills them in; or drop the variable"
 
 
@@ -100,7 +102,7 @@ def entry_faults(matrix: Array, names: list[str]) -> list[Fault]:
             "look for percentages or a lost decimal point",
         ),
         (diagonal & (np.abs(matrix - 1) > tolerance), "a diagonal that is not 1", REPAIR),
-        (~diagonal & ~too_large & (size > 1 + tolerance), "entries outside [-1, 1]", REPAIR),
+        (~diagonal & ~too_large & (size > 1 + tolerance), "entries outside [-1, 1]", REPAIR_OR_Z),
         (np.abs(matrix - matrix.T) > tolerance, "entries that differ from their mirror", REPAIR),
     ]
     return [_located(matrix, names, *test) for test in tests if test[0].any()]

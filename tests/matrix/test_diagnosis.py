@@ -113,3 +113,8 @@ def test_a_blank_diagonal_suggests_fisher_z_and_not_a_completion():
     assert "fisher-z" in str(cg.check(z))
     z[0, 1] = z[1, 0] = np.nan
     assert "fisher-z" not in str(cg.check(z))
+
+
+def test_edges_beyond_one_may_be_fisher_z_values():
+    matrix = cg.to_correlation(np.arctanh([0.9, 0.6, 0.7]), "lower-edges")
+    assert "--from fisher-z" in cg.check(matrix).advice[0]
