@@ -30,8 +30,6 @@ def split_of(
     data: Any, held_out: Any, labelled: bool, window: int | None, candidates: Iterable[Any]
 ) -> Split:
     """Tables are cut as the trained candidates' data were. The commands bring a ready `Split`."""
-    if not isinstance(labelled, bool):
-        raise InputError("labelled must be true or false")
     if isinstance(data, Split):
         split = data
     elif tables := tables_in(data):

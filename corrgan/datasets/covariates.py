@@ -24,7 +24,8 @@ _POSITION = "position"
 def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.DataFrame:
     """A caller's table, joined by subject where both sides name them, and else row by row."""
     try:
-        table = pd.DataFrame(table).rename(columns=str)
+        table = pd.DataFrame(table)
+        table = table.set_axis(list(map(str, table.columns)), axis=1)
     except (TypeError, ValueError) as error:
         raise InputError("covariates must be a DataFrame with a row for each matrix") from error
     if table.columns.has_duplicates:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.arguments import one_of, whole_number
+from corrgan.arguments import one_of, true_or_false, whole_number
 from corrgan.datasets.population import Blocks
 from corrgan.datasets.selection import (
     Frames,
@@ -26,6 +26,7 @@ from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.estimation.estimators import ESTIMATORS
 from corrgan.readers.options import FINANCIAL, Recording
 
+_WINDOWS = SHORTEST_WINDOW, 2**31 - 1  # rows are counted in 32 bits
 _ROLES = {"training": "the training data", "held_out": "the held-out data"}
 
 
@@ -55,11 +56,10 @@ def series_split(
     """The split of prepared recordings, cut into windows. `covariates` has a row for each."""
     if estimator is not None:
         one_of("data.estimator", estimator, ESTIMATORS)
-    if not isinstance(fill, bool):
-        raise InputError(f"data.fill must be true or false, not {fill!r}")
+    fill = true_or_false("data.fill", fill)
     if window is None:
         window = default_window(recordings, holdout)
-    span = None if window == "whole" else whole_number("data.window", window, SHORTEST_WINDOW)
+    span = None if window == "whole" else whole_number("data.window", window, *_WINDOWS)
     width = max(part.frame.shape[1] for part in recordings)
     if dim is not None and whole_number("data.dim", dim, 2) > width:
         raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")

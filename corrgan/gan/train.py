@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
+from corrgan.arguments import MAX_WINDOW, finite_number, true_or_false, whole_number
 from corrgan.configuration import compose
 from corrgan.datasets.covariates import covariates_for
 from corrgan.datasets.split import Split, stack_split
@@ -62,8 +62,7 @@ def train(
             f"data must be matrices, a table or a list of tables, not a {type(data).__name__}; "
             "read_series, read_recordings and read_matrices read them from files"
         )
-    if not isinstance(labelled, bool | np.bool_):
-        raise InputError(f"labelled must be True or False, not {labelled!r}")
+    labelled = true_or_false("labelled", labelled)
     tables = tables_in(data)
     config, settings = _configured(overrides, are_series=bool(tables))
     parent = None

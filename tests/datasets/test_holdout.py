@@ -187,3 +187,13 @@ def test_a_recording_on_both_sides_is_named():
 def test_one_held_out_table_is_the_next_subject():
     extent = split_of([scan(0), scan(1)], scan(2), True, 20, []).description["held_out"]
     assert (extent["unit"], extent["start"], extent["end"]) == ("subject", 3, 3)
+
+
+def test_an_endless_window_is_refused():
+    with pytest.raises(cg.InputError, match="window"):
+        table_split([scan(0)], window=10**30)
+
+
+def test_covariates_may_have_two_rows_of_names(runs):
+    table = pd.DataFrame({("dose", "mg"): range(len(runs))})
+    assert _covariates(table, runs).shape == (len(runs), 1)

@@ -131,7 +131,7 @@ def test_training_repeats_with_a_seed_and_leaves_no_trace(real, tmp_path, monkey
         ({"max_seconds": -1}, "max_seconds"),
         ({"max_steps": 0}, "max_steps"),
         ({"seed": -1}, "seed"),
-        ({"labelled": "no"}, "True or False"),
+        ({"labelled": "no"}, "true or false"),
         ({"labels": 12}, "list of 12 names"),
         ({"overrides": "model.width=8"}, "must be a list"),
         ({"init": "nowhere"}, "nowhere"),
