@@ -85,7 +85,7 @@ def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
 
 def require_no_small_percent(returns: pd.DataFrame) -> None:
     """A daily 0.1 is usual for bonds in percent. As a fraction, few coins keep it up for months."""
-    if len(returns) > 120 and days_apart(returns.index) < 5 and 0.08 < _usual_size(returns) < 0.2:
+    if len(returns) > 120 and days_apart(returns.index) < 5 and _usual_size(returns) > 0.08:
         raise InputError(
             "only fractions can be compounded, and these may be the percent returns of bonds; "
             "divide them by 100 or, if they are fractions, set clean to False"

@@ -77,16 +77,18 @@ def prepared(recording: Recording, options: Options) -> Recording:
 
 
 def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
-    prices = without_filled_weekends(prices)
+    prices = without_filled_weekends(prices) if options.clean else prices
     if not options.sampling:
         prices = on_shared_dates(_in_step(prices, options))
         returns = _usable(log_returns(prices))
         return without_leaps(returns, prices) if options.clean else returns
     # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
     coarse = last_prices(prices, options.sampling)
+    if not options.clean:
+        return log_returns(on_shared_dates(_usable(coarse)))
     fine = _usable(log_returns(prices.ffill()).mask(prices.isna()))
-    sound = without_leaps(fine, prices) if options.clean else fine
-    coarse = on_shared_dates(_in_step(_usable(coarse[sound.columns]), options))
+    sound = without_leaps(fine, prices)
+    coarse = on_shared_dates(without_slower_columns(_usable(coarse[sound.columns])))
     returns = log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
     return without_part_periods(returns, prices, options.sampling, "prices")
 
@@ -95,9 +97,11 @@ def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:
     sound = without_corrupt_returns(_usable(returns)) if options.clean else returns
     if not options.sampling:
         return _in_step(sound, options)
-    if options.clean:
-        require_no_small_percent(_usable(sound))
-    coarse = _in_step(compounded(_usable(sound), options.sampling), options)
+    coarse = compounded(_usable(sound), options.sampling)
+    if not options.clean:
+        return coarse
+    require_no_small_percent(sound)
+    coarse = without_slower_columns(coarse)
     coarse = coarse.mask(_spoiled(returns, sound, coarse.index))
     return without_part_periods(coarse, returns, options.sampling, "returns")
 

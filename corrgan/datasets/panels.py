@@ -43,7 +43,8 @@ class Panel:
         returns = on_trading_days(prepared(raw, options).frame)
         if raw.kind == "prices" and options.sampling:
             # Or a history of coins alone would run to Sunday, into an outcome that began on Friday.
-            prices = without_filled_weekends(between(raw.frame, options))
+            prices = between(raw.frame, options)
+            prices = without_filled_weekends(prices) if options.clean else prices
             raw = replace(raw, frame=ending_together(prices, options.sampling))
         return cls(raw, options, returns)
 

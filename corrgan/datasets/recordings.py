@@ -22,7 +22,7 @@ from corrgan.datasets.subjects import (
 from corrgan.errors import InputError, about, notify_about
 from corrgan.files.opening import SHEET_SUFFIXES
 from corrgan.matrix.entries import Array
-from corrgan.readers.alignment import joined, with_same_variables
+from corrgan.readers.alignment import joined, require_one_clock, with_same_variables
 from corrgan.readers.arrays import read_matlab, read_numpy
 from corrgan.readers.columns import positions_of
 from corrgan.readers.instruments import read_edf, read_nwb
@@ -131,6 +131,8 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
         raise InputError(f"the files in {path} hold different kinds of values; set the kind")
     pieces = len(files) - len(matrices) > 1 or files[0].suffix.lower() in SHEET_SUFFIXES
     if recordings[0].kind in FINANCIAL and len(recordings) > 1 and pieces:
+        if options.clean and not options.sampling:
+            require_one_clock(recordings)
         recordings = [joined(recordings, str(path))]
     for position, part in enumerate(recordings):
         with about(part.name, notices=len(recordings) > 1):

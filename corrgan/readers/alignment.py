@@ -8,6 +8,7 @@ import pandas as pd
 from corrgan.errors import InputError
 from corrgan.files.opening import TABLE_SUFFIXES
 from corrgan.matrix.labels import name_some
+from corrgan.readers.dates import is_intraday
 from corrgan.readers.options import Recording
 from corrgan.readers.reshaping import once_each, side_by_side
 
@@ -63,6 +64,19 @@ def joined(recordings: list[Recording], name: str) -> Recording:
     previous = [part.previous for part in recordings if part.previous is not None]
     whole = Recording(join([part.frame for part in recordings]), recordings[0].kind, name)
     return replace(whole, previous=join(previous)) if len(previous) == len(recordings) else whole
+
+
+def require_one_clock(recordings: list[Recording]) -> None:
+    """Times with offsets are in UTC by now, and those without may be in any zone."""
+    if len({part.zoned for part in recordings}) < 2:
+        return
+    names = {part.zoned: part.name for part in recordings if is_intraday(part.frame.index)}
+    if len(names) > 1:
+        raise InputError(
+            f"the times in {names[True]} have a time zone and those in {names[False]} have none, "
+            "so they may lie hours apart; give all an offset, or none, or set sampling to daily, "
+            "or if all are in UTC, set clean to False"
+        )
 
 
 def ticker_of(path: Path) -> str:

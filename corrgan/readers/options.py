@@ -82,6 +82,7 @@ class Recording:
 
     `name` is for messages. `subject` and `run` come from the table's columns or a BIDS path.
     `previous` is what each close is to be compared with, where the file allows for splits so.
+    `zoned` says that the file's times have offsets, or are Unix time.
     """
 
     frame: pd.DataFrame
@@ -92,6 +93,7 @@ class Recording:
     subject: str = ""
     run: tuple[str, ...] = ()
     previous: pd.DataFrame | None = None
+    zoned: bool = False
 
 
 def column_names(given: Any) -> list[str]:

@@ -122,6 +122,7 @@ def _recording(
         subject="".join(subject),
         run=tuple(run),
         previous=previous[0] if previous else None,
+        zoned=zoned,
     )
 
 

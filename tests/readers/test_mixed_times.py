@@ -163,3 +163,16 @@ def test_a_few_days_do_not_count_as_a_month(kind, absent, lost, prices, saved):
     held = table.DDD.resample("ME").count().to_numpy()[-len(result) :] > 0
     assert list(result.index[held & result.DDD.isna()].month) == lost
     assert result.AAA.notna().all()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "unix.csv"])
+def test_hours_with_and_without_a_zone_are_not_joined(suffix, prices, saved):
+    table = prices.set_axis(hours(len(prices)))
+    folder = saved(table[["AAA"]].tz_localize(None).iloc[:140], "t/local.csv").parent
+    zoned = table[["BBB"]]
+    if "unix" in suffix:
+        zoned = zoned.set_axis(pd.Index(zoned.index.as_unit("ms").asi8, name="Date"))
+    (zoned.to_parquet if suffix == "parquet" else zoned.to_csv)(folder / f"zoned.{suffix}")
+    with pytest.raises(cg.InputError, match=r"zoned.* have a time zone.*local.*set sampling"):
+        cg.read_series(folder, kind="prices")
+    assert cg.read_series(folder, kind="prices", sampling="daily").shape[1] == 2
