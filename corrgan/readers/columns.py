@@ -12,7 +12,8 @@ from corrgan.files.table import Table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 
-PEOPLE, ANIMALS = ("subject", "participant", "subj"), ("animal", "mouse", "rat")
+SHORT = ("subj", "sub")  # which may also be a subjective rating, the subiculum or a ticker
+PEOPLE, ANIMALS = ("subject", "participant", *SHORT), ("animal", "mouse", "rat")
 RUNS = ("session", "run")
 
 

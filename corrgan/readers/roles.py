@@ -11,6 +11,7 @@ from corrgan.readers.columns import (
     ANIMALS,
     PEOPLE,
     RUNS,
+    SHORT,
     column_named,
     is_whole,
     known_numbers,
@@ -24,7 +25,10 @@ _TICKERS = ("ticker", "symbol", "tscode")
 _SOURCES = ("region", "roi", "channel", "neuron", "unit", "cell")
 _VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SOURCES, "variable", "name", "id")
 # Unlike a bare "mouse", these never head a count.
-_SUBJECTS = (*PEOPLE, *(f"{word}id" for word in PEOPLE + ANIMALS))
+_SUBJECTS = (
+    *(word for word in PEOPLE if word not in SHORT),
+    *(f"{word}id" for word in PEOPLE + ANIMALS),
+)
 _ANIMALS = tuple(word + end for word in ANIMALS for end in ("", "id"))
 _CONDITIONS = ("condition", "stimulus")
 
@@ -49,7 +53,7 @@ class Roles:
         untold = [j for j in self._free if self._words[j] not in (*_SUBJECTS, "id")]
         self.time = self._take(find_time(table, untold, options, financial))
         recordings = self._take([] if financial else self._recordings(options))
-        self.subject = [j for j in recordings if self._words[j] in _SUBJECTS + ANIMALS][:1]
+        self.subject = [j for j in recordings if self._words[j] in _SUBJECTS + SHORT + ANIMALS][:1]
         self.runs = [j for j in recordings if j not in self.subject]
         self.variable = self._take(self._variable(recordings)[:1])
         if not self.variable and [self._words[j] for j in self.time] == ["trial"]:
@@ -109,11 +113,18 @@ class Roles:
     def _recordings(self, options: Options) -> list[int]:
         """The subjects and runs, if each has rows enough to be a recording."""
         found: list[int] = []
-        for j in self._labels(*_SUBJECTS, *ANIMALS, *RUNS):
+        runs = self._labels(*RUNS, "ses")
+        for j in self._labels(*_SUBJECTS, *SHORT, *ANIMALS, "session", "ses", "run"):
             word = self._words[j]
             if word in _ANIMALS and not self._may_name_subjects(j, options):
                 continue
-            if word in _SUBJECTS or self._table.is_text(j) or self._parts_the_rows(j, found):
+            if word == "ses" and not found:  # alone, it is likelier a socio-economic status
+                continue
+            if word in (*SHORT, "ses"):
+                parts = self._in_blocks([*found, j]) or self._in_blocks([*{*found, *runs, j}])
+            else:
+                parts = word in _SUBJECTS or self._parts_the_rows(j, found)
+            if parts or self._table.is_text(j):
                 found.append(j)
         return found if found and 3 * self._distinct(found) <= self._filled(found[0]) else []
 
@@ -128,12 +139,14 @@ class Roles:
 
     def _parts_the_rows(self, position: int, found: list[int]) -> bool:
         """Unlike a count of the same name, each label stands in one block, or parts equal times."""
-        keys = [*found, position]
+        keys, time = [*found, position], self.time
+        return self._in_blocks(keys) or (
+            bool(time) and self._distinct(time + keys) > self._distinct(time + found)
+        )
+
+    def _in_blocks(self, keys: list[int]) -> bool:
         cells = self._table.cells.select(keys).drop_null().to_pandas()
-        if (cells != cells.shift()).any(axis=1).sum() <= self._distinct(keys):
-            return True
-        time = self.time
-        return bool(time) and self._distinct(time + keys) > self._distinct(time + found)
+        return bool((cells != cells.shift()).any(axis=1).sum() <= self._distinct(keys))
 
     def _variable(self, recordings: list[int]) -> list[int]:
         """The column that names each row's variable, if the table is long."""
@@ -180,12 +193,15 @@ class Roles:
             return True
         counted = word in (*RUNS, "id") or (word in TIMES and not timeless)
         counted = counted and not self._financial  # RUN and DAY are tickers
-        if not counted and word not in _SUBJECTS + _VARIABLES:
+        is_subject = word in _SUBJECTS or (
+            word in SHORT and not self._financial and self._in_blocks([position])
+        )
+        if not (counted or is_subject or word in _VARIABLES):
             return self._is_saved_index(position) or self._numbers_the_rows(position)
         if (values := known_numbers(table, position)) is None:
             return word not in TIMES
         once = counted and len(set(values)) == len(values) > 2
-        return is_whole(values) and (once or word in _SUBJECTS)
+        return is_whole(values) and (once or is_subject)
 
     def _numbers_the_rows(self, position: int) -> bool:
         """Such as No. before the dates, whose values are 1, 2, 3 all the way down."""

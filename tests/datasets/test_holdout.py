@@ -107,6 +107,28 @@ def runs(saved):
     return cg.read_recordings(saved(pd.concat(parts), index=False), kind="signals")
 
 
+@pytest.mark.parametrize("order", [["sub", "ses"], ["ses", "sub"]])
+def test_numbers_under_sub_and_ses_are_subjects_and_sessions(order, saved):
+    parts = [scan([s, r], 57 + 3 * s).assign(sub=s, ses=r) for s in SUBJECTS for r in RUNS]
+    path = saved(pd.concat(parts).sort_values(order, kind="stable"), index=False)
+    split = load_split(path=path, kind="signals", holdout=0.2)
+    assert_allclose(split.held_out.every()[0], last_subject(), atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["subj", "SUB", "ses"])
+def test_ratings_and_counts_under_such_names_are_variables(name, saved):
+    table = scan(0).assign(**{name: np.random.default_rng(0).integers(1, 4, 60)})
+    table = table.sort_values(name) if name == "ses" else table
+    assert_allclose(cg.read_series(saved(table, index=False), kind="signals"), table)
+
+
+def test_neither_a_region_nor_a_subject_of_two_rows_changes_its_role(saved):
+    table = scan(0).assign(SUB=np.random.default_rng(0).poisson(1, 60))
+    trials = table.assign(trial=np.arange(60) // 10, time=np.arange(60) % 10)
+    for given in (trials, table.assign(subj=np.arange(60) // 2)):
+        assert_allclose(cg.read_series(saved(given, index=False), kind="signals"), table)
+
+
 def test_covariates_of_subjects_join_their_runs(runs):
     table = pd.DataFrame({"subject": SUBJECTS, "age": np.multiply(SUBJECTS, 10)})[::-1]
     split = table_split(runs, covariates=_covariates(table, runs), holdout=0.2)
