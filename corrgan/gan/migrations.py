@@ -145,17 +145,14 @@ def _readings(labels: list[str] | None, data: Header) -> Iterator[Header]:
 
 
 def _names_in(data: Header) -> list[str]:
-    """In the first file: of the arrays, or of the columns that could be units or variables."""
+    """Of the columns that could be units or variables, if the first file is a table."""
     from corrgan.datasets.sources import find_files  # late: a model loads without pandas
-    from corrgan.files.archives import matlab_arrays, numpy_arrays
     from corrgan.files.table import read_table
     from corrgan.readers.columns import plain
     from corrgan.readers.times import TIMES
 
     with suppress(InputError):
         for file in find_files(data["path"]) if data.get("path") else ():
-            if read := {".npz": numpy_arrays, ".mat": matlab_arrays}.get(file.suffix.lower()):
-                return [name.rpartition(".")[2] for name in read(file)]
             table = read_table(file, sheet=data.get("key"), decimal=data.get("decimal"))
             return [
                 name
@@ -169,6 +166,8 @@ def _names_in(data: Header) -> list[str]:
 def _span_alike(before: Header, now: Header) -> bool:
     """Whether two series begin and end together, but for the few rows that cleaning takes."""
     unit = before["training"]["unit"]
+    if (before["kind"], unit, now["training"]["unit"]) == ("spikes", "time", "subject"):
+        return True  # it pooled the subjects of a column `subj`, which no option does today
     if unit != now["training"]["unit"] or "matrices" in (before["kind"], now["kind"]):
         return False
     ends = [

@@ -114,6 +114,14 @@ def test_prices_may_lose_a_weekend_but_not_a_month_or_a_name(tmp_path):
         assert reconciled(before, other) == before
 
 
+def test_spikes_of_subjects_that_were_pooled_resume(tmp_path):
+    data, options = units_in_areas(path := tmp_path / "spikes.csv")
+    before = record(path=path, **data, **options)
+    pd.read_csv(path).assign(subj=np.arange(900) % 2).to_csv(path, index=False)
+    now = record("unchecked", path=path, **data, **options)
+    assert reconciled(before, now).split == now.split != before.split
+
+
 def test_subjects_that_were_grouped_otherwise_prove_nothing(tmp_path):
     for number in range(6):
         scan(number).to_csv(tmp_path / f"rest_sub-{number // 2}_{number % 2}.csv", index=False)
