@@ -149,7 +149,8 @@ EARLY, LATE, WHOLE = (
         (record(EARLY, LATE), record(WHOLE), "partly in-sample"),
         (record(EARLY, fingerprint="other"), record(LATE), "held out"),
         (record(WHOLE, fingerprint="other"), record(EARLY, LATE), "possibly in-sample"),
-        (record((1, 9), unit="subject"), record((1, 9), (10, 12), "subject"), "held out"),
+        (record((1, 9), (10, 12), "subject"), record((1, 9), (10, 12), "subject"), "held out"),
+        (record((1, 9), unit="subject"), record((1, 9), (10, 12), "subject"), "possibly in-sample"),
         (
             record((1, 9), None, "subject", "other"),
             record((1, 9), (10, 12), "subject"),
