@@ -104,13 +104,14 @@ def without_filled_weekends(prices: pd.DataFrame) -> pd.DataFrame:
     days = prices.index.day_of_week.to_numpy()
     if (days >= 5).sum() < _FEWEST_WEEKS:
         return prices
-    moves = prices.diff().abs()
-    moved, still = (marks.groupby(days).sum() for marks in (moves > 0, moves == 0))
+    moves = np.abs(np.diff(prices.to_numpy(), axis=0, prepend=np.nan))
+    weekdays = (days == np.arange(7)[:, None]).astype(np.float32)
+    moved, still = weekdays @ (moves > 0), weekdays @ (moves == 0)
     # A stale price rests on every day, and an exchange may hold the odd Saturday session.
-    closed = (still >= _FEWEST_WEEKS) & (still > 20 * moved) & (moved.sum() > still.sum())
-    if not (closed & (moved > still).any(axis=1).to_numpy()[:, None]).any(axis=None):
+    closed = (still >= _FEWEST_WEEKS) & (still > 20 * moved) & (moved.sum(0) > still.sum(0))
+    if not (closed & (moved > still).any(axis=1, keepdims=True)).any():
         return prices
-    return prices.mask(closed.loc[days].to_numpy() & (moves == 0))
+    return prices.mask(closed[days] & (moves == 0))
 
 
 def on_shared_dates(prices: pd.DataFrame) -> pd.DataFrame:

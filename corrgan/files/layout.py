@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from corrgan.files.numerals import cell_kind, decimal_mark, to_number
 from corrgan.matrix.entries import Array
 
 Kinds = list[str | None]
+
+_VOTERS = 15  # filled cells that settle a column's kind
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def _first_data_row(
 
 
 def _usual_kind(cells: tuple[str, ...]) -> str | None:
-    kinds = Counter(filter(None, map(cell_kind, cells)))
+    kinds = Counter(islice(filter(None, map(cell_kind, cells)), _VOTERS))
     return max(kinds, key=lambda kind: (kinds[kind], kind == "number"), default=None)
 
 
