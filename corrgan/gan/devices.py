@@ -1,16 +1,17 @@
 """Where torch computes, and on how many threads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 import torch
 from threadpoolctl import threadpool_limits
 
 from corrgan.errors import InputError
 
-# Whether the parts of a batch may run side by side, each on a thread of its own.
-side_by_side = ContextVar("side_by_side", default=False)
+_second_thread: ContextVar[ThreadPoolExecutor | None] = ContextVar("second_thread", default=None)
 
 
 def one_torch_thread() -> AbstractContextManager[None]:
@@ -31,12 +32,24 @@ def torch_threads(count: int) -> Iterator[None]:
 @contextmanager
 def shared_threads(count: int, parts: int) -> Iterator[None]:
     """At most `count` threads, shared evenly by the `parts` into which a model splits a batch."""
-    each, before = max(1, count // parts), side_by_side.set(count >= parts)
+    each = max(1, count // parts)
+    # A new thread's linear algebra would take every core until it is told otherwise.
+    helper = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(each,))
+    before = _second_thread.set(helper if count >= parts else None)
     try:
-        with torch_threads(each), threadpool_limits(each):
+        with torch_threads(each), threadpool_limits(each), helper:
             yield
     finally:
-        side_by_side.reset(before)
+        _second_thread.reset(before)
+
+
+def side_by_side(task: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+    """As `map`, with every other call on the second of `shared_threads`, if there is one."""
+    calls, helper = list(zip(*arguments, strict=True)), _second_thread.get()
+    alike = torch.set_grad_enabled(torch.is_grad_enabled())(task)  # each thread has its own mode
+    odd = range(1, len(calls), 2)
+    sent = {place: helper.submit(alike, *calls[place]) for place in odd} if helper else {}
+    return [sent[n].result() if n in sent else task(*call) for n, call in enumerate(calls)]
 
 
 def checked_device(name: str) -> torch.device:

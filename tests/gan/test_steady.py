@@ -11,7 +11,7 @@ from corrgan.datasets.configured import load_split
 from corrgan.datasets.population import Population
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
-from corrgan.gan.devices import shared_threads
+from corrgan.gan.devices import shared_threads, side_by_side
 from corrgan.gan.models.factor.cache import Cache
 from corrgan.gan.models.factor.features import BROAD_SIZE, broad_features, detailed_features
 from corrgan.gan.models.halves import in_halves
@@ -115,6 +115,14 @@ def test_halves_give_the_rows_and_gradients_of_the_whole(market, threads):
     torch.testing.assert_close(halved, whole, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-2)
     torch.testing.assert_close(whole[:, :BROAD_SIZE], broad_features(matrices))
+
+
+@pytest.mark.parametrize("with_gradients", [True, False])
+def test_the_second_thread_keeps_the_order_and_the_mode_of_the_first(with_gradients):
+    with shared_threads(2, parts=2), torch.set_grad_enabled(with_gradients):
+        found = side_by_side(lambda place: (place, torch.is_grad_enabled()), range(5))
+        assert torch.is_grad_enabled() == with_gradients
+    assert found == [(place, with_gradients) for place in range(5)]
 
 
 @pytest.mark.parametrize(("dim", "window", "mean"), [(2, 5, 0.0), (30, 4, 0.3), (300, 50, 0.999)])

@@ -1,5 +1,6 @@
 """No failed model is handed over as sound, and no sound one is refused."""
 
+import threading
 import warnings
 
 import numpy as np
@@ -166,7 +167,8 @@ def test_the_threads_are_at_most_those_asked_for_and_the_cores(
     market, monkeypatch, threads, expected
 ):
     def recording(self, batch):
-        seen.append((torch.get_num_threads(), side_by_side.get()))
+        here, there = side_by_side(lambda _: threading.get_ident(), range(2))
+        seen.append((torch.get_num_threads(), here != there))
         return step(self, batch)
 
     step, seen = Learner.training_step, []

@@ -4,8 +4,7 @@ Each half runs by itself from start to end. Torch's own threads meet after every
 so they gain nothing here, and wait for each other when a core is busy.
 """
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -30,19 +29,12 @@ class _Halves(torch.autograd.Function):
     def forward(context: Any, measure: Measure, matrices: Tensor) -> Tensor:
         halves = matrices.detach().chunk(2)
         context.halves = [half.requires_grad_(matrices.requires_grad) for half in halves]
-        context.rows = _both(torch.enable_grad()(measure), context.halves)
+        context.rows = side_by_side(torch.enable_grad()(measure), context.halves)
         return torch.cat(context.rows)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        parts = _both(torch.autograd.grad, context.rows, context.halves, gradients[0].chunk(2))
+        parts = side_by_side(
+            torch.autograd.grad, context.rows, context.halves, gradients[0].chunk(2)
+        )
         return None, torch.cat([part for (part,) in parts])
-
-
-def _both(task: Callable[..., Any], *pairs: Sequence[Tensor]) -> list[Any]:
-    if not side_by_side.get():
-        return list(map(task, *pairs))
-    first, second = zip(*pairs, strict=True)
-    with ThreadPoolExecutor(1) as helper:
-        other = helper.submit(task, *second)
-        return [task(*first), other.result()]

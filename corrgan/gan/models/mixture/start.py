@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from corrgan.gan.devices import side_by_side
 from corrgan.gan.models.factor.regimes import RegimePrior
 from corrgan.gan.models.layers import unit_diagonal
 from corrgan.gan.models.matrices.settings import scaled
@@ -97,8 +98,8 @@ class Start:
         law.offsets = roots.spectra.mean(0) / 2 + 1e-3
         correction = torch.zeros(())
         for rounds_left in reversed(range(scaled(ROUNDS, roots.dim, fewest=2, power=1))):
-            parts = [law.decomposed(part) for part in self._chunks(rough)]
-            values = torch.cat([values for values, _ in parts])
+            parts = dict(enumerate(side_by_side(law.decomposed, self._chunks(rough))))
+            values = torch.cat([values for values, _ in parts.values()])
             own = law.evened(values), regimes[:, law.drivers]
             law.coupling.fit(
                 own,
@@ -114,15 +115,17 @@ class Start:
                 entries.aim_off(correction := miss + MOMENTUM * correction)
 
     def _finished(
-        self, law: RootLaw, parts: list[tuple[Tensor, Tensor]], regimes: Tensor
+        self, law: RootLaw, parts: dict[int, tuple[Tensor, Tensor]], regimes: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The eigenvalues and entries of the draws. It empties `parts`, to free their memory."""
-        spectra, entries = [], []
-        for chunk in self._chunks(regimes):
-            factors = law.factors(*parts.pop(0), chunk)
+
+        def finish(place: int, chunk: Tensor) -> tuple[Tensor, Tensor]:
+            factors = law.factors(*parts.pop(place), chunk)
             matrices = unit_diagonal(factors @ factors.mT)
-            spectra.append(torch.linalg.eigvalsh(matrices))
-            entries.append(upper_entries(matrices))
+            return torch.linalg.eigvalsh(matrices), upper_entries(matrices)
+
+        finished = side_by_side(finish, list(parts), self._chunks(regimes))
+        spectra, entries = zip(*finished, strict=True)
         return torch.cat(spectra), torch.cat(entries)
 
     def _entry_goal(self, rough: Tensor, source: Tensor) -> Tensor:
