@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -126,6 +127,8 @@ def _require_no_bars(table: Table, positions: list[int]) -> None:
     if not 4 <= len(positions) <= _MOST_FIELDS:
         return
     values = table.array(positions)[:250].T
+    if not _often_cross(values[:, None], values).any():
+        return
     for four in combinations(range(len(positions)), 4):
         # Over a few weeks, some four among a dozen stocks fit by chance.
         fewest = 5 if not table.header and four == (0, 1, 2, 3) else 60
@@ -144,9 +147,15 @@ def _are_bars(four: Array, fewest: int) -> bool:
     inside = (low <= np.minimum(first, last)) & (np.maximum(first, last) <= high)
     if len(inside) < fewest or inside.mean() <= 0.95:
         return False
-    spans, moves = (high - low)[1:], abs(np.diff(last))
-    crossing = np.diff(np.sign(last - first)) != 0
-    return bool(((moves < spans) & (spans < 10 * moves)).mean() > 0.4 and crossing.mean() > 0.3)
+    spans, moves = (high - low)[1:], abs(np.diff([first, last]))  # either may be the close
+    spanned = (moves < spans) & (spans < 10 * moves)
+    return bool(spanned.mean(axis=1).max() > 0.4 and _often_cross(first, last))
+
+
+@np.errstate(invalid="ignore")
+def _often_cross(one: Array, other: Array) -> Any:
+    flips = abs(np.diff(np.sign(one - other)))
+    return (flips > 0).sum(axis=-1) > 0.3 * np.isfinite(flips).sum(axis=-1)
 
 
 def value_column(names: list[str], candidates: list[int], options: Options) -> int:

@@ -212,6 +212,17 @@ def test_bars_without_a_header_name_the_column_to_choose(prices, returns, saved)
     assert_allclose(cg.read_series(folder, kind="prices", column="4"), returns, atol=1e-12)
 
 
+@pytest.mark.parametrize("drift", [0.001, -0.001])
+def test_bars_are_known_whether_they_rise_or_fall(drift, saved):
+    moves = drift + 0.005 * np.tile([4, -2, 1, -4, 2, -1], 7)  # most are below the one before
+    closes = pd.Series(30 * np.exp(moves.cumsum()), pd.bdate_range("2022", periods=len(moves)))
+    table = bars(closes)
+    ends = table[["Open", "Close"]]
+    table = table.assign(High=ends.max(axis=1) + 0.01, Low=ends.min(axis=1) - 0.01)
+    with pytest.raises(cg.InputError, match="set column to 4"):
+        cg.read_series(saved(table, header=False), kind="prices")
+
+
 def test_letter_codes_are_missing_and_unused_columns_block_nothing(returns, saved):
     table = returns.melt(var_name="PERMNO", value_name="RET", ignore_index=False).astype(object)
     table.insert(1, "DLRET", ["delisted", 0.5] + [""] * (len(table) - 2))
