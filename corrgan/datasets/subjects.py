@@ -19,6 +19,8 @@ _BIDS = re.compile(r"(?:\b|(?<=_)(?=sub-[a-z]*\d))sub-[a-z0-9]+", re.IGNORECASE)
 _NUMBERED = re.compile(
     r"(?<![a-z])(?:sub|subj|subject|participant|patient|animal|mouse|rat)[ _-]?\d+", re.IGNORECASE
 )
+# A date, a month or a quarter counts once.
+_NUMBER = re.compile(r"\d{4}(?:(?:[-_]\d\d){2}|-\d\d|[-_]?Q\d)|\d+")
 
 
 def bids_subject(path: str) -> str:
@@ -52,7 +54,7 @@ def subject_numbers(recordings: list[Recording]) -> NDArray[np.intp]:
 def note_possible_runs(owners: Sequence[str]) -> None:
     """A holdout parts what it takes for subjects, so say if their names are numbered twice over."""
     names = [name for name in dict.fromkeys(owners) if not bids_subject(name)]
-    numbers = zip(*(re.findall(r"\d+", name) for name in names), strict=False)
+    numbers = zip(*map(_NUMBER.findall, names), strict=False)
     if any(1 < len({*place}) < len(names) for place in numbers):
         notify(
             f"the holdout takes {name_some(names, 3)} for different subjects; if some are runs "

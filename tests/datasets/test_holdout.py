@@ -72,6 +72,13 @@ def test_a_holdout_says_so_where_names_look_like_runs(kind, tmp_path):
         load_split(path=tmp_path, kind=kind, holdout=0.2)
 
 
+@pytest.mark.parametrize("pattern", ["202{}-0{}", "202{}Q{}", "corr_202{}-0{}-15"])
+def test_dates_in_names_do_not_look_like_runs(pattern, tmp_path, silently):
+    study(tmp_path, pattern, pd.DataFrame.corr)
+    with silently():
+        load_split(path=tmp_path, kind="matrices", holdout=0.2)
+
+
 def test_names_that_several_files_hold_are_pointed_out(tmp_path):
     for site in (1, 2):
         table = pd.concat(scan([site, n]).assign(subject=n) for n in range(site, 4))
