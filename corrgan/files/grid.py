@@ -16,11 +16,11 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import (
     Labels,
     distinct,
-    is_whole,
     name_some,
     require_same_variables,
     row_order,
     rows_in_column_order,
+    rows_match_columns,
     unless_counted,
 )
 from corrgan.matrix.layouts import require_shape
@@ -81,7 +81,7 @@ def _read(header: list[str], body: list[Row], marks: str) -> tuple[Array, Labels
 def _stands_whole(columns: list[str], names: list[str], values: list[Array]) -> bool:
     """Then nothing is beside the matrix or missing from it, whatever its names look like."""
     square = len(columns) == len(names) == max(map(len, values))
-    return square and (columns == names or is_whole(_table(values, len(names))))
+    return square and (columns == names or rows_match_columns(_table(values, len(names))))
 
 
 def _with_ends(

@@ -70,7 +70,7 @@ def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> A
     pairs, known = list(zip(down, across, strict=True)), set(across)
     moved = any(row != column and row in known for row, column in pairs)
     numbered = _are_numbers(rows) != _are_numbers(columns)
-    marked = is_whole(stack[0]) or (len(rows) > 2 and np.isnan(stack[0].diagonal()).all())
+    marked = rows_match_columns(stack[0]) or (len(rows) > 2 and np.isnan(stack[0].diagonal()).all())
     if moved or not (numbered or marked or all(map(_abbreviates, down, across))):
         raise InputError(
             f"the rows ({name_some(rows, 4)}) and the columns ({name_some(columns, 4)}) name "
@@ -79,7 +79,7 @@ def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> A
     return stack
 
 
-def is_whole(matrix: Array) -> bool:
+def rows_match_columns(matrix: Array) -> bool:
     """Whether the entries themselves show that each row is the variable of its column."""
     if np.allclose(matrix.diagonal(), 1, atol=0.01):
         return True
