@@ -31,7 +31,7 @@ class Fault:
 
     @property
     def repairable(self) -> bool:
-        return self.way_out == REPAIR
+        return self.way_out.startswith(REPAIR)
 
 
 def find_faults(stack: Array, lowest: Array, labels: Labels) -> Iterator[tuple[int, Fault]]:
