@@ -67,7 +67,7 @@ def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     values = {key: OmegaConf.select(given, key) for key in sorted({*named, "out", "resume"})}
     # A new limit takes the place of the old one, whichever kind that was. No limit does not.
     limits = {key: OmegaConf.select(given, key) for key in LIMITS}
-    from_group = named & {"trainer", "experiment"} == {"trainer"} and any(limits.values())
+    from_group = "trainer" in named and "experiment" not in named and any(limits.values())
     if not (named & limits.keys() or from_group):
         limits = {key: OmegaConf.select(stored, key) for key in LIMITS}
     for key, value in (values | limits).items():
