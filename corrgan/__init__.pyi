@@ -1,13 +1,11 @@
-from .comparison import compare as compare
-from .datasets.recordings import read_recordings as read_recordings
-from .datasets.recordings import read_series as read_series
+from .data.correlation_matrix import correlation as correlation
+from .data.recordings import read_recordings as read_recordings
+from .data.recordings import read_series as read_series
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError
 from .errors import Notice as Notice
-from .estimation.correlation_matrix import correlation as correlation
-from .files import read_matrices as read_matrices
-from .files import write_matrices as write_matrices
+from .evaluation.ranking import compare as compare
 from .gan.forecasting.forecast import forecast as forecast
 from .gan.generator import TrainedGenerator as TrainedGenerator
 from .gan.generator import load as load
@@ -31,6 +29,9 @@ from .generators import fit_generator as fit_generator
 from .generators import hub_template as hub_template
 from .generators import nested_template as nested_template
 from .generators import toeplitz_template as toeplitz_template
+from .io import read_matrices as read_matrices
+from .io import write_matrices as write_matrices
+from .io.yahoo import download_prices as download_prices
 from .linear.accumulator import Accumulator as Accumulator
 from .linear.measures import linear_correlation as linear_correlation
 from .linear.measures import linear_share as linear_share
@@ -44,7 +45,6 @@ from .matrix.logmap import to_log_vector as to_log_vector
 from .matrix.nearest import nearest as nearest
 from .matrix.partial import from_partial as from_partial
 from .matrix.partial import to_partial as to_partial
-from .readers.yahoo import download_prices as download_prices
 from .simulation.series import simulate as simulate
 from .solvers.completion import complete as complete
 from .solvers.ranges import ranges as ranges

@@ -9,5 +9,5 @@ MODEL_FILE = "model.safetensors"  # in the folder of a run
 def shipped(folder: Literal["checkpoints", "configs", "data"]) -> Path:
     """A wheel holds the folder inside the package; a checkout holds it beside the package."""
     package = Path(__file__).resolve().parent
-    inside = package / folder
+    inside = package / "shipped" / folder
     return inside if inside.is_dir() else package.parent / folder

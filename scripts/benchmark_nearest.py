@@ -15,7 +15,7 @@ import pandas as pd
 from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
-from corrgan.files import read_matrices, write_matrices
+from corrgan.io import read_matrices, write_matrices
 
 rng = np.random.default_rng(0)
 

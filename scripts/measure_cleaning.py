@@ -9,8 +9,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from corrgan.cleaning.preparation import prepared
-from corrgan.readers.options import Options, Recording
+from corrgan.data.preparation import prepared
+from corrgan.io.options import Options, Recording
 
 TRIALS, STOCKS, DAYS, START = 200, 10, 300, 150
 # The factor on the price, and the days for which it lasts.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
 from corrgan.gan.models.factor.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
 

@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 from timing import print_table
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import Profile
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import corrgan as cg
-from corrgan.datasets.history import filled
+from corrgan.data.history import filled
 
 HIDDEN = 60
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
 from corrgan.matrix.entries import off_diagonal
 from corrgan.resources import shipped
 

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 import corrgan as cg
-from corrgan.backtest.cases import Plan, case_at, load_panel
-from corrgan.backtest.peers import block_bootstrap, dcc_garch
+from corrgan.evaluation.backtest.cases import Plan, case_at, load_panel
+from corrgan.evaluation.backtest.peers import block_bootstrap, dcc_garch
 from corrgan.matrix.entries import off_diagonal
 
 QUARTER, YEAR, QUARTERS = 63, 252, 40

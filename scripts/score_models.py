@@ -19,7 +19,7 @@ from timing import print_table
 from unseen_statistics import unseen_statistics
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
 from corrgan.evaluation.distances import sliced_distance, standardise
 from corrgan.evaluation.features import Profile
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.matrix.entries import entry_moments
@@ -25,7 +25,7 @@ def test_the_wheel_holds_every_shipped_file(tmp_path):
     packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
     for folder in ("corrgan", "configs", "data", "checkpoints"):
         files = [f for f in (ROOT / folder).rglob("*.*") if "__pycache__" not in f.parts]
-        prefix = "" if folder == "corrgan" else "corrgan/"
+        prefix = "" if folder == "corrgan" else "corrgan/shipped/"
         assert files
         assert {prefix + file.relative_to(ROOT).as_posix() for file in files} <= packed
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.comparison.entrants import first_estimator
-from corrgan.comparison.ranking import compare
-from corrgan.datasets.configured import load_split
-from corrgan.datasets.split import Split
+from corrgan.data.configured import load_split
+from corrgan.data.split import Split
 from corrgan.errors import InputError
+from corrgan.evaluation.entrants import first_estimator
+from corrgan.evaluation.ranking import compare
 from corrgan.evaluation.scope import FINANCE, NEURAL
-from corrgan.files import read_matrices
-from corrgan.files.variables import read_members
+from corrgan.io import read_matrices
+from corrgan.io.options import FINANCIAL
+from corrgan.io.variables import read_members
 from corrgan.matrix.entries import Array
-from corrgan.readers.options import FINANCIAL
 from corrgan.resources import MODEL_FILE
 
 if TYPE_CHECKING:
@@ -98,8 +98,8 @@ def _groups(cfg: dict[str, Any], split: Split) -> list[Any] | None:
 
 
 def _backtest(cfg: dict[str, Any]) -> Callable[[], Any]:
-    from corrgan.backtest.cases import Plan, load_panel
-    from corrgan.backtest.walk import Model, backtest
+    from corrgan.evaluation.backtest.cases import Plan, load_panel
+    from corrgan.evaluation.backtest.walk import Model, backtest
 
     dim = cfg["data"].pop("dim", None)
     panel = load_panel(cfg["data"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.errors import InputError
-from corrgan.files import write_matrices
+from corrgan.io import write_matrices
 from corrgan.solvers.completion import complete
 from corrgan.solvers.ranges import ranges
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.series_file import add_reader_options, reader_options
-from corrgan.datasets.recordings import read_recordings
-from corrgan.datasets.sources import find_files
+from corrgan.data.correlation_matrix import MISSING_POLICIES, correlation
+from corrgan.data.estimators import ESTIMATORS
+from corrgan.data.recordings import read_recordings
+from corrgan.data.sources import find_files
 from corrgan.errors import InputError
-from corrgan.estimation.correlation_matrix import MISSING_POLICIES, correlation
-from corrgan.estimation.estimators import ESTIMATORS
-from corrgan.files import read_matrices, write_matrices
+from corrgan.io import read_matrices, write_matrices
+from corrgan.io.options import KINDS
 from corrgan.matrix.inputs import valid_stack
-from corrgan.readers.options import KINDS
 
 
 def run(argv: list[str]) -> None:

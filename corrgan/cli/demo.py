@@ -19,11 +19,11 @@ def run(argv: list[str]) -> None:
     options = parser.parse_args(argv)
     seconds = finite_number("--seconds", options.seconds, 1e-3)
 
-    from corrgan.comparison import compare
-    from corrgan.files import write_matrices
+    from corrgan.evaluation.ranking import compare
     from corrgan.gan.generator import TrainedGenerator
     from corrgan.gan.training.loop import fit
     from corrgan.gan.training.settings import TrainingConfig
+    from corrgan.io import write_matrices
 
     folder = _unused(options.out)
     config = TrainingConfig.of(compose("train", ["experiment=demo"]))

@@ -15,7 +15,7 @@ from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.progress import with_progress
 from corrgan.cli.series_file import add_reader_options, reader_options
 from corrgan.cli.target_options import add_targets, target_keywords
-from corrgan.datasets.panels import (
+from corrgan.data.panels import (
     FEWEST_ROWS,
     FEWEST_VALUES,
     LONGEST_HORIZON,
@@ -23,13 +23,13 @@ from corrgan.datasets.panels import (
     SHORTEST_HORIZON,
     usable_columns,
 )
-from corrgan.datasets.recordings import read_series
-from corrgan.datasets.sources import find_files
-from corrgan.datasets.split import period_of
+from corrgan.data.recordings import read_series
+from corrgan.data.sources import find_files
+from corrgan.data.split import period_of
 from corrgan.errors import InputError, notify_about
-from corrgan.files.pictures import save_picture
-from corrgan.files.writing import write_matrices, write_paths
-from corrgan.readers.options import FINANCIAL
+from corrgan.io.options import FINANCIAL
+from corrgan.io.pictures import save_picture
+from corrgan.io.writing import write_matrices, write_paths
 
 if TYPE_CHECKING:
     from corrgan.gan.forecasting.forecast import Forecast

@@ -6,10 +6,10 @@ from pathlib import Path
 from corrgan.cli.outputs import require_outputs
 from corrgan.cli.table_options import add_decimal, add_header
 from corrgan.errors import InputError, about
-from corrgan.files import write_matrices
+from corrgan.io import write_matrices
+from corrgan.io.options import column_names
 from corrgan.linear.measures import MEASURES, from_pearson
 from corrgan.linear.pairs import PairScan
-from corrgan.readers.options import column_names
 
 _STATISTICS = (
     *("count", "mean_x", "mean_y", "rms_x", "rms_y", "std_x", "std_y", "covariance"),

@@ -46,7 +46,7 @@ def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
     if not options.observed:
         return dict(pairs) or None
 
-    from corrgan.datasets.observed import read_observed  # loads pandas
+    from corrgan.data.observed import read_observed  # loads pandas
 
     wanted = labels and [name for name in labels if name not in named]
     reading = {"sheet": options.observed_key, "decimal": options.decimal, "clean": options.clean}

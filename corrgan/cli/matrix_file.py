@@ -4,7 +4,7 @@ import argparse
 
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.table_options import add_decimal
-from corrgan.files.matrices import read_matrices
+from corrgan.io.matrices import read_matrices
 from corrgan.matrix.conversion import SOURCES, to_correlation
 from corrgan.matrix.inputs import Named
 from corrgan.matrix.layouts import LAYOUTS

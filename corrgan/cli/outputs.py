@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from corrgan.atomic import STDOUT, Location, require_apart, require_writable
-from corrgan.files.pictures import require_picture_format
-from corrgan.files.writing import require_format
+from corrgan.io.pictures import require_picture_format
+from corrgan.io.writing import require_format
 from corrgan.resources import MODEL_FILE
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 import corrgan
-from corrgan import files
+from corrgan import io
 from corrgan.cli.marginal_options import parse_marginal
 from corrgan.cli.target_options import number_or_file, number_or_table
 from corrgan.errors import InputError, notify
-from corrgan.files.records import read_records
-from corrgan.files.values import read_values
-from corrgan.files.variables import is_one_list, read_numbers
 from corrgan.generators.base import Generator
+from corrgan.io.records import read_records
+from corrgan.io.values import read_values
+from corrgan.io.variables import is_one_list, read_numbers
 from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import off_diagonal
 from corrgan.matrix.inputs import Labelled, valid_stack
@@ -129,7 +129,7 @@ def template(options: Namespace) -> Any:
             return corrgan.hub_template(options.sizes, options.within, options.weakest, between)
         case "nested":
             return corrgan.nested_template(options.sizes, options.within)
-    return files.read_matrices(options.template)
+    return io.read_matrices(options.template)
 
 
 def _positions(path: str) -> Labelled:
@@ -168,4 +168,4 @@ def _has_like(options: Namespace) -> bool:
 
 
 def _like(options: Namespace) -> Labelled:
-    return Labelled(*valid_stack(files.read_matrices(options.like, layout=options.layout)))
+    return Labelled(*valid_stack(io.read_matrices(options.like, layout=options.layout)))

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from corrgan.cli.table_options import add_decimal, add_header
-from corrgan.readers.options import ORIENTATIONS, SAMPLINGS, Options
+from corrgan.io.options import ORIENTATIONS, SAMPLINGS, Options
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:

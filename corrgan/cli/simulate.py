@@ -2,7 +2,7 @@
 
 from corrgan.cli.marginal_options import add_marginal_options, marginals_from
 from corrgan.cli.matrix_file import matrix_parser, read_input
-from corrgan.files.writing import write_series
+from corrgan.io.writing import write_series
 from corrgan.simulation.series import MEASURES, simulate
 
 

@@ -2,7 +2,7 @@
 
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.cli.target_options import add_targets, target_keywords
-from corrgan.files import write_matrices
+from corrgan.io import write_matrices
 from corrgan.solvers.steering import steer
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.files.listings import CORRELATION
-from corrgan.files.matrices import read_pair_values
-from corrgan.files.variables import read_members, read_numbers
+from corrgan.io.listings import CORRELATION
+from corrgan.io.matrices import read_pair_values
+from corrgan.io.variables import read_members, read_numbers
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table
 from corrgan.matrix.variables import finder

@@ -12,7 +12,7 @@ import numpy as np
 from corrgan.errors import InputError, notify
 
 if TYPE_CHECKING:
-    from corrgan.datasets.split import Split
+    from corrgan.data.split import Split
 
 Tensors = dict[str, Any]  # torch is not imported, since a run's config is read before it
 Header = dict[str, Any]
@@ -146,10 +146,10 @@ def _readings(labels: list[str] | None, data: Header) -> Iterator[Header]:
 
 def _names_in(data: Header) -> list[str]:
     """Of the columns that could be units or variables, if the first file is a table."""
-    from corrgan.datasets.sources import find_files  # late: a model loads without pandas
-    from corrgan.files.table import read_table
-    from corrgan.readers.columns import plain
-    from corrgan.readers.times import TIMES
+    from corrgan.data.sources import find_files  # late: a model loads without pandas
+    from corrgan.io.columns import plain
+    from corrgan.io.table import read_table
+    from corrgan.io.times import TIMES
 
     with suppress(InputError):
         for file in find_files(data["path"]) if data.get("path") else ():

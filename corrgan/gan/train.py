@@ -10,9 +10,9 @@ import numpy as np
 
 from corrgan.arguments import MAX_WINDOW, finite_number, true_or_false, whole_number
 from corrgan.configuration import compose
-from corrgan.datasets.covariates import covariates_for
-from corrgan.datasets.split import Split, stack_split
-from corrgan.datasets.tables import given_labels, subject_of, table_split, tables_in
+from corrgan.data.covariates import covariates_for
+from corrgan.data.split import Split, stack_split
+from corrgan.data.tables import given_labels, subject_of, table_split, tables_in
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.generator import TrainedGenerator

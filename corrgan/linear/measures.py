@@ -34,7 +34,7 @@ def linear_table(series: Any, measure: str = "correlation") -> "Array | pd.DataF
 
     The table has no signs and need not be positive semi-definite: it is no correlation matrix.
     """
-    from corrgan.estimation.correlation_matrix import pair_by_pair
+    from corrgan.data.correlation_matrix import pair_by_pair
 
     one_of("measure", measure, MEASURES)
     return from_pearson(pair_by_pair(series), measure)

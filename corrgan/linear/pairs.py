@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_SOLVED_DIM
+from corrgan.data.pairwise import PairSums
 from corrgan.errors import InputError, notify
-from corrgan.estimation.pairwise import PairSums
-from corrgan.files.table import Table, read_blocks
+from corrgan.io.columns import positions_of
+from corrgan.io.table import Table, read_blocks
+from corrgan.io.totals import require_no_totals
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
-from corrgan.readers.columns import positions_of
-from corrgan.readers.totals import require_no_totals
 
 MAX_COLUMNS = MAX_SOLVED_DIM
 PLOTTED_POINTS = 3000

@@ -6,9 +6,9 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import corrgan as cg
-from corrgan.comparison.overlap import require_new_rows
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.classifier import Examples, classifier_scores
+from corrgan.evaluation.overlap import require_new_rows
 from corrgan.evaluation.pairs import worst_pairs
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.matrix.entries import gram

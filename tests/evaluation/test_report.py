@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import corrgan as cg
-from corrgan.comparison.basis import basis
-from corrgan.comparison.evidence import FEWEST_REAL
 from corrgan.evaluation import plots, results
+from corrgan.evaluation.basis import basis
+from corrgan.evaluation.evidence import FEWEST_REAL
 from corrgan.evaluation.results import REAL, RESAMPLED
 from corrgan.generators import FAMILIES
 from corrgan.matrix.entries import gram

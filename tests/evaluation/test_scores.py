@@ -5,7 +5,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 import corrgan as cg
-from corrgan.comparison import closeness
+from corrgan.evaluation import closeness
 from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.columns import GROUPS
 from corrgan.evaluation.distances import sliced_distance

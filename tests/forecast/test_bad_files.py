@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import corrgan as cg
-from corrgan.backtest.cases import Plan, load_panel
-from corrgan.backtest.walk import Model, backtest
+from corrgan.evaluation.backtest.cases import Plan, load_panel
+from corrgan.evaluation.backtest.walk import Model, backtest
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::corrgan.Notice")
 SHARING_FILES = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

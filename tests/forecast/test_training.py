@@ -7,11 +7,11 @@ import torch
 
 import corrgan as cg
 from corrgan.configuration import compose
-from corrgan.datasets.panels import Panel, PanelSplit, load_panels
+from corrgan.data.panels import Panel, PanelSplit, load_panels
 from corrgan.gan.checkpoints import open_checkpoint
 from corrgan.gan.models.forecast.cases import _cases_at_one_date
 from corrgan.gan.models.forecast.scores import relative_crps, relative_energy
-from corrgan.readers.options import Options, Recording
+from corrgan.io.options import Options, Recording
 
 QUICK = ["model=forecast", "data.kind=returns", "model.cases=48", "model.batch_size=4"]
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
-from corrgan.datasets.covariates import covariates_for
+from corrgan.data.configured import load_split
+from corrgan.data.covariates import covariates_for
 from corrgan.gan.models.factor.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
-from corrgan.comparison.basis import basis
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
+from corrgan.evaluation.basis import basis
 from corrgan.gan.checkpoints import Record
 from corrgan.gan.migrations import earlier_reading, reconciled
 from corrgan.gan.storage import read_tensors, write_tensors

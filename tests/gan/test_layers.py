@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import cophenet, linkage
 
 import corrgan as cg
-from corrgan.datasets.population import Population
+from corrgan.data.population import Population
 from corrgan.gan.models.dcgan.learner import in_cluster_order
 from corrgan.gan.models.dcgan.network import DcganDesign, DcganNetwork
 from corrgan.gan.models.factor.features import features, regime

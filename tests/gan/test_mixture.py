@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 import corrgan as cg
 from corrgan.configuration import compose
-from corrgan.datasets.configured import load_split
+from corrgan.data.configured import load_split
 from corrgan.gan.generator import TrainedGenerator
 from corrgan.gan.models.mixture.learner import MixtureLearner
 from corrgan.gan.models.mixture.network import MixtureNetwork

@@ -17,8 +17,8 @@ from filelock import FileLock
 
 import corrgan as cg
 from corrgan.configuration import compose
-from corrgan.datasets.configured import load_split
-from corrgan.datasets.population import Population
+from corrgan.data.configured import load_split
+from corrgan.data.population import Population
 from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.models.mixture import learner as mixture
 from corrgan.gan.storage import read_tensors

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import corrgan as cg
-from corrgan.datasets.configured import load_split
-from corrgan.datasets.population import Population
+from corrgan.data.configured import load_split
+from corrgan.data.population import Population
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
 from corrgan.gan.devices import shared_threads, side_by_side

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 import corrgan as cg
-from corrgan.comparison.closeness import closeness
-from corrgan.comparison.misses import misses
-from corrgan.datasets.split import stack_split
+from corrgan.data.split import stack_split
+from corrgan.evaluation.closeness import closeness
+from corrgan.evaluation.misses import misses
 from corrgan.gan.devices import side_by_side
 from corrgan.gan.models.factor.learner import FactorLearner
 from corrgan.gan.training import settings
@@ -146,7 +146,7 @@ def test_the_default_run_depends_on_neither_the_clock_nor_the_threads(real, monk
         "training_step",
         lambda self, batch: seen.append(torch.get_num_threads()) or step(self, batch),
     )
-    monkeypatch.setattr("corrgan.comparison.closeness.RIVALS", ["lkj"])
+    monkeypatch.setattr("corrgan.evaluation.closeness.RIVALS", ["lkj"])
 
     def drawn():
         return cg.train(real, labelled=False, window=80, seed=0).sample(rng=0)

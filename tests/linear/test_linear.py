@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import corrgan as cg
-from corrgan.files import delimited
+from corrgan.io import delimited
 from corrgan.linear.measures import random_ratio
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import corrgan as cg
-from corrgan.files import read_matrices
+from corrgan.io import read_matrices
 from corrgan.matrix.entries import entry_moments
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::corrgan.Notice")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
-from corrgan.datasets.panels import LONGEST_HORIZON, SHORTEST_HORIZON
+from corrgan.data.panels import LONGEST_HORIZON, SHORTEST_HORIZON
 from corrgan.errors import InputError, notify
 from corrgan.gan.checkpoints import Checkpoint, open_checkpoint
 from corrgan.gan.devices import one_torch_thread

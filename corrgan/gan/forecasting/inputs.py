@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.cleaning.quality import flat_stretches
-from corrgan.datasets.closures import on_trading_days
-from corrgan.datasets.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
+from corrgan.data.closures import on_trading_days
+from corrgan.data.inputs import as_table
+from corrgan.data.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
+from corrgan.data.quality import flat_stretches
 from corrgan.errors import InputError, notify, notify_about
-from corrgan.estimation.inputs import as_table
 from corrgan.gan.models.forecast.history import FAR_OUT, OLDEST
+from corrgan.io.frames import oldest_first
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.labels import name_some
-from corrgan.readers.frames import oldest_first
 
 MAX_ASSETS = 5000
 ERROR_CODE, SMALLEST_CODE = 1000, 90  # times an asset's median move; and in itself

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.errors import InputError
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.gan.models.factor.cache import Cache
 from corrgan.gan.models.factor.critic import FLOOR, Critic
 from corrgan.gan.models.factor.regime_network import RegimeNetwork

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from corrgan.datasets.population import Blocks, Choice, Population
-from corrgan.datasets.split import Split
+from corrgan.data.population import Blocks, Choice, Population
+from corrgan.data.split import Split
 from corrgan.errors import InputError, notify_about
 from corrgan.gan.models.factor.covariates import Covariates
 from corrgan.gan.models.factor.regime_network import RegimeNetwork

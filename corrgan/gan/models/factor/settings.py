@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import between
-from corrgan.datasets.population import Population
-from corrgan.datasets.split import Split
+from corrgan.data.population import Population
+from corrgan.data.split import Split
 from corrgan.errors import InputError
 from corrgan.gan.models.matrices.settings import MatrixSettings
 

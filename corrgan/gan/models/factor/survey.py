@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from torch import Tensor
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.gan.models.factor.cache import Cache, measured
 from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.settings import FactorSettings, Shape

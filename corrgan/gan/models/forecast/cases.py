@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.datasets.panels import FEWEST_ROWS, Panel, usable_columns
+from corrgan.data.panels import FEWEST_ROWS, Panel, usable_columns
 from corrgan.errors import InputError
 from corrgan.gan.models.forecast.design import ForecastDesign
 from corrgan.gan.models.forecast.history import History, read_history

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
-from corrgan.datasets.panels import PanelSplit
+from corrgan.data.panels import PanelSplit
 from corrgan.errors import InputError
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.models.forecast.cases import Cases, draw_cases

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from corrgan.arguments import finite_number
 from corrgan.configuration import between
-from corrgan.datasets.panels import PanelSplit, load_panels
+from corrgan.data.panels import PanelSplit, load_panels
 from corrgan.errors import InputError
 from corrgan.gan.training.settings import ModelSettings
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.features import features

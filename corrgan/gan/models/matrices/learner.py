@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 from torch import nn
 
-from corrgan.comparison.closeness import Closeness, closeness
-from corrgan.datasets.population import Population
-from corrgan.datasets.split import Split
+from corrgan.data.population import Population
+from corrgan.data.split import Split
+from corrgan.evaluation.closeness import Closeness, closeness
 from corrgan.gan.checkpoints import Checkpoint
 from corrgan.gan.generator import TrainedGenerator
 from corrgan.gan.models.matrices.noise import EstimationNoise

@@ -5,9 +5,9 @@ from typing import Any
 
 from corrgan.arguments import MAX_WINDOW
 from corrgan.configuration import between
-from corrgan.datasets.configured import load_split
-from corrgan.datasets.population import Population
-from corrgan.datasets.split import Split
+from corrgan.data.configured import load_split
+from corrgan.data.population import Population
+from corrgan.data.split import Split
 from corrgan.errors import InputError
 from corrgan.gan.training.settings import ModelSettings
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from corrgan.datasets.population import Blocks, Population
+from corrgan.data.population import Blocks, Population
 from corrgan.errors import InputError
 from corrgan.gan.models.matrices.settings import scaled
 from corrgan.gan.training.settings import Augmentation

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.errors import notify
 from corrgan.gan.models.factor.adversarial import AdversarialLearner, Batch
 from corrgan.gan.models.factor.cache import measured

@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.gan.models.factor.effects import Effects
 from corrgan.gan.models.factor.settings import FactorSettings, Shape
 from corrgan.gan.models.matrices.learner import probed
 from corrgan.gan.models.matrices.stream import MatrixStream
 from corrgan.gan.models.mixture.roots import Roots
 from corrgan.gan.training.settings import TrainingConfig
-from corrgan.readers.options import FINANCIAL
+from corrgan.io.options import FINANCIAL
 
 MAX_MIXTURE_DIM = 512
 MOST_UNEXPLAINED = 0.18

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from corrgan.datasets.split import Split
+from corrgan.data.split import Split
 from corrgan.errors import InputError
 from corrgan.gan.models.anonymous.learner import AnonymousLearner
 from corrgan.gan.models.anonymous.start import Start

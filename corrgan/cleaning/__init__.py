@@ -1,1 +1,0 @@
-"""Returns, coarser periods and the quality checks."""

@@ -1,0 +1,1 @@
+"""From recordings to matrices: cleaning, estimators, windows, subjects and splits."""

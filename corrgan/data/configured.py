@@ -1,0 +1,123 @@
+"""From the `data` config to the recordings or the split that it names."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.data.covariates import covariates_by_subject, subject_names
+from corrgan.data.recordings import all_prepared, raw_recordings
+from corrgan.data.series import series_split
+from corrgan.data.sources import Source, find_files
+from corrgan.data.split import Split, share_cut, stack_split
+from corrgan.data.subjects import (
+    bids_subject,
+    note_names_in_several_files,
+    note_possible_runs,
+    numbered_subjects,
+    short_paths,
+    subject_numbers,
+)
+from corrgan.errors import InputError, about
+from corrgan.io.options import FILE_OPTIONS, Options, Recording
+from corrgan.matrix.inputs import valid_stack
+from corrgan.matrix.labels import aligned, variable_names
+from corrgan.matrix.stacked import key_index
+from corrgan.resources import shipped
+
+_EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
+
+
+def load_split(
+    *,
+    path: Source | None = None,
+    kind: str | None = "prices",
+    dim: int | None = None,
+    window: int | str | None = None,
+    holdout: Any = None,
+    estimator: str | None = None,
+    fill: bool = True,
+    tickers: Any = None,
+    cache: Source | None = None,
+    covariates: Source | None = None,
+    **options: Any,
+) -> Split:
+    """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
+    if kind == "matrices":
+        reading = {name: options.pop(name, None) for name in ("key", "decimal", "layout")}
+        others = {"window": window, "tickers": tickers, "cache": cache, **options}
+        defaults = {"fill": True, "clean": True}
+        for name, value in (others | {"estimator": estimator, "fill": fill}).items():
+            if value != defaults.get(name):
+                raise InputError(f"data.{name} does not apply to matrices; leave it unset")
+        return _matrix_split(path, dim, holdout, reading, covariates)
+    chosen = Options.checked(kind=kind, **options)
+    recordings = all_prepared(configured_recordings(path, tickers, cache, chosen), chosen)
+    table = None
+    if covariates is not None:
+        table = covariates_by_subject(covariates, subject_names(recordings))
+        table = table.iloc[subject_numbers(recordings)]
+    return series_split(recordings, dim, window, holdout, estimator, fill, covariates=table)
+
+
+def configured_recordings(
+    path: Source | None, tickers: Any, cache: Source | None, options: Options
+) -> list[Recording]:
+    """Those of the files, the download or the example that `data` names, not yet prepared."""
+    if tickers is not None:
+        from corrgan.io.yahoo import download_prices
+
+        options.refuse((*FILE_OPTIONS, "columns"), "a download")
+        if path is not None or options.kind not in (None, "prices"):
+            raise InputError("data.tickers downloads prices; leave data.path and data.kind unset")
+        prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)
+        return [Recording(prices, "prices", "the download")]
+    if cache is not None:
+        raise InputError("data.cache is for downloads, with data=yahoo; leave it unset")
+    if path is None:
+        if options.kind not in _EXAMPLES:
+            raise InputError("the example data are prices and signals; set data.path for your own")
+        path = shipped("data") / _EXAMPLES[options.kind]
+    return raw_recordings(path, options)
+
+
+def _matrix_split(
+    path: Source | None, dim: int | None, holdout: Any, reading: dict, covariates: Source | None
+) -> Split:
+    from corrgan.io.matrices import read_matrices
+
+    if path is None:
+        raise InputError("set data.path to a stack of matrices, or to a folder of them")
+    stacks, labels, subjects, owners = [], None, list[str](), list[str]()
+    files, homes = find_files(path), []
+    for file, name in zip(files, short_paths(files), strict=True):
+        matrices, own = given = read_matrices(file, **reading)
+        with about(str(file), notices=True):
+            labels = labels or own
+            stacks.append(aligned(valid_stack(matrices)[0], own, labels))
+            if stacks[-1].shape[1:] != stacks[0].shape[1:]:
+                raise InputError("its matrices differ in size from those of the first file")
+        count = len(stacks[-1])
+        names = given.subjects or [name if count == 1 else ""] * count
+        subjects += names
+        owners += [bids_subject(f"{file}/{each}") or each for each in names]
+        homes += [file] * count
+    stack = np.concatenate(stacks)
+    order, cut = _by_subject(owners, homes, holdout) if holdout else (slice(None), None)
+    split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, cut, order)
+    if covariates is None:
+        return split
+    return split.with_covariates(covariates_by_subject(covariates, subjects).iloc[order][:cut])
+
+
+def _by_subject(owners: list[str], files: list[Path], holdout: Any) -> tuple[Any, int]:
+    """An order with each subject's matrices together, and where those held out begin in it."""
+    grouped = numbered_subjects(owners) or owners
+    numbers, subjects = pd.factorize(pd.Series(grouped))
+    if "" in owners or len(subjects) == 1 or isinstance(key_index(owners), pd.DatetimeIndex):
+        return slice(None), share_cut(len(owners), holdout, "matrices")
+    note_possible_runs(grouped)
+    note_names_in_several_files(owners, files)
+    kept = share_cut(len(subjects), holdout, "subjects")
+    return np.argsort(numbers, kind="stable"), int((numbers < kept).sum())

@@ -1,0 +1,195 @@
+"""One way in for every file, folder or glob of series."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrgan.data.preparation import prepared
+from corrgan.data.returns import adjusted
+from corrgan.data.screen import Mask
+from corrgan.data.sources import Source, find_files
+from corrgan.data.subjects import (
+    bids_subject,
+    note_names_in_several_files,
+    numbered_subjects,
+    owner,
+    short_names,
+    short_paths,
+)
+from corrgan.errors import InputError, about, notify_about
+from corrgan.io.alignment import joined, require_one_clock, with_same_variables
+from corrgan.io.arrays import read_matlab, read_numpy
+from corrgan.io.columns import positions_of
+from corrgan.io.instruments import read_edf, read_nwb
+from corrgan.io.opening import SHEET_SUFFIXES
+from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording
+from corrgan.io.orientation import MatrixError
+from corrgan.io.tabular import read_tabular
+from corrgan.matrix.entries import Array
+
+MAX_FILE_BYTES = 4 * 2**30
+_READERS = {  # any other file is a table
+    **dict.fromkeys([".npy", ".npz"], read_numpy),
+    **dict.fromkeys([".edf", ".bdf"], read_edf),
+    ".mat": read_matlab,
+    ".nwb": read_nwb,
+}
+
+
+def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.DataFrame:
+    """A time-by-variable table, oldest first, from a file or a folder of one file per ticker.
+
+    Faulty columns and values are left out, and a `Notice` names them.
+
+    Args:
+        kind: "prices" (gives log returns), "returns", "signals" or "spikes" (gives counts).
+            It is needed unless the file says which it holds.
+        simple: True gives the prices' simple returns, which add up across a portfolio.
+        sampling: "daily", "weekly" or "monthly", for prices and returns.
+        start, end: The first and last date or time to keep.
+        key: The sheet, array, NWB series or EDF sampling rate, in a file that has several.
+        column: The column of values in a long table or a ticker's file, if not the adjusted close.
+        columns: The variables to keep, in this order.
+        time: The column of dates or times, or False if the table has none.
+        orientation: "time-by-variable" or "variable-by-time".
+        bin_width: The width of the bins for spike times, in their unit.
+        condition: The column of trial conditions. Variables are standardised within each.
+        date_format: A `strptime` format, for dates such as 01/02/2024.
+        decimal: "." or ",", for numbers such as 1,234.
+        header: Whether the first row holds names, where it holds only whole numbers.
+        clean: False keeps constant, stale, duplicate and corrupt columns.
+    """
+    recordings = read_recordings(path, kind=kind, **options)
+    if len(recordings) > 1:
+        raise InputError(
+            f"{path} holds {len(recordings)} separate recordings; read them with read_recordings"
+        )
+    recordings[0].attrs.clear()
+    return recordings[0]
+
+
+def read_recordings(path: Source, *, kind: str | None = None, **options: Any) -> list[pd.DataFrame]:
+    """One table per subject or run, all with the same columns in the same order.
+
+    The options are those of `read_series`. Files come in natural order, sub-2 before sub-10, and
+    each table's `attrs["name"]` says where it came from; `attrs["subject"]` is a short form.
+    One subject's runs share `attrs["owner"]`, by which `train` and `compare` keep them together.
+    """
+    simple = options.pop("simple", False)  # no `Options` field: training keeps to log returns
+    chosen = Options.checked(kind=kind, **options)
+    recordings = with_same_variables(all_prepared(raw_recordings(path, chosen), chosen))
+    if simple:
+        recordings = [_with_simple_returns(part) for part in recordings]
+    labels = recordings[0].frame.columns
+    sound = np.array([_has_values(part.frame.to_numpy()) for part in recordings])
+    kept = sound.all(axis=0) | (not chosen.clean)
+    notify_about(
+        "left out of every recording, being faulty in some", labels[sound.any(axis=0) & ~kept]
+    )
+    if not kept.any():
+        raise InputError(f"{path} has no sound column; the clean option, set to False, keeps all")
+    frames = [part.frame if kept.all() else part.frame.loc[:, kept] for part in recordings]
+    for frame, part, subject in zip(frames, recordings, short_names(recordings), strict=True):
+        frame.attrs.update(name=part.name, subject=subject, owner=owner(part))
+    return frames
+
+
+def _with_simple_returns(recording: Recording) -> Recording:
+    if recording.kind != "prices" or recording.conditions is not None:
+        raise InputError(
+            "simple is for prices without conditions; other values are given as the file holds them"
+        )
+    return replace(recording, frame=np.expm1(recording.frame))
+
+
+def all_prepared(recordings: list[Recording], options: Options) -> list[Recording]:
+    """In place, so that each raw table is freed in its turn. A faulty column is left all NaN."""
+    for position, part in enumerate(recordings):
+        with about(part.name, notices=len(recordings) > 1):
+            recordings[position] = prepared(part, options)
+    return recordings
+
+
+@np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
+def raw_recordings(path: Source, options: Options) -> list[Recording]:
+    """The values as the files hold them: prices are not yet returns, and nothing is cleaned."""
+    files = find_files(path)
+    recordings, matrices = [], []
+    for file in files:
+        try:
+            with about(str(file), notices=len(files) > 1):
+                recordings += _read_file(file, options)
+        except MatrixError:  # such as an earlier result, saved among its inputs
+            matrices.append(file.name)
+            if len(matrices) == len(files):
+                raise
+    notify_about("passed over, as matrices", matrices)
+    if len({part.kind for part in recordings}) > 1:
+        raise InputError(f"the files in {path} hold different kinds of values; set the kind")
+    pieces = len(files) - len(matrices) > 1 or files[0].suffix.lower() in SHEET_SUFFIXES
+    if recordings[0].kind in FINANCIAL and len(recordings) > 1 and pieces:
+        if options.clean and not options.sampling:
+            require_one_clock(recordings)
+        recordings = [joined(recordings, str(path))]
+    for position, part in enumerate(recordings):
+        with about(part.name, notices=len(recordings) > 1):
+            frame = part.frame if part.previous is None else adjusted(part.frame, part.previous)
+            if options.columns:
+                frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
+            recordings[position] = replace(part, frame=frame, previous=None)
+    return _with_subjects(recordings) if len(recordings) > 1 else recordings
+
+
+def _with_subjects(recordings: list[Recording]) -> list[Recording]:
+    """From names such as Subject01_Session02, where nothing else gives them."""
+    subjects, files = [part.subject for part in recordings], [part.file for part in recordings]
+    note_names_in_several_files(subjects, files)
+    if any(subjects) or not (subjects := numbered_subjects(short_paths(files))):
+        return recordings
+    return [replace(part, subject=name) for part, name in zip(recordings, subjects, strict=True)]
+
+
+def _read_file(file: Path, options: Options) -> list[Recording]:
+    reader = _READERS.get(file.suffix.lower(), read_tabular)
+    # An NWB file is mostly raw data that we never load.
+    if reader is not read_nwb and (size := file.stat().st_size) > MAX_FILE_BYTES:
+        raise InputError(
+            f"{size / 2**30:,.1f} GiB is past the limit of {MAX_FILE_BYTES // 2**30} GiB for one "
+            "file; split it into a folder of files"
+        )
+    if reader is not read_tabular:
+        unused = TABLE_OPTIONS if options.kind == "spikes" else (*TABLE_OPTIONS, "column")
+        options.refuse(unused, f"a {file.suffix} file")
+    return [
+        replace(
+            part,
+            kind=_kind(part.kind, options.kind),
+            name=f"{file}{part.name and '#' + part.name}",
+            file=file,
+            subject=part.subject or bids_subject(str(file)),
+        )
+        for part in reader(file, options)
+    ]
+
+
+def _has_values(values: Array) -> Mask:
+    """Most columns show it in their last row, which saves a pass over the table."""
+    found = ~np.isnan(values[-1])
+    found[~found] = ~np.isnan(values[:, ~found]).all(axis=0)
+    return found
+
+
+def _kind(stated: str | None, given: str | None) -> str:
+    kind = given or stated
+    if kind is None:
+        raise InputError(
+            "the file does not say what its values are; set the kind (--kind) to one of "
+            + ", ".join(KINDS)
+        )
+    # A frame of returns keeps the header of its prices, so the values decide between those two.
+    if stated and kind != stated and not (stated in FINANCIAL and kind in FINANCIAL):
+        raise InputError(f"the file holds {stated}, not {kind}; set the kind to {stated}")
+    return kind

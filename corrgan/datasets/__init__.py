@@ -1,1 +1,0 @@
-"""From files of series to windows, subjects and splits."""

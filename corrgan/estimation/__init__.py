@@ -1,1 +1,0 @@
-"""Correlation estimators, and what they do with missing values."""

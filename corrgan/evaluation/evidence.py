@@ -1,0 +1,122 @@
+"""The real matrices of a comparison: to fit on, to score against, and to give scores a floor."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corrgan.data.population import Population
+from corrgan.data.split import Split
+from corrgan.errors import InputError
+from corrgan.evaluation.basis import HELD_OUT, IN_SAMPLE
+from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, periods
+
+FEWEST_REAL = 4
+# Enough windows for a steady reference, and for a copy of any other to be close to one of them.
+FEWEST_DRAWS = 128
+HALVED_IN_ALL, MOST_HALVINGS = 1000, 8
+UNITS = {"date": "dates", "time": "times", "subject": "subjects", "matrix": "matrices"}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`second` is another draw like `real`, unless the data are too few for two."""
+
+    split: Split
+    training: Observed
+    real: Observed
+    second: Observed | None
+
+    @classmethod
+    def gather(cls, split: Split, size: int, rng: np.random.Generator) -> "Evidence":
+        scored = split.held_out or split.training
+        draws = max(size, FEWEST_DRAWS)
+        serial = split.description["training"]["unit"] in ("date", "time")
+        training = _sample(split.training, draws, serial, rng)
+        real = _sample(scored, draws, serial, rng)
+        if len(real) < FEWEST_REAL:
+            raise InputError(
+                f"a comparison needs at least {FEWEST_REAL} real matrices to score against, not "
+                f"{len(real)}; bring more, hold out more, or cut the series into shorter windows"
+            )
+        if _taken_whole(scored, draws):
+            return cls(split, training, real.at_most(draws, rng), None)
+        return cls(split, training, real, _sample(scored, size, serial, rng))
+
+    def halves(self, rng: np.random.Generator) -> list[list[NDArray]]:
+        """Random halves of the real matrices: several times over, where once would be noisy."""
+        count = min(math.ceil(HALVED_IN_ALL / len(self.real)), MOST_HALVINGS)
+        return [np.array_split(rng.permutation(len(self.real)), 2) for _ in range(count)]
+
+    @property
+    def basis(self) -> str:
+        """That of anything fitted to the training data."""
+        return HELD_OUT if self.split.held_out else IN_SAMPLE
+
+    def setting(self) -> list[str]:
+        """What the scores are measured against, for the reader of the report."""
+        real, description, window = self.real, self.split.description, self.split.training.window
+        variables = "variables" if self.split.training.labels else "randomly chosen variables"
+        data = f"{len(real):,} real matrices of {real.dim:,} {variables}"
+        data += f" over {window:,} observations" if window else ""
+        if self.split.held_out:
+            against = (
+                f"Scores are against held-out data ({_extent(description['held_out'])}): {data}. "
+                f"The training data are {_extent(description['training'])}. Data can drift, and "
+                "resampled training data shows how near a perfect copy of them would come."
+            )
+            if self.training.serial and not window:  # which rows lie behind them is unknown
+                against += (
+                    " The matrices look like rolling windows. Unless a window's gap lies between "
+                    "the two parts, they share rows, and the scores are partly in-sample."
+                )
+        else:
+            against = (
+                f"Scores are in-sample, against the training data "
+                f"({_extent(description['training'])}): {data}. They measure fit, not prediction."
+            )
+        if share := description.get("filled"):
+            against += (
+                f" {share:.1%} of the training returns, mostly before listings, are simulated."
+            )
+        floor = (
+            "Real against real scores a second draw from the same data: no generator can be "
+            "expected to do better."
+            if self.second
+            else "Real against real scores random halves of those matrices against each other. "
+            "Smaller samples are noisier, so a very good generator can come in below it."
+        )
+        blocks = f"runs of the {real.block_count:,} periods" if real.serial else "whole subjects"
+        intervals = (
+            f"There are no intervals: the data hold fewer than {FEWEST_BLOCKS} separate parts."
+            if real.block_count < FEWEST_BLOCKS
+            else "Small figures are 95% bootstrap intervals."
+            if real.block_count == len(real) and not real.serial
+            else "Small figures are 95% intervals: how far a score could move on other data of the "
+            f"same extent. Windows overlap, so they come from resampling {blocks}."
+        )
+        if real.block_count < len(real):
+            parts = "periods" if real.serial else "subjects"
+            intervals += f" The classifiers are tested on {parts} that they did not learn from."
+        return [against, floor, intervals]
+
+
+def _taken_whole(population: Population, size: int) -> bool:
+    """Drawing from a few subjects, or from a ready stack, would only repeat them."""
+    count = population.count
+    return count is not None and (count <= size or count == population.independent)
+
+
+def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Observed:
+    is_whole = _taken_whole(population, size)
+    matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng)
+    if population.window is None:  # ready-made matrices, whose blocks are their positions
+        in_order, serial = periods(population.every()[0])
+        blocks = in_order[blocks]
+    return Observed(matrices, blocks, serial)
+
+
+def _extent(part: dict[str, Any]) -> str:
+    return f"{UNITS[part['unit']]} {part['start']} to {part['end']}"

@@ -1,0 +1,129 @@
+"""From real data and candidates to a report."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from corrgan.arguments import Seed, one_of, random_stream, require_room, true_or_false, whole_number
+from corrgan.data.split import Split
+from corrgan.errors import InputError, about
+from corrgan.evaluation.entrants import Entrant, fitted, given, resampled
+from corrgan.evaluation.evidence import Evidence
+from corrgan.evaluation.report import Report
+from corrgan.evaluation.results import REAL, RESAMPLED
+from corrgan.evaluation.rows import scored
+from corrgan.evaluation.scope import FIELDS, Scope
+from corrgan.evaluation.splits import split_of
+from corrgan.generators import FAMILIES
+from corrgan.solvers.requests import read_groups
+
+MAX_REPORT_SIZE, MAX_ENTRANTS, MAX_GROUPS = 5_000, 100, 50
+# The default size gives each generator about this many entries, whatever the dimension.
+ENTRY_BUDGET = 2_500_000
+# Each row keeps its matrices, and their entries in two orders.
+COPIES_PER_ROW = 2
+BASELINES_NOTE = (
+    "Each classical generator is fitted to up to eight regimes of the training data, from low "
+    "mean correlation to high, and draws from all of them."
+)
+
+
+def compare(
+    data: Any,
+    candidates: Mapping[str, Any] | None = None,
+    *,
+    held_out: Any = None,
+    labelled: bool = True,
+    window: int | None = None,
+    field: str | None = None,
+    groups: Any = None,
+    baselines: bool = True,
+    size: int | None = None,
+    rng: Seed = 0,
+) -> Report:
+    """Rank named stacks or generators by their likeness to real matrices.
+
+    Args:
+        data: The training matrices, in time order if they have one; or a table of returns or
+            signals, or a list of one for each subject.
+        held_out: Real data of the same form to score against. Without it, scores are in-sample.
+        labelled: Whether each position holds the same variable in every matrix.
+        window: Rows of a table behind each matrix. By default a trained candidate's.
+        field: "finance" for stylised facts and portfolios, or "neural" for network measures.
+            By default the page has what describes any matrix.
+        groups: Each variable's network or sector, as a sequence or a mapping from labels.
+        baselines: Whether to add every classical generator, fitted to `data`.
+        size: How many matrices of each candidate to score. By default, fewer as they grow.
+    """
+    labelled, baselines = true_or_false("labelled", labelled), true_or_false("baselines", baselines)
+    named = _named(candidates)
+    split = split_of(data, held_out, labelled, window, named.values())
+    families = {
+        kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
+        for family, kind in FAMILIES.items()
+        if baselines
+    }
+    if clashes := [name for name in named if name in (REAL, RESAMPLED, *families)]:
+        raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
+    size = _size(size, split.training.dim, rows=len(named) + len(families) + 2)
+    scope = _scope(split, field, groups)
+    seed = int(random_stream(rng).integers(2**63))
+
+    # A stream for each row, so that adding a candidate changes no other row.
+    def stream(name: str) -> np.random.Generator:
+        return np.random.default_rng([seed, zlib.crc32(name.encode())])
+
+    evidence = Evidence.gather(split, size, stream(REAL))
+    entrants = {
+        REAL: Entrant(evidence.real, "real", evidence.basis),
+        RESAMPLED: resampled(evidence, size, stream(RESAMPLED)),
+    }
+    for name, candidate in named.items():
+        with about(name, notices=True):
+            entrants[name] = given(candidate, evidence, size, stream(name))
+    for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
+        entrants[name] = fitted(family, evidence, size, stream(name))
+    return Report.ranked(
+        scored(entrants, evidence, scope, stream("halves")),
+        samples={name: entrant.sample for name, entrant in entrants.items()},
+        setting=evidence.setting() + ([BASELINES_NOTE] if baselines else []),
+        scope=scope,
+        window=split.training.window,
+    )
+
+
+def _named(candidates: Any) -> dict[str, Any]:
+    if not isinstance(candidates, Mapping | None):
+        raise InputError('the candidates need names: pass them as {"name": matrices}')
+    whole_number("the number of candidates", len(candidates or {}), 0, MAX_ENTRANTS)
+    named = {str(name): candidate for name, candidate in (candidates or {}).items()}
+    if len(named) < len(candidates or {}):
+        raise InputError("two candidates' names read the same as text; rename one")
+    return named
+
+
+def _size(size: int | None, dim: int, rows: int) -> int:
+    if size is None:
+        size = int(np.clip(ENTRY_BUDGET // dim**2, 32, 1000))
+    size = whole_number("size", size, 10, MAX_REPORT_SIZE)
+    require_room((COPIES_PER_ROW * rows * size, dim, dim), "choose a smaller size")
+    return size
+
+
+def _scope(split: Split, field: str | None, groups: Any) -> Scope:
+    if field is not None:
+        one_of("field", field, FIELDS)
+    labels = split.training.labels
+    if groups is None:
+        return Scope(labels, field)
+    if not labels:
+        raise InputError("groups need labelled variables, the same in every matrix")
+    members = read_groups(groups, len(labels), labels)
+    whole_number("the number of groups", len({*members.names} - {None}), 1, MAX_GROUPS)
+    scope = Scope(labels, field, members)
+    if not scope.group_pairs:
+        raise InputError("groups must name a group for at least two variables")
+    return scope

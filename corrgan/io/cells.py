@@ -1,0 +1,144 @@
+"""From the bytes of a text file or a workbook to rows of cells. Every table comes in here."""
+
+import csv
+import datetime
+import gzip
+import io
+import re
+import string
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+from warnings import catch_warnings
+from zipfile import ZipFile
+
+from corrgan.errors import InputError
+from corrgan.io.numerals import MISSING
+from corrgan.io.opening import SHEET_SUFFIXES, choose, readable_as, refuse_options
+
+SPACES = " "
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+HEAD_LINES = 100  # titles and headers are among these
+# Enough columns, at the two ends, to judge a row however wide the table is.
+_COLUMNS_SEEN = 32
+_NEXT_WORD = re.compile(r" [^\W\d]")
+_BREAK = re.compile(r" *[^\S ]\s*")
+_NO_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")  # or a result of no text
+
+T = TypeVar("T")
+
+
+@contextmanager
+def opened(path: Path, sheet: str | None) -> Iterator[io.BufferedIOBase]:
+    """A text file, gzipped or not, or a sheet as text between tabs."""
+    suffix = path.suffix.lower()
+    if suffix in SHEET_SUFFIXES:
+        text, sheets = io.StringIO(), sheets_in(path, sheet)
+        rows = sheets[choose("sheet", list(sheets), sheet)].to_python(preserve_errors=True)
+        csv.writer(text, delimiter="\t").writerows(map(_as_text, row) for row in rows)
+        yield io.BytesIO(text.getvalue().encode())
+    else:
+        refuse_options("a text file", key=sheet)
+        with (
+            readable_as("UTF-8 text"),
+            (gzip.open if suffix == ".gz" else open)(path, "rb") as file,
+        ):
+            yield file
+
+
+def sheets_in(path: Path, wanted: str | None = None) -> dict[str, Any]:
+    """The wanted sheet, or else all those that are no mere notes."""
+    from python_calamine import CalamineWorkbook
+
+    with path.open("rb") as file, readable_as("a spreadsheet"):
+        book = CalamineWorkbook.from_filelike(file)
+        names = [name for name in book.sheet_names if name == str(wanted)] or book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    return {name: cells for name, cells in sheets.items() if cells.width > 1} or sheets
+
+
+def require_saved_values(path: Path, sheet: str | None) -> None:
+    """Programs write formulas without their results. Only the slow openpyxl can place those."""
+    with readable_as("a spreadsheet"), ZipFile(path) as book:
+        if not any(_NO_RESULT.search(book.read(part)) for part in book.namelist()):
+            return
+    from openpyxl import load_workbook
+
+    name = choose("sheet", list(sheets_in(path, sheet)), sheet)
+    with path.open("rb") as file, readable_as("a spreadsheet"), catch_warnings(action="ignore"):
+        written, saved = (
+            chain.from_iterable(load_workbook(file, read_only=True, data_only=values)[name].rows)
+            for values in (False, True)
+        )
+        for cell, result in zip(written, saved, strict=True):
+            if cell.data_type == "f" and result.value is None and result.data_type == "n":
+                raise InputError(
+                    f"the formula in {cell.coordinate} has no saved value; open the workbook in a "
+                    "spreadsheet program and save it again"
+                )
+
+
+def as_lines(data: bytes) -> list[str]:
+    """Without the line in which Excel is told the separator."""
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").readlines()
+    return lines[1:] if lines and re.match('"?sep=', lines[0]) else lines
+
+
+def read_lines(path: Path, sheet: str | None = None) -> list[str]:
+    with opened(path, sheet) as file:
+        return as_lines(file.read())
+
+
+def read_rows(path: Path) -> tuple[list[list[str]], str]:
+    """The rows of a small table that hold anything, as text, and their separator."""
+    separator = find_separator(lines := read_lines(path))
+    rows = (list(map(str.strip, row)) for row in split_lines(lines, separator))
+    return [row for row in rows if any(row)], separator
+
+
+def find_separator(lines: list[str], share: float = 0.5) -> str:
+    """The first that parts most, or else this share, of the lines least like titles and notes."""
+    filled = [line[:400] for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
+    filled.sort(key=_likeness_to_data)
+    sample = filled[(len(filled) - 1) // 2 :][-15:]
+    parted = {mark: sum(len(split(line, mark)) > 1 for line in sample) for mark in _SEPARATORS}
+    most = [mark for mark in _SEPARATORS if 2 * parted[mark] > len(sample)]
+    some = [mark for mark in _SEPARATORS if parted[mark] >= share * len(sample)]
+    return (*most, *some, "\t")[0]
+
+
+def _likeness_to_data(line: str) -> int:
+    """Digits speak for it, and words after a space against."""
+    return sum(map(line.count, string.digits)) - 2 * len(_NEXT_WORD.findall(line))
+
+
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == SPACES:
+        lines = (" ".join(line.split()) for line in lines)
+    try:
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    except csv.Error as error:
+        raise InputError(f"is no table ({error}); look for a quote that is not closed") from error
+
+
+def split(line: str, separator: str) -> list[str]:
+    try:
+        return list(map(str.strip, next(split_lines([line], separator)))) or [""]
+    except InputError:  # a cell too long for the parser: this is not the separator
+        return [line]
+
+
+def ends(row: list[T]) -> list[T]:
+    return row[:_COLUMNS_SEEN] + row[_COLUMNS_SEEN:][-_COLUMNS_SEEN:]
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    if error := getattr(cell, "value", None):
+        return error if error.lower() in MISSING else "#VALUE!"
+    return _BREAK.sub(" ", str(cell).strip())

@@ -1,0 +1,105 @@
+"""What a user can say about a file of series, and what a reader makes of one."""
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from corrgan.arguments import finite_number, one_of, true_or_false
+from corrgan.errors import InputError
+from corrgan.io.opening import refuse_options
+
+KINDS = ("prices", "returns", "signals", "spikes")
+FINANCIAL = ("prices", "returns")
+ORIENTATIONS = ("time-by-variable", "variable-by-time")
+SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
+TABLE_OPTIONS = ("time", "date_format", "decimal", "header")
+FILE_OPTIONS = ("key", "column", "orientation", *TABLE_OPTIONS)
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `read_series` for their meanings."""
+
+    kind: str | None = None
+    sampling: str | None = None
+    start: Any = None
+    end: Any = None
+    key: str | None = None
+    column: str | None = None
+    columns: Sequence[str] | None = None
+    time: Any = None
+    orientation: str | None = None
+    bin_width: float | None = None
+    condition: Any = None
+    date_format: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    clean: bool = True
+
+    @classmethod
+    def checked(cls, **given: Any) -> "Options":
+        for name in given:
+            one_of("an option", name, [field.name for field in fields(cls)])
+        for name in (*FILE_OPTIONS, "condition"):
+            if not isinstance(given.get(name), Hashable):
+                raise InputError(f"{name} takes one value, not {given[name]!r}")
+        if given.get("columns") is not None:
+            given["columns"] = column_names(given["columns"])
+        if given.get("time") in ("false", "False"):  # from a command line or a config
+            given["time"] = False
+        for name in ("key", "column", "condition", "time"):
+            if given.get(name) is True or (given.get(name) is False and name != "time"):
+                raise InputError(f"{name} must be a name; put one such as ON or NO in quotes")
+        if "clean" in given:
+            given["clean"] = true_or_false("clean", given["clean"])
+        if given.get("header") is not None:
+            given["header"] = true_or_false("header", given["header"])
+        options = cls(**given)
+        choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
+        for name, allowed in choices.items():
+            if given.get(name) is not None:
+                one_of(name, given[name], allowed)
+        if options.bin_width is not None and finite_number("bin_width", options.bin_width) <= 0:
+            raise InputError(f"bin_width must be above 0, not {options.bin_width}")
+        return options
+
+    @property
+    def may_be_financial(self) -> bool:
+        return self.kind in (None, *FINANCIAL)
+
+    def refuse(self, names: Collection[str], where: str) -> None:
+        """Stop if one of these options is set, since it would have no effect."""
+        given = (f.name for f in fields(self) if getattr(self, f.name) is not f.default)
+        refuse_options(where, **{name: True for name in given if name in names})
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One unbroken time-by-variable table, and the kind of values that its file says it holds.
+
+    `name` is for messages. `subject` and `run` come from the table's columns or a BIDS path.
+    `previous` is what each close is to be compared with, where the file allows for splits so.
+    `zoned` says that the file's times have offsets, or are Unix time.
+    """
+
+    frame: pd.DataFrame
+    kind: str | None = None
+    name: str = ""
+    conditions: pd.Series | None = None
+    file: Path = Path()
+    subject: str = ""
+    run: tuple[str, ...] = ()
+    previous: pd.DataFrame | None = None
+    zoned: bool = False
+
+
+def column_names(given: Any) -> list[str]:
+    """From a list, or from text such as A,B."""
+    names = given.strip("[]").split(",") if isinstance(given, str) else given
+    names = list(names) if isinstance(names, Iterable) else [names]
+    if not names or any(isinstance(name, bool) for name in names):
+        raise InputError("columns must list names; put those such as ON or NO in quotes")
+    return list(dict.fromkeys(str(name).strip() for name in names))

@@ -1,1 +1,0 @@
-"""From cells and arrays to recordings: roles, fields, dates, instruments and Yahoo."""
