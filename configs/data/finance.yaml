@@ -20,3 +20,5 @@ orientation: null
 date_format: null
 decimal: null
 header: null
+splits: null        # keep or remove the moves that may be unadjusted splits
+missing_codes: null  # the values that mean missing, such as [-999]; []: none

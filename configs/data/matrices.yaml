@@ -7,3 +7,4 @@ covariates: null  # a table with a row for each subject, such as participants.ts
 key: null      # the array or sheet, in a file that has several
 layout: null   # where an array does not show it: lower-edges (nilearn), upper-edges, subjects-first, subjects-last
 decimal: null  # . or , for numbers such as 1,600
+missing_codes: null  # the values that mean missing among the covariates, such as [-999]; []: none

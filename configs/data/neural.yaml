@@ -21,3 +21,4 @@ orientation: null
 date_format: null
 decimal: null
 header: null
+missing_codes: null  # the values that mean missing, such as [-999]; []: none

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from corrgan.cli.table_options import add_decimal, add_header
-from corrgan.io.options import ORIENTATIONS, SAMPLINGS, Options
+from corrgan.io.options import ORIENTATIONS, SAMPLINGS, SPLITS, Options
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +22,8 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--column", help="the column of values in a long table or a ticker's file")
     add("--time", metavar="NAME", help="the column of dates or times, or false if there is none")
     add("--orientation", choices=ORIENTATIONS)
+    add("--splits", choices=SPLITS, help="what to do with moves that may be unadjusted splits")
+    add("--missing-codes", nargs="+", metavar="CODE", help="such as -999, or none if all are real")
     add("--date-format", help="such as %%d/%%m/%%Y")
     add_decimal(group)
     add_header(group)

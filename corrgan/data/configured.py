@@ -46,6 +46,7 @@ def load_split(
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
     if kind == "matrices":
         reading = {name: options.pop(name, None) for name in ("key", "decimal", "layout")}
+        options.pop("missing_codes", None)
         others = {"window": window, "tickers": tickers, "cache": cache, **options}
         defaults = {"fill": True, "clean": True}
         for name, value in (others | {"estimator": estimator, "fill": fill}).items():

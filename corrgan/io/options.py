@@ -14,6 +14,7 @@ from corrgan.io.opening import refuse_options
 KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
 ORIENTATIONS = ("time-by-variable", "variable-by-time")
+SPLITS = ("keep", "remove")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
 TABLE_OPTIONS = ("time", "date_format", "decimal", "header")
 FILE_OPTIONS = ("key", "column", "orientation", *TABLE_OPTIONS)
@@ -38,6 +39,8 @@ class Options:
     decimal: str | None = None
     header: bool | None = None
     clean: bool = True
+    splits: str | None = None
+    missing_codes: Sequence[float] | None = None
 
     @classmethod
     def checked(cls, **given: Any) -> "Options":
@@ -48,6 +51,7 @@ class Options:
                 raise InputError(f"{name} takes one value, not {given[name]!r}")
         if given.get("columns") is not None:
             given["columns"] = column_names(given["columns"])
+        given["missing_codes"] = code_values(given.get("missing_codes"))
         if given.get("time") in ("false", "False"):  # from a command line or a config
             given["time"] = False
         for name in ("key", "column", "condition", "time"):
@@ -59,7 +63,7 @@ class Options:
             given["header"] = true_or_false("header", given["header"])
         options = cls(**given)
         choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
-        for name, allowed in choices.items():
+        for name, allowed in (*choices.items(), ("splits", SPLITS)):
             if given.get(name) is not None:
                 one_of(name, given[name], allowed)
         if options.bin_width is not None and finite_number("bin_width", options.bin_width) <= 0:
@@ -103,3 +107,15 @@ def column_names(given: Any) -> list[str]:
     if not names or any(isinstance(name, bool) for name in names):
         raise InputError("columns must list names; put those such as ON or NO in quotes")
     return list(dict.fromkeys(str(name).strip() for name in names))
+
+
+def code_values(given: Any) -> tuple[float, ...] | None:
+    """From a number, a list, or text such as -9,-8. With "none" or no entry, no value is a code."""
+    if given is None:
+        return None
+    codes = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    words = ",".join(map(str, codes)).lower().strip("[]").replace(",", " ").split()
+    try:
+        return tuple(float(word) for word in words if word != "none")
+    except ValueError:
+        raise InputError(f"missing_codes must list numbers, or be none, not {given!r}") from None
