@@ -7,10 +7,9 @@ from numpy.testing import assert_allclose
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.data.tables import table_split
+from corrgan.data.given import as_split
 from corrgan.evaluation.overlap import require_new_rows
 from corrgan.evaluation.splits import split_of
-from corrgan.gan.train import _covariates
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -47,7 +46,7 @@ def test_runs_stay_together_in_files_in_tables_and_as_matrices(pattern, tmp_path
     with silently():
         splits = [
             load_split(path=files, kind="signals", holdout=0.2),
-            table_split(cg.read_recordings(files, kind="signals"), holdout=0.2),
+            as_split(cg.read_recordings(files, kind="signals"), holdout=0.2),
             load_split(path=matrices, kind="matrices", holdout=0.2),
         ]
     for split in splits:
@@ -138,14 +137,14 @@ def test_neither_a_region_nor_a_subject_of_two_rows_changes_its_role(saved):
 
 def test_covariates_of_subjects_join_their_runs(runs):
     table = pd.DataFrame({"subject": SUBJECTS, "age": np.multiply(SUBJECTS, 10)})[::-1]
-    split = table_split(runs, covariates=_covariates(table, runs), holdout=0.2)
+    split = as_split(runs, covariates=table, holdout=0.2)
     ages = split.covariates["age"].to_numpy()[split.training.every()[1]]
     assert ages.tolist() == np.repeat(range(10, 70, 10), 3).tolist()
 
 
 def test_covariates_may_differ_between_runs_that_are_held_out_together(runs):
     table = pd.DataFrame({"drug": ["on", "off", "on"] * 7})
-    split = table_split(runs, covariates=_covariates(table, runs), holdout=0.2)
+    split = as_split(runs, covariates=table, holdout=0.2)
     drugs = split.covariates["drug"].to_numpy()[split.training.every()[1]]
     assert drugs.tolist() == ["on", "off", "on"] * 6
     assert_allclose(split.held_out.every()[0], last_subject(), atol=1e-12)
@@ -160,9 +159,9 @@ def test_an_array_may_name_its_subjects(tmp_path):
 def test_short_recordings_are_named():
     tables = [scan(0, 100), scan(1, 20), scan(2, 100)]
     with pytest.warns(cg.Notice, match=r"shorter than the window of 21: table 2 \(20\)$"):
-        table_split(tables, window=21)
+        as_split(tables, window=21)
     with pytest.warns(cg.Notice, match=r"noisier, than the usual 100 samples: table 2 \(20\)$"):
-        table_split(tables, window="whole")
+        as_split(tables, window="whole")
 
 
 def test_a_comparison_keeps_every_recording_whole(runs, silently):
@@ -191,26 +190,26 @@ def test_held_out_sessions_may_have_other_numbers_of_neurons():
 
 
 def test_new_labels_keep_each_table_s_columns_matched():
-    split = table_split([scan(0), scan(1).iloc[:, ::-1]], labels=list("wxyz"), window="whole")
+    split = as_split([scan(0), scan(1).iloc[:, ::-1]], labels=list("wxyz"), window="whole")
     assert_allclose(split.training.every()[0][1], scan(1).corr(), atol=1e-12)
     with pytest.raises(cg.InputError, match="swap the variables' own names"):
-        table_split([scan(0)], labels=list("dcba"))
+        as_split([scan(0)], labels=list("dcba"))
 
 
 def test_a_column_of_conditions_is_no_variable_without_a_word():
     table = scan(0).assign(condition=np.arange(60) % 4, run=scan(1)["a"])
     with pytest.warns(cg.Notice, match="describe the rows.*: condition$"):
-        table_split([table], window=20)
+        as_split([table], window=20)
 
 
 def test_the_default_window_fits_a_held_out_end():
-    assert table_split([scan(0, 600)], holdout=0.2).held_out.window == 60
-    assert table_split([scan(0, 600)], holdout=0.4).held_out.window == 200
+    assert as_split([scan(0, 600)], holdout=0.2).held_out.window == 60
+    assert as_split([scan(0, 600)], holdout=0.4).held_out.window == 200
 
 
 def test_a_recording_on_both_sides_is_named():
     with pytest.warns(cg.Notice, match="the training data have a copy: table 4$"):
-        table_split([scan(0), scan(1), scan(2), scan(0)], window=20, holdout=0.5)
+        as_split([scan(0), scan(1), scan(2), scan(0)], window=20, holdout=0.5)
 
 
 def test_one_held_out_table_is_the_next_subject():
@@ -220,9 +219,9 @@ def test_one_held_out_table_is_the_next_subject():
 
 def test_an_endless_window_is_refused():
     with pytest.raises(cg.InputError, match="window"):
-        table_split([scan(0)], window=10**30)
+        as_split([scan(0)], window=10**30)
 
 
 def test_covariates_may_have_two_rows_of_names(runs):
     table = pd.DataFrame({("dose", "mg"): range(len(runs))})
-    assert _covariates(table, runs).shape == (len(runs), 1)
+    assert table.shape == (len(runs), 1)

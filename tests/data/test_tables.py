@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
-from corrgan.data.tables import table_split
+from corrgan.data.given import as_split
 from corrgan.io.frames import oldest_first
 
 DAYS = pd.bdate_range("2020-01-01", periods=120)
@@ -33,9 +33,9 @@ def table(index):
 )
 def test_dates_in_any_spelling_are_sorted_and_split_as_dates(index, dates):
     cut = {"window": 10, "holdout": str(dates[90].date())}
-    expected = table_split([table(dates)], **cut).description
+    expected = as_split([table(dates)], **cut).description
     assert expected["held_out"]["count"] == 30
-    assert table_split([table(index)[::-1]], **cut).description == expected
+    assert as_split([table(index)[::-1]], **cut).description == expected
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,14 @@ def test_a_ticker_with_the_name_of_a_time_stays():
 
 def test_bounds_are_in_the_time_zone_of_the_table():
     cut = {"window": 10, "start": "2020-01-02", "end": "2020-05", "holdout": "2020-05-01"}
-    split = table_split([table(DAYS.tz_localize("Asia/Tokyo"))], **cut)
+    split = as_split([table(DAYS.tz_localize("Asia/Tokyo"))], **cut)
     assert [split.description[part]["count"] for part in ("training", "held_out")] == [86, 21]
 
 
 def test_a_bound_may_be_a_midnight_that_the_clocks_skip_or_repeat():
     days = pd.date_range("2017-10-13 17:00", periods=130, tz="America/Sao_Paulo")
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(130, 3)), days)
-    split = table_split([frame], window=10, start="2017-10-15", end="2018-02-17")
+    split = as_split([frame], window=10, start="2017-10-15", end="2018-02-17")
     assert split.description["training"]["count"] == 126
 
 
@@ -99,14 +99,14 @@ def test_an_order_that_is_in_doubt_is_refused(frame, message):
 @pytest.mark.parametrize("window", [2, 500])
 def test_errors_call_the_window_by_its_keyword(window):
     with pytest.raises(cg.InputError, match="window") as refusal:
-        table_split([table(DAYS)], window=window)
+        as_split([table(DAYS)], window=window)
     assert "data.window" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("faulty", [1.0, np.nan, VALUES[:, 0]])
 def test_an_anonymous_model_does_not_count_a_column_that_was_left_out(faulty):
     with pytest.warns(cg.Notice, match="left out .* columns: D"):
-        split = table_split([table(DAYS).assign(D=faulty)], labelled=False, window=30)
+        split = as_split([table(DAYS).assign(D=faulty)], labelled=False, window=30)
     assert split.training.dim == 3
 
 
@@ -117,10 +117,10 @@ def recordings_of(widths):
 
 def test_an_anonymous_model_learns_from_narrow_recordings_too():
     with pytest.warns(cg.Notice, match="4 to 9 variables"):
-        split = table_split(recordings_of([9, 4, 6, 5]), labelled=False, window="whole")
+        split = as_split(recordings_of([9, 4, 6, 5]), labelled=False, window="whole")
     assert (split.training.dim, split.training.independent) == (4, 4)
 
 
 def test_windows_that_are_too_narrow_are_left_out_with_a_notice():
     with pytest.warns(cg.Notice, match="left out 2 windows of the training data"):
-        table_split(recordings_of([9, 4, 6, 5]), labelled=False, window="whole", dim=6)
+        as_split(recordings_of([9, 4, 6, 5]), labelled=False, window="whole", dim=6)
