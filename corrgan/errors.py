@@ -1,8 +1,13 @@
 """What corrgan raises, and how it tells the user about things it did on their behalf."""
 
+import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+MOST_NAMED = 8
+_INNER = "corrgan", "contextlib"  # a notice points at the first line outside these
 
 
 class InputError(ValueError):
@@ -18,17 +23,46 @@ class ConvergenceError(InputError):
 
 
 class Notice(UserWarning):
-    """Something that was left out, repaired or extrapolated."""
+    """Something that was left out, repaired or extrapolated.
+
+    Its text names a few of the columns or files that it is about, and `names` has them all.
+    """
+
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = list(names)
 
 
-def notify(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=3)
+# Each thread holds its own, whereas `warnings.catch_warnings` changes the whole process.
+_held: ContextVar[list[Notice] | None] = ContextVar("held notices", default=None)
+
+
+def name_some(names: Sequence[str], most: int = MOST_NAMED, separator: str = ", ") -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more
+
+
+def notify(message: str, names: Sequence[str] = ()) -> None:
+    if (held := _held.get()) is not None:
+        held.append(Notice(message, names))
+        return
+    caller = sys._getframe(1)
+    while caller.f_back and caller.f_globals.get("__name__", "").split(".")[0] in _INNER:
+        caller = caller.f_back
+    # Unlike `warn`, this shows a second file's notice even if it has the words of the first's.
+    warnings.warn_explicit(
+        Notice(message, names),
+        Notice,
+        caller.f_code.co_filename,
+        caller.f_lineno,
+        caller.f_globals.get("__name__", ""),
+    )
 
 
 def notify_about(what: str, names: Iterable[object]) -> None:
-    """One notice that names every one of them, if there are any."""
-    if listed := ", ".join(map(str, names)):
-        notify(f"{what}: {listed}")
+    """One notice that names a few of them and counts the rest, if there are any."""
+    if listed := list(map(str, names)):
+        notify(f"{what}: {name_some(listed)}", listed)
 
 
 @contextmanager
@@ -42,12 +76,22 @@ def about(name: str, *, notices: bool) -> Iterator[None]:
 
 
 @contextmanager
+def held_notices() -> Iterator[list[Notice]]:
+    """Collect this thread's notices instead of giving them."""
+    held: list[Notice] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+
+
+@contextmanager
 def each_notice_once(prefix: str = "") -> Iterator[None]:
     """Hold the notices until the block ends, for work that is repeated on much the same data."""
-    caught: list[warnings.WarningMessage] = []
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with held_notices() as held:
             yield
     finally:
-        for message, category in {str(each.message): each.category for each in caught}.items():
-            warnings.warn(prefix + message, category, stacklevel=3)
+        for message, names in {str(notice): notice.names for notice in held}.items():
+            notify(prefix + message, names)

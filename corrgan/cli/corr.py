@@ -1,7 +1,6 @@
 """`corrgan corr`: a correlation matrix from series, or one per subject."""
 
 import argparse
-import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from corrgan.data.correlation_matrix import MISSING_POLICIES, correlation
 from corrgan.data.estimators import ESTIMATORS
 from corrgan.data.recordings import read_recordings
 from corrgan.data.sources import find_files
-from corrgan.errors import InputError
+from corrgan.errors import InputError, held_notices
 from corrgan.io import read_matrices, write_matrices
 from corrgan.io.options import KINDS
 from corrgan.matrix.inputs import valid_stack
@@ -33,7 +32,7 @@ def run(argv: list[str]) -> None:
 
 def _inputs(path: str, out: str | None) -> list[Path]:
     """The files of series. The reader passes over an earlier result, so that may be replaced."""
-    with warnings.catch_warnings(action="ignore"):
+    with held_notices():
         files = find_files(path)
         with suppress(InputError, OSError):
             if out is not None and Path(out).resolve() in map(Path.resolve, files):

@@ -3,7 +3,6 @@
 import argparse
 import secrets
 import sys
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +25,7 @@ from corrgan.data.panels import (
 from corrgan.data.recordings import read_series
 from corrgan.data.sources import find_files
 from corrgan.data.split import period_of
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, held_notices, notify_about
 from corrgan.io.options import FINANCIAL
 from corrgan.io.pictures import save_picture
 from corrgan.io.writing import write_matrices, write_paths
@@ -66,7 +65,7 @@ def _check(options: argparse.Namespace) -> None:
     whole_number("horizon", options.horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
     if options.size is not None and options.out is None and not options.paths:
         raise InputError("--size is the number of draws in --out or --paths; add one of those")
-    with warnings.catch_warnings(action="ignore"):  # the reader gives them again
+    with held_notices():  # the reader gives them again
         require_outputs(options, "paths", "expected", inputs=find_files(options.path))
 
 

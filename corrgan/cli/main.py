@@ -34,8 +34,10 @@ def main(argv: list[str] | None = None) -> int:
     command = _parser().parse_args(argv[:1]).command
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    # As an exception, SIGTERM lets atomic writes remove their partial files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # As exceptions, these let atomic writes remove their partial files. nohup ignores SIGHUP.
+    for stop in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
+        if stop == signal.SIGTERM or signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     atexit.register(gc.freeze)  # Python's last collection would take 0.3 s with torch loaded
     try:
         if "" in argv:  # an option would pass for one that was not given

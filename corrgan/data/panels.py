@@ -1,6 +1,5 @@
 """A long table of returns whose past can be seen as it was at any of its dates."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from corrgan.data.preparation import between, prepared
 from corrgan.data.returns import without_filled_weekends
 from corrgan.data.sources import Source
 from corrgan.data.split import fingerprint, period_of, row_cut
-from corrgan.errors import InputError, Notice, about
+from corrgan.errors import InputError, about, held_notices
 from corrgan.io.options import FINANCIAL, Options, Recording
 from corrgan.matrix.entries import Array
 
@@ -64,7 +63,7 @@ class Panel:
         start = dates[first] if first >= 0 else None
         rows = self.raw.frame.loc[start : dates[now - 1]]
         try:
-            with warnings.catch_warnings(action="ignore", category=Notice):
+            with held_notices():
                 past = prepared(replace(self.raw, frame=rows[columns]), self.options)
                 return on_trading_days(past.frame, dates).tail(length)
         except InputError:  # nothing among them was sound at the time
@@ -87,7 +86,7 @@ class PanelSplit(NamedTuple):
         training, held_out = panel, None
         if panel.first:
             before = panel.raw.frame.loc[: panel.returns.index[panel.first - 1]]
-            with warnings.catch_warnings(action="ignore", category=Notice):  # they have been given
+            with held_notices():  # they have been given
                 training = Panel.of(replace(panel.raw, frame=before), panel.options)
             held_out = panel
         description = {

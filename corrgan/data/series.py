@@ -115,7 +115,7 @@ def series_split(
 def _by_covariates(subjects: Blocks, covariates: pd.DataFrame) -> Blocks:
     """A subject's recordings count apart where their covariates differ, as with a drug."""
     kinds = covariates.groupby(list(covariates), dropna=False, sort=False).ngroup()
-    return np.unique(np.c_[subjects, kinds], axis=0, return_inverse=True)[1]
+    return np.unique(subjects * len(kinds) + kinds.to_numpy(), return_inverse=True)[1]
 
 
 def _note_copies(parts: list[_Part], recordings: list[Recording]) -> None:

@@ -1,13 +1,12 @@
 """What the name and the values of one column say."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, held_notices
 from corrgan.io.table import Table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
@@ -48,7 +47,7 @@ def column_named(table: Table, name: object, option: str) -> int:
 def known_numbers(table: Table, position: int) -> Array | None:
     """The finite values of a column; None if it holds a word, as labels such as 7203, AAPL do."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with held_notices():
             values = table.numbers(position)
     except InputError:
         return None

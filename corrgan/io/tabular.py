@@ -1,6 +1,5 @@
 """Read a wide or long table, a saved yfinance frame or a Ken French table as recordings."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, held_notices
 from corrgan.io.alignment import ticker_of
 from corrgan.io.cells import sheets_in
 from corrgan.io.columns import known_numbers, plain
@@ -135,7 +134,7 @@ def _require_no_matrix(table: Table, orientation: str | None) -> None:
         if rows > skipped and (rows - skipped) % dim == 0:
             head = replace(table, cells=table.cells.slice(skipped, 50 * dim))
             try:
-                with warnings.catch_warnings(action="ignore"):
+                with held_notices():
                     values = head.array(list(range(width - dim, width)))
             except InputError:  # a column with words
                 continue

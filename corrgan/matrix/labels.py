@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from corrgan.errors import InputError
+from corrgan.errors import name_some as name_some
 from corrgan.matrix.entries import Array
 
 Labels = list[str] | None
@@ -13,11 +14,6 @@ Labels = list[str] | None
 
 def variable_names(labels: Labels, dim: int) -> list[str]:
     return labels or [str(number) for number in range(1, dim + 1)]
-
-
-def name_some(names: Sequence[str], most: int = 8, separator: str = ", ") -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return separator.join(names[:most]) + more
 
 
 def aligned(stack: Array, labels: Labels, wanted: Labels) -> Array:

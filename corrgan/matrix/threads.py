@@ -23,21 +23,33 @@ class _SharedLimit:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._holders = 0
+        self._holders: set[int] = set()
         self._restore = ExitStack()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._after_fork)
+
+    def _after_fork(self) -> None:
+        """The other threads are gone, and whichever of them held the lock will never free it."""
+        self._lock = threading.Lock()
+        self._holders &= {threading.get_ident()}
+        if not self._holders:
+            self._restore.close()
 
     @contextmanager
     def hold(self) -> Iterator[None]:
+        if (thread := threading.get_ident()) in self._holders:
+            yield
+            return
         with self._lock:
-            if self._holders == 0:
+            if not self._holders:
                 self._restore.enter_context(_blas().limit(limits=1))
-            self._holders += 1
+            self._holders.add(thread)
         try:
             yield
         finally:
             with self._lock:
-                self._holders -= 1
-                if self._holders == 0:
+                self._holders.discard(thread)
+                if not self._holders:
                     self._restore.close()
 
 

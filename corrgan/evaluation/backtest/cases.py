@@ -1,7 +1,6 @@
 """The cases of a backtest: a date, some assets, their history up to it, and what came."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from corrgan.data.panels import (
     load_panels,
     usable_columns,
 )
-from corrgan.errors import InputError, Notice
+from corrgan.errors import InputError, held_notices
 from corrgan.matrix.entries import Array
 
 CASES, HISTORY, DRAWS, DIM = 200, 756, 100, 30
@@ -145,5 +144,5 @@ def _history(panel: Panel, now: int, plan: Plan, rng: np.random.Generator) -> pd
         usable = usable_columns(values) & (np.isfinite(values).sum(axis=0) >= PRESENT * len(past))
         if usable.sum() >= plan.dim or len(pool) == len(listed):
             break
-    with warnings.catch_warnings(action="ignore", category=Notice):  # these may share more closures
+    with held_notices():  # these may share more closures
         return on_trading_days(past.iloc[:, np.flatnonzero(usable)[: plan.dim]])
