@@ -6,16 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.evaluation.distances import Points
 from corrgan.evaluation.features import Profile
+from corrgan.evaluation.network import ROUNDING, spanning_trees
 from corrgan.matrix.entries import Array, off_diagonal
 
 REPLICATES = 200
 FEWEST_BLOCKS = 4
-WATCHED_VARIABLES = 24
+WATCHED_VARIABLES, WATCHED_MATRICES, WATCHED_DIRECTIONS = 24, 1500, 4
+# In over three dimensions, a third or more of independent points are leaves of their spanning tree.
+MOST_LEAVES = 0.25
 _RANGES = {
     **dict.fromkeys(["mean", "lower_tail", "upper_tail"], (-1.0, 1.0)),
     "skew": (-np.inf, np.inf),
-    **dict.fromkeys(["ks", "auc_trees", "auc_linear"], (0.0, 1.0)),
+    **dict.fromkeys(["ks", "auc_trees", "auc_unseen", "auc_linear", "auc_blocked"], (0.0, 1.0)),
 }
 
 
@@ -60,9 +64,10 @@ class Observed(Profile, Resampling):
         Resampling.__init__(self, np.arange(len(self)) if blocks is None else blocks, serial)
 
     @classmethod
-    def in_order(cls, matrices: Array) -> "Observed":
-        """A user's stack, which may be rolling windows."""
-        return cls(matrices, *periods(matrices))
+    def of_stack(cls, matrices: Array) -> "Observed":
+        """A user's stack, which may be rolling windows, in any order."""
+        order, blocks, serial = arrangement(matrices)
+        return cls(matrices[order], blocks, serial)
 
     def part(self, chosen: NDArray) -> "Observed":
         """Those matrices, with whatever has been measured on them already."""
@@ -77,17 +82,63 @@ class Observed(Profile, Resampling):
 
     @cached_property
     def weights(self) -> Array:
-        # Seeded by the entries, so that two samples of one size are resampled independently.
-        return self.shares(np.random.default_rng(self.entries[:, 0].view(np.uint64)[:8]))
+        # Seeded by a few entries, so that two samples of one size are resampled independently.
+        seed = np.abs(self.entries[:8, 0] * 100).round().astype(int)
+        return self.shares(np.random.default_rng(seed))
 
 
-def periods(matrices: Array) -> tuple[NDArray, bool]:
-    """Blocks that last while neighbouring matrices stay alike, and whether any do."""
-    level = matrices.mean(axis=(1, 2))[:, None]
+def first_copies(*samples: Array) -> NDArray[np.intp]:
+    """For each row of entries, in all the samples, the position of the first that equals it."""
+    from scipy.spatial import KDTree
+
+    marks = np.vstack([_marks(entries) for entries in samples])
+    return np.array([min(near) for near in KDTree(marks).query_ball_point(marks, ROUNDING / 10)])
+
+
+def _marks(entries: Array) -> Array:
+    """Three numbers that tell different matrices apart."""
+    width = entries.shape[1]
+    return entries @ np.random.default_rng(0).standard_normal((width, 3)) / width**0.5
+
+
+def arrangement(matrices: Array) -> tuple[NDArray[np.intp], NDArray[np.intp], bool]:
+    """An order for a stack, whatever order it came in; the blocks in it; and whether they are
+    periods. Windows that overlap give themselves away: their spanning tree is nearly a chain."""
     entries = off_diagonal(matrices[:, :WATCHED_VARIABLES, :WATCHED_VARIABLES])
+    order = np.argsort(_marks(entries)[:, 0], kind="stable")
+    watched = entries[order[:: -(-len(order) // WATCHED_MATRICES)]]
+    watched = watched[np.unique(first_copies(watched))]
+    centre, points = watched.mean(axis=0), Points(watched)
+    _, spreads, directions = np.linalg.svd(watched - centre, full_matrices=False)
+    directions = directions[spreads > ROUNDING * len(watched) ** 0.5][:WATCHED_DIRECTIONS]
+    path, leaves = _chain(points.among())
+    if len(directions) == WATCHED_DIRECTIONS and leaves < MOST_LEAVES * len(watched):
+        places = np.argsort(path)[points.nearest(entries[order])[0]]
+        order = order[np.argsort(places, kind="stable")]
+    elif _lingers((entries - centre) @ directions.T):
+        order = np.arange(len(order))  # with very few variables, only the order shows the overlap
+    else:
+        return order, np.arange(len(order)), False
     # One level may forget early by chance, and the entries may hide a level that lingers.
-    span = max(1, _memory(level), _memory(entries))
-    return np.arange(len(matrices)) // span, span > 1
+    span = max(1, _memory(matrices.mean(axis=(1, 2))[order, None]), _memory(entries[order]))
+    return order, np.arange(len(order)) // span, span > 1
+
+
+def _chain(gaps: Array) -> tuple[NDArray[np.intp], int]:
+    """The points along their spanning tree, from one of its far ends, and its number of leaves."""
+    path, parents = spanning_trees(-gaps[None])[:, 0]
+    depths = np.zeros(len(path))
+    for place, parent in enumerate(parents):
+        depths[place] = depths[parent] + 1
+    from_end = np.roll(np.arange(len(path)), -path[depths.argmax()])
+    path = from_end[spanning_trees(-gaps[np.ix_(from_end, from_end)][None])[0, 0]]
+    return path, len(path) - len(np.unique(parents))
+
+
+def _lingers(components: Array) -> bool:
+    """Whether most components move in small steps. Sorting a stack slows only one or two."""
+    steps, spreads = (np.square(each).sum(0) for each in (np.diff(components, axis=0), components))
+    return (steps < spreads / 2).sum() > max(len(steps) / 2, 1)
 
 
 def _memory(series: Array) -> int:

@@ -1,104 +1,155 @@
-"""Whether classifiers can tell samples from real matrices, in periods or subjects new to them.
+"""Whether classifiers can tell samples from real matrices, and the verdict that they support.
 
-Overlapping windows are nearly copies. With random folds a classifier would recall them, and seem to
-expose even a perfect generator.
+Random folds ask whether the samples could be more of these very data. But overlapping windows are
+nearly copies, and a classifier that recalls them would expose even a perfect generator. Blocked
+folds test it on new periods or subjects, where in turn it goes too easy on a generator that
+imitates them. So the first can only clear a generator, and only the second can condemn one.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from corrgan.evaluation.bootstrap import Observed, Resampling, with_intervals
+from corrgan.evaluation.bootstrap import Observed, Resampling, first_copies, with_intervals
 from corrgan.evaluation.distances import standardise
+from corrgan.evaluation.network import ROUNDING
 from corrgan.matrix.entries import Array
 
 FOLDS = 5
-FEWEST_EXAMPLES = 10  # on each side
-MANY_EXAMPLES = 500  # with fewer in all, more trees find no more
+FEWEST_EXAMPLES = 10  # on each side, for an AUC
+FEWEST_TO_CLEAR = 100  # with fewer, a classifier is too weak for its failure to mean anything
+PLAIN = 0.98  # an AUC that further random folds would only confirm
+NEAR_CHANCE = 0.38, 0.62
+MOST_REPEATS = 0.1
+STEP = np.pi * ROUNDING  # irrational, so that no round value lies halfway between two steps
+RANDOM_FOLDS, BLOCKED = ("auc_trees", "auc_unseen", "auc_linear"), "auc_blocked"
+ALIKE, APART, INCONCLUSIVE = "hard to tell apart", "told apart", "inconclusive"
 
 Mask = NDArray[np.bool_]
 
 
-class Examples(NamedTuple):
-    features: Array
-    blocks: NDArray
-    serial: bool
-
-    @classmethod
-    def of(cls, sample: Observed) -> "Examples":
-        return cls(sample.features, sample.blocks, sample.serial)
-
-    def part(self, chosen: NDArray) -> "Examples":
-        return Examples(self.features[chosen], self.blocks[chosen], self.serial)
-
-
 def classifier_scores(
-    sample: Examples, real: Examples, twins: NDArray | None = None
+    sample: Observed, real: Observed, twins: NDArray | None = None
 ) -> dict[str, float]:
-    """The cross-validated area under the ROC curve: 0.5 is chance, 1 is never wrong.
+    """Cross-validated areas under the ROC curve: 0.5 is chance, 1 is never wrong.
 
     `twins` has the position of the real matrix that each sample shares data with, or -1. Without
     them, the sample comes from the real data's own blocks.
     """
-    # Squashed, so that a far-off generator cannot stall the linear solver.
-    rows = np.arcsinh(standardise(np.vstack([sample.features, real.features]), real.features))
-    is_real = np.arange(len(rows)) >= len(sample.features)
-    classifiers = _classifiers(len(rows))
-    wins = {name: np.full(len(rows), np.nan) for name in classifiers}
-    is_enough = min(len(sample.features), len(real.features)) >= FEWEST_EXAMPLES
-    # On tables this small, the trees' threads spend their time waiting for each other.
-    with threadpool_limits(1):
-        for learn, test in _folds(sample, real, twins) if is_enough else []:
-            if all(len(np.unique(is_real[part])) == 2 for part in (learn, test)):
-                for name, classifier in classifiers.items():
-                    model = classifier.fit(rows[learn], is_real[learn])
-                    wins[name][test] = _wins(model.decision_function(rows[test]), is_real[test])
-    rng = np.random.default_rng(0)
-    sides = [Resampling(side.blocks, side.serial) for side in (sample, real)]
-    weights = [side.shares(rng) for side in sides]
-    areas = {name: _areas(shares, weights) for name, shares in wins.items()}
-    return with_intervals(areas, np.max([side.widening for side in sides]))
-
-
-def _classifiers(rows: int) -> dict[str, Any]:
-    from sklearn.ensemble import HistGradientBoostingClassifier
+    count, firsts = len(sample), first_copies(sample.entries, real.entries)
+    own, theirs = sides = [Resampling(side, serial=False) for side in np.split(firsts, [count])]
+    scores = {
+        "distinct": min(own.block_count, theirs.block_count),
+        "repeats": 1 - own.block_count / count,
+    }
+    if min(count, len(real)) < FEWEST_EXAMPLES:
+        return scores | dict.fromkeys(RANDOM_FOLDS, np.nan)
     from sklearn.linear_model import LogisticRegression
 
-    count, rate = (40, 0.2) if rows >= MANY_EXAMPLES else (20, 0.3)
-    trees = HistGradientBoostingClassifier(
+    rng, trees = np.random.default_rng(0), _trees(len(firsts))
+    features, unseen = (
+        _rows(sample.features, real.features),
+        _rows(sample.unseen, real.unseen),
+    )
+    # A repeated matrix stays in one fold, or it would be learned and then tested.
+    places = np.r_[rng.permutation(count), rng.permutation(len(real))][firsts] % FOLDS
+    folds = [(places != fold, places == fold) for fold in range(FOLDS)]
+    linear = LogisticRegression(solver="newton-cholesky"), features[:, : real.summaries.shape[1]]
+    tests = zip(RANDOM_FOLDS, [(trees, features), (trees, unseen), linear], strict=True)
+    for name, (classifier, rows) in tests:
+        scores |= _area(name, _wins(classifier, rows, count, folds, PLAIN), sides)
+    if sample.block_count < own.block_count or real.block_count < theirs.block_count:
+        blocked = _blocked_folds(sample, real, twins)
+        wins = _wins(trees, np.hstack([features, unseen]), count, blocked, np.inf)
+        scores |= _area(BLOCKED, wins, [sample, real])
+    return scores
+
+
+def verdict(row: Mapping[str, Any], is_sound: bool) -> tuple[str, str]:
+    """What a row's AUCs support, and why. Copies and invalid matrices are not sound."""
+    low, high = NEAR_CHANCE
+    if np.isnan([row[key] for key in RANDOM_FOLDS]).any():
+        return INCONCLUSIVE, f"an AUC takes {FEWEST_EXAMPLES} different matrices on each side"
+
+    def ends(key: str) -> tuple[float, float]:
+        return row.get(f"{key}_low", np.nan), row.get(f"{key}_high", np.nan)
+
+    def told(key: str) -> str:
+        interval = "" if np.isnan(ends(key)[0]) else " ({:.2f} to {:.2f})".format(*ends(key))
+        return f"an AUC of {row[key]:.2f}{interval}"
+
+    best, worst = (pick(RANDOM_FOLDS, key=row.__getitem__) for pick in (max, min))
+    found = f"the best classifier has {told(best)}"
+    if any(ends(key)[0] > high for key in RANDOM_FOLDS):
+        if BLOCKED not in row:
+            return APART, found
+        if np.isnan(row[BLOCKED]):
+            blocked = "there are too few periods or subjects to test it on new ones"
+        else:
+            blocked = f"trees tested on new periods or subjects have {told(BLOCKED)}"
+        if ends(BLOCKED)[0] > high:
+            return APART, f"{found}, and {blocked}"
+        return INCONCLUSIVE, f"{found}, but it may only recall windows that overlap: {blocked}"
+    if row[worst] < low:
+        return INCONCLUSIVE, f"{told(worst)} is far below chance, which is no sign of likeness"
+    if not is_sound or row["repeats"] > MOST_REPEATS:
+        return INCONCLUSIVE, "its matrices are not all valid, new and different"
+    if row["distinct"] < FEWEST_TO_CLEAR:
+        return (
+            INCONCLUSIVE,
+            f"{found}, but learned from under {FEWEST_TO_CLEAR} matrices of one side",
+        )
+    for key in best, *RANDOM_FOLDS:
+        if not low <= ends(key)[0] <= ends(key)[1] <= high:
+            return INCONCLUSIVE, f"{told(key)} is neither surely near chance nor surely above it"
+    return ALIKE, found
+
+
+def _rows(sample: Array, real: Array) -> Array:
+    # Trees split at any scale, and would read what rounding leaves in a constant statistic.
+    rows = np.rint(np.vstack([sample, real]) / STEP) * STEP
+    # Squashed, so that a far-off generator cannot stall the linear solver.
+    return np.arcsinh(standardise(rows, real))
+
+
+def _trees(rows: int) -> Any:
+    """They grow with the table, up to scikit-learn's default size at 4,000 rows."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    count = int(np.clip(rows // 40, 20, 100))
+    return HistGradientBoostingClassifier(
         max_iter=count,
-        learning_rate=rate,
-        max_leaf_nodes=8,
-        min_samples_leaf=5,
+        learning_rate=min(10 / count, 0.3),
+        max_leaf_nodes=int(np.clip(rows // 128, 8, 31)),
+        min_samples_leaf=int(np.clip(rows // 200, 5, 20)),
         max_bins=64,
         max_features=0.5,  # or all trees would lean on one statistic, which a new period may upset
         random_state=0,
     )
-    return {"auc_linear": LogisticRegression(solver="newton-cholesky"), "auc_trees": trees}
 
 
-def _folds(sample: Examples, real: Examples, twins: NDArray | None) -> Mask:
-    """The `_roles` of both sides' rows. A sample follows its twin, or else its own block."""
+def _blocked_folds(sample: Observed, real: Observed, twins: NDArray | None) -> Mask:
+    """The `_roles` of both sides' rows. A sample follows its twin, or else the rest of its block."""
     if twins is None:
         places = {block: place for place, block in enumerate(real.blocks)}
-        twins = np.array([places.get(block, -1) for block in sample.blocks])
+    else:
+        places = dict(zip(sample.blocks[twins >= 0], twins[twins >= 0], strict=True))
+    by_block = np.array([places.get(block, -1) for block in sample.blocks])
+    twins = by_block if twins is None else np.where(twins < 0, by_block, twins)
     theirs = _roles(real)
-    ours = theirs[..., twins]
-    ours[..., twins < 0] = _roles(sample.part(twins < 0))
-    return np.concatenate([ours, theirs], axis=-1)
+    return np.concatenate([np.where(twins < 0, _roles(sample), theirs[..., twins]), theirs], -1)
 
 
-def _roles(examples: Examples) -> Mask:
+def _roles(side: Observed) -> Mask:
     """For each fold, the rows to learn from and the rows to test on."""
-    rounded = examples.features.round(6)
-    _, first, repeats = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
-    blocks = examples.blocks[first[repeats.ravel()]]  # a repeated matrix takes the first one's
+    blocks = side.blocks[first_copies(side.entries)]
     known = np.unique(blocks)
-    order = known if examples.serial else np.random.default_rng(0).permutation(known)
+    order = known if side.serial else np.random.default_rng(0).permutation(known)
     # The periods on either side of the tested ones share windows with them, and are left out.
-    reach = np.array([[-1], [0], [1]]) * examples.serial
+    reach = np.array([[-1], [0], [1]]) * side.serial
     return np.array(
         [
             [~np.isin(blocks, tested + reach), np.isin(blocks, tested)]
@@ -107,19 +158,29 @@ def _roles(examples: Examples) -> Mask:
     )
 
 
-def _wins(verdicts: Array, is_real: Mask) -> Array:
-    """For each row, the share of the other side's rows that it is rightly ordered against."""
-    right = (1 + np.sign(verdicts[is_real, None] - verdicts[~is_real])) / 2
-    return np.concatenate([right.mean(axis=0), right.mean(axis=1)])
+def _wins(classifier: Any, rows: Array, count: int, folds: Iterable[Any], enough: float) -> Array:
+    """For each tested row, the share of the other side's that it is rightly ordered against."""
+    is_real, wins = np.arange(len(rows)) >= count, np.full(len(rows), np.nan)
+    # On tables this small, the trees' threads spend their time waiting for each other.
+    with threadpool_limits(1):
+        for learn, test in folds:
+            if all(len(np.unique(is_real[part])) == 2 for part in (learn, test)):
+                odds = classifier.fit(rows[learn], is_real[learn]).decision_function(rows[test])
+                right = (1 + np.sign(odds[is_real[test], None] - odds[~is_real[test]])) / 2
+                wins[test] = np.concatenate([right.mean(axis=0), right.mean(axis=1)])
+                if min(right.shape) >= 3 * FEWEST_EXAMPLES and np.nanmean(wins) > enough:
+                    break
+    return wins
 
 
-def _areas(wins: Array, weights: list[Array]) -> Array:
+def _area(name: str, wins: Array, sides: list[Resampling]) -> dict[str, float]:
     """The area is the real rows' mean share of wins. In a replicate, each side adds its error."""
     if np.isnan(wins).all():
-        return np.full(len(weights[0]), np.nan)
-    sides = np.split(wins, [weights[0].shape[1]])
+        return {name: np.nan}
+    rng, parts = np.random.default_rng(0), np.split(wins, [len(sides[0].blocks)])
     errors = [
-        own @ np.nan_to_num(shares - np.nanmean(shares)) / np.isfinite(shares).mean()
-        for shares, own in zip(sides, weights, strict=True)
+        side.shares(rng) @ np.nan_to_num(part - np.nanmean(part)) / np.isfinite(part).mean()
+        for side, part in zip(sides, parts, strict=True)
     ]
-    return np.clip(np.nanmean(sides[1]) + errors[0] + errors[1], 0, 1)
+    areas = np.clip(np.nanmean(parts[1]) + errors[0] + errors[1], 0, 1)
+    return with_intervals({name: areas}, np.max([side.widening for side in sides]))

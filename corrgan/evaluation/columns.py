@@ -22,6 +22,9 @@ class Column(NamedTuple):
         number = row.get(self.key + suffix, math.nan)
         return "" if math.isnan(number) else format(number, "z" + self.spec)
 
+    def with_spread(self, row: Mapping[str, Any]) -> str:
+        return " ± ".join(filter(None, [self.value(row), self.value(row, "_sd")]))
+
     def interval(self, row: Mapping[str, Any]) -> str:
         low, high = self.value(row, "_low"), self.value(row, "_high")
         return f"{low} to {high}" if low else ""
@@ -48,7 +51,5 @@ def text_table(lines: Lines, sides: str) -> list[str]:
 
 GROUPS = column_groups(__package__)
 COLUMNS = {column.key: column for group in GROUPS.values() for column in group}
-HEADLINE = [
-    COLUMNS[key]
-    for key in ("distance", "auc_trees", "mean", "std", "wasserstein", "edge_energy", "valid")
-]
+_FIRST_LOOK = "distance auc_trees auc_unseen mean std wasserstein edge_energy valid"
+HEADLINE = [COLUMNS[key] for key in _FIRST_LOOK.split()]

@@ -5,12 +5,10 @@ import numpy as np
 from corrgan.evaluation.bootstrap import Observed, Resampling
 from corrgan.evaluation.distances import Points
 from corrgan.evaluation.features import Profile
+from corrgan.evaluation.network import ROUNDING
 from corrgan.matrix.entries import Array
 
 PROBES = 400
-DISTANCES_AT_ONCE = 2**22
-# The distances come from dot products, which blur anything smaller.
-SAME = 1e-5
 
 
 class Neighbours:
@@ -18,18 +16,14 @@ class Neighbours:
 
     def __init__(self, rows: Array, real: Resampling) -> None:
         self.points, step = Points(rows), -(-len(rows) // PROBES)
+        same = ROUNDING * rows.shape[1] ** 0.5
         # A real matrix stands in for an unseen one once all that share its data are hidden.
         shares_data = np.abs(real.blocks[::step, None] - real.blocks) <= real.serial
         gaps = self.points.among(step)
-        unseen = np.where(shares_data | (gaps < SAME), np.inf, gaps).min(axis=1)
+        unseen = np.where(shares_data | (gaps < same), np.inf, gaps).min(axis=1)
         unseen = unseen[np.isfinite(unseen)]
         self.usual = np.median(unseen) if len(unseen) else np.nan
-        self.copy_within = max(np.quantile(unseen, 0.01) / 2 if len(unseen) else 0, SAME)
-
-    def nearest(self, rows: Array) -> Array:
-        count = min(len(rows), -(-len(rows) * len(self.points) // DISTANCES_AT_ONCE))
-        parts = np.array_split(rows, count)
-        return np.concatenate([self.points.distances(part).min(axis=1) for part in parts])
+        self.copy_within = max(np.quantile(unseen, 0.01) / 2 if len(unseen) else 0, same)
 
 
 class CopyingCheck:
@@ -38,7 +32,10 @@ class CopyingCheck:
         self._searches = {view: Neighbours(view(training), training) for view in views}
 
     def scores(self, sample: Profile) -> dict[str, float]:
-        found = [(search.nearest(view(sample)), search) for view, search in self._searches.items()]
+        found = [
+            (search.points.nearest(view(sample))[1], search)
+            for view, search in self._searches.items()
+        ]
         copies = [gaps < search.copy_within for gaps, search in found]
         gaps, search = found[0]
         return {

@@ -1,15 +1,18 @@
 """Distances between two samples."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.matrix.entries import Array
 from corrgan.matrix.quantiles import midpoints, quantiles
 
 DIRECTIONS = 256
+DISTANCES_AT_ONCE = 2**22
 # The coverage that a perfect generator should expect, which sets the neighbourhoods' size.
 PERFECT_COVERAGE = 0.95
 # A statistic that real data holds constant still counts, but cannot drown the others.
 SMALLEST_SCALE = 1e-3
+SLACK = 0.01  # in standard deviations, so that a copy covers its original whatever the rounding
 
 
 def standardise(rows: Array, real: Array) -> Array:
@@ -50,6 +53,15 @@ class Points:
         """From each of the `others` to each of these rows."""
         return self._distances(others - self._centre)
 
+    def nearest(self, others: Array) -> tuple[NDArray[np.intp], Array]:
+        """The position of the row nearest to each of the `others`, and its distance."""
+        count = min(len(others), -(-len(others) * len(self) // DISTANCES_AT_ONCE))
+        found = map(self.distances, np.array_split(others, count))
+        places, gaps = zip(
+            *((gaps.argmin(axis=1), gaps.min(axis=1)) for gaps in found), strict=True
+        )
+        return np.concatenate(places), np.concatenate(gaps)
+
     def among(self, step: int = 1) -> Array:
         """From every `step`-th of these rows to each of them."""
         return self._distances(self._rows[::step])
@@ -66,4 +78,6 @@ def coverage(generated: Array, real: Array) -> float:
     neighbours = min(int((missed > 1 - PERFECT_COVERAGE).sum()) + 1, len(real) - 1)
     points = Points(standardise(real, real))
     radii = np.partition(points.among(), neighbours, axis=1)[:, neighbours]
-    return float((points.distances(standardise(generated, real)).min(axis=0) <= radii).mean())
+    return float(
+        (points.distances(standardise(generated, real)).min(axis=0) <= radii + SLACK).mean()
+    )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from corrgan.evaluation.bootstrap import Observed
+from corrgan.evaluation.network import ROUNDING
 from corrgan.matrix.entries import Array
 from corrgan.matrix.quantiles import midpoints, quantiles
 
@@ -24,7 +25,7 @@ def entry_statistics(sample: Observed) -> dict[str, Array]:
     return {
         "mean": centre + first,
         "std": np.sqrt(variance),
-        "skew": (third - 3 * first * second + 2 * first**3) / np.maximum(variance, 1e-18) ** 1.5,
+        "skew": (third - 3 * first * second + 2 * first**3) / variance.clip(ROUNDING**2) ** 1.5,
         "lower_tail": low,
         "upper_tail": high,
         "std_of_means": np.sqrt(np.maximum(weights @ offsets**2 - first**2, 0)),

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError, notify
-from corrgan.evaluation.basis import lineage_basis
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.evidence import Evidence
+from corrgan.evaluation.features import are_valid
+from corrgan.evaluation.seen import basis, least_held_out
 from corrgan.generators import Generator
 from corrgan.generators.fitting import fit_for_draws
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import (
     LARGEST_REPAIRABLE_ENTRY,
     entry_errors,
-    is_faulty,
     lowest_eigenvalues,
     symmetric_part,
 )
@@ -40,6 +40,11 @@ class Entrant:
     source: str
     basis: str
     known: dict[str, float] = field(default_factory=dict)
+    kind: str = ""
+
+
+class Seeds(tuple[Any, ...]):
+    """Candidates that differ only in their seed, and so share a row."""
 
 
 def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:
@@ -57,19 +62,20 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     numbers = variable_names(None, real.dim)
     if numbers not in (labels, real.labels) or set(labels or ()) == set(real.labels or ()):
         stack = aligned(stack, labels, real.labels)
-    known["valid"] = 1 - is_faulty(stack, lowest_eigenvalues(stack)).mean()
     scorable = entry_errors(stack) <= LARGEST_REPAIRABLE_ENTRY
     if not scorable.any():
         raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
     if not scorable.all():
         notify(f"{(~scorable).sum():,} matrices with missing or huge entries count only as invalid")
-    if known["valid"] < 1:
-        stack = symmetric_part(stack[scorable])
+    stack = stack[scorable]
+    known["valid"] = are_valid(stack, lowest_eigenvalues(stack)).sum() / len(scorable)
+    stack = symmetric_part(stack)
     # A stack may be rolling windows, like the data. A generator's draws are independent.
-    sample = (Observed if isinstance(candidate, Generator) else Observed.in_order)(stack)
+    sample = (Observed if isinstance(candidate, Generator) else Observed.of_stack)(stack)
     lineage = getattr(candidate, "lineage", [None])
-    basis = lineage_basis(lineage, data.split.description)
-    return Entrant(sample.at_most(size, rng), "given", basis, known)
+    seen = least_held_out(basis(trained, data.split.description) for trained in lineage)
+    kind = getattr(candidate, "kind", "") if hasattr(candidate, "lineage") else ""
+    return Entrant(sample.at_most(size, rng), "given", seen, known, kind)
 
 
 def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from corrgan.data.population import Population
 from corrgan.data.split import Split
 from corrgan.errors import InputError
-from corrgan.evaluation.basis import HELD_OUT, IN_SAMPLE
-from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, periods
+from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, arrangement
+from corrgan.evaluation.seen import HELD_OUT, IN_SAMPLE
 
 FEWEST_REAL = 4
 # Enough windows for a steady reference, and for a copy of any other to be close to one of them.
@@ -97,9 +97,11 @@ class Evidence:
             else "Small figures are 95% intervals: how far a score could move on other data of the "
             f"same extent. Windows overlap, so they come from resampling {blocks}."
         )
-        if real.block_count < len(real):
-            parts = "periods" if real.serial else "subjects"
-            intervals += f" The classifiers are tested on {parts} that they did not learn from."
+        if self.split.training.window is None and not real.serial:
+            intervals += (
+                " The matrices are taken as independent. If some share rows, give the series "
+                "instead, or a classifier may tell them from any generator by recalling them."
+            )
         return [against, floor, intervals]
 
 
@@ -110,12 +112,14 @@ def _taken_whole(population: Population, size: int) -> bool:
 
 
 def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Observed:
+    in_order = None
+    if population.window is None:  # ready-made matrices, whose blocks are their positions
+        stack = population.every()[0]
+        order, in_order, serial = arrangement(stack)
+        population = Population.from_matrices(stack[order], population.labels, population.dim)
     is_whole = _taken_whole(population, size)
     matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng)
-    if population.window is None:  # ready-made matrices, whose blocks are their positions
-        in_order, serial = periods(population.every()[0])
-        blocks = in_order[blocks]
-    return Observed(matrices, blocks, serial)
+    return Observed(matrices, blocks if in_order is None else in_order[blocks], serial)
 
 
 def _extent(part: dict[str, Any]) -> str:

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError
 from corrgan.evaluation import network
+from corrgan.evaluation.network import ROUNDING, distances, snapped
+from corrgan.evaluation.unseen import unseen_statistics
 from corrgan.matrix.batches import batches, by_batches
 from corrgan.matrix.entries import Array, diagonal, off_diagonal, unit_rows
-from corrgan.matrix.faults import is_faulty
+from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, entry_errors
 from corrgan.matrix.inputs import as_stack
 from corrgan.matrix.quantiles import quantiles
 from corrgan.matrix.threads import map_on_threads
@@ -21,8 +23,6 @@ LEVELS = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 EIGENVALUE_OFFSET = 1e-3
 MOST_QUANTILES = 8_000
 LEAST_EIGENVALUE = 0.01
-NEAR_MISS = 1e-11
-CONSTANT = 1e-9  # a standard deviation that is only rounding
 
 
 class Profile:
@@ -45,7 +45,7 @@ class Profile:
 
     @cached_property
     def sorted_entries(self) -> Array:
-        return by_batches(lambda block: np.sort(off_diagonal(block)), self.matrices)
+        return by_batches(lambda block: np.sort(snapped(off_diagonal(block))), self.matrices)
 
     @property
     def entry_quantiles(self) -> Array:
@@ -65,14 +65,19 @@ class Profile:
 
     @cached_property
     def is_valid(self) -> NDArray[np.bool_]:
-        return ~is_faulty(self.matrices, self.spectra[:, 0])
+        return are_valid(self.matrices, self.spectra[:, 0])
 
     @cached_property
     def first_vectors(self) -> Array:
         """Leading eigenvectors, signed to sum above zero and scaled to a mean square of 1."""
-        # With the eigenvalue known, a step of inverse iteration is several times faster than eigh.
-        start = np.random.default_rng(0).uniform(1, 2, (self.dim,))
-        vectors = unit_rows(self.solved(-self.spectra[:, -1] - NEAR_MISS * self.dim, start))
+        # With the eigenvalue known, inverse iteration is several times faster than eigh.
+        start = np.random.default_rng(0).uniform(1, 2, (self.dim, 1))
+
+        def iterated(block: Array) -> Array:
+            shifted = snapped(block)  # or rounding would choose among equal eigenvalues' vectors
+            return np.linalg.solve(shifted, np.linalg.solve(shifted, start))[..., 0]
+
+        vectors = unit_rows(self._shifted(iterated, -self.spectra[:, -1] - 10 * ROUNDING))
         return vectors * np.copysign(self.dim**0.5, vectors.sum(axis=1, keepdims=True))
 
     @cached_property
@@ -96,20 +101,10 @@ class Profile:
 
     @cached_property
     def tree_degrees(self) -> NDArray[np.intp]:
-        """Each variable's links in the minimum spanning tree: Prim's method, all trees at once."""
-        each = np.arange(len(self))
-        degrees = np.zeros((len(self), self.dim), dtype=np.intp)
-        partners, strongest = np.zeros_like(degrees), self.matrices[:, 0].copy()
-        outside = np.ones_like(degrees, dtype=bool)
-        outside[:, 0] = False
-        for _ in range(self.dim - 1):
-            joining = np.where(outside, strongest, -np.inf).argmax(axis=1)
-            degrees[each, joining] += 1
-            degrees[each, partners[each, joining]] += 1
-            outside[each, joining] = False
-            links = self.matrices[each, joining]
-            partners = np.where(links > strongest, joining[:, None], partners)
-            strongest = np.maximum(strongest, links)
+        """Each variable's links in the minimum spanning tree."""
+        order, parents = network.spanning_trees(snapped(self.matrices))
+        each, degrees = np.arange(len(self))[:, None], np.zeros_like(order)
+        np.add.at(degrees, (each, np.hstack([order[:, 1:], order[each, parents[:, 1:]]])), 1)
         return degrees
 
     @cached_property
@@ -152,6 +147,12 @@ class Profile:
             ]
         )
 
+    @cached_property
+    def unseen(self) -> Array:
+        count = min(len(self), -(-self.matrices.size // network.ENTRIES_AT_ONCE))
+        parts = np.array_split(self.matrices, count)
+        return np.concatenate(map_on_threads(unseen_statistics, parts))
+
     def solved(self, shifts: Array, right: Array) -> Array:
         """Each matrix's solution for `right`, with its shift added to the diagonal."""
         return self._shifted(lambda block: np.linalg.solve(block, right), shifts)
@@ -167,6 +168,12 @@ class Profile:
         return np.concatenate(map_on_threads(apply, parts, own))
 
 
+def are_valid(matrices: Array, lowest: Array) -> NDArray[np.bool_]:
+    """Up to the errors of single precision, which add up in the lowest eigenvalue."""
+    errors = np.maximum(entry_errors(matrices), -lowest / matrices.shape[-1] ** 0.5)
+    return errors <= SINGLE_PRECISION_TOLERANCE
+
+
 def profile_of(matrices: Any) -> Profile:
     return matrices if isinstance(matrices, Profile) else Profile(matrices)
 
@@ -176,25 +183,13 @@ def summaries(matrices: Any) -> Array:
     return profile_of(matrices).summaries
 
 
-def distances(correlations: Array) -> Array:
-    """Mantegna's metric, the distance between standardised series."""
-    return np.sqrt(np.maximum(2 - 2 * correlations, 0))
-
-
-def row_correlation(left: Array, right: Array) -> Array:
-    """Pearson's r along the last axis; 0 where a side is constant."""
-    left, right = (rows - rows.mean(axis=-1, keepdims=True) for rows in (left, right))
-    lengths = np.sqrt([np.vecdot(left, left), np.vecdot(right, right)])
-    return np.vecdot(left, right) / np.maximum(lengths, CONSTANT * left.shape[-1]).prod(axis=0)
-
-
 def _moments(matrices: Array) -> Array:
     entries = off_diagonal(matrices)
     means = entries.mean(axis=1)
     entries -= means[:, None]
     squares = entries * entries
     stds, thirds = np.sqrt(squares.mean(axis=1)), np.vecdot(squares, entries) / entries.shape[1]
-    return np.column_stack([means, stds, thirds / np.maximum(stds, CONSTANT) ** 3])
+    return np.column_stack([means, stds, thirds / np.maximum(stds, ROUNDING) ** 3])
 
 
 def _cophenetic_correlations(matrices: Array) -> Array:
@@ -203,7 +198,7 @@ def _cophenetic_correlations(matrices: Array) -> Array:
     """
     from scipy.cluster.hierarchy import linkage
 
-    lengths, dim = distances(off_diagonal(matrices)), matrices.shape[-1]
+    lengths, dim = distances(snapped(off_diagonal(matrices))), matrices.shape[-1]
     merges = np.array([linkage(row, "average") for row in lengths])
     sizes = np.hstack([np.ones((len(merges), dim)), merges[..., 3]])
     left, right = (np.take_along_axis(sizes, merges[..., side].astype(int), 1) for side in (0, 1))
@@ -211,4 +206,4 @@ def _cophenetic_correlations(matrices: Array) -> Array:
     between = np.vecdot(left * right, offsets**2) / lengths.shape[1]
     # Equal distances are a hierarchy of one level, which the tree keeps perfectly.
     spreads = lengths.std(axis=1)
-    return np.where(spreads > CONSTANT, np.sqrt(between) / np.maximum(spreads, CONSTANT), 1.0)
+    return np.where(spreads > ROUNDING, np.sqrt(between) / np.maximum(spreads, ROUNDING), 1.0)

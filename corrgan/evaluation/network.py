@@ -10,6 +10,44 @@ MOST_COMMUNITIES = 16
 # One sweep at each: how strongly a variable prefers its best community, per typical pull.
 SHARPNESS = np.geomspace(1.2, 12, 12, dtype=np.float32)
 ENTRIES_AT_ONCE = 2**19
+# No score reads a difference this small. Single precision errs a hundred times less.
+ROUNDING = 1e-5
+GRID = 2.0**-20
+
+
+def snapped(values: Array) -> Array:
+    """On a fine grid, so that ties and zeros survive rounding errors."""
+    return np.rint(values / GRID) * GRID
+
+
+def distances(correlations: Array) -> Array:
+    """Mantegna's metric, the distance between standardised series."""
+    return np.sqrt(np.maximum(2 - 2 * correlations, 0))
+
+
+def row_correlation(left: Array, right: Array) -> Array:
+    """Pearson's r along the last axis; 0 where a side is constant."""
+    left, right = (rows - rows.mean(axis=-1, keepdims=True) for rows in (left, right))
+    squares = [np.vecdot(left, left), np.vecdot(right, right)]
+    return np.vecdot(left, right) / np.maximum(squares, ROUNDING**2 * left.shape[-1]).prod(0) ** 0.5
+
+
+def spanning_trees(matrices: Array) -> NDArray[np.intp]:
+    """Prim's trees of the strongest links: the variables in the order in which they join, and the
+    place in that order of the one that each is linked to."""
+    count, dim, _ = matrices.shape
+    each, strongest = np.arange(count), matrices[:, 0].copy()
+    order, parents, partners = np.zeros((3, count, dim), dtype=np.intp)
+    outside = np.ones((count, dim), dtype=bool)
+    outside[:, 0] = False
+    for place in range(1, dim):
+        order[:, place] = joining = np.where(outside, strongest, -np.inf).argmax(axis=1)
+        parents[:, place] = partners[each, joining]
+        outside[each, joining] = False
+        links = matrices[each, joining]
+        partners[links > strongest] = place
+        strongest = np.maximum(strongest, links)
+    return np.array([order, parents])
 
 
 def partial_correlations(matrices: Array) -> NDArray:
@@ -69,6 +107,6 @@ def _founders(links: Array, count: int) -> Array:
 
 def _links(matrices: Array) -> Array:
     """The positive correlations, in single precision."""
-    links = np.maximum(matrices, 0, dtype=np.float32)
+    links = np.maximum(snapped(matrices), 0, dtype=np.float32)
     diagonal(links)[...] = 0
     return links

@@ -8,10 +8,12 @@ from matplotlib.figure import Figure
 
 from corrgan.evaluation import plots
 from corrgan.evaluation.bootstrap import Observed
+from corrgan.evaluation.classifier import NEAR_CHANCE
 from corrgan.evaluation.columns import GROUPS, HEADLINE
 from corrgan.evaluation.document import chart, filled_page, page_style, png_address, svg_address
 from corrgan.evaluation.pairs import in_words
-from corrgan.evaluation.results import REAL, RESAMPLED, Results
+from corrgan.evaluation.results import Results
+from corrgan.evaluation.rows import REAL, RESAMPLED
 from corrgan.evaluation.scope import FINANCE, NEURAL
 
 FEWEST_FEATURED = 3
@@ -42,6 +44,7 @@ def render(report: Results) -> str:
         groups=GROUPS,
         headline=HEADLINE,
         featured=featured,
+        near_chance=NEAR_CHANCE,
         in_words=in_words,
         blocks=_blocks(report, featured),
         **figures,

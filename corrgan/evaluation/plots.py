@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corrgan.evaluation.features import Profile, distances, profile_of
+from corrgan.evaluation.features import Profile, profile_of
+from corrgan.evaluation.network import distances
 from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import as_stack
 

@@ -10,11 +10,10 @@ from tqdm import tqdm
 from corrgan.arguments import Seed, one_of, random_stream, require_room, true_or_false, whole_number
 from corrgan.data.split import Split
 from corrgan.errors import InputError, about
-from corrgan.evaluation.entrants import Entrant, fitted, given, resampled
+from corrgan.evaluation.entrants import Entrant, Seeds, fitted, given, resampled
 from corrgan.evaluation.evidence import Evidence
 from corrgan.evaluation.report import Report
-from corrgan.evaluation.results import REAL, RESAMPLED
-from corrgan.evaluation.rows import scored
+from corrgan.evaluation.rows import REAL, RESAMPLED, scored
 from corrgan.evaluation.scope import FIELDS, Scope
 from corrgan.evaluation.splits import split_of
 from corrgan.generators import FAMILIES
@@ -47,8 +46,8 @@ def compare(
     """Rank named stacks or generators by their likeness to real matrices.
 
     Args:
-        data: The training matrices, in time order if they have one; or a table of returns or
-            signals, or a list of one for each subject.
+        data: The training matrices; or a table of returns or signals,
+            or a list of one for each subject.
         held_out: Real data of the same form to score against. Without it, scores are in-sample.
         labelled: Whether each position holds the same variable in every matrix.
         window: Rows of a table behind each matrix. By default a trained candidate's.
@@ -60,7 +59,8 @@ def compare(
     """
     labelled, baselines = true_or_false("labelled", labelled), true_or_false("baselines", baselines)
     named = _named(candidates)
-    split = split_of(data, held_out, labelled, window, named.values())
+    everyone = [each for runs in named.values() for each in runs]
+    split = split_of(data, held_out, labelled, window, everyone)
     families = {
         kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
         for family, kind in FAMILIES.items()
@@ -68,7 +68,7 @@ def compare(
     }
     if clashes := [name for name in named if name in (REAL, RESAMPLED, *families)]:
         raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
-    size = _size(size, split.training.dim, rows=len(named) + len(families) + 2)
+    size = _size(size, split.training.dim, rows=len(everyone) + len(families) + 2)
     scope = _scope(split, field, groups)
     seed = int(random_stream(rng).integers(2**63))
 
@@ -78,28 +78,32 @@ def compare(
 
     evidence = Evidence.gather(split, size, stream(REAL))
     entrants = {
-        REAL: Entrant(evidence.real, "real", evidence.basis),
-        RESAMPLED: resampled(evidence, size, stream(RESAMPLED)),
+        REAL: [Entrant(evidence.real, "real", evidence.basis)],
+        RESAMPLED: [resampled(evidence, size, stream(RESAMPLED))],
     }
-    for name, candidate in named.items():
+    for name, runs in named.items():
         with about(name, notices=True):
-            entrants[name] = given(candidate, evidence, size, stream(name))
+            own = stream(name)
+            entrants[name] = [given(each, evidence, size, own) for each in runs]
     for name, family in tqdm(families.items(), "fitting", leave=False, disable=None):
-        entrants[name] = fitted(family, evidence, size, stream(name))
-    return Report.ranked(
+        entrants[name] = [fitted(family, evidence, size, stream(name))]
+    return Report(
         scored(entrants, evidence, scope, stream("halves")),
-        samples={name: entrant.sample for name, entrant in entrants.items()},
+        samples={name: runs[0].sample for name, runs in entrants.items()},
         setting=evidence.setting() + ([BASELINES_NOTE] if baselines else []),
         scope=scope,
         window=split.training.window,
     )
 
 
-def _named(candidates: Any) -> dict[str, Any]:
+def _named(candidates: Any) -> dict[str, Seeds]:
     if not isinstance(candidates, Mapping | None):
         raise InputError('the candidates need names: pass them as {"name": matrices}')
-    whole_number("the number of candidates", len(candidates or {}), 0, MAX_ENTRANTS)
-    named = {str(name): candidate for name, candidate in (candidates or {}).items()}
+    named = {
+        str(name): each if isinstance(each, Seeds) else Seeds([each])
+        for name, each in (candidates or {}).items()
+    }
+    whole_number("the number of candidates", sum(map(len, named.values())), 0, MAX_ENTRANTS)
     if len(named) < len(candidates or {}):
         raise InputError("two candidates' names read the same as text; rename one")
     return named

@@ -3,7 +3,6 @@
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
 
 import pandas as pd
 
@@ -11,23 +10,16 @@ from corrgan.arguments import one_of, whole_number
 from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.classifier import FEWEST_EXAMPLES
-from corrgan.evaluation.columns import COLUMNS, HEADLINE, Lines, text_table
+from corrgan.evaluation.classifier import APART
+from corrgan.evaluation.columns import HEADLINE, Lines, text_table
 from corrgan.evaluation.pairs import in_words, is_measured, worst_pairs
+from corrgan.evaluation.rows import REAL, RESAMPLED, alarms
 from corrgan.evaluation.scope import Scope
-from corrgan.matrix.labels import Labels
+from corrgan.matrix.labels import Labels, name_some
 
-REAL = "real against real"
-RESAMPLED = "resampled training data"
-# In a few dimensions an honest sample lands beside a training matrix now and then.
-COPYING_ALARM = 0.05
 EDGE_MARGIN = 0.02
 MOST_OWN = 4  # of the user's rows, for a closer look
 PAIRS_PRINTED = 3
-BELOW_CHANCE = (
-    "An AUC below 0.5 is no better than 0.5: it comes by chance, or from draws that follow the "
-    "very periods or subjects being tested."
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +28,8 @@ class Results:
 
     Attributes:
         table: A row per generator, the closest to real data first, and a column per score.
-            `NAME_low` and `NAME_high` bound a 95% interval.
+            `NAME_low` and `NAME_high` bound a 95% interval, and `NAME_sd` is the standard
+            deviation over seeds. `verdict` is what the classifiers support, for its `reason`.
         samples: The scored matrices by row name, ready for `corrgan.evaluation.plots`.
         setting: Sentences on what the scores were measured against.
     """
@@ -46,14 +39,6 @@ class Results:
     setting: list[str]
     scope: Scope
     window: int | None
-
-    @classmethod
-    def ranked(cls, rows: dict[str, dict[str, Any]], **others: Any) -> Self:
-        table = pd.DataFrame.from_dict(rows, orient="index").sort_values("distance", kind="stable")
-        table["rank"] = table["distance"].drop([REAL, RESAMPLED]).rank(method="min")
-        order = ["rank", "source", "basis"]
-        order += [key + suffix for key in COLUMNS for suffix in ("", "_low", "_high")]
-        return cls(table[[key for key in order if key in table]].rename_axis("name"), **others)
 
     @property
     def labels(self) -> Labels:
@@ -75,20 +60,25 @@ class Results:
         sound = [name for name in self.contenders if not self.warnings(name)]
         if not sound:
             opening = [f"There is no source of valid, new matrices to rank; {floor}."]
-            return " ".join(opening + self._on_pairs())
+            return " ".join(opening + self._on_classifiers(self.own) + self._on_pairs())
         best = self.table.loc[sound[0]]
         kind = "generator" if sound[0] == self.contenders[0] else "source of valid, new matrices"
         opening = [
             f"The {kind} closest to the real data is {sound[0]}, at a distance of "
             f"{best.distance:.2f} ({best.basis}); {floor}."
         ]
-        return " ".join(opening + _on_classifiers(best) + self._on_edges(sound) + self._on_pairs())
+        opening += self._on_rivals(sound) + self._on_classifiers(self.own or sound[:1])
+        return " ".join(opening + self._on_edges(sound) + self._on_pairs())
 
     def warnings(self, name: str) -> list[str]:
         """What makes a generator's distance mean less than it seems to."""
         row = self.table.loc[name]
-        alarms = {"invalid": row["valid"] < 1, "copies": row["copied"] > COPYING_ALARM}
-        return [word for word, raised in alarms.items() if raised and row["source"] != "real"]
+        return [] if row["source"] == "real" else alarms(row)
+
+    def remarks(self, name: str) -> list[str]:
+        """The kind of a trained model, and the number of its seeds."""
+        kind, seeds = self.table.loc[name, ["kind", "seeds"]]
+        return ([kind] if kind else []) + ([f"{seeds} seeds"] if seeds > 1 else [])
 
     def worst_pairs(self, name: str, count: int = 5) -> pd.DataFrame:
         """The pairs whose mean a row misses most, and those whose spread: `count` of each.
@@ -127,11 +117,12 @@ class Results:
     def digest(self) -> dict[str, Lines]:
         """The tables for a first look, by caption."""
         columns = [column for column in HEADLINE if column.key in self.table]
-        ranking = [["", "", *(column.title for column in columns), ""]]
+        ranking = [["", "", *(column.title for column in columns), "Verdict", ""]]
         for name, row in self.table.iterrows():
             rank = f"{row['rank']:.0f}" if pd.notna(row["rank"]) else ""
-            remarks = ", ".join([row["basis"], *self.warnings(name)])
-            ranking.append([rank, name, *(column.value(row) for column in columns), remarks])
+            cells = [column.with_spread(row) for column in columns]
+            remarks = ", ".join([*self.remarks(name), row["basis"], *self.warnings(name)])
+            ranking.append([rank, name, *cells, row["verdict"], remarks])
         pairs = [
             [name, f"{pair['first']} and {pair.second}", in_words(pair), self._chance(name, pair)]
             for name, table in self.pairs.items()
@@ -142,7 +133,7 @@ class Results:
 
     def __repr__(self) -> str:
         ranking, *pairs = self.digest.values()
-        printed = text_table(ranking, "><" + ">" * (len(ranking[0]) - 3) + "<")
+        printed = text_table(ranking, "><" + ">" * (len(ranking[0]) - 4) + "<<")
         printed += ["", textwrap.fill(printable(self.summary), 100)]
         for lines in pairs:
             printed += ["", "Worst pairs:", *text_table(lines[1:], "<<<<")]
@@ -152,6 +143,28 @@ class Results:
         if not is_measured(self.samples[name], self.samples[REAL]):
             return "too few periods or subjects to judge"
         return "beyond chance" if pair.beyond_chance else "could be chance"
+
+    def _on_rivals(self, sound: list[str]) -> list[str]:
+        rivals = self.table.loc[sound[1:]]
+        if rivals.empty:
+            return []
+        if level := list(rivals.index[~(rivals["behind_low"] > 0)]):
+            return [f"Its lead over {name_some(level)} could be chance."]
+        second = rivals.iloc[0]
+        return [
+            f"Its lead is beyond chance: {second.name} is next, {second.behind:.2f} further away "
+            f"({second.behind_low:.2f} to {second.behind_high:.2f})."
+        ]
+
+    def _on_classifiers(self, names: list[str]) -> list[str]:
+        rows = self.table.loc[names]
+        said = [
+            f'The verdict on {name} is "{row.verdict}": {row.reason}.'
+            for name, row in rows.iterrows()
+        ]
+        if APART in rows["verdict"].array and self.window is None and not self.samples[REAL].serial:
+            said.append("That takes the real matrices to be independent, not windows that overlap.")
+        return said
 
     def _on_edges(self, sound: list[str]) -> list[str]:
         if "edge_energy" not in self.table:
@@ -169,18 +182,3 @@ class Results:
             for name, pair in worst
             if pair.beyond_chance
         ][:1]
-
-
-def _on_classifiers(row: pd.Series) -> list[str]:
-    # The ranked table shows the trees, so the linear model speaks only if it does better.
-    linear = row.auc_linear > row.auc_trees + 0.05
-    judge, key = ("A linear", "auc_linear") if linear else ("A", "auc_trees")
-    if pd.isna(auc := row[key]):
-        return [
-            f"There is no AUC: to test a classifier fairly takes {FEWEST_EXAMPLES} matrices on "
-            "each side, from at least two subjects or three window-length periods."
-        ]
-    skill = "hardly" if auc < 0.6 else "often" if auc < 0.9 else "nearly always"
-    doubt = ", which could be chance" if auc >= 0.6 and not row[f"{key}_low"] > 0.5 else ""
-    verdict = f"{judge} classifier can {skill} tell the two apart (AUC {auc:.2f}{doubt})."
-    return [verdict, BELOW_CHANCE] if row.auc_trees < 0.4 else [verdict]

@@ -10,9 +10,9 @@ from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.copying import Neighbours
 from corrgan.evaluation.distances import Points, coverage, quantile_gap, sliced_distance, slices
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
-from corrgan.evaluation.features import CONSTANT, Profile, row_correlation
+from corrgan.evaluation.features import Profile
+from corrgan.evaluation.network import ROUNDING, row_correlation
 from corrgan.evaluation.scope import Scope
-from corrgan.matrix.diagnosis import ranks
 from corrgan.matrix.entries import Array
 from corrgan.matrix.quantiles import midpoints
 
@@ -28,7 +28,7 @@ def describe(sample: Observed, scope: Scope) -> Scores:
     scores = with_intervals(entry_statistics(sample), sample.widening)
     scores["valid"] = sample.is_valid.mean()
     scores["min_eigenvalue"] = sample.spectra[:, 0].min()
-    scores["matrix_rank"] = np.median(ranks(sample.spectra))
+    scores["matrix_rank"] = np.median((np.abs(sample.spectra) > ROUNDING).sum(axis=1))
     for table in scope.scored:
         scores |= TRAITS[table](sample)
     return scores
@@ -52,10 +52,10 @@ class Reference:
     def contrast(self, sample: Observed) -> Scores:
         """All the scores against real data but the classifiers'."""
         real, scope = self.real, self._scope
-        distances = {"distance": _sliced_replicates(sample, real), **entry_distances(sample, real)}
+        distances = {"distance": sample_distances(sample, real), **entry_distances(sample, real)}
         scores = with_intervals(distances, np.maximum(sample.widening, real.widening))
         scores["coverage"] = coverage(sample.features, real.features)
-        if scope.labels and len(sample) > 1 and self._spread > CONSTANT:
+        if scope.labels and len(sample) > 1 and self._spread > ROUNDING:
             scores |= self._edge_agreement(sample)
         if scope.labels and "network" in scope.scored:
             scores["partial_pattern"] = _pattern(sample.partials, real.partials)
@@ -81,10 +81,10 @@ class Reference:
 
 def _stylised_facts(profile: Profile) -> Scores:
     return {
-        "positive_entries": (profile.entries > 0).mean(),
+        "positive_entries": (profile.sorted_entries > 0).mean(),
         "first_eigenvalue": profile.spectra[:, -1].mean() / profile.dim,
         "next_eigenvalues": profile.spectra[:, -5:-1].sum(axis=1).mean() / profile.dim,
-        "positive_loadings": (profile.first_vectors > 0).mean(),
+        "positive_loadings": (profile.first_vectors > ROUNDING**0.5).mean(),
         "hierarchy": profile.hierarchy.mean(),
         "leaves": (profile.tree_degrees == 1).mean(),
         "largest_hub": profile.tree_degrees.max(axis=1).mean(),
@@ -123,7 +123,8 @@ TRAITS: dict[str, Callable[[Profile], Scores]] = {
 }
 
 
-def _sliced_replicates(sample: Observed, real: Observed) -> Array:
+def sample_distances(sample: Observed, real: Observed) -> Array:
+    """The sliced distance, and its replicates. All samples meet the same replicates of `real`."""
     # A few directions show how much the distance varies; its value takes all of them.
     ours, theirs = (
         slices(side.summaries, real.summaries)[:RESAMPLED_DIRECTIONS] for side in (sample, real)

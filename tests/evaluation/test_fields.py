@@ -9,7 +9,7 @@ import pytest
 import corrgan as cg
 from corrgan.evaluation import page
 from corrgan.evaluation.features import Profile
-from corrgan.evaluation.results import REAL
+from corrgan.evaluation.rows import REAL
 
 FEW = {"baselines": False, "size": 20}
 MARKETS = r"(?i)portfolio|stylised|stocks|Marchenko"

@@ -7,15 +7,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import corrgan as cg
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.classifier import Examples, classifier_scores
+from corrgan.evaluation.classifier import ALIKE, APART, INCONCLUSIVE
 from corrgan.evaluation.overlap import require_new_rows
 from corrgan.evaluation.pairs import worst_pairs
-from corrgan.evaluation.results import REAL, RESAMPLED
+from corrgan.evaluation.rows import REAL, RESAMPLED
 from corrgan.matrix.entries import gram
 
 DIM, WINDOW = 8, 50
 NAMES = list("ABCDEFGH")
-AUCS = ["auc_trees", "auc_linear"]
 
 
 def series(seed, *shape, market=1.0):
@@ -38,10 +37,9 @@ def rolling(seed, periods, step=2):
     [
         (series(1, 30 * WINDOW).T, WINDOW),
         (list(series(1, 15, 2 * WINDOW).mT), WINDOW),
-        (matrices(series(1, 40, WINDOW)), None),
         (rolling(1, 30, step=4), None),
     ],
-    ids=["a recording", "subjects' windows", "subjects", "a rolling stack"],
+    ids=["a recording", "subjects' windows", "a rolling stack"],
 )
 def test_classifiers_catch_a_wrong_model_and_no_right_one(data, window):
     candidates = {
@@ -50,26 +48,35 @@ def test_classifiers_catch_a_wrong_model_and_no_right_one(data, window):
     }
     options = {"window": window, "field": "finance", "baselines": False, "size": 240}
     table = cg.compare(data, candidates, **options).table
-    assert table.loc[[REAL, RESAMPLED], AUCS].to_numpy() == pytest.approx(0.5, abs=0.09)
-    assert table.at["perfect", "auc_trees_low"] < 0.5 < table.at["perfect", "auc_trees_high"]
-    assert table.loc["perfect", AUCS].to_numpy() == pytest.approx(0.5, abs=0.13)
-    assert table.loc["wrong", AUCS].min() > 0.95
+    blocked = table["auc_blocked"]
+    assert blocked[[REAL, RESAMPLED]].to_numpy() == pytest.approx(0.5, abs=0.09)
+    assert table.at["perfect", "auc_blocked_low"] < 0.5 < table.at["perfect", "auc_blocked_high"]
+    assert blocked["perfect"] == pytest.approx(0.5, abs=0.13)
+    assert blocked["wrong"] > 0.95
+    assert table.at["perfect", "verdict"] != table.at["wrong", "verdict"] == APART
 
 
-def test_folds_of_single_windows_would_let_the_trees_recall():
-    real, perfect = Observed(rolling(1, 10)), Observed(matrices(series(2, 240, WINDOW)))
-    assert (
-        classifier_scores(Examples.of(perfect), Examples.of(real), np.full(240, -1))["auc_trees"]
-        > 0.7
+def test_recalled_windows_neither_expose_nor_clear_a_generator_in_any_order():
+    real, perfect = rolling(1, 10), matrices(series(2, 240, WINDOW))
+    shuffled = np.random.default_rng(0).permutation(real)
+    by_level = perfect[np.argsort(perfect.mean(axis=(1, 2)))]
+    report, reordered = (
+        cg.compare(stack, {"mine": mine}, field="finance", baselines=False, size=240)
+        for stack, mine in [(real, perfect), (shuffled, by_level)]
     )
+    assert report.table.at["mine", "auc_trees_low"] > 0.7
+    assert report.table.at["mine", "verdict"] == INCONCLUSIVE
+    assert "may only recall" in report.summary
+    assert ALIKE not in report.summary
+    pd.testing.assert_frame_equal(report.table, reordered.table)
 
 
 def test_a_candidate_may_be_rolling_too_or_overlap_the_data():
     stack = rolling(1, 30)
     candidates = {"between": stack[1::2], "another recording": rolling(2, 30, step=4)}
     table = cg.compare(stack[::2], candidates, field="finance", baselines=False).table
-    assert table.loc["between", AUCS].to_numpy() == pytest.approx(0.5, abs=0.04)
-    assert table.loc["another recording", AUCS].to_numpy() == pytest.approx(0.5, abs=0.13)
+    assert table.at["between", "auc_blocked"] == pytest.approx(0.5, abs=0.04)
+    assert table.at["another recording", "auc_blocked"] == pytest.approx(0.5, abs=0.13)
 
 
 @pytest.mark.usefixtures("no_classifiers")
@@ -96,15 +103,15 @@ def test_the_noise_of_few_periods_seldom_marks_a_pair(periods):
 
     perfect = Observed(matrices(series(0, 200, WINDOW)))
     stacks = [rolling(seed, periods, step=5) for seed in range(1, 21)]
-    assert sum(is_marked(Observed.in_order(stack)) for stack in stacks) <= 2
+    assert sum(is_marked(Observed.of_stack(stack)) for stack in stacks) <= 2
     assert sum(is_marked(Observed(stack)) for stack in stacks) >= 10
 
 
 def test_two_periods_give_no_verdict_and_say_why():
     options = {"window": WINDOW, "baselines": False, "size": 20}
     report = cg.compare(series(1, 2 * WINDOW).T, {"wrong": cg.LKJ(DIM)}, **options)
-    assert report.table[AUCS].isna().to_numpy().all()
-    assert "There is no AUC" in report.summary
+    assert report.table["auc_blocked"].isna().all()
+    assert report.table.at["wrong", "verdict"] == INCONCLUSIVE
     assert "too few periods" in str(report)
 
 

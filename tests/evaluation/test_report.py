@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import corrgan as cg
-from corrgan.evaluation import plots, results
-from corrgan.evaluation.basis import basis
+from corrgan.evaluation import plots
 from corrgan.evaluation.evidence import FEWEST_REAL
-from corrgan.evaluation.results import REAL, RESAMPLED
+from corrgan.evaluation.rows import REAL, RESAMPLED
+from corrgan.evaluation.seen import basis
 from corrgan.generators import FAMILIES
 from corrgan.matrix.entries import gram
 
@@ -59,12 +59,6 @@ def test_a_stack_is_aligned_by_label_and_never_called_held_out(report):
     assert report.table.at[MINE, "edge_correlation"] > 0.95
     assert f"is {MINE}, at" in report.summary
     assert "(possibly in-sample)" in report.summary
-
-
-@pytest.mark.parametrize(("auc", "explained"), [(0.26, True), (0.48, False)])
-def test_an_auc_far_below_chance_is_explained(auc, explained):
-    sentences = results._on_classifiers(pd.Series({"auc_trees": auc, "auc_linear": auc}))
-    assert (results.BELOW_CHANCE in sentences) == explained
 
 
 def test_the_json_holds_the_tables_numbers(report, page):
@@ -169,7 +163,7 @@ def test_a_seed_repeats_and_a_new_candidate_changes_no_other_row(market):
         table = cg.compare(
             market(30, 1), {"lkj": cg.LKJ(12)} | more, baselines=False, size=20
         ).table
-        return table.loc[["lkj", REAL, RESAMPLED]].drop(columns=["milliseconds", "rank"])
+        return table.loc[["lkj", REAL, RESAMPLED]].filter(regex="^(?!milliseconds|rank|behind)")
 
     pd.testing.assert_frame_equal(scores(), scores(other=cg.LKJ(12, 3)))
 

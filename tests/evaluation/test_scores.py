@@ -10,8 +10,9 @@ from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.columns import GROUPS
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.distribution import entry_distances, entry_statistics
-from corrgan.evaluation.features import Profile, distances, summaries
-from corrgan.evaluation.results import REAL, RESAMPLED
+from corrgan.evaluation.features import Profile, summaries
+from corrgan.evaluation.network import distances, snapped
+from corrgan.evaluation.rows import REAL, RESAMPLED
 from corrgan.evaluation.scope import Scope
 from corrgan.evaluation.scoring import describe
 from corrgan.matrix.entries import gram, off_diagonal
@@ -19,7 +20,7 @@ from corrgan.matrix.entries import gram, off_diagonal
 IDEALS = {
     **dict.fromkeys(["distance", "wasserstein", "ks", "matrix_wasserstein", "matrix_ks"], 0),
     **dict.fromkeys(["coverage", "novelty", "edge_correlation", "edge_spread"], 1),
-    **dict.fromkeys(["auc_trees", "auc_linear"], 0.5),
+    **dict.fromkeys(["auc_trees", "auc_unseen", "auc_linear"], 0.5),
     **dict.fromkeys(["partial_pattern", "strength_pattern"], 1),
     "edge_energy": 0,
 }
@@ -55,7 +56,9 @@ def test_each_trait_ranks_real_above_perturbed_and_unrelated(graded, trait):
 
 def test_real_data_is_at_chance_and_covered(graded):
     rows = graded.loc[["fresh", REAL, RESAMPLED]]
-    assert rows[["auc_trees", "auc_linear"]].to_numpy() == pytest.approx(0.5, abs=0.07)
+    assert rows[["auc_trees", "auc_unseen", "auc_linear"]].to_numpy() == pytest.approx(
+        0.5, abs=0.07
+    )
     assert (rows["coverage"] > 0.9).all()
     assert graded["rank"].dropna().to_dict() == {"fresh": 1, "perturbed": 2, "unrelated": 3}
 
@@ -147,7 +150,7 @@ def test_closed_forms_of_a_constant_matrix():
 
 def test_first_eigenvectors_agree_with_eigh(market):
     stack = np.concatenate([market(5, 1), cg.LKJ(12).sample(5, rng=0), np.ones((1, 12, 12))])
-    expected = np.linalg.eigh(stack)[1][:, :, -1] * 12**0.5
+    expected = np.linalg.eigh(snapped(stack))[1][:, :, -1] * 12**0.5
     expected *= np.sign(expected.sum(axis=1, keepdims=True))
     assert Profile(stack).first_vectors == pytest.approx(expected, abs=1e-6)
 
@@ -177,7 +180,7 @@ def test_intervals_of_overlapping_windows_cover_the_truth():
             np.lib.stride_tricks.sliding_window_view(series, 30, axis=1)[:, ::3].swapaxes(0, 1)
         )
         periods = Observed(stack, np.arange(len(stack)) // 10, serial=True)
-        hits.append([covers(periods), covers(Observed.in_order(stack)), covers(Observed(stack))])
+        hits.append([covers(periods), covers(Observed.of_stack(stack)), covers(Observed(stack))])
     known_periods, inferred_periods, ignoring_overlap = np.mean(hits, axis=0)
     assert min(known_periods, inferred_periods) >= 0.85
     assert ignoring_overlap < 0.65
@@ -194,6 +197,6 @@ def test_the_rivals_of_near_singular_data_leave_out_the_slow_search(market, monk
 def test_the_hierarchy_is_scipys_cophenetic_correlation(dim):
     stack = cg.Factor(dim, 2).sample(5, rng=0)
     stack[0] = stack[0].round(1)  # ties
-    lengths = distances(off_diagonal(stack))
+    lengths = distances(snapped(off_diagonal(stack)))
     expected = [cophenet(linkage(row, "average"), row)[0] for row in lengths]
     assert Profile(stack).hierarchy == pytest.approx(expected, abs=1e-12)

@@ -8,7 +8,7 @@ import pytest
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.evaluation.basis import basis
+from corrgan.evaluation.seen import basis
 from corrgan.gan.checkpoints import Record
 from corrgan.gan.migrations import earlier_reading, reconciled
 from corrgan.gan.storage import read_tensors, write_tensors

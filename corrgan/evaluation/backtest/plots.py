@@ -8,8 +8,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from corrgan.evaluation.backtest.peers import PEERS
 from corrgan.evaluation.backtest.scores import LEVELS, Marks
-from corrgan.evaluation.backtest.seen import Mask
 from corrgan.evaluation.plots import INK, REFERENCE_COLOUR
+from corrgan.evaluation.seen import Mask
 
 QUANTITY_TITLES = "Entries", "Mean correlation", "Hedged variance", "Equal-weight volatility"
 

@@ -14,11 +14,11 @@ from corrgan.evaluation.backtest.cases import PRESENT, Plan
 from corrgan.evaluation.backtest.peers import PEERS
 from corrgan.evaluation.backtest.plots import QUANTITY_TITLES, plot_bands, plot_reliability
 from corrgan.evaluation.backtest.scores import Marks
-from corrgan.evaluation.backtest.seen import UNSEEN, Exposure, Mask
 from corrgan.evaluation.backtest.standings import FEWEST_PERIODS, standings
 from corrgan.evaluation.columns import column_groups, text_table
 from corrgan.evaluation.document import chart, filled_page, page_style, write_report
 from corrgan.evaluation.plots import COLOURS
+from corrgan.evaluation.seen import UNSEEN, Exposure, Mask
 from corrgan.io.dates import shown
 
 GROUPS = column_groups(__package__)

@@ -17,7 +17,7 @@ from corrgan.evaluation.backtest.cases import Case, Plan, case_at
 from corrgan.evaluation.backtest.peers import PEERS, Forecaster, recent_matrix
 from corrgan.evaluation.backtest.report import Backtest
 from corrgan.evaluation.backtest.scores import Judge, Marks
-from corrgan.evaluation.backtest.seen import Exposure
+from corrgan.evaluation.seen import Exposure
 from corrgan.matrix.threads import one_blas_thread
 
 

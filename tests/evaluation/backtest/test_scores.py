@@ -12,8 +12,8 @@ from corrgan.evaluation.backtest.scores import (
     below_quantiles,
     crps,
 )
-from corrgan.evaluation.backtest.seen import Exposure
 from corrgan.evaluation.backtest.standings import standings
+from corrgan.evaluation.seen import Exposure
 
 
 @given(st.lists(st.floats(-9, 9), min_size=2, max_size=12), st.floats(-9, 9))
