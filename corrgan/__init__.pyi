@@ -6,10 +6,10 @@ from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError
 from .errors import Notice as Notice
 from .evaluation.ranking import compare as compare
-from .gan.forecasting.forecast import forecast as forecast
-from .gan.generator import TrainedGenerator as TrainedGenerator
-from .gan.generator import load as load
-from .gan.train import train as train
+from .forecasting.forecast import forecast as forecast
+from .networks.generator import TrainedGenerator as TrainedGenerator
+from .networks.generator import load as load
+from .training.train import train as train
 from .generators import LKJ as LKJ
 from .generators import BetaVine as BetaVine
 from .generators import Blocks as Blocks

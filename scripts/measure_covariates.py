@@ -10,7 +10,7 @@ import pandas as pd
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.gan.models.factor.shrinkage import shrunk_slopes
+from corrgan.training.matrices.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
 
 SUBJECTS, WINDOW, EFFECT = 240, 150, 0.1

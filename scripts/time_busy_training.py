@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from corrgan.gan.storage import read_tensors
+from corrgan.networks.storage import read_tensors
 
 STEPS = 150
 SETTINGS = ["data.dim=80", "model.cache_size=512", f"trainer.max_steps={STEPS}"]

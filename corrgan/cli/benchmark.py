@@ -23,7 +23,7 @@ from corrgan.matrix.entries import Array
 from corrgan.resources import MODEL_FILE
 
 if TYPE_CHECKING:
-    from corrgan.gan.checkpoints import Checkpoint
+    from corrgan.networks.checkpoints import Checkpoint
 
 FOR_BACKTESTS = {"cases": None, "history": None, "draws": None}
 FOR_COMPARISONS = {
@@ -122,7 +122,7 @@ def _futures(checkpoint: "Checkpoint", history: Any, horizon: int, size: int, rn
 
 
 def _opened(path: str) -> "Checkpoint":
-    from corrgan.gan.checkpoints import open_checkpoint
+    from corrgan.networks.checkpoints import open_checkpoint
 
     return open_checkpoint(path)
 

@@ -20,9 +20,9 @@ def run(argv: list[str]) -> None:
     seconds = finite_number("--seconds", options.seconds, 1e-3)
 
     from corrgan.evaluation.ranking import compare
-    from corrgan.gan.generator import TrainedGenerator
-    from corrgan.gan.training.loop import fit
-    from corrgan.gan.training.settings import TrainingConfig
+    from corrgan.networks.generator import TrainedGenerator
+    from corrgan.training.loop import fit
+    from corrgan.training.settings import TrainingConfig
     from corrgan.io import write_matrices
 
     folder = _unused(options.out)

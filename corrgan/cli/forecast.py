@@ -31,7 +31,7 @@ from corrgan.io.pictures import save_picture
 from corrgan.io.writing import write_matrices, write_paths
 
 if TYPE_CHECKING:
-    from corrgan.gan.forecasting.forecast import Forecast
+    from corrgan.forecasting.forecast import Forecast
 
 MAX_PLOTTED_VALUES = 2 * 10**7  # in each of the fan's futures
 
@@ -45,7 +45,7 @@ def run(argv: list[str]) -> None:
     if options.plot and returns.shape[1] * options.horizon > MAX_PLOTTED_VALUES:
         raise InputError(f"assets × horizon is past the limit of {MAX_PLOTTED_VALUES:,} for --plot")
 
-    from corrgan.gan.forecasting.forecast import forecast  # late: a bad file need not wait for it
+    from corrgan.forecasting.forecast import forecast  # late: a bad file need not wait for it
 
     ahead = forecast(
         returns, horizon=options.horizon, model=options.model, allow_failed=options.allow_failed

@@ -12,9 +12,9 @@ from yaml import YAMLError
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
 from corrgan.errors import InputError, notify
-from corrgan.gan.migrations import earlier_reading, migrate_config
-from corrgan.gan.training import slurm
-from corrgan.gan.training.settings import TrainingConfig
+from corrgan.networks.migrations import earlier_reading, migrate_config
+from corrgan.training import slurm
+from corrgan.training.settings import TrainingConfig
 from corrgan.resources import MODEL_FILE
 
 LIMITS = ("trainer.max_steps", "trainer.max_time")
@@ -37,7 +37,7 @@ def _train(values: dict[str, Any]) -> None:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
     if is_stored:
-        from corrgan.gan.training.runs import RunFolder
+        from corrgan.training.runs import RunFolder
 
         if state := RunFolder(str(config.out)).state():
             config.data |= earlier_reading(state.record, config.data, config.model.load)
@@ -46,7 +46,7 @@ def _train(values: dict[str, Any]) -> None:
         config.data[key] = _absolute(config.data[key])
     config = slurm.continued(config, any_folder=not sweeping and "out" not in _named())
 
-    from corrgan.gan.training.loop import fit  # late: faults in the data need not wait for torch
+    from corrgan.training.loop import fit  # late: faults in the data need not wait for torch
 
     if (summary := fit(data, config).summary) is not None:
         print(f"{summary}\nModel: {Path(str(config.out), MODEL_FILE)}")

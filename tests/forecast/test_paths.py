@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import corrgan as cg
-from corrgan.gan.models.forecast.future import Future
-from corrgan.gan.models.forecast.periods import Periods, covariances, draw_rows
+from corrgan.forecasting.future import Future
+from corrgan.forecasting.periods import Periods, covariances, draw_rows
 from corrgan.matrix.entries import off_diagonal
 
 
@@ -59,7 +59,7 @@ def test_no_asset_runs_wilder_than_real_ones_have(stocks, monkeypatch):
     history = stocks.loc["2006":"2008-10"]
     ahead, today = cg.forecast(history), history.ewm(halflife=63).std().iloc[-1].to_numpy()
     assert (ahead.paths(5000, rng=0).volatilities / today).max() < 20  # real stocks' record is 16
-    monkeypatch.setattr("corrgan.gan.models.forecast.future.WILDEST_JUMPS", np.inf)
+    monkeypatch.setattr("corrgan.forecasting.future.WILDEST_JUMPS", np.inf)
     assert (ahead.paths(5000, rng=0).volatilities / today).max() > 20
 
 
@@ -116,7 +116,7 @@ def test_the_truth_is_the_same_in_any_pieces_and_order(made_up, monkeypatch):
     whole = ahead.paths(7, rng=0)
     volatilities, matrices = whole.volatilities, whole.matrices
     for periods in 2, 12:
-        monkeypatch.setattr("corrgan.gan.forecasting.paths.TRUTH_ENTRIES", 16 * periods)
+        monkeypatch.setattr("corrgan.forecasting.paths.TRUTH_ENTRIES", 16 * periods)
         cut = ahead.paths(7, rng=0)
         assert cut.matrices == pytest.approx(matrices, abs=1e-12)
         assert cut.volatilities == pytest.approx(volatilities, rel=1e-12)

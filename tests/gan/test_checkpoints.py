@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corrgan as cg
-from corrgan.gan.generator import TrainedGenerator
+from corrgan.networks.generator import TrainedGenerator
 from corrgan.matrix.entries import entry_moments
 
 

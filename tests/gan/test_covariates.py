@@ -9,7 +9,7 @@ import pytest
 import corrgan as cg
 from corrgan.data.configured import load_split
 from corrgan.data.covariates import covariates_for
-from corrgan.gan.models.factor.shrinkage import shrunk_slopes
+from corrgan.training.matrices.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
 
 DIM = 12
@@ -69,7 +69,7 @@ def test_an_effect_is_not_counted_in_the_spread_again(model):
 
 
 def test_a_factor_model_takes_covariates_too(monkeypatch):
-    monkeypatch.setattr("corrgan.gan.models.mixture.material.MAX_MIXTURE_DIM", 0)
+    monkeypatch.setattr("corrgan.mixture.material.MAX_MIXTURE_DIM", 0)
     matrices, table = study(600, window=8)
     model = cg.train(matrices, covariates=table[["group"]], max_steps=1, seed=0)
     assert model.record.network == "labelled"

@@ -8,10 +8,10 @@ import pytest
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.evaluation.seen import basis
-from corrgan.gan.checkpoints import Record
-from corrgan.gan.migrations import earlier_reading, reconciled
-from corrgan.gan.storage import read_tensors, write_tensors
+from corrgan.evaluation.basis import basis
+from corrgan.networks.checkpoints import Record
+from corrgan.networks.migrations import earlier_reading, reconciled
+from corrgan.networks.storage import read_tensors, write_tensors
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

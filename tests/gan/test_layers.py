@@ -8,15 +8,15 @@ from scipy.cluster.hierarchy import cophenet, linkage
 import corrgan as cg
 from corrgan.data.population import Population
 from corrgan.gan.models.dcgan.learner import in_cluster_order
-from corrgan.gan.models.dcgan.network import DcganDesign, DcganNetwork
-from corrgan.gan.models.factor.features import features, regime
-from corrgan.gan.models.factor.regimes import RegimePrior
-from corrgan.gan.models.factor.trees import tree_distances
-from corrgan.gan.models.labelled.edges import edge_loss
-from corrgan.gan.models.layers import project
-from corrgan.gan.models.losses import energy_score
-from corrgan.gan.models.matrices.learner import probed
-from corrgan.gan.models.matrices.noise import EstimationNoise
+from corrgan.gan.dcgan import DcganDesign, DcganNetwork
+from corrgan.gan.features import features, regime
+from corrgan.networks.regimes import RegimePrior
+from corrgan.gan.trees import tree_distances
+from corrgan.gan.labelled.edges import edge_loss
+from corrgan.networks.layers import project
+from corrgan.training.games import energy_score
+from corrgan.training.matrices.noise import probed
+from corrgan.training.matrices.noise import EstimationNoise
 from corrgan.matrix.entries import entry_moments, gram, off_diagonal
 
 

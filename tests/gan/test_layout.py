@@ -15,12 +15,12 @@ import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.gan import checkpoints, training
 from corrgan.gan.models import MODELS
-from corrgan.gan.network import Network
-from corrgan.gan.training import callbacks, loop
-from corrgan.gan.training.learner import Learner
-from corrgan.gan.training.loop import fit
-from corrgan.gan.training.runs import RunFolder
-from corrgan.gan.training.settings import ModelSettings, TrainingConfig
+from corrgan.networks.base import Network
+from corrgan.training import callbacks, loop
+from corrgan.training.learner import Learner
+from corrgan.training.loop import fit
+from corrgan.training.runs import RunFolder
+from corrgan.training.settings import ModelSettings, TrainingConfig
 
 
 def test_training_names_no_model():

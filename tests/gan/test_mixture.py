@@ -11,14 +11,14 @@ from scipy.spatial.distance import cdist
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.data.configured import load_split
-from corrgan.gan.generator import TrainedGenerator
-from corrgan.gan.models.mixture.learner import MixtureLearner
-from corrgan.gan.models.mixture.network import MixtureNetwork
-from corrgan.gan.models.mixture.roots import _unshared
-from corrgan.gan.models.mixture.states import fit_states
-from corrgan.gan.models.mixture.transport import QuantileMap, Recoupling, bands
-from corrgan.gan.training.loop import fit
-from corrgan.gan.training.settings import TrainingConfig
+from corrgan.networks.generator import TrainedGenerator
+from corrgan.mixture.learner import MixtureLearner
+from corrgan.mixture.network import MixtureNetwork
+from corrgan.mixture.roots import _unshared
+from corrgan.mixture.states import fit_states
+from corrgan.mixture.transport import QuantileMap, Recoupling, bands
+from corrgan.training.loop import fit
+from corrgan.training.settings import TrainingConfig
 from corrgan.matrix.entries import gram, off_diagonal
 
 LINKED = np.eye(5)

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import corrgan as cg
-from corrgan.gan.storage import read_tensors, write_tensors
+from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.resources import shipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")

@@ -19,12 +19,12 @@ import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.data.configured import load_split
 from corrgan.data.population import Population
-from corrgan.gan.models.matrices.stream import MatrixStream
-from corrgan.gan.models.mixture import learner as mixture
-from corrgan.gan.storage import read_tensors
-from corrgan.gan.training import loop
-from corrgan.gan.training.datamodule import CorrelationDataModule
-from corrgan.gan.training.settings import Augmentation
+from corrgan.training.matrices.stream import MatrixStream
+from corrgan.mixture import learner as mixture
+from corrgan.networks.storage import read_tensors
+from corrgan.training import loop
+from corrgan.training.batches import CorrelationDataModule
+from corrgan.training.settings import Augmentation
 from corrgan.resources import shipped
 
 TRAIN = [sys.executable, "-m", "corrgan", "train"]
@@ -160,7 +160,7 @@ def test_a_resumed_run_keeps_the_window_that_it_guessed(
 ):
     overrides = [each for each in quick if "window" not in each]
     with monkeypatch.context() as patch:
-        patch.setattr("corrgan.gan.models.matrices.noise._guess", lambda *_: 77)
+        patch.setattr("corrgan.training.matrices.noise._guess", lambda *_: 77)
         command("train", *overrides, choice, "trainer.max_steps=1", f"out={tmp_path}")
     assert command("train", "resume=true", "trainer.max_steps=2", f"out={tmp_path}").code == 0
     assert state(tmp_path)[1]["record"]["window"] == 77
@@ -276,7 +276,7 @@ def test_a_sweep_runs_through_the_submitit_launcher(quick, tmp_path):
 WATCHED = """
 import sys, torch
 from corrgan.cli.main import main
-from corrgan.gan.training.learner import Learner as Module
+from corrgan.training.learner import Learner as Module
 
 step, seeds = Module.training_step, []
 Module.training_step = lambda self, batch: seeds.append(batch.seed) or step(self, batch)

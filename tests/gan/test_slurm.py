@@ -6,8 +6,8 @@ import signal
 import pytest
 
 import corrgan as cg
-from corrgan.gan.storage import read_tensors
-from corrgan.gan.training.datamodule import CorrelationDataModule
+from corrgan.networks.storage import read_tensors
+from corrgan.training.batches import CorrelationDataModule
 
 
 @pytest.fixture

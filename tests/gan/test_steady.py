@@ -11,16 +11,16 @@ from corrgan.data.configured import load_split
 from corrgan.data.population import Population
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
-from corrgan.gan.devices import shared_threads, side_by_side
-from corrgan.gan.models.factor.cache import Cache
-from corrgan.gan.models.factor.features import BROAD_SIZE, broad_features, detailed_features
-from corrgan.gan.models.halves import in_halves
-from corrgan.gan.models.layers import SamplingLayer, project
-from corrgan.gan.models.matrices.stream import MatrixStream
-from corrgan.gan.models.primitives import permutations, sort_correlations
-from corrgan.gan.models.steady.pooling import Pairing, _regimes
-from corrgan.gan.training.settings import Augmentation
-from corrgan.gan.training.soap import TURN_STEPS, Soap
+from corrgan.networks.devices import shared_threads, side_by_side
+from corrgan.gan.cache import Cache
+from corrgan.gan.features import BROAD_SIZE, broad_features, detailed_features
+from corrgan.gan.halves import in_halves
+from corrgan.networks.layers import SamplingLayer, project
+from corrgan.training.matrices.stream import MatrixStream
+from corrgan.networks.primitives import permutations, sort_correlations
+from corrgan.gan.anonymous.pooling import Pairing, _regimes
+from corrgan.training.settings import Augmentation
+from corrgan.training.soap import TURN_STEPS, Soap
 
 SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024", "model.width=16"]
 

@@ -11,9 +11,9 @@ import torch
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.gan.models.steady.learner import SteadyLearner
-from corrgan.gan.storage import read_tensors
-from corrgan.gan.training.loop import fit
-from corrgan.gan.training.settings import TrainingConfig
+from corrgan.networks.storage import read_tensors
+from corrgan.training.loop import fit
+from corrgan.training.settings import TrainingConfig
 
 STORED = Path(__file__).parent / "stored"
 VERSIONS = sorted(folder.name for folder in STORED.iterdir())

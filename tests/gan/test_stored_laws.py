@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import corrgan as cg
-from corrgan.gan import migrations
+from corrgan.networks import migrations
 from corrgan.matrix.entries import entry_moments, off_diagonal
 
 STORED = Path(__file__).parent / "stored" / "1"

@@ -11,11 +11,11 @@ import corrgan as cg
 from corrgan.data.split import stack_split
 from corrgan.evaluation.closeness import closeness
 from corrgan.evaluation.misses import misses
-from corrgan.gan.devices import side_by_side
+from corrgan.networks.devices import side_by_side
 from corrgan.gan.models.factor.learner import FactorLearner
-from corrgan.gan.training import settings
-from corrgan.gan.training.learner import Learner
-from corrgan.gan.training.settings import Budget
+from corrgan.training import settings
+from corrgan.training.learner import Learner
+from corrgan.training.settings import Budget
 from corrgan.matrix.entries import entry_moments
 
 # Three steps of a convolutional network leave it drawing noise.
@@ -138,7 +138,7 @@ def test_a_run_recovers_from_a_diverging_step(real, monkeypatch, fault):
 
 def test_the_default_run_depends_on_neither_the_clock_nor_the_threads(real, monkeypatch):
     monkeypatch.setattr(
-        "corrgan.gan.models.matrices.learner.MatrixLearner.default_steps", lambda _: 30
+        "corrgan.training.matrices.noise.MatrixLearner.default_steps", lambda _: 30
     )
     step, seen, before = Learner.training_step, [], torch.get_num_threads()
     monkeypatch.setattr(
@@ -153,7 +153,7 @@ def test_the_default_run_depends_on_neither_the_clock_nor_the_threads(real, monk
 
     idle = drawn()
     hours = iter(range(0, 10**9, 3600))
-    monkeypatch.setattr("corrgan.gan.training.callbacks.monotonic", lambda: next(hours))
+    monkeypatch.setattr("corrgan.training.callbacks.monotonic", lambda: next(hours))
     torch.set_num_threads(2)
     try:
         assert np.array_equal(drawn(), idle)

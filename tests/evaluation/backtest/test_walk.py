@@ -9,7 +9,7 @@ from corrgan.errors import InputError, Notice
 from corrgan.evaluation.backtest.cases import Plan, case_at, load_panel
 from corrgan.evaluation.backtest.peers import recent_bootstrap
 from corrgan.evaluation.backtest.walk import Model, backtest
-from corrgan.gan.checkpoints import open_checkpoint
+from corrgan.networks.checkpoints import open_checkpoint
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

@@ -1,0 +1,124 @@
+"""The network for anonymous variables."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.features import REGIME_SIZE
+from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
+from corrgan.networks.primitives import permutations
+
+CLUSTERS_PER_SECTOR = 6  # at the start
+TINY = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnonymousDesign(FactorDesign):
+    clusters: int
+    template: int  # factors on which each of `dim` variables has loadings of its own
+    flips: float  # the chance that a variable takes those with the opposite sign
+    variety: float  # how much the variables differ beyond those, where stocks are 1
+    level: float  # the series' mean correlation over the regime's; 0 leaves it to the loadings
+    place_size: int = 6
+    max_shared: float = 0.995  # twins stay apart enough for a Cholesky factor in float32
+
+
+class AnonymousNetwork(FactorNetwork):
+    """Any number of exchangeable variables. Those with nearby places share their residuals."""
+
+    kind = "anonymous"
+    Design = AnonymousDesign
+    any_dim = True
+    signed: Tensor
+    template: Tensor
+
+    def __init__(self, design: AnonymousDesign, regime_size: int = REGIME_SIZE) -> None:
+        super().__init__(design, regime_size)
+        clusters = design.clusters
+        self.traits = Traits(clusters, design, design.factors + design.place_size + 2)
+        sectors = torch.randn(clusters // CLUSTERS_PER_SECTOR + 1, design.place_size)
+        scatter = 0.25 * torch.randn(clusters, design.place_size)
+        self.places = nn.Parameter(sectors[torch.arange(clusters) % len(sectors)] + scatter)
+        self.register_buffer("signed", torch.zeros(()))
+        if design.template:
+            self.register_buffer("template", torch.zeros(design.dim, design.template))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its matrices differ by little but their mean and their estimation noise."""
+        return bool(self.design.template) or self.design.variety < 1
+
+    def start_at(self, regimes: Tensor, window: int) -> None:
+        """Where correlations of both signs are strong, start with loadings of both signs."""
+        if self.is_plain:
+            self.sampling.start_calm()
+            self.signed.zero_()
+            return
+        mean, std = regimes[:, :2].T
+        excess = (std.square() - mean.square() - 1 / window).median().clamp(min=0).sqrt()
+        others = self.design.factors - 1
+        share = (excess * math.sqrt(others)).clamp(max=0.9)
+        self.signed = (share / (1 - share) / others).sqrt()
+
+    def _factor_model(
+        self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
+    ) -> tuple[Tensor, Tensor]:
+        design, variety = self.design, self.design.variety
+        if design.level:  # it is that of a whole matrix, of which a smaller one is a part
+            dim = max(dim, self.dim)
+        uniforms = _stratified(rng, len(state), 1 + design.own_noise, dim, max(dim, self.dim))
+        clusters = (uniforms[:, 0] * len(self.places)).long()
+        noise = torch.special.ndtri(uniforms[:, 1:]).mT
+        beta, others, shift, share, scale = self.traits(state, clusters, noise).split(
+            [1, design.factors - 1, design.place_size, 1, 1], dim=-1
+        )
+        places = nn.functional.embedding(clusters, self.places) + shift
+        lengths = places.square().sum(-1, keepdim=True)
+        apart = torch.baddbmm(1 + lengths + lengths.mT, places, places.mT, alpha=-2)
+        # A rational quadratic kernel: positive definite, with gradients at any distance.
+        weight = (variety * design.max_shared * torch.sigmoid(2 * share - 0.8)).sqrt()
+        residual = (weight * weight.mT) * apart.reciprocal().square()
+        residual.diagonal(dim1=1, dim2=2).fill_(1.0)
+        others = math.sqrt(variety) * others + self.signed * noise[..., 1:]
+        root = torch.linalg.cholesky_ex(residual)[0] * (variety * scale).exp()
+        if design.template:
+            rows = self.template[(uniforms[:, 0] * self.dim).long()]
+            turned = torch.rand(*rows.shape[:2], 1, generator=rng, device=rng.device) < design.flips
+            rows = torch.where(turned, -rows, rows)
+            return others, torch.cat([rows, root], dim=-1)
+        market = market * (1 + variety * beta + variety * 0.2 * noise[..., :1])
+        return torch.cat([market, others], dim=-1), root
+
+    def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:
+        """Scale the series' average until it has the variance that the mean implies.
+
+        No loadings give a negative mean; taking part of the average out of every series does.
+        """
+        if not self.design.level:
+            return series
+        count = series.shape[1]
+        # More variables cannot be as negative, so they share the same weakness of their average.
+        goal = (
+            1 + self.design.level * mean * torch.where(mean < 0, self.dim - 1, count - 1)
+        ) / count
+        goal = goal.clamp(TINY, 1 - TINY)
+        for _ in range(2):
+            series = nn.functional.normalize(series, dim=-1)
+            average = series.mean(1, keepdim=True)
+            reached = average.square().sum(-1, keepdim=True).clamp(TINY, 1 - TINY)
+            gain = ((goal.logit() - reached.logit()) / 2).exp()
+            series = torch.addcmul(series, gain - 1, average)
+        return series[:, :dim]
+
+
+def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata: int) -> Tensor:
+    """Uniforms as `dim` draws without replacement from a population of `strata` give them.
+
+    A regime already holds the luck of drawing that population, so independent draws would
+    count it twice.
+    """
+    ranks = permutations(rng, batch, columns, strata)
+    within = torch.rand(batch, columns, dim, generator=rng, device=rng.device)
+    return ((ranks[..., :dim] + within) / strata).clamp(1e-5, 1 - 1e-5)

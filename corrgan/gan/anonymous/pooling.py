@@ -1,0 +1,72 @@
+"""What several subsets of one window share, and how they differ."""
+
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.cache import Cache
+from corrgan.gan.critics import FLOOR, OUTLYING
+from corrgan.gan.features import BROAD_SIZE
+from corrgan.gan.settings import Shape
+from corrgan.networks.layers import Whitening
+from corrgan.training.games import energy_score
+from corrgan.training.matrices.stream import MatrixStream
+
+WIDER = 1.2  # the variables at hand, over those in a matrix
+FEWEST_SUBSETS = 4
+PAIRING_FLOOR = 0.001
+
+
+def has_subsets(stream: MatrixStream) -> bool:
+    """Whether each window is drawn often, and with other variables each time."""
+    is_wide = stream.population.max_dim >= WIDER * stream.dim
+    return is_wide and stream.total == stream.real >= FEWEST_SUBSETS * stream.windows
+
+
+def at_window_regimes(
+    shapes: list[Shape], caches: list[Cache], windows: int, details: int
+) -> list[Cache]:
+    """The largest shape of each length of window gives all of that length their regimes."""
+    pairs = list(zip(shapes, caches, strict=True))
+    largest = {shape.window: cache for shape, cache in sorted(pairs, key=lambda pair: pair[0].dim)}
+    regimes = {length: _regimes(cache, windows, details) for length, cache in largest.items()}
+    return [cache._replace(regimes=regimes[shape.window]) for shape, cache in pairs]
+
+
+def pooled(rows: Tensor, windows: int) -> Tensor:
+    """Each row replaced by the mean of its window's. The rows take the windows in turn."""
+    owners = torch.arange(len(rows)) % windows
+    sums = rows.new_zeros(windows, rows.shape[1]).index_add_(0, owners, rows)
+    return (sums / owners.bincount()[:, None])[owners]
+
+
+def _regimes(cache: Cache, windows: int, details: int) -> Tensor:
+    """The windows' regimes, and the leading components of what else sets them apart."""
+    whitening = Whitening(cache.features.shape[1], OUTLYING).fit(cache.features, FLOOR)
+    regimes, rest = (pooled(rows, windows) for rows in (cache.regimes, whitening(cache.features)))
+    known, rest = (rows.double() - rows.mean(0) for rows in (regimes, rest))
+    rest -= known @ (torch.linalg.pinv(known) @ rest)
+    components = torch.linalg.eigh(rest.T.cov())[1][:, -details:]
+    # A resumed run must find the same axes, and LAPACK's signs depend on the processor.
+    components *= components.gather(0, components.abs().argmax(0, keepdim=True)).sign()
+    return torch.cat([regimes, (rest @ components).float()], dim=1)
+
+
+class Pairing(nn.Module):
+    """Errors in units of how much one window's subsets differ.
+
+    Against the spread of all windows, a miss in the mean entry would count for almost nothing.
+    """
+
+    def __init__(self, features: Tensor, windows: int) -> None:
+        super().__init__()
+        self.scales = nn.ModuleDict()
+        self.sizes = {"pairing": features.shape[1], "regime": BROAD_SIZE}
+        for name, size in self.sizes.items():
+            rows, whitening = features[:, :size], Whitening(size, OUTLYING)
+            self.scales[name] = whitening.fit(rows, PAIRING_FLOOR, lambda x: x - pooled(x, windows))
+
+    def forward(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
+        return {
+            name: energy_score(*(scale(rows[:, : self.sizes[name]]) for rows in (real, fake)))
+            for name, scale in self.scales.items()
+        }

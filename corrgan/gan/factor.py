@@ -1,0 +1,141 @@
+"""The path from a regime to a matrix, which the anonymous and the labelled network share."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.features import REGIME_SIZE
+from corrgan.networks.regime_network import RegimeDesign, RegimeNetwork
+from corrgan.networks.regimes import RegimeLaw, RegimePrior
+from corrgan.networks.layers import (
+    ProjectionLayer,
+    SamplingLayer,
+    Whitening,
+    perceptron,
+    project_exactly,
+    unit_diagonal,
+)
+from corrgan.networks.primitives import randn
+from corrgan.networks.base import Request
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactorDesign(RegimeDesign):
+    components: int  # of a prior
+    shrinks: bool
+    global_noise: int = 8
+    own_noise: int = 4
+    factors: int = 4
+    lowest_mean: float = 0.01  # that the market loading follows
+    outlying: float = 4.0
+    tail_rate: float = 3.0
+    longest: int = 1024  # observations drawn; the noise of more is that of these, scaled down
+
+
+class FactorNetwork(RegimeNetwork):
+    """A regime sets a factor model, series are drawn from it, and projection makes the matrix."""
+
+    def __init__(self, design: FactorDesign, regime_size: int = REGIME_SIZE) -> None:
+        priors = [RegimePrior(design.components, regime_size) for _ in design.windows]
+        super().__init__(design, priors)
+        width = design.width
+        self.whitening = Whitening(REGIME_SIZE, design.outlying)
+        self.trunk = perceptron(REGIME_SIZE + design.global_noise + 1, 2 * width, 2 * width, width)
+        self.sampling = SamplingLayer(width, design.tail_rate)
+        self.projection = ProjectionLayer(width, design.shrinks)
+
+    def is_shrunk(self) -> bool:
+        return self.design.shrinks
+
+    def length(self, request: Request) -> int:
+        longest = max(self.design.longest, 4 * request.dim)
+        return request.dim if request.noise_free else min(request.window, longest)
+
+    def forward(
+        self, regimes: Tensor, request: Request, rng: torch.Generator, mixing: Tensor | None = None
+    ) -> Tensor:
+        dim, window, length = request.dim, request.window, self.length(request)
+        span = regimes.new_full((len(regimes), 1), math.log(self.nearest_window(window) / 252))
+        noise = 0.3 * randn(rng, len(regimes), self.design.global_noise)
+        inputs = torch.cat([self.whitening(regimes[:, :REGIME_SIZE]), noise, 2 * span], dim=1)
+        state = self._state(regimes, window, inputs)
+        mean = regimes[:, 0, None, None]
+        loadings, root = self._factor_model(state, self._market(mean), dim, rng)
+        if mixing is not None:
+            loadings, root = mixing @ loadings, mixing @ root
+
+        def true_factors() -> Tensor:
+            return self._finished(torch.cat([loadings, root], dim=-1), mean, dim)
+
+        if request.noise_free:
+            return project_exactly(true_factors(), centre=False)
+        series = self.sampling(state, loadings, root, length, rng, self._held(request))
+        matrices = self.projection(state, self._finished(series, mean, dim))
+        if length == window:
+            return matrices
+        factors = true_factors().to(matrices.dtype)
+        return unit_diagonal(factors @ factors.mT).lerp(matrices, math.sqrt(length / window))
+
+    def bequest(self, window: int) -> dict[str, Tensor]:
+        """The weights that a model of other data, at this window, can start from."""
+        weights, of_the_data = self.state_dict(), ("priors", "effects", "template")
+        return {name: each for name, each in weights.items() if not name.startswith(of_the_data)}
+
+    def inherit(self, weights: dict[str, Tensor]) -> None:
+        """Start from some or all of another network's `bequest`."""
+        self.load_state_dict(weights, strict=False)
+
+    @abstractmethod
+    def _factor_model(
+        self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
+    ) -> tuple[Tensor, Tensor]:
+        """Loadings on the common factors, and a root of the residual covariance."""
+
+    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+        return self.trunk(inputs)
+
+    def _held(self, request: Request) -> float:
+        """The share of the sampling layer's common luck that the regime holds already."""
+        return 0.0
+
+    def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:
+        """The series, or their factors, as they go into the projection."""
+        return series
+
+    def _market(self, mean: Tensor) -> Tensor:
+        """The market loading that gives this mean beside residuals of unit variance."""
+        mean = mean.clamp(self.design.lowest_mean, 0.95)
+        return (mean / (1 - mean)).sqrt()
+
+    def _matrices(
+        self,
+        prior: RegimeLaw,
+        request: Request,
+        mixing: Tensor | None,
+        count: int,
+        rng: np.random.Generator,
+    ) -> Tensor:
+        stream = self.torch_stream(rng)
+        return self(self.tensor(prior.sample(count, rng)), request, stream, mixing)
+
+
+class Traits(nn.Module):
+    """What each variable is like, from the matrix's state, the variable's token and its noise."""
+
+    def __init__(self, tokens: int, design: FactorDesign, outputs: int) -> None:
+        super().__init__()
+        width = design.width
+        self.tokens = nn.Parameter(0.3 * torch.randn(tokens, width))
+        self.noise = nn.Linear(design.own_noise, width, bias=False)
+        self.emphasis = perceptron(width, width)
+        self.own = perceptron(width, width, outputs, gain=0.3)
+        self.shared = perceptron(width, outputs, gain=0.1)
+
+    def forward(self, state: Tensor, tokens: Tensor, noise: Tensor) -> Tensor:
+        own = nn.functional.embedding(tokens, self.tokens) + self.noise(noise)
+        hidden = torch.addcmul(state[:, None], own, 1 + self.emphasis(state)[:, None])
+        return self.own(nn.functional.silu(hidden)) + self.shared(state)[:, None]

@@ -1,1 +1,0 @@
-"""`model=dcgan`: CorrGAN (Marti 2019), which treats a matrix as an image."""

@@ -1,1 +1,0 @@
-"""`model=factor`: what the anonymous and the labelled model have in common."""

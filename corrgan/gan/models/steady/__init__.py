@@ -1,1 +1,0 @@
-"""The anonymous model where each window offers many subsets of a wider market."""

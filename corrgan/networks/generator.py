@@ -1,0 +1,203 @@
+"""A trained model as a `Generator`."""
+
+import copy
+import math
+import os
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+
+from corrgan.arguments import MAX_WINDOW, whole_number
+from corrgan.display import Facts
+from corrgan.errors import InputError, notify
+from corrgan.networks.checkpoints import Checkpoint, Record, open_checkpoint
+from corrgan.networks.devices import checked_device, one_torch_thread
+from corrgan.networks.covariates import Covariates
+from corrgan.networks.base import MatrixNetwork, Network, Request
+from corrgan.generators.base import Fill, Generator, Targeted
+from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.matrix.labels import name_some
+from corrgan.solvers.common import scale_common
+from corrgan.solvers.steering import onto
+from corrgan.solvers.targets import Targets
+
+MAX_DRAWN_DIM = 10_000
+MAX_SERIES_VALUES = 2 * 10**8
+BLOCK_VALUES = 2**19
+CONDITIONED_CANDIDATES = 8  # a conditioned network comes near a mean and std by itself
+CANDIDATES_AT_MEAN = 2
+
+
+class TrainedGenerator(Generator):
+    """A learned law on correlation matrices. `load` and `train` make one.
+
+    Attributes:
+        labels: The variables' names, in order; None for anonymous variables.
+        window: Observations behind each matrix.
+        covariates: Those that `given` takes, each with its classes or the range of its numbers.
+        split: Which dates or subjects it was trained on, and which were held out.
+        lineage: The splits of the models that it was fine-tuned from, and then its own.
+        config: The training config.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        record: Record,
+        *,
+        dim: int | None = None,
+        window: float | None = None,
+        mean: float | None = None,
+        std: float | None = None,
+    ) -> None:
+        if not isinstance(network, MatrixNetwork):
+            raise InputError(f"this is a {network.kind} model; use it through {network.opened_by}")
+        super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DRAWN_DIM))
+        noise_free = isinstance(window, Real) and window == math.inf
+        length = record.window if window is None or noise_free else window
+        self._request = Request(self.dim, whole_number("window", length, 3, MAX_WINDOW), noise_free)
+        self.window = math.inf if noise_free else self._request.window
+        self.network, self.record = network.eval(), record
+        self.labels, self.split, self.config = record.labels, record.split, record.config
+        self.lineage = [*record.ancestors, record.split]
+        self._covariates = Covariates(record.arguments.get("covariates", []))
+        self._check_shape()
+        self._sampler = network.sampler(self._request)
+        self._exact: Generator | None = None
+        if mean is not None or std is not None:
+            self._exact = self.given(mean=mean, std=std)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model. A dim, window, mean or std given to `load` is not part of it."""
+        Checkpoint(self.network, self.record).save(path)
+
+    @property
+    def covariates(self) -> dict[str, list[Any]]:
+        known = self._covariates.known
+        return {name: list(each.get("classes") or each["range"]) for name, each in known.items()}
+
+    def _title(self) -> str:
+        return f"TrainedGenerator({self.record.network} network)"
+
+    def _facts(self) -> Facts:
+        if self._exact:
+            return self._exact._facts()
+        window = "free of noise" if self.window == math.inf else "observations behind each matrix"
+        facts = [*super()._facts(), ("window", f"{self.window:,} ({window})")]
+        for name, part in (("training", "training"), ("held out", "held_out")):
+            if extent := self.split.get(part):
+                units = "matrices" if extent["unit"] == "matrix" else f"{extent['unit']}s"
+                facts.append((name, f"{units} {extent['start']} to {extent['end']}"))
+        for name, values in self.covariates.items():
+            if name in self._request.covariates:
+                facts.append(("given", f"{name} = {self._request.covariates[name]}"))
+            elif isinstance(values[0], str):
+                facts.append(("covariate", f"{name}: {name_some(values)}"))
+            else:
+                facts.append(("covariate", f"{name}: {values[0]:g} to {values[-1]:g}"))
+        return facts + [("unfit", fault) for fault in self.record.faults]
+
+    @property
+    def _block_size(self) -> int:
+        values = self.dim * (self.dim + self.network.length(self._request))
+        return min(1024, max(1, BLOCK_VALUES // values))
+
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        if self._exact:
+            return self._exact._given(targets, covariates, candidates)
+        can_lean = self.network.follows_conditions
+        if can_lean and targets and targets.only_moments and targets.std is None:
+            return _AtMean(self._leaning(targets, covariates), targets, candidates)
+        return super()._given(targets, covariates, candidates)
+
+    def _leaning(self, targets: Targets | None, covariates: Any) -> Generator:
+        if covariates is not None and not self.covariates:
+            return super()._leaning(targets, covariates)
+        moments = {"mean": targets.mean, "std": targets.std} if targets else {}
+        conditions = {k: v for k, v in moments.items() if v is not None}
+        if not conditions and covariates is None:
+            return self
+        leaning = copy.copy(self)
+        known = self._request.covariates
+        if covariates is not None:
+            known = known | self._covariates.checked(covariates)
+        leaning._request = replace(self._request, conditions=conditions, covariates=known)
+        leaning._sampler = self.network.sampler(leaning._request)
+        if targets and targets.only_moments:
+            leaning._most_candidates = CONDITIONED_CANDIDATES
+        return leaning
+
+    def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
+        with one_torch_thread():
+            return super()._draw(fill, count, total, stream)
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        if self._exact:
+            self._exact._fill(out, rng)
+            return
+        with torch.inference_mode():
+            out[...] = self._sampler(len(out), rng)
+
+    def _check_shape(self) -> None:
+        if not self.network.any_dim and self.dim != self.record.dim:
+            raise InputError(
+                f"this {self.record.network} model has {self.record.dim} variables, not "
+                f"{self.dim}; for any size, train the default model with data.dim set"
+            )
+        if not self.network.any_window and self.window != self.record.window:
+            raise InputError(
+                f"this {self.record.network} model has only its window of {self.record.window}"
+            )
+        if self.dim * self.network.length(self._request) > MAX_SERIES_VALUES:
+            raise InputError(f"dim × window is past the limit of {MAX_SERIES_VALUES:,}")
+
+
+class _AtMean(Targeted):
+    """A mean alone is met by the strength of the common factor, as the data meet it.
+
+    That step is so like the model's own variation that few candidates are needed, and no trials:
+    the network knows which means it has seen.
+    """
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        (mean,), drawn, least = self._asked.wanted, np.empty_like(out), np.full(len(out), np.inf)
+        for _ in range(self._candidates or CANDIDATES_AT_MEAN):
+            self.source._fill(drawn, rng)
+            misses = np.abs(off_diagonal(drawn).mean(axis=1) - mean)
+            nearer = misses < least
+            out[nearer], least[nearer] = drawn[nearer], misses[nearer]
+        if (missed := scale_common(out, mean)).any():
+            out[missed] = onto(self._asked, out[missed])
+
+
+def load(
+    name_or_path: str | os.PathLike[str],
+    *,
+    dim: int | None = None,
+    window: float | None = None,
+    mean: float | None = None,
+    std: float | None = None,
+    device: str = "cpu",
+    allow_failed: bool = False,
+) -> TrainedGenerator:
+    """Open a shipped model (`"equities"`, `"fmri"`), a checkpoint, or the folder of a run.
+
+    With `mean` or `std`, every matrix has exactly that value, and looks like the data at it.
+    `window=math.inf` gives the positive definite matrices behind the samples, free of their noise.
+    A model that failed the check at the end of its training needs `allow_failed`.
+    """
+    network, record = open_checkpoint(name_or_path)
+    record.require_fit(allow_failed)
+    network.to(checked_device(device))
+    model = TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)
+    if model.window <= model.dim and not model.network.is_shrunk():
+        notify(
+            f"matrices of {model.dim:,} variables from {model.window:,} observations are singular, "
+            "as measured ones are; window=math.inf (--window inf) gives the truths behind them"
+        )
+    if device != "cpu":
+        model.sample(rng=0)  # torch loads its CUDA solvers on first use, which threads would race
+    return model

@@ -1,0 +1,193 @@
+"""The layers that every generator ends in: draw series, then project them onto a valid matrix."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corrgan.networks.primitives import randn
+from corrgan.matrix.entries import from_factor, unit_rows
+
+SMALLEST_SCALE = 1e-3
+CACHED_VALUES = 2**15
+
+
+def perceptron(*widths: int, gain: float = 1.0) -> nn.Sequential:
+    """SiLU layers. A small `gain` on the last one makes a network start where it is told to."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths[:-1]):
+        layers += [nn.Linear(inputs, outputs), nn.SiLU()]
+    last = nn.Linear(widths[-2], widths[-1])
+    last.weight.data *= gain
+    last.bias.data.zero_()
+    return nn.Sequential(*layers, last)
+
+
+def project(series: Tensor) -> Tensor:
+    """The projection layer: the correlation matrices of `(..., dim, length)` series.
+
+    A Gram matrix of unit rows is positive semi-definite with a unit diagonal, whatever the
+    weights before it, and gradients pass through.
+    """
+    centred = series - series.mean(-1, keepdim=True)
+    return unit_diagonal(centred @ centred.mT)
+
+
+def project_exactly(series: Tensor, centre: bool = True) -> Tensor:
+    """In float64, since float32 would leave a singular matrix with eigenvalues of -1e-7."""
+    if not series.is_cpu:
+        series = series.double()
+        return project(series) if centre else unit_diagonal(series @ series.mT)
+    # NumPy computes half of a symmetric product, and a few matrices at a time stay in the cache.
+    count, dim, length = series.shape
+    rows, matrices = series.detach().numpy(), np.empty((count, dim, dim))
+    step = max(1, CACHED_VALUES // (dim * length))
+    for start in range(0, count, step):
+        exact = rows[start : start + step].astype(np.float64, order="C")
+        if centre:
+            exact -= exact.mean(axis=-1, keepdims=True)
+        from_factor(unit_rows(exact, out=exact), matrices[start : start + step])
+    return torch.from_numpy(matrices)
+
+
+def unit_diagonal(covariances: Tensor) -> Tensor:
+    scale = covariances.diagonal(dim1=-2, dim2=-1).rsqrt()
+    return covariances * (scale[..., :, None] * scale[..., None, :])
+
+
+class Whitening(nn.Module):
+    """Uncorrelated coordinates, in which a narrow direction counts as much as a wide one."""
+
+    centre: Tensor
+    scale: Tensor
+    matrix: Tensor
+
+    def __init__(self, size: int, outlying: float) -> None:
+        super().__init__()
+        self.outlying = outlying
+        self.register_buffer("centre", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
+        self.register_buffer("matrix", torch.eye(size))
+
+    def fit(
+        self, rows: Tensor, floor: float, part: Callable[[Tensor], Tensor] = torch.clone
+    ) -> "Whitening":
+        """`floor` keeps directions that the rows hardly span from being magnified without end.
+
+        Only this `part` of the rows' standard scores is made white.
+        """
+        self.centre, self.scale = rows.mean(0), rows.std(0) + SMALLEST_SCALE
+        values, vectors = torch.linalg.eigh(part(self._scores(rows)).double().T.cov())
+        self.matrix.copy_((vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T)
+        return self
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self._scores(rows) @ self.matrix
+
+    def _scores(self, rows: Tensor) -> Tensor:
+        """Standard scores that grow slowly far out, so that no outlier rules a batch."""
+        return self.outlying * torch.asinh((rows - self.centre) / (self.outlying * self.scale))
+
+
+class ProjectionLayer(nn.Module):
+    """`project`, and where the data were shrunk towards the identity, the same shrinkage."""
+
+    def __init__(self, width: int, shrinks: bool) -> None:
+        super().__init__()
+        self.shrinkage = perceptron(width, 1, gain=0.1) if shrinks else None
+
+    def forward(self, state: Tensor, series: Tensor) -> Tensor:
+        matrices = project(series) if self.training else project_exactly(series)
+        if self.shrinkage is None:
+            return matrices
+        # Shrinkage estimators shrink less the stronger the correlations are.
+        strength = matrices.square().mean((1, 2), keepdim=True)
+        weight = torch.sigmoid(self.shrinkage(state)[:, None] - strength.log())
+        identity = torch.eye(matrices.shape[-1], dtype=matrices.dtype, device=matrices.device)
+        return torch.lerp(matrices, identity, weight)
+
+    def start_at(self, shrinkage: float, strength: float) -> None:
+        if self.shrinkage is not None:
+            bias = math.log(strength * shrinkage / (1 - shrinkage))
+            self.shrinkage.get_parameter("0.bias").data.fill_(bias)
+
+
+class SamplingLayer(nn.Module):
+    """Draw `window` observations from a factor model, so that matrices carry estimation noise."""
+
+    def __init__(self, width: int, tail_rate: float) -> None:
+        super().__init__()
+        self.tail_rate = tail_rate
+        self.settings = perceptron(width, 6, gain=0.1)
+        self.start = nn.Parameter(torch.tensor([0.3, 0.0, 0.2, 0.0, 1.5, 2.5]))
+        self.tails = nn.Parameter(torch.tensor(0.02))
+
+    def start_at(self, effective_share: float) -> None:
+        """Start with only this share of the observations, as filtered signals have."""
+        self.start.data[4:] = torch.tensor([effective_share, 5.0])
+
+    def start_calm(self) -> None:
+        """Start nearly Gaussian; at exactly that, bursts would have no gradient."""
+        self.start.data[:4] = torch.tensor([0.05, 0.0, 0.05, 0.0])
+        self.tails.data.fill_(0.002)
+
+    def forward(
+        self,
+        state: Tensor,
+        loadings: Tensor,
+        root: Tensor,
+        window: int,
+        rng: torch.Generator,
+        held: float = 0.0,
+    ) -> Tensor:
+        """Series from `(batch, dim, factors)` loadings and a root of the residual covariance.
+
+        `held` is the share of `_common_luck` to take out.
+        """
+        batch, _, factors = loadings.shape
+        settings = (self.settings(state) + self.start)[:, :, None, None].unbind(1)
+        common_burst, common_only, residual_burst, residual_skew, edge, sharpness = settings
+        shared, own = randn(rng, 2, batch, 1, window)
+        # Filtered signals have fewer effective observations than samples: fade the rest out.
+        position = torch.linspace(0, 1, window, device=state.device)
+        fade = torch.sigmoid((edge.clamp(min=2 / window) - position) * sharpness.exp()) + 1e-4
+        common_volatility = (common_burst * shared + common_only * own).exp()
+        residual_volatility = (residual_burst * shared + residual_skew * shared.relu()).exp()
+
+        common = _unit(randn(rng, batch, factors, window) * (fade * common_volatility))
+        residual = randn(rng, batch, root.shape[-1], window)
+        weights = _unit(fade * residual_volatility)
+        # One variable's own jumps, as thin trading gives, at the same variance.
+        if self.training or self.tails:
+            # Unlike abs, this has a gradient at zero.
+            cubic = self.tail_rate * torch.where(self.tails < 0, -self.tails, self.tails)
+            residual = torch.addcmul(residual, residual.pow(3), cubic)
+            weights = weights * (1 + 6 * cubic + 15 * cubic**2).rsqrt()
+        residual *= weights
+        series = root @ residual
+        if held:
+            luck = _common_luck(loadings[..., :1], series, common[:, :1])
+            loadings = loadings - nn.functional.pad(held * luck, (0, factors - 1))
+        return series.baddbmm(loadings, common)
+
+
+def _common_luck(betas: Tensor, residuals: Tensor, market: Tensor) -> Tensor:
+    """What chance adds to the market loadings, as far as it moves their mean and their spread.
+
+    A regime was measured on real series, and holds that luck already.
+    """
+    with torch.no_grad():
+        own = torch.linalg.vecdot(residuals, residuals)[..., None]
+        size = (betas.square() + own).sqrt()
+        slope, correlations = own / size**3, betas / size
+        spread = nn.functional.normalize(correlations - correlations.mean(1, keepdim=True), dim=1)
+    moves = slope * (residuals @ market.mT)
+    return (moves.mean(1, keepdim=True) + spread * (spread.mT @ moves)) / slope
+
+
+def _unit(series: Tensor) -> Tensor:
+    """Unit length leaves each factor's strength to its loadings, and none of it to chance."""
+    return nn.functional.normalize(series, dim=-1)

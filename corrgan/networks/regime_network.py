@@ -1,0 +1,100 @@
+"""What the networks of `model=factor` share: a regime is drawn first, and then its matrix."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corrgan.networks.conditions import note_extrapolation
+from corrgan.networks.covariates import Covariates
+from corrgan.networks.regimes import NO_LUCK, Luck, RegimeLaw, RegimePrior
+from corrgan.networks.base import MatrixNetwork, Request, Sampler
+from corrgan.matrix.entries import Array, entry_moments, tidy
+
+PROBES = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegimeDesign:
+    dim: int  # of the matrices whose regimes it learned
+    width: int
+    windows: list[int]  # each has a prior
+    covariates: list[dict[str, Any]]
+
+
+class RegimeNetwork(MatrixNetwork):
+    any_window = follows_conditions = True
+    # For each coded covariate, how a unit of it mixes the variables' series.
+    effects: Tensor
+
+    def __init__(self, design: RegimeDesign, priors: list[RegimePrior]) -> None:
+        super().__init__(design)
+        self.dim, self.windows = design.dim, design.windows
+        self.priors = nn.ModuleList(priors)
+        self.covariates = Covariates(design.covariates)
+        if self.covariates.size:
+            self.register_buffer("effects", torch.zeros(self.covariates.size, self.dim, self.dim))
+
+    def sampler(self, request: Request) -> Sampler:
+        prior, conditions = self.prior(request.window), request.conditions
+        luck = self._luck(prior, request.dim)
+        law = prior.given(luck, **conditions)
+        note_extrapolation(prior, self.windows, request.window, conditions, law.distance, luck)
+        if conditions and request.covariates:  # the regimes are those before covariates act
+            shifts = self._shifts(law, request)
+            law = prior.given(**{name: goal - shifts[name] for name, goal in conditions.items()})
+        return partial(self._draw, law, request)
+
+    def nearest_window(self, window: int) -> int:
+        return min(self.windows, key=lambda known: abs(math.log(known / window)))
+
+    def for_window(self, layers: nn.ModuleList, window: int) -> Any:
+        return layers[self.windows.index(self.nearest_window(window))]
+
+    def prior(self, window: int) -> RegimePrior:
+        return cast(RegimePrior, self.for_window(self.priors, window))
+
+    def tensor(self, values: Array) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32, device=next(self.parameters()).device)
+
+    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
+        return NO_LUCK
+
+    @abstractmethod
+    def _matrices(
+        self,
+        prior: RegimeLaw,
+        request: Request,
+        mixing: Tensor | None,
+        count: int,
+        rng: np.random.Generator,
+    ) -> Tensor:
+        """In float64. `mixing` is what the covariates do to each matrix's series."""
+
+    @torch.inference_mode()
+    def _shifts(self, prior: RegimeLaw, request: Request) -> dict[str, float]:
+        """What the covariates add to the mean and the std, on the same few draws."""
+        mixing = self._mixing(request, PROBES, np.random.default_rng(0))
+        mixed, plain = (
+            self._matrices(prior, request, each, PROBES, np.random.default_rng(0)).cpu().numpy()
+            for each in (mixing, None)
+        )
+        gaps = np.subtract(entry_moments(mixed), entry_moments(plain)).mean(axis=1)
+        return dict(zip(("mean", "std"), gaps.tolist(), strict=True))
+
+    def _mixing(self, request: Request, count: int, rng: np.random.Generator) -> Tensor:
+        codes = self.tensor(self.covariates.drawn(request.covariates, count, rng))
+        return torch.tensordot(codes, self.effects, dims=1) + torch.eye(
+            self.dim, device=codes.device
+        )
+
+    def _draw(
+        self, prior: RegimeLaw, request: Request, count: int, rng: np.random.Generator
+    ) -> Array:
+        mixing = self._mixing(request, count, rng) if self.covariates.size else None
+        return tidy(self._matrices(prior, request, mixing, count, rng).cpu().numpy())

@@ -1,0 +1,74 @@
+"""Safetensors files with a checked JSON header. Reading one runs no code."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from corrgan.atomic import atomic_write
+from corrgan.errors import InputError
+from corrgan.networks.migrations import from_format_1
+from corrgan.resources import MODEL_FILE
+
+FORMAT_VERSION = 2
+
+
+def write_tensors(
+    path: str | os.PathLike[str], kind: str, tensors: dict[str, Tensor], header: dict[str, Any]
+) -> None:
+    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    text = json.dumps(header)
+    metadata = {
+        "format": f"corrgan {kind}",
+        "format_version": str(FORMAT_VERSION),
+        "header": text,
+        "checksum": _checksum(tensors, text),
+    }
+    with atomic_write(path) as file:
+        file.write(safetensors.torch.save(tensors, metadata))
+        file.flush()
+        os.fsync(file.fileno())  # hours of training should survive a power cut too
+
+
+def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and the header, in today's format whichever the file has."""
+    try:
+        with safetensors.safe_open(path, framework="pt") as file:
+            metadata = file.metadata() or {}
+            _check_format(path, kind, metadata)
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    except safetensors.SafetensorError as error:
+        raise InputError(
+            f"{path} is damaged, or is not a safetensors file ({error}); "
+            f"use the {MODEL_FILE} that `corrgan train` wrote"
+        ) from error
+    if metadata.get("checksum") != _checksum(tensors, metadata.get("header", "")):
+        raise InputError(f"{path} is damaged: its checksum does not match; copy it again")
+    header = json.loads(metadata["header"])
+    is_current = metadata["format_version"] == str(FORMAT_VERSION)
+    return (tensors, header) if is_current else from_format_1(kind, tensors, header)
+
+
+def _check_format(path: Path, kind: str, metadata: dict[str, str]) -> None:
+    found, version = metadata.get("format", ""), metadata.get("format_version", "")
+    if found != f"corrgan {kind}":
+        what = f"a {found}" if found.startswith("corrgan ") else "weights from another program"
+        raise InputError(f"{path} holds {what}, not a corrgan {kind}")
+    if version not in map(str, range(1, FORMAT_VERSION + 1)):
+        raise InputError(
+            f"{path} has format version {version}, newer than the {FORMAT_VERSION} that this "
+            "corrgan reads; upgrade corrgan"
+        )
+
+
+def _checksum(tensors: dict[str, Tensor], header: str) -> str:
+    digest = hashlib.sha256(header.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        digest.update(tensor.numpy().tobytes())
+    return digest.hexdigest()

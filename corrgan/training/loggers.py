@@ -1,0 +1,69 @@
+"""Where losses, scores and pictures go. W&B is imported only when it is chosen."""
+
+import os
+from typing import Any
+
+from lightning import Callback, Trainer
+from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
+
+from corrgan.errors import InputError
+from corrgan.networks.checkpoints import Record
+from corrgan.training.learner import Learner
+from corrgan.training.settings import LoggerSettings, WandbSettings
+
+
+def make_logger(settings: LoggerSettings, out: str | None, record: Record) -> Logger | None:
+    if out is None or settings.name == "none":
+        return None
+    if not isinstance(settings, WandbSettings):
+        return CSVLogger(out, name="logs")
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    import wandb
+
+    # W&B would also send the command line, the console, the git state and facts on this machine.
+    private = wandb.Settings(
+        console="off",
+        disable_git=True,
+        save_code=False,
+        host="unnamed",
+        x_disable_meta=True,
+        x_disable_stats=True,
+        x_save_requirements=False,
+    )
+    try:
+        logger = WandbLogger(
+            save_dir=out,
+            project=settings.project,
+            entity=settings.entity,
+            offline=settings.offline,
+            config=record.config,
+            settings=private,
+        )
+        logger.experiment  # noqa: B018 (this starts the run)
+    except (wandb.Error, ValueError) as error:
+        raise InputError(
+            f"W&B did not start: {error} (try `wandb login`, or logger.offline=true)"
+        ) from error
+    return logger
+
+
+class Pictures(Callback):
+    """After each validation, show W&B the model's picture; and end its run."""
+
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        standing = self.learner.standing
+        if standing.validated_step == standing.step and (figure := self.learner.picture()):
+            assert isinstance(trainer.logger, WandbLogger)
+            trainer.logger.log_image("validation/matrices", [figure], standing.step)
+
+    def teardown(self, *_: Any, **__: Any) -> None:
+        """Lightning leaves the run open, so that the jobs of a sweep would merge."""
+        import wandb
+
+        wandb.finish()
+
+    def on_exception(self, *_: Any) -> None:
+        self.teardown()

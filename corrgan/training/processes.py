@@ -1,0 +1,112 @@
+"""The Lightning trainer, and the processes and threads that it runs on."""
+
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+from lightning import Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.plugins.environments import (
+    LightningEnvironment,
+    LSFEnvironment,
+    MPIEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
+
+from corrgan.errors import InputError
+from corrgan.networks.devices import shared_threads
+from corrgan.training import slurm
+from corrgan.training.settings import TrainerSettings, TrainingConfig
+from corrgan.matrix.threads import worker_count
+
+
+@contextmanager
+def contained_trainer(config: TrainingConfig) -> Iterator[Trainer]:
+    """Leaves the caller's random state and threads as they were.
+
+    By default each part of a batch has one thread, since sums depend on their number, and since
+    threads that wait for each other lose most of their speed as soon as one core is busy.
+    """
+    parts = config.model.parts
+    with (
+        _quiet(),
+        torch.random.fork_rng(devices=[]),
+        shared_threads(config.trainer.most_threads() or min(parts, worker_count()), parts),
+        # Under SLURM, Lightning would load any hpc_ckpt_N.ckpt that it finds in its root folder.
+        TemporaryDirectory() as empty,
+    ):
+        torch.default_generator.manual_seed(config.seed)
+        yield _trainer(config.trainer, empty)
+
+
+def _trainer(settings: TrainerSettings, root: str) -> Trainer:
+    accelerator = settings.accelerator
+    if accelerator == "auto":  # Lightning would also choose Apple's GPU, which has no float64
+        accelerator = "cuda" if torch.cuda.is_available() else "cpu"
+    devices, nodes = settings.devices, settings.num_nodes
+    cluster = _cluster(devices, nodes)
+    try:
+        return Trainer(
+            accelerator=accelerator,
+            devices=devices,
+            num_nodes=nodes,
+            # Each player's step leaves the other's weights unused.
+            strategy="auto" if devices == nodes == 1 else "ddp_find_unused_parameters_true",
+            plugins=cluster,
+            default_root_dir=root,
+            max_epochs=1,
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+    except (MisconfigurationException, ValueError, TypeError) as error:
+        raise InputError(
+            f"trainer.accelerator or trainer.devices cannot be used: {error}"
+        ) from error
+
+
+def _cluster(devices: int, nodes: int) -> Any:
+    """Who starts the processes. None leaves it to Lightning to find out."""
+    if devices == nodes == 1:
+        return LightningEnvironment()
+    if TorchElasticEnvironment.detect():
+        return TorchElasticEnvironment()
+    if (tasks := slurm.started_tasks()) > 1:
+        if tasks != devices * nodes or "SLURM_NTASKS_PER_NODE" not in os.environ:
+            raise InputError(
+                "srun must start one task for each of trainer.devices on each of "
+                f"trainer.num_nodes: give it --nodes={nodes} --ntasks-per-node={devices}"
+            )
+        return SLURMEnvironment(auto_requeue=False)
+    if not slurm.job() and (MPIEnvironment.detect() or LSFEnvironment.detect()):
+        return None
+    if nodes > 1 and not {"MASTER_ADDR", "NODE_RANK"} <= os.environ.keys():
+        raise InputError(
+            f"trainer.num_nodes={nodes} needs the command started on each node: by srun, "
+            "or by hand with MASTER_ADDR, MASTER_PORT and NODE_RANK set"
+        )
+    return LightningEnvironment()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Keep Lightning's advice off the user's screen."""
+    logs = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
+    levels = [log.level for log in logs]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")
+        warnings.filterwarnings("ignore", "Grad strides")
+        for log in logs:
+            log.setLevel(logging.WARNING)
+        try:
+            yield
+        finally:
+            for log, level in zip(logs, levels, strict=True):
+                log.setLevel(level)
