@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - data: finance
-  - model: factor
+  - model: auto
   - trainer: default
   - logger: csv
   - experiment: null

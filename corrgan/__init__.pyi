@@ -1,3 +1,4 @@
+from . import nn as nn
 from .data.correlation_matrix import correlation as correlation
 from .data.recordings import read_recordings as read_recordings
 from .data.recordings import read_series as read_series
@@ -7,9 +8,6 @@ from .errors import InputError as InputError
 from .errors import Notice as Notice
 from .evaluation.ranking import compare as compare
 from .forecasting.forecast import forecast as forecast
-from .networks.generator import TrainedGenerator as TrainedGenerator
-from .networks.generator import load as load
-from .training.train import train as train
 from .generators import LKJ as LKJ
 from .generators import BetaVine as BetaVine
 from .generators import Blocks as Blocks
@@ -45,7 +43,10 @@ from .matrix.logmap import to_log_vector as to_log_vector
 from .matrix.nearest import nearest as nearest
 from .matrix.partial import from_partial as from_partial
 from .matrix.partial import to_partial as to_partial
+from .networks.generator import TrainedGenerator as TrainedGenerator
+from .networks.generator import load as load
 from .simulation.series import simulate as simulate
 from .solvers.completion import complete as complete
 from .solvers.ranges import ranges as ranges
 from .solvers.steering import steer as steer
+from .training.train import train as train

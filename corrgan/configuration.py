@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field, fields
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import hydra
@@ -40,8 +41,10 @@ def compose(name: str, overrides: Sequence[str] = ()) -> dict[str, Any]:
         return plain(hydra.compose(name, quoted(overrides)))
 
 
-def group_defaults(group: str, name: str = "default") -> dict[str, Any]:
-    return plain(DictConfig(OmegaConf.load(shipped("configs") / group / f"{name}.yaml")))
+@cache
+def group_defaults(group: str, name: str) -> dict[str, Any]:
+    """With those of the groups inside it. The result is shared, and must not be changed."""
+    return compose(f"{group}/{name}")[group]
 
 
 def between(low: float, high: float = math.inf) -> Any:

@@ -10,8 +10,8 @@ import pandas as pd
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.training.matrices.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
+from corrgan.training.matrices.shrinkage import shrunk_slopes
 
 SUBJECTS, WINDOW, EFFECT = 240, 150, 0.1
 SIZES = ((20, 5), (30, 10))

@@ -20,8 +20,11 @@ LAYERS = [
     {"simulation"},
     {"data"},
     {"linear", "evaluation"},
+    {"networks"},
+    {"training"},
+    {"mixture", "forecasting"},
     {"gan"},
-    {"cli"},
+    {"cli", "nn", "nn.py"},
     {"__main__.py"},
 ]
 HEAVY = {
@@ -93,9 +96,9 @@ def exports():
                 yield f"{package}.{name.name}", f"{package}.{node.module}.{name.name}"
 
 
-def test_only_the_gan_imports_torch():
+def test_only_the_trained_models_import_torch():
     users = {place.parts[0] for place, name in imports() if name[0] in ("torch", "lightning")}
-    assert users == {"gan"}
+    assert users == {"networks", "training", "mixture", "forecasting", "gan"}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 # @package _global_
 # Rebuilds checkpoints/equities.safetensors; see its model card.
+defaults:
+  - override /model: factor
+
 data:
   path: ???
   dim: 80

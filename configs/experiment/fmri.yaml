@@ -2,6 +2,7 @@
 # Rebuilds checkpoints/fmri.safetensors. Its model card describes the two files.
 defaults:
   - override /data: neural
+  - override /model: factor
 
 seed: 1
 data:

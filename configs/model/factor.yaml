@@ -1,15 +1,20 @@
-# A learned factor model or, for most labelled data, a mixture of states: the data decide.
+# The GAN. Swap a part with model/generator=, model/critic= or model/losses=.
+defaults:
+  - generator: factor
+  - critic: statistics
+  - losses: all
+  - _self_
+
 name: factor
 width: 64
 clusters: 64         # anonymous variables only
 window: null         # observations behind ready-made matrices; null: estimated from them
-shapes: null         # [[dim, window, share of the steps], ...]; null: the data's own, and a market's quarter
-batch_size: 16       # real matrices per step at 80 variables, fewer beyond; each gets two fakes
+shapes: null         # [[dim, window, share of the steps], ...]; null: the data's own
+batch_size: 16       # real matrices per step at 80 variables, fewer beyond
 cache_size: null     # real matrices measured per window; null: up to 8,192, fewer for large ones
+optimiser: null      # soap, adam or constant-adam; null: soap for anonymous variables, else adam
 generator_rate: 3e-3
 critic_rate: 3e-3
-penalty: 0.1         # on the critic's gradients
-pairing: 1.0         # ties each fake to the real matrix whose regime it was given
-regime: 3.0          # the same, on the statistics of the regime alone
-edges: 40.0          # labelled factor models only: ties entries to their labels
 averaging: 0.01      # how fast the sampled weights follow the trained ones
+loss:
+  _target_: null     # with model=custom: a module of (real, fake) that is added to the losses

@@ -20,10 +20,10 @@ def run(argv: list[str]) -> None:
     seconds = finite_number("--seconds", options.seconds, 1e-3)
 
     from corrgan.evaluation.ranking import compare
+    from corrgan.io import write_matrices
     from corrgan.networks.generator import TrainedGenerator
     from corrgan.training.loop import fit
     from corrgan.training.settings import TrainingConfig
-    from corrgan.io import write_matrices
 
     folder = _unused(options.out)
     config = TrainingConfig.of(compose("train", ["experiment=demo"]))

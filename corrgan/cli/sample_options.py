@@ -188,6 +188,11 @@ def _gan(parser: ArgumentParser) -> Build:
     parser.add_argument("--mean", type=float, help=MEAN)
     parser.add_argument("--std", type=float, help=STD)
     parser.add_argument(
+        "--generator",
+        metavar="MODULE.CLASS",
+        help="the class of your own generator, for a model that was trained with one",
+    )
+    parser.add_argument(
         "--covariate",
         action="append",
         metavar="NAME=VALUE",
@@ -197,7 +202,9 @@ def _gan(parser: ArgumentParser) -> Build:
         "--allow-failed", action="store_true", help="open a model whose training failed"
     )
     return lambda o: corrgan.load(
-        o.checkpoint, allow_failed=o.allow_failed, **_given(o, "dim", "window", "mean", "std")
+        o.checkpoint,
+        allow_failed=o.allow_failed,
+        **_given(o, "dim", "window", "mean", "std", "generator"),
     ).given(covariates=sample_sources.covariates(o.covariate))
 
 

@@ -12,10 +12,10 @@ from yaml import YAMLError
 from corrgan.cli.hydra_run import run_hydra
 from corrgan.configuration import plain
 from corrgan.errors import InputError, notify
-from corrgan.networks.migrations import earlier_reading, migrate_config
+from corrgan.networks.migrations import migrate_config
+from corrgan.resources import MODEL_FILE
 from corrgan.training import slurm
 from corrgan.training.settings import TrainingConfig
-from corrgan.resources import MODEL_FILE
 
 LIMITS = ("trainer.max_steps", "trainer.max_time")
 
@@ -23,7 +23,7 @@ LIMITS = ("trainer.max_steps", "trainer.max_time")
 def run(argv: list[str]) -> None:
     if "resume=true" in map(str.lower, argv):
         # The run's own groups may have keys that the default ones lack. They are checked later.
-        argv = [re.sub(r"^(?=\w+\.\w+=)", "++", word) for word in argv]
+        argv = [re.sub(r"^(?=\w+(\.\w+)+=)", "++", word) for word in argv]
     run_hydra("train", _train, argv)
 
 
@@ -36,11 +36,6 @@ def _train(values: dict[str, Any]) -> None:
     if sweeping and config.trainer.devices != 1 and slurm.started_tasks() == 1:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
-    if is_stored:
-        from corrgan.training.runs import RunFolder
-
-        if state := RunFolder(str(config.out)).state():
-            config.data |= earlier_reading(state.record, config.data, config.model.load)
     data = config.model.load(config.data)
     for key in config.data.keys() & {"path", "covariates"}:
         config.data[key] = _absolute(config.data[key])
@@ -90,4 +85,5 @@ def _stored(folder: Path) -> Any:
 
 def _named() -> set[str]:
     """The keys on this command line."""
-    return {each.partition("=")[0].lstrip("+") for each in HydraConfig.get().overrides.task}
+    keys = (each.partition("=")[0].lstrip("+") for each in HydraConfig.get().overrides.task)
+    return {key.partition("/")[0] for key in keys}  # a group of parts sets several of the model's

@@ -1,1 +1,1 @@
-"""Forecasts for a user's own assets, from a trained forecaster."""
+"""The forecaster: its network, its training, and the forecasts that it gives."""

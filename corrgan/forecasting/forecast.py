@@ -15,18 +15,18 @@ from torch import Tensor
 from corrgan.arguments import Seed, random_stream, require_room, whole_number
 from corrgan.data.panels import LONGEST_HORIZON, SHORTEST_HORIZON
 from corrgan.errors import InputError, notify
-from corrgan.networks.checkpoints import Checkpoint, open_checkpoint
-from corrgan.networks.devices import one_torch_thread
-from corrgan.forecasting.inputs import checked_history
-from corrgan.forecasting.paths import Paths, Stretch, over_cores
 from corrgan.forecasting.future import Future, expected_rows
 from corrgan.forecasting.history import History, read_history
+from corrgan.forecasting.inputs import checked_history
 from corrgan.forecasting.network import ForecastNetwork
+from corrgan.forecasting.paths import Paths, Stretch, over_cores
 from corrgan.forecasting.periods import PERIOD, draw_rows
-from corrgan.networks.layers import project_exactly
 from corrgan.generators.base import MAX_SIZE, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram
 from corrgan.matrix.threads import one_blas_thread, worker_count
+from corrgan.networks.checkpoints import Checkpoint, open_checkpoint
+from corrgan.networks.devices import one_torch_thread
+from corrgan.networks.layers import project_exactly
 from corrgan.simulation.series import even_lengths
 from corrgan.solvers.choice import FEWEST_CANDIDATES
 
@@ -99,7 +99,7 @@ class Forecast(Generator):
                 done += rows.shape[1]
             return kept
 
-        parts = over_cores(fill, list(self._blocks(size, random_stream(rng))))
+        parts = over_cores(fill, list(self._seeded_blocks(size, size, random_stream(rng))))
         stretches = [stretch for part in parts for stretch in part]
         self._note_ruin(returns)
         return Paths(
@@ -109,7 +109,9 @@ class Forecast(Generator):
     def path_chunks(self, size: int, *, rng: Seed = None) -> Iterator[Array]:
         """The rows of `paths(size, rng=rng).returns`, one path after another, a few at a time."""
         size = whole_number("size", size, 0, MAX_SIZE)
-        return map(self._note_ruin, self._row_chunks(self._blocks(size, random_stream(rng))))
+        return map(
+            self._note_ruin, self._row_chunks(self._seeded_blocks(size, size, random_stream(rng)))
+        )
 
     def _title(self) -> str:
         return f"Forecast({self.dim:,} assets, horizon={self.horizon})"
@@ -150,13 +152,6 @@ class Forecast(Generator):
                 "history has simple ones, give numpy.log1p of it, or the paths cannot be compounded"
             )
         return returns
-
-    def _blocks(self, size: int, stream: np.random.Generator) -> Iterator[Block]:
-        """Seeded as `sample` seeds them, so that its matrices are those of the same paths."""
-        step = self._block_size
-        for start in range(0, size, step):
-            rng = np.random.default_rng(stream.integers(2**63)) if size > step else stream
-            yield slice(start, min(size, start + step)), rng
 
     def _row_chunks(self, blocks: Iterator[Block]) -> Iterator[Array]:
         def chunks(block: Block) -> Iterator[Array]:
@@ -225,7 +220,7 @@ def _network(model: Model, allow_failed: bool) -> ForecastNetwork:
         model.record.require_fit(allow_failed)
     if not isinstance(model.network, ForecastNetwork):
         raise InputError(
-            f"this {model.record.network} model is no forecaster: corrgan.load opens it. Use "
+            f"this {model.record.kind} model is no forecaster: corrgan.load opens it. Use "
             "markets, or train one with `corrgan train model=forecast`"
         )
     return model.network

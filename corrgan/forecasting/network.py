@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from corrgan.forecasting.design import ForecastDesign
 from corrgan.forecasting.history import ASSET_FEATURES, AXIS_FEATURES, History
-from corrgan.networks.layers import perceptron
 from corrgan.networks.base import Network
+from corrgan.networks.layers import perceptron
 
 
 class Reader(nn.Module):
@@ -50,7 +50,7 @@ class ForecastNetwork(Network):
     A process has a memory in rows, and a doubt: its std today, as a share of that in the long run.
     """
 
-    kind = "forecast"
+    name = "forecast"
     Design = ForecastDesign
     opened_by = "corrgan.forecast"
     design: ForecastDesign

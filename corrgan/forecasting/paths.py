@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
-from corrgan.networks.devices import one_torch_thread
 from corrgan.forecasting.network import Outlook
 from corrgan.forecasting.periods import Periods, covariances
-from corrgan.networks.layers import unit_diagonal
 from corrgan.matrix.entries import Array, diagonal, tidy
 from corrgan.matrix.threads import map_on_threads
+from corrgan.networks.devices import one_torch_thread
+from corrgan.networks.layers import unit_diagonal
 
 TRUTH_ENTRIES = 2**17  # computed at a time
 

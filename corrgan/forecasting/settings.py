@@ -13,7 +13,7 @@ SHORTEST_PANEL, SHORTEST_HOLDOUT = 200, 126
 
 
 @dataclass(kw_only=True)
-class ForecastSettings(ModelSettings):
+class ForecastingSettings(ModelSettings):
     sizes: ClassVar = ("width",)
     unchanging: ClassVar = ("cases", "shares")
 
@@ -21,6 +21,8 @@ class ForecastSettings(ModelSettings):
     cases: int | None = between(16, 10**6)
     width: int = between(4, 1024)
     batch_size: int = between(2, 4096)
+    generator_rate: float = between(0)
+    averaging: float = between(0, 1)
     critic_rate: float = between(0)
     adversarial: float = between(0)
     allocation: float = between(0)

@@ -40,6 +40,7 @@ class Skill:
         cover, own, plain = np.mean(measured, axis=0)
         return cls(float(cover), float(np.sqrt(own / plain)), len(measured), held_out)
 
+    @property
     def faults(self) -> list[str]:
         found = {
             f"its 90% bands hold only {self.cover:.0%} of the entries": self.cover >= LEAST_COVER,

@@ -1,1 +1,1 @@
-"""The learned generators: the only package that imports torch."""
+"""The GAN: its generators, critics and losses, and the module that trains them."""

@@ -9,24 +9,27 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.features import REGIME_SIZE
-from corrgan.networks.regime_network import RegimeDesign, RegimeNetwork
-from corrgan.networks.regimes import RegimeLaw, RegimePrior
+from corrgan.networks.base import Request
 from corrgan.networks.layers import (
     ProjectionLayer,
     SamplingLayer,
     Whitening,
     perceptron,
     project_exactly,
+    repaired,
     unit_diagonal,
 )
 from corrgan.networks.primitives import randn
-from corrgan.networks.base import Request
+from corrgan.networks.regime_network import RegimeDesign, RegimeNetwork
+from corrgan.networks.regimes import RegimeLaw, RegimePrior
 
 
 @dataclass(frozen=True, kw_only=True)
 class FactorDesign(RegimeDesign):
+    width: int
     components: int  # of a prior
     shrinks: bool
+    projects: bool = True  # if not, a tanh gives the entries, and they are repaired
     global_noise: int = 8
     own_noise: int = 4
     factors: int = 4
@@ -43,10 +46,11 @@ class FactorNetwork(RegimeNetwork):
         priors = [RegimePrior(design.components, regime_size) for _ in design.windows]
         super().__init__(design, priors)
         width = design.width
+        self.projects = self.any_window = design.projects
         self.whitening = Whitening(REGIME_SIZE, design.outlying)
         self.trunk = perceptron(REGIME_SIZE + design.global_noise + 1, 2 * width, 2 * width, width)
         self.sampling = SamplingLayer(width, design.tail_rate)
-        self.projection = ProjectionLayer(width, design.shrinks)
+        self.projection = ProjectionLayer(width, design.shrinks, design.projects)
 
     def is_shrunk(self) -> bool:
         return self.design.shrinks
@@ -73,20 +77,27 @@ class FactorNetwork(RegimeNetwork):
 
         if request.noise_free:
             return project_exactly(true_factors(), centre=False)
-        series = self.sampling(state, loadings, root, length, rng, self._held(request))
+        series = self.sampling(loadings, root, length, state, rng, self._held(request))
         matrices = self.projection(state, self._finished(series, mean, dim))
         if length == window:
             return matrices
         factors = true_factors().to(matrices.dtype)
         return unit_diagonal(factors @ factors.mT).lerp(matrices, math.sqrt(length / window))
 
-    def bequest(self, window: int) -> dict[str, Tensor]:
+    def fakes(
+        self, count: int, request: Request, regimes: Tensor | None, rng: torch.Generator
+    ) -> Tensor:
+        """Two at the regime of each real matrix."""
+        assert regimes is not None
+        return self(regimes.repeat(2, 1), request, rng)
+
+    def transferable(self, window: int) -> dict[str, Tensor]:
         """The weights that a model of other data, at this window, can start from."""
         weights, of_the_data = self.state_dict(), ("priors", "effects", "template")
         return {name: each for name, each in weights.items() if not name.startswith(of_the_data)}
 
     def inherit(self, weights: dict[str, Tensor]) -> None:
-        """Start from some or all of another network's `bequest`."""
+        """Start from some or all of another network's `transferable` weights."""
         self.load_state_dict(weights, strict=False)
 
     @abstractmethod
@@ -120,7 +131,8 @@ class FactorNetwork(RegimeNetwork):
         rng: np.random.Generator,
     ) -> Tensor:
         stream = self.torch_stream(rng)
-        return self(self.tensor(prior.sample(count, rng)), request, stream, mixing)
+        matrices = self(self.tensor(prior.sample(count, rng)), request, stream, mixing)
+        return matrices if self.projects else repaired(matrices)
 
 
 class Traits(nn.Module):

@@ -47,13 +47,6 @@ def detailed_features(matrices: Tensor) -> Tensor:
     return torch.cat([_features(matrices, residuals), whole, ranked], dim=-1)
 
 
-def broad_features(matrices: Tensor) -> Tensor:
-    """The first of `features`: those that are not about single rows."""
-    entries = upper_entries(matrices)
-    parts = [_regime(matrices, entries, _without_market(matrices))]
-    return torch.cat([*parts, *_distributions(matrices, entries)], dim=-1)
-
-
 def _features(matrices: Tensor, residuals: Tensor) -> Tensor:
     entries = upper_entries(matrices)
     rows = _row_features(matrices, residuals)

@@ -1,62 +1,89 @@
-"""The settings of `model=factor`. The data decide which network it trains."""
+"""The settings of the GAN: `model=auto`, `factor`, `dcgan` and `custom` differ only in defaults."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
+from corrgan.arguments import one_of
 from corrgan.configuration import between
-from corrgan.data.population import Population
-from corrgan.data.split import Split
 from corrgan.errors import InputError
 from corrgan.training.matrices.settings import MatrixSettings
 
-
-@dataclass(frozen=True)
-class Shape:
-    """A size and window to train at, its share of the steps, and the real matrices per step."""
-
-    dim: int
-    window: int
-    share: float
-    batch_size: int
+BUILTIN, TARGET = "builtin", "_target_"
+PARTS = {"generator": ("factor", "tanh", "dcgan"), "critic": ("statistics", "dcgan"), "loss": ()}
 
 
 @dataclass(kw_only=True)
-class FactorSettings(MatrixSettings):
-    sizes: ClassVar = ("width", "clusters")
-    unchanging: ClassVar = ("shapes",)
-    parts: ClassVar = 2
+class GanSettings(MatrixSettings):
+    """Each part names a `builtin` one, or the `_target_` and the arguments of the user's own."""
 
-    shapes: Any
+    sizes: ClassVar = ("width", "clusters")
+
+    generator: dict[str, Any]
+    critic: dict[str, Any]
+    loss: dict[str, Any]
+    game: str
+    optimiser: str | None
+    width: int = between(4, 1024)
     clusters: int = between(4, 4096)
+    batch_size: int = between(4, 4096)
+    generator_rate: float = between(0)
+    critic_rate: float = between(0)
+    averaging: float = between(0, 1)
+    adversarial: float = between(0)
     penalty: float = between(0)
     pairing: float = between(0)
     regime: float = between(0)
     edges: float = between(0)
 
-    def kind(self, data: Split) -> str:
-        """Each of these learners hands data that do not suit it to a plainer factor model's."""
-        return "mixture" if data.training.labels else "steady"
-
-    def training_shapes(self, population: Population, window: int) -> list[Shape]:
-        listed = self.shapes or [[population.dim, window, 1]]
-        if not isinstance(listed, list) or any(
-            not isinstance(entry, list) or len(entry) != 3 for entry in listed
-        ):
-            raise InputError(f"model.shapes must be a list of [dim, window, share], not {listed!r}")
-        if population.labels and any(dim != population.dim for dim, *_ in listed):
+    def __post_init__(self) -> None:
+        for part, choices in PARTS.items():
+            node = getattr(self, part)
+            if node.get(TARGET):
+                if self.name != "custom":
+                    raise InputError(f"model.{part}.{TARGET} needs model=custom")
+                getattr(self, part)[BUILTIN] = None
+            elif self.builtin(part):
+                one_of(f"model.{part}.{BUILTIN}", self.builtin(part), choices)
+            if not node.get(TARGET) and (extra := self.arguments(part)):
+                raise InputError(f"model.{part}.{min(extra)} needs model.{part}.{TARGET}")
+        is_all_builtin = self.builtin("generator") and not self.reads_own_parts
+        if self.name == "custom" and is_all_builtin:
             raise InputError(
-                f"other sizes than {population.dim} in model.shapes need anonymous variables: "
-                "set data.dim"
+                f"model=custom needs a part of your own: set model.generator.{TARGET}, "
+                f"model.critic.{TARGET} or model.loss.{TARGET}"
             )
-        if population.window is None and len({str(length) for _, length, _ in listed}) > 1:
-            raise InputError("several windows in model.shapes need series, not ready-made matrices")
-        return [
-            Shape(
-                whole_number("a dim in model.shapes", dim, 2, population.max_dim),
-                whole_number("the window", length, 3, MAX_WINDOW),
-                finite_number("a share in model.shapes", share, 1e-6),
-                self.batch_at(dim),
-            )
-            for dim, length, share in listed
-        ]
+        if self.shapes and self.builtin("generator") != "factor":
+            raise InputError("only the generator `factor` takes model.shapes")
+
+    @property
+    def parts(self) -> int:
+        return 1 if self.builtin("generator") == "dcgan" else 2
+
+    @property
+    def reads_own_parts(self) -> bool:
+        return not self.builtin("critic") or bool(self.loss.get(TARGET))
+
+    @property
+    def reads_matrices(self) -> bool:
+        return self.reads_own_parts or self.builtin("critic") == "dcgan"
+
+    def builtin(self, part: str) -> str | None:
+        return getattr(self, part).get(BUILTIN)
+
+    def arguments(self, part: str) -> dict[str, Any]:
+        return {k: v for k, v in getattr(self, part).items() if k not in (BUILTIN, TARGET)}
+
+    def shareable(self) -> dict[str, Any]:
+        return super().shareable() | {
+            part: {k: v for k, v in getattr(self, part).items() if k != TARGET and is_shareable(v)}
+            for part in PARTS
+        }
+
+
+def is_shareable(value: Any) -> bool:
+    """Whether an argument is made of numbers and words, and so names neither code nor a file."""
+    if isinstance(value, dict):
+        return TARGET not in value and is_shareable(list(value.values()))
+    if isinstance(value, list):
+        return all(map(is_shareable, value))
+    return not isinstance(value, str) or value.isidentifier()

@@ -1,7 +1,6 @@
 """What every generator, classical or learned, has in common, and what its `given` returns."""
 
 import inspect
-from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
@@ -44,6 +43,15 @@ class Generator(Displayed):
 
     Matrices are drawn in blocks of a fixed size, each from its own seed, so a result depends
     neither on the number of threads nor on whether it was streamed.
+
+    For a law of your own, pass `dim` to this constructor and define `draw`.
+
+    >>> class Equal(Generator):
+    ...     def draw(self, size, rng):
+    ...         levels = rng.uniform(0, 1, (size, 1, 1))
+    ...         return levels + (1 - levels) * np.eye(self.dim)
+    >>> Equal(3).sample(5, rng=0).shape
+    (5, 3, 3)
     """
 
     labels: list[str] | None = None
@@ -63,6 +71,12 @@ class Generator(Displayed):
         true_or_false("as_frame", as_frame)
         matrices = self._sample(self._fill, size, rng)
         return to_frame(matrices, self.labels) if as_frame else matrices
+
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        """What a subclass defines: a `(size, dim, dim)` stack. Threads may call it at once."""
+        if (type(self)._fill, type(self).sample) == (Generator._fill, Generator.sample):
+            raise NotImplementedError(f"{type(self).__name__} must define draw(size, rng)")
+        return self.sample(size, rng=rng)
 
     def given(
         self,
@@ -121,9 +135,12 @@ class Generator(Displayed):
     def _block_size(self) -> int:
         return max(1, self._block_scale * BLOCK_ENTRIES // self.dim**2)
 
-    @abstractmethod
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
-        """Fill a `(count, dim, dim)` block with draws. Several threads may call this at once."""
+        """`draw`, in place. The shipped generators define this one, which saves a copy."""
+        drawn = self.draw(len(out), rng)
+        if np.shape(drawn) != out.shape:
+            raise InputError(f"draw must give an array of shape {out.shape}, not {np.shape(drawn)}")
+        out[...] = drawn
 
     def _leaning(self, targets: Targets | None, covariates: Any) -> "Generator":
         """What `given` takes its candidates from: this law, conditioned as far as it can be."""
@@ -146,16 +163,20 @@ class Generator(Displayed):
     def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
         """The next `count` matrices of a request for `total`."""
         out = np.empty((count, self.dim, self.dim))
-        step = self._block_size
-        if total > step:
-            blocks = [out[start : start + step] for start in range(0, count, step)]
-            seeds = stream.integers(2**63, size=len(blocks))
-            map_on_threads(
-                lambda block, seed: fill(block, np.random.default_rng(seed)), blocks, seeds
-            )
+        if total > self._block_size:
+            parts, streams = zip(*self._seeded_blocks(count, total, stream), strict=True)
+            map_on_threads(fill, [out[part] for part in parts], streams)
         elif total:
             fill(out, stream)
         return out
+
+    def _seeded_blocks(
+        self, count: int, total: int, stream: np.random.Generator
+    ) -> Iterator[tuple[slice, np.random.Generator]]:
+        step = self._block_size
+        for start in range(0, count, step):
+            own = np.random.default_rng(stream.integers(2**63)) if total > step else stream
+            yield slice(start, min(count, start + step)), own
 
 
 class Targeted(Generator):

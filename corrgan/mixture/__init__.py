@@ -1,1 +1,1 @@
-"""Named variables whose matrices pass through states: a mixture on their square roots."""
+"""A mixture of states for named variables, which is fitted in closed form."""

@@ -4,17 +4,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.networks.devices import side_by_side
-from corrgan.networks.regimes import RegimePrior
-from corrgan.networks.layers import unit_diagonal
-from corrgan.training.matrices.settings import scaled
-from corrgan.training.matrices.stream import CHUNK_ENTRIES
+from corrgan.matrix.entries import Array, from_off_diagonal, gram
 from corrgan.mixture.law import LEADING, SIZE, RootLaw
 from corrgan.mixture.roots import MAX_SCORES, Roots
 from corrgan.mixture.states import States, fit_states
 from corrgan.mixture.transport import bands
+from corrgan.networks.devices import side_by_side
+from corrgan.networks.layers import unit_diagonal
 from corrgan.networks.primitives import upper_entries
-from corrgan.matrix.entries import Array, from_off_diagonal, gram
+from corrgan.networks.regimes import RegimePrior
+from corrgan.training.matrices.settings import scaled
+from corrgan.training.matrices.stream import CHUNK_ENTRIES
 
 DRAWS = 2048
 PROBES = 256
@@ -29,7 +29,7 @@ MAX_DRIVERS = 8
 ALL_NOISE = 1.25  # a variance this near that of estimation noise is nothing else
 
 
-class Start:
+class LawFit:
     def __init__(self, roots: Roots) -> None:
         self.roots = roots
         sizes = roots.rest.square().mean(1) + 1e-20

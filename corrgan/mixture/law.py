@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from corrgan.networks.layers import perceptron, unit_diagonal
 from corrgan.mixture.transport import QuantileMap, Recoupling
+from corrgan.networks.layers import perceptron, unit_diagonal
 from corrgan.networks.primitives import randn, upper_entries
 
 # A regime is the mean, the std, the log size of the noise, the drivers, and then the scores.
@@ -56,15 +56,15 @@ class RootLaw(nn.Module):
     def __init__(
         self,
         dim: int,
-        width: int,
-        rate: float,
+        polish_width: int,
+        polish_rate: float,
         components: int,
         drivers: int,
         scores: int,
         bands: int,
     ) -> None:
         super().__init__()
-        self.triangle, self.rate = Triangle(dim), rate
+        self.triangle, self.polish_rate = Triangle(dim), polish_rate
         self.drivers, self.scores = (
             slice(LEADING, LEADING + drivers),
             slice(LEADING + drivers, None),
@@ -87,7 +87,7 @@ class RootLaw(nn.Module):
         self.entries = QuantileMap(size - dim, bands)
         self.coupling = Recoupling(dim, drivers)
         self.eigenvalues = QuantileMap(dim, bands)
-        self.polish = perceptron(dim, width, width, dim, gain=0.0)
+        self.polish = perceptron(dim, polish_width, polish_width, dim) if polish_width else None
 
     def draw_noise(self, regimes: Tensor, rng: torch.Generator) -> Tensor:
         along_axes = self.triangle.unpack(self.noise * randn(rng, len(regimes), len(self.noise)))
@@ -117,15 +117,15 @@ class RootLaw(nn.Module):
     def coupled(self, values: Tensor, regimes: Tensor) -> Tensor:
         return self.coupling(self.evened(values), regimes[:, self.drivers])
 
-    def factors(
-        self, values: Tensor, vectors: Tensor, regimes: Tensor, polish: float = 1
-    ) -> Tensor:
+    def factors(self, values: Tensor, vectors: Tensor, regimes: Tensor) -> Tensor:
         """Factors of matrices with these eigenvectors, and eigenvalues of the real law."""
         values = self.eigenvalues(self.coupled(values, regimes)).clamp(*self.limits)
+        if self.polish is None:
+            return vectors * values.sqrt()[:, None]
         known = self.eigenvalues.target
         centre, spread = known.mean(1), known.std(1) + 1e-9
         change = self.polish((values - centre) / spread) * spread / (centre + spread)
-        return vectors * (values.sqrt() * (polish * self.rate * change).exp())[:, None]
+        return vectors * (values.sqrt() * (self.polish_rate * change).exp())[:, None]
 
     def true_scores(self, scores: Tensor, states: Tensor, centres: Tensor) -> Tensor:
         return self.true_states[states] + self.true_share[:-1] * (scores - centres)

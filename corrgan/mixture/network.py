@@ -8,24 +8,26 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from corrgan.mixture.law import LEADING, RootLaw
+from corrgan.networks.base import Request
+from corrgan.networks.layers import project_exactly, unit_diagonal
+from corrgan.networks.primitives import randn
 from corrgan.networks.regime_network import RegimeDesign, RegimeNetwork
 from corrgan.networks.regimes import RegimeLaw, RegimePrior
-from corrgan.networks.layers import project_exactly, unit_diagonal
-from corrgan.mixture.law import LEADING, RootLaw
-from corrgan.networks.primitives import randn, upper_entries
-from corrgan.networks.base import Request
 
 
 @dataclass(frozen=True, kw_only=True)
 class MixtureDesign(RegimeDesign):
     laws: list[dict[str, int]]  # for each window: how many components, drivers, scores and bands
+    # Models of format 2 pass their eigenvalues through a small network, and must keep their law.
+    polish_width: int = 0
     polish_rate: float = 0.1
 
 
 class MixtureNetwork(RegimeNetwork):
     """A law for each window. Other windows take the nearest law, with more noise or less."""
 
-    kind = "mixture"
+    name = "mixture"
     Design = MixtureDesign
 
     def __init__(self, design: MixtureDesign) -> None:
@@ -35,7 +37,8 @@ class MixtureNetwork(RegimeNetwork):
         ]
         super().__init__(design, priors)
         self.laws = nn.ModuleList(
-            RootLaw(design.dim, design.width, design.polish_rate, **law) for law in design.laws
+            RootLaw(design.dim, design.polish_width, design.polish_rate, **law)
+            for law in design.laws
         )
 
     def law(self, window: int) -> RootLaw:
@@ -48,20 +51,6 @@ class MixtureNetwork(RegimeNetwork):
     def length(self, request: Request) -> int:
         learned = self.nearest_window(request.window)
         return learned if request.window < learned else request.dim
-
-    def forward(self, regimes: Tensor, window: int, rng: torch.Generator) -> Tensor:
-        law = self.law(window)
-        rough = law.rough_entries(regimes, law.draw_noise(regimes, rng))
-        factors = law.factors(*law.decomposed(rough), regimes)
-        return unit_diagonal(factors @ factors.mT)
-
-    def drift(self, regimes: Tensor, window: int, rng: torch.Generator) -> float:
-        """The mean Wasserstein distance by which the polish moves an entry's law, over its std."""
-        law = self.law(window)
-        parts = law.decomposed(law.rough_entries(regimes, law.draw_noise(regimes, rng)))
-        factors = (law.factors(*parts, regimes, polish) for polish in (0, 1))
-        before, after = (upper_entries(unit_diagonal(f @ f.mT)).sort(0).values for f in factors)
-        return float(((after - before).abs().mean(0) / (before.std(0) + 1e-6)).mean())
 
     def _matrices(
         self,

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.training.matrices.noise import ZERO
-from corrgan.training.matrices.stream import MatrixStream, require_variety
 from corrgan.mixture.law import Triangle
 from corrgan.networks.primitives import upper_entries
+from corrgan.training.matrices.noise import ZERO
+from corrgan.training.matrices.stream import MatrixStream, require_variety
 
 MAX_SCORES = 48
 PATTERN_VALUES = 2**21  # in a checkpoint, for each window
@@ -39,7 +39,7 @@ class Roots:
         self.entries, self.spectra, roots, blocks = (
             torch.cat([torch.as_tensor(part) for part in each]) for each in zip(*parts, strict=True)
         )
-        require_variety(self.entries[: stream.real].numpy())
+        require_variety(self.entries.numpy())
         names = blocks if by_subject else self.entries[:, :64].round(decimals=5)
         self.sources = _numbered(names, rng)
         self.count, population = int(self.sources.max()) + 1, stream.population

@@ -3,18 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from corrgan.matrix.entries import Array
-
-Sampler = Callable[[int, np.random.Generator], Array]
+Sampler = Callable[[int, np.random.Generator], Tensor]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
     """Which of its laws a network is to draw from."""
 
@@ -31,7 +30,7 @@ class Network(nn.Module):
     A checkpoint stores the whole design, so a changed default changes new models only.
     """
 
-    kind: ClassVar[str]
+    name: ClassVar[str]
     Design: ClassVar[type]
     opened_by: ClassVar[str] = "corrgan.load"
 
@@ -39,21 +38,31 @@ class Network(nn.Module):
         super().__init__()
         self.design = design
 
+    @property
+    def device(self) -> torch.device:
+        return next(chain(self.parameters(), self.buffers())).device
+
     def torch_stream(self, rng: np.random.Generator) -> torch.Generator:
-        device = next(self.parameters()).device
-        return torch.Generator(device).manual_seed(int(rng.integers(2**63)))
+        return torch.Generator(self.device).manual_seed(int(rng.integers(2**63)))
 
 
 class MatrixNetwork(Network, ABC):
     """A network that draws matrices with no input, and so serves as a `Generator`."""
 
-    any_dim: ClassVar[bool] = False
-    any_window: ClassVar[bool] = False
-    follows_conditions: ClassVar[bool] = False
+    any_dim = False
+    any_window = False
+    follows_conditions = False
+    projects = False  # whether it ends in the projection layer, and so has gradients
 
     @abstractmethod
     def sampler(self, request: Request) -> Sampler:
-        """A function that draws finished matrices, as near to the conditions as it can."""
+        """A function that draws float64 matrices, as near to the conditions as it can."""
+
+    def fakes(
+        self, count: int, request: Request, regimes: Tensor | None, rng: torch.Generator
+    ) -> Tensor:
+        """What a GAN sets against `count` real matrices, which have these regimes."""
+        raise NotImplementedError(f"a {self.name} network is no GAN's generator")
 
     def length(self, request: Request) -> int:
         """Of the series that are drawn for one matrix."""

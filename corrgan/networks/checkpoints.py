@@ -3,16 +3,29 @@
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor, nn
 
 from corrgan.arguments import true_or_false
 from corrgan.errors import InputError, notify
-from corrgan.gan.models import network_class
 from corrgan.networks.base import Network
 from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.resources import MODEL_FILE, shipped
+
+# Each network's kind, as users read it, and its class, which is imported only when it is needed.
+NETWORKS = {
+    "anonymous": ("gan", "corrgan.gan.anonymous.network:AnonymousNetwork"),
+    "labelled": ("gan", "corrgan.gan.labelled.network:LabelledNetwork"),
+    "dcgan": ("dcgan", "corrgan.gan.dcgan:DcganNetwork"),
+    "custom": ("custom", "corrgan.gan.custom:CustomNetwork"),
+    "mixture": ("mixture", "corrgan.mixture.network:MixtureNetwork"),
+    "forecast": ("forecaster", "corrgan.forecasting.network:ForecastNetwork"),
+}
+
+OwnGenerator = nn.Module | str | None  # a module, or the dotted name of its class
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,10 @@ class Record:
     verdict: str | None = None
     faults: list[str] = field(default_factory=list)
 
+    @property
+    def kind(self) -> str:
+        return NETWORKS[self.network][0]
+
     def require_fit(self, allow_failed: bool) -> None:
         """Refuse a failed model, and give notice of any other that is not known to be sound."""
         found = "this model was found unfit for use: " + "; ".join(self.faults)
@@ -46,13 +63,6 @@ class Record:
         elif self.verdict == "unchecked":
             notify("this model was saved before its run ended, and is not checked against the data")
 
-    def build(self) -> Network:
-        network = network_class(self.network)
-        design = network.Design(**self.arguments)
-        if missing := asdict(design).keys() - self.arguments.keys():
-            raise KeyError(*missing)  # today's default need not be what the weights learned with
-        return network(design)
-
 
 class Checkpoint(NamedTuple):
     network: Network
@@ -62,18 +72,53 @@ class Checkpoint(NamedTuple):
         write_tensors(path, "model", self.network.state_dict(), asdict(self.record))
 
 
-def open_checkpoint(name_or_path: str | os.PathLike[str]) -> Checkpoint:
-    """A shipped model, a file or the folder of a run: on the CPU, and ready to draw."""
+class Stored(NamedTuple):
+    """A checkpoint whose network is not built yet."""
+
+    weights: dict[str, Tensor]
+    record: Record
+
+    def built(self, generator: OwnGenerator = None) -> Network:
+        """On the CPU, and ready to draw."""
+        record, is_custom = self.record, self.record.kind == "custom"
+        if generator is not None and not is_custom:
+            raise InputError(f"this {record.kind} model brings its own generator; leave that unset")
+        try:
+            build: Any = resolve_name(NETWORKS[record.network][1])
+            design = build.Design(**record.arguments)
+            if missing := asdict(design).keys() - record.arguments.keys():
+                raise KeyError(*missing)  # today's default need not be what the weights learned
+            with torch.random.fork_rng(devices=[]):
+                network = build.around(design, generator) if is_custom else build(design)
+            network.load_state_dict(self.weights)
+        except (TypeError, KeyError, RuntimeError) as error:
+            fit = "this generator" if is_custom else "its description, so it is damaged"
+            cause = " ".join(str(error).split())
+            raise InputError(f"the model's weights do not fit {fit}: {cause:.300}") from error
+        return network.eval()
+
+
+def read_checkpoint(name_or_path: str | os.PathLike[str]) -> Stored:
+    """A shipped model, a file or the folder of a run."""
     path = _find(name_or_path)
     try:
-        tensors, header = read_tensors(path, "model")
+        weights, header, _ = read_tensors(path, "model")
         record = Record(**header)
-        with torch.random.fork_rng(devices=[]):
-            network = record.build()
-        network.load_state_dict(tensors)
-    except (TypeError, KeyError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged: its weights do not fit its description") from error
-    return Checkpoint(network.eval(), record)
+        NETWORKS[record.network]
+    except (TypeError, KeyError) as error:
+        raise InputError(f"{path} is damaged: its description is not that of a model") from error
+    return Stored(weights, record)
+
+
+def read_record(name_or_path: str | os.PathLike[str]) -> Record:
+    return read_checkpoint(name_or_path).record
+
+
+def open_checkpoint(
+    name_or_path: str | os.PathLike[str], generator: OwnGenerator = None
+) -> Checkpoint:
+    stored = read_checkpoint(name_or_path)
+    return Checkpoint(stored.built(generator), stored.record)
 
 
 def _find(name_or_path: str | os.PathLike[str]) -> Path:

@@ -6,8 +6,8 @@ import numpy as np
 
 from corrgan.arguments import finite_number
 from corrgan.errors import InputError
-from corrgan.networks.conditions import notify_extrapolated, outside_range
 from corrgan.matrix.entries import Array
+from corrgan.networks.conditions import notify_extrapolated, outside_range
 
 FURTHEST = 10  # widths of a number's range
 

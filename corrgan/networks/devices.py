@@ -1,5 +1,6 @@
 """Where torch computes, and on how many threads."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
@@ -12,6 +13,17 @@ from threadpoolctl import threadpool_limits
 from corrgan.errors import InputError
 
 _second_thread: ContextVar[ThreadPoolExecutor | None] = ContextVar("second_thread", default=None)
+_global_stream = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[torch.Generator]:
+    """A stream of noise. The global one follows the seed too, since dropout draws from that."""
+    with _global_stream, torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed + 1)
+        if device.type == "cuda":
+            torch.cuda.default_generators[device.index or 0].manual_seed(seed + 1)
+        yield torch.Generator(device).manual_seed(seed)
 
 
 def one_torch_thread() -> AbstractContextManager[None]:

@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from corrgan.arguments import MAX_WINDOW, whole_number
+from corrgan.arguments import MAX_WINDOW, Seed, random_stream, require_room, whole_number
 from corrgan.display import Facts
 from corrgan.errors import InputError, notify
-from corrgan.networks.checkpoints import Checkpoint, Record, open_checkpoint
-from corrgan.networks.devices import checked_device, one_torch_thread
-from corrgan.networks.covariates import Covariates
-from corrgan.networks.base import MatrixNetwork, Network, Request
-from corrgan.generators.base import Fill, Generator, Targeted
-from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.generators.base import MAX_SIZE, Fill, Generator, Targeted
+from corrgan.matrix.entries import Array, off_diagonal, tidy
 from corrgan.matrix.labels import name_some
+from corrgan.networks.base import MatrixNetwork, Network, Request
+from corrgan.networks.checkpoints import Checkpoint, OwnGenerator, Record, open_checkpoint
+from corrgan.networks.covariates import Covariates
+from corrgan.networks.devices import checked_device, one_torch_thread
 from corrgan.solvers.common import scale_common
 from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
@@ -35,6 +36,8 @@ class TrainedGenerator(Generator):
     """A learned law on correlation matrices. `load` and `train` make one.
 
     Attributes:
+        kind: "gan", "mixture", "dcgan" or "custom".
+        network: The torch module that draws.
         labels: The variables' names, in order; None for anonymous variables.
         window: Observations behind each matrix.
         covariates: Those that `given` takes, each with its classes or the range of its numbers.
@@ -54,13 +57,14 @@ class TrainedGenerator(Generator):
         std: float | None = None,
     ) -> None:
         if not isinstance(network, MatrixNetwork):
-            raise InputError(f"this is a {network.kind} model; use it through {network.opened_by}")
+            raise InputError(f"this is a {record.kind}; use it through {network.opened_by}")
         super().__init__(whole_number("dim", record.dim if dim is None else dim, 1, MAX_DRAWN_DIM))
         noise_free = isinstance(window, Real) and window == math.inf
         length = record.window if window is None or noise_free else window
         self._request = Request(self.dim, whole_number("window", length, 3, MAX_WINDOW), noise_free)
         self.window = math.inf if noise_free else self._request.window
-        self.network, self.record = network.eval(), record
+        self.network, self.record = network.eval().requires_grad_(), record
+        self.kind = record.kind
         self.labels, self.split, self.config = record.labels, record.split, record.config
         self.lineage = [*record.ancestors, record.split]
         self._covariates = Covariates(record.arguments.get("covariates", []))
@@ -69,6 +73,21 @@ class TrainedGenerator(Generator):
         self._exact: Generator | None = None
         if mean is not None or std is not None:
             self._exact = self.given(mean=mean, std=std)
+
+    def rsample(self, size: int | None = None, *, rng: Seed = None) -> Tensor:
+        """The draws of `sample` as a tensor, with gradients to `network.parameters()`."""
+        if not self.network.projects:
+            raise InputError(
+                f"this {self.kind} model has no gradients, since it does not end in the "
+                "projection layer; use sample"
+            )
+        if self._exact:
+            raise InputError("an exact mean or std has no gradients; load the model without them")
+        count = 1 if size is None else whole_number("size", size, 1, MAX_SIZE)
+        require_room((count, self.dim, self.network.length(self._request)), "draw fewer")
+        blocks = self._seeded_blocks(count, count, random_stream(rng))
+        matrices = torch.cat([self._sampler(part.stop - part.start, own) for part, own in blocks])
+        return matrices[0] if size is None else matrices
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. A dim, window, mean or std given to `load` is not part of it."""
@@ -80,7 +99,7 @@ class TrainedGenerator(Generator):
         return {name: list(each.get("classes") or each["range"]) for name, each in known.items()}
 
     def _title(self) -> str:
-        return f"TrainedGenerator({self.record.network} network)"
+        return f"TrainedGenerator({self.kind})"
 
     def _facts(self) -> Facts:
         if self._exact:
@@ -139,18 +158,16 @@ class TrainedGenerator(Generator):
             self._exact._fill(out, rng)
             return
         with torch.inference_mode():
-            out[...] = self._sampler(len(out), rng)
+            out[...] = tidy(self._sampler(len(out), rng).cpu().numpy())
 
     def _check_shape(self) -> None:
         if not self.network.any_dim and self.dim != self.record.dim:
             raise InputError(
-                f"this {self.record.network} model has {self.record.dim} variables, not "
+                f"this {self.kind} model has {self.record.dim} variables, not "
                 f"{self.dim}; for any size, train the default model with data.dim set"
             )
         if not self.network.any_window and self.window != self.record.window:
-            raise InputError(
-                f"this {self.record.network} model has only its window of {self.record.window}"
-            )
+            raise InputError(f"this {self.kind} model has only its window of {self.record.window}")
         if self.dim * self.network.length(self._request) > MAX_SERIES_VALUES:
             raise InputError(f"dim × window is past the limit of {MAX_SERIES_VALUES:,}")
 
@@ -182,14 +199,17 @@ def load(
     std: float | None = None,
     device: str = "cpu",
     allow_failed: bool = False,
+    generator: OwnGenerator = None,
 ) -> TrainedGenerator:
     """Open a shipped model (`"equities"`, `"fmri"`), a checkpoint, or the folder of a run.
 
     With `mean` or `std`, every matrix has exactly that value, and looks like the data at it.
     `window=math.inf` gives the positive definite matrices behind the samples, free of their noise.
     A model that failed the check at the end of its training needs `allow_failed`.
+    One with your own `generator` needs that too: a module like the trained one, which is copied,
+    or its class as `"module.Class"`, which is built with the arguments that Hydra gave it.
     """
-    network, record = open_checkpoint(name_or_path)
+    network, record = open_checkpoint(name_or_path, generator)
     record.require_fit(allow_failed)
     network.to(checked_device(device))
     model = TrainedGenerator(network, record, dim=dim, window=window, mean=mean, std=std)

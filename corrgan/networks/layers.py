@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.networks.primitives import randn
 from corrgan.matrix.entries import from_factor, unit_rows
+from corrgan.networks.primitives import randn
 
 SMALLEST_SCALE = 1e-3
 CACHED_VALUES = 2**15
@@ -38,7 +38,7 @@ def project(series: Tensor) -> Tensor:
 
 def project_exactly(series: Tensor, centre: bool = True) -> Tensor:
     """In float64, since float32 would leave a singular matrix with eigenvalues of -1e-7."""
-    if not series.is_cpu:
+    if series.requires_grad or not series.is_cpu:
         series = series.double()
         return project(series) if centre else unit_diagonal(series @ series.mT)
     # NumPy computes half of a symmetric product, and a few matrices at a time stay in the cache.
@@ -56,6 +56,25 @@ def project_exactly(series: Tensor, centre: bool = True) -> Tensor:
 def unit_diagonal(covariances: Tensor) -> Tensor:
     scale = covariances.diagonal(dim1=-2, dim2=-1).rsqrt()
     return covariances * (scale[..., :, None] * scale[..., None, :])
+
+
+def repaired(images: Tensor) -> Tensor:
+    """The nearest correlation matrices to the upper triangles of any square `images`."""
+    from corrgan.matrix.nearest import nearest
+
+    return torch.from_numpy(nearest(mirrored(images).detach().cpu().double().numpy()))
+
+
+def mirrored(images: Tensor) -> Tensor:
+    upper = images.triu(1)
+    return upper + upper.mT + torch.eye(images.shape[-1], device=images.device)
+
+
+def _squashed(series: Tensor) -> Tensor:
+    """What stands in for `project` to show its worth: the covariances' tanh, which is not valid."""
+    centred = series - series.mean(-1, keepdim=True)
+    covariances = centred @ centred.mT
+    return (covariances / covariances.diagonal(dim1=1, dim2=2).mean(1)[:, None, None]).tanh()
 
 
 class Whitening(nn.Module):
@@ -95,12 +114,14 @@ class Whitening(nn.Module):
 class ProjectionLayer(nn.Module):
     """`project`, and where the data were shrunk towards the identity, the same shrinkage."""
 
-    def __init__(self, width: int, shrinks: bool) -> None:
+    def __init__(self, width: int, shrinks: bool, projects: bool = True) -> None:
         super().__init__()
+        self.projects = projects
         self.shrinkage = perceptron(width, 1, gain=0.1) if shrinks else None
 
     def forward(self, state: Tensor, series: Tensor) -> Tensor:
-        matrices = project(series) if self.training else project_exactly(series)
+        exact = project if self.training else project_exactly
+        matrices = exact(series) if self.projects else _squashed(series)
         if self.shrinkage is None:
             return matrices
         # Shrinkage estimators shrink less the stronger the correlations are.
@@ -116,12 +137,19 @@ class ProjectionLayer(nn.Module):
 
 
 class SamplingLayer(nn.Module):
-    """Draw `window` observations from a factor model, so that matrices carry estimation noise."""
+    """Draw observations from a factor model, so that matrices carry estimation noise.
 
-    def __init__(self, width: int, tail_rate: float) -> None:
+    It learns their bursts of volatility, their tails and their effective number. With a `width`,
+    these also follow a `state` of that size for each matrix.
+
+    >>> SamplingLayer()(torch.ones(2, 5, 1), torch.eye(5), 100).shape
+    torch.Size([2, 5, 100])
+    """
+
+    def __init__(self, width: int = 0, tail_rate: float = 3.0) -> None:
         super().__init__()
         self.tail_rate = tail_rate
-        self.settings = perceptron(width, 6, gain=0.1)
+        self.settings = perceptron(width, 6, gain=0.1) if width else None
         self.start = nn.Parameter(torch.tensor([0.3, 0.0, 0.2, 0.0, 1.5, 2.5]))
         self.tails = nn.Parameter(torch.tensor(0.02))
 
@@ -136,11 +164,11 @@ class SamplingLayer(nn.Module):
 
     def forward(
         self,
-        state: Tensor,
         loadings: Tensor,
         root: Tensor,
         window: int,
-        rng: torch.Generator,
+        state: Tensor | None = None,
+        rng: torch.Generator = torch.default_generator,
         held: float = 0.0,
     ) -> Tensor:
         """Series from `(batch, dim, factors)` loadings and a root of the residual covariance.
@@ -148,11 +176,14 @@ class SamplingLayer(nn.Module):
         `held` is the share of `_common_luck` to take out.
         """
         batch, _, factors = loadings.shape
-        settings = (self.settings(state) + self.start)[:, :, None, None].unbind(1)
+        if rng is torch.default_generator and loadings.is_cuda:
+            rng = torch.cuda.default_generators[loadings.device.index]
+        shift = self.settings(state) if self.settings else loadings.new_zeros(batch, 1)
+        settings = (shift + self.start)[:, :, None, None].unbind(1)
         common_burst, common_only, residual_burst, residual_skew, edge, sharpness = settings
         shared, own = randn(rng, 2, batch, 1, window)
         # Filtered signals have fewer effective observations than samples: fade the rest out.
-        position = torch.linspace(0, 1, window, device=state.device)
+        position = torch.linspace(0, 1, window, device=loadings.device)
         fade = torch.sigmoid((edge.clamp(min=2 / window) - position) * sharpness.exp()) + 1e-4
         common_volatility = (common_burst * shared + common_only * own).exp()
         residual_volatility = (residual_burst * shared + residual_skew * shared.relu()).exp()
@@ -169,17 +200,18 @@ class SamplingLayer(nn.Module):
         residual *= weights
         series = root @ residual
         if held:
-            luck = _common_luck(loadings[..., :1], series, common[:, :1])
+            luck = _common_luck(loadings[..., :1], series, common[:, :1], self.training)
             loadings = loadings - nn.functional.pad(held * luck, (0, factors - 1))
         return series.baddbmm(loadings, common)
 
 
-def _common_luck(betas: Tensor, residuals: Tensor, market: Tensor) -> Tensor:
+def _common_luck(betas: Tensor, residuals: Tensor, market: Tensor, is_training: bool) -> Tensor:
     """What chance adds to the market loadings, as far as it moves their mean and their spread.
 
     A regime was measured on real series, and holds that luck already.
     """
-    with torch.no_grad():
+    # Training saves the time of these small gradients; `rsample` needs them all.
+    with torch.set_grad_enabled(torch.is_grad_enabled() and not is_training):
         own = torch.linalg.vecdot(residuals, residuals)[..., None]
         size = (betas.square() + own).sqrt()
         slope, correlations = own / size**3, betas / size

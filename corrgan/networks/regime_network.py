@@ -1,4 +1,4 @@
-"""What the networks of `model=factor` share: a regime is drawn first, and then its matrix."""
+"""What the GAN and the mixture share: a regime is drawn first, and then its matrix."""
 
 import math
 from abc import abstractmethod
@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from corrgan.matrix.entries import Array, entry_moments
+from corrgan.networks.base import MatrixNetwork, Request, Sampler
 from corrgan.networks.conditions import note_extrapolation
 from corrgan.networks.covariates import Covariates
 from corrgan.networks.regimes import NO_LUCK, Luck, RegimeLaw, RegimePrior
-from corrgan.networks.base import MatrixNetwork, Request, Sampler
-from corrgan.matrix.entries import Array, entry_moments, tidy
 
 PROBES = 32
 
@@ -22,7 +22,6 @@ PROBES = 32
 @dataclass(frozen=True, kw_only=True)
 class RegimeDesign:
     dim: int  # of the matrices whose regimes it learned
-    width: int
     windows: list[int]  # each has a prior
     covariates: list[dict[str, Any]]
 
@@ -60,7 +59,7 @@ class RegimeNetwork(MatrixNetwork):
         return cast(RegimePrior, self.for_window(self.priors, window))
 
     def tensor(self, values: Array) -> Tensor:
-        return torch.tensor(values, dtype=torch.float32, device=next(self.parameters()).device)
+        return torch.tensor(values, dtype=torch.float32, device=self.device)
 
     def _luck(self, prior: RegimePrior, dim: int) -> Luck:
         return NO_LUCK
@@ -95,6 +94,6 @@ class RegimeNetwork(MatrixNetwork):
 
     def _draw(
         self, prior: RegimeLaw, request: Request, count: int, rng: np.random.Generator
-    ) -> Array:
+    ) -> Tensor:
         mixing = self._mixing(request, count, rng) if self.covariates.size else None
-        return tidy(self._matrices(prior, request, mixing, count, rng).cpu().numpy())
+        return self._matrices(prior, request, mixing, count, rng)

@@ -12,7 +12,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from corrgan.gan.features import REGIME_SIZE
 from corrgan.matrix.entries import Array
 
 MAX_COMPONENTS = 96
@@ -52,7 +51,7 @@ class RegimePrior(nn.Module):
     covariances: Tensor
     bounds: Tensor
 
-    def __init__(self, components: int, size: int = REGIME_SIZE) -> None:
+    def __init__(self, components: int, size: int) -> None:
         super().__init__()
         shapes = {
             "weights": (components,),

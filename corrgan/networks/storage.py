@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import safetensors
 import safetensors.torch
@@ -12,10 +12,18 @@ from torch import Tensor
 
 from corrgan.atomic import atomic_write
 from corrgan.errors import InputError
-from corrgan.networks.migrations import from_format_1
+from corrgan.networks.migrations import MIGRATIONS
 from corrgan.resources import MODEL_FILE
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = len(MIGRATIONS) + 1
+
+
+class Contents(NamedTuple):
+    """In today's format, whichever the file has."""
+
+    tensors: dict[str, Tensor]
+    header: dict[str, Any]
+    is_migrated: bool
 
 
 def write_tensors(
@@ -35,8 +43,7 @@ def write_tensors(
         os.fsync(file.fileno())  # hours of training should survive a power cut too
 
 
-def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors and the header, in today's format whichever the file has."""
+def read_tensors(path: Path, kind: str) -> Contents:
     try:
         with safetensors.safe_open(path, framework="pt") as file:
             metadata = file.metadata() or {}
@@ -50,8 +57,10 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     if metadata.get("checksum") != _checksum(tensors, metadata.get("header", "")):
         raise InputError(f"{path} is damaged: its checksum does not match; copy it again")
     header = json.loads(metadata["header"])
-    is_current = metadata["format_version"] == str(FORMAT_VERSION)
-    return (tensors, header) if is_current else from_format_1(kind, tensors, header)
+    migrations = MIGRATIONS[int(metadata["format_version"]) - 1 :]
+    for migrate in migrations:
+        tensors, header = migrate(kind, tensors, header)
+    return Contents(tensors, header, bool(migrations))
 
 
 def _check_format(path: Path, kind: str, metadata: dict[str, str]) -> None:

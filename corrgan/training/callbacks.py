@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-from collections import defaultdict
 from time import monotonic
 from typing import Any
 
@@ -11,6 +10,7 @@ import torch
 from lightning import Callback, Trainer
 from tqdm import tqdm
 
+from corrgan.networks.checkpoints import Checkpoint, Record
 from corrgan.training import slurm
 from corrgan.training.learner import Learner
 from corrgan.training.runs import RunFolder
@@ -19,7 +19,7 @@ from corrgan.training.settings import Budget
 VALIDATIONS = 10
 FEWEST_STEPS_BETWEEN_VALIDATIONS = 100
 FIRST_LOOK = 64  # steps; each later look for convergence comes after twice as many
-STEPS_PER_LOG = 25
+LEAST_GAIN = 0.005  # of the score, by four times the steps
 
 
 class Settling(Callback):
@@ -38,17 +38,17 @@ class Settling(Callback):
         is_due = not rest and times.bit_count() == 1 and standing.validated_step < standing.step
         if is_due and learner.progress < 0.5:
             looks = standing.looks
-            looks.append(_validate(learner, trainer))
+            looks.append(learner.validate())
             could_gain = len(looks) > 2 and standing.caution < 1
-            if could_gain and looks[-3] - looks[-1] < learner.least_gain * abs(looks[-3]):
+            if could_gain and looks[-3] - looks[-1] < LEAST_GAIN * abs(looks[-3]):
                 standing.length = 2 * standing.step
 
 
 class Pacing(Callback):
     """Keep the clock, and stop at the end of the step in which a budget ends or a signal comes."""
 
-    def __init__(self, learner: Learner, limits: Budget | None) -> None:
-        self.learner, self.limits = learner, limits
+    def __init__(self, learner: Learner, limits: Budget | None, default_steps: int) -> None:
+        self.learner, self.limits, self.default_steps = learner, limits, default_steps
         self.signal = 0
         self._handlers: dict[int, Any] = {}
         self._set_progress()
@@ -78,7 +78,7 @@ class Pacing(Callback):
 
     def _set_progress(self) -> None:
         standing = self.learner.standing
-        budget = self.limits or Budget(standing.length or self.learner.default_steps())
+        budget = self.limits or Budget(standing.length or self.default_steps)
         self.learner.progress = budget.progress(standing.step, standing.seconds)
 
     def _remember(self, number: int, _: object) -> None:
@@ -88,14 +88,17 @@ class Pacing(Callback):
 class Keeping(Callback):
     """Validate at the start and at each tenth of the run, and save what a resume needs."""
 
-    def __init__(self, learner: Learner, folder: RunFolder | None, save_seconds: float) -> None:
-        self.learner, self.folder, self.save_seconds = learner, folder, save_seconds
+    def __init__(
+        self, learner: Learner, record: Record, folder: RunFolder | None, save_seconds: float
+    ) -> None:
+        self.learner, self.record = learner, record
+        self.folder, self.save_seconds = folder, save_seconds
         self._tenth = int(VALIDATIONS * learner.progress)
         self._saved = learner.standing.seconds
 
     def on_train_start(self, trainer: Trainer, *_: Any) -> None:
         if not self.learner.standing.step:
-            _validate(self.learner, trainer)
+            self.learner.validate()
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         learner, standing = self.learner, self.learner.standing
@@ -103,24 +106,21 @@ class Keeping(Callback):
         self._tenth = tenth
         rested = standing.step - standing.validated_step >= FEWEST_STEPS_BETWEEN_VALIDATIONS
         if tenth > before and (rested or tenth == VALIDATIONS):
-            _validate(learner, trainer)
+            learner.validate()
         due = trainer.should_stop or standing.seconds - self._saved >= self.save_seconds
         if due and self.folder:
             self._saved = standing.seconds
-            self.folder.save_state(learner, trainer.optimizers)
+            self.folder.save_state(learner, self.record)
         # Only now, since the resumed run must be the one that was never interrupted.
         if trainer.should_stop and standing.validated_step < standing.step:
-            _validate(learner, trainer)
+            learner.validate()
         if due and self.folder:
-            learner.kept().save(self.folder.model)
+            Checkpoint(learner.kept(), self.record).save(self.folder.model)
 
 
-class Reporting(Callback):
-    """Log the mean losses, and draw the progress bar on stderr."""
-
+class ProgressBar(Callback):
     def __init__(self, learner: Learner, bar: bool) -> None:
         self.learner, self.shown = learner, bar
-        self._losses: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
         self._bar: tqdm | None = None
 
     def on_train_start(self, trainer: Trainer, *_: Any) -> None:
@@ -133,17 +133,9 @@ class Reporting(Callback):
             mininterval=0.2 if sys.stderr.isatty() else 10,
         )
 
-    def on_train_batch_end(self, trainer: Trainer, _: Any, losses: Any, *__: Any) -> None:
-        standing = self.learner.standing
-        for name, loss in losses.items():
-            self._losses[f"loss/{name}"].append(loss)
-        if self._losses and (standing.step % STEPS_PER_LOG == 0 or trainer.should_stop):
-            means = {name: torch.stack(each).mean().item() for name, each in self._losses.items()}
-            self._losses.clear()
-            for logger in trainer.loggers:
-                logger.log_metrics(means, standing.step)
+    def on_train_batch_end(self, *_: Any) -> None:
         if self._bar is not None:
-            self._bar.set_postfix_str(f"step {standing.step:,}", refresh=False)
+            self._bar.set_postfix_str(f"step {self.learner.standing.step:,}", refresh=False)
             self._bar.update(self.learner.progress - self._bar.n)
 
     def on_train_end(self, *_: Any) -> None:
@@ -152,11 +144,3 @@ class Reporting(Callback):
 
     def on_exception(self, *_: Any) -> None:
         self.on_train_end()
-
-
-def _validate(learner: Learner, trainer: Trainer) -> float:
-    score = learner.validate()
-    for logger in trainer.loggers:
-        logger.log_metrics({"validation/score": score}, learner.standing.step)
-        logger.save()
-    return score

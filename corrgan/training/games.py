@@ -1,32 +1,52 @@
-"""The training losses."""
+"""What a critic and a generator each try to lessen."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-
-def critic_loss(critic: nn.Module, real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
-    """The relativistic loss and the zero-centred gradient penalty of R3GAN (Huang et al. 2024)."""
-    both = torch.cat([real, fake]).requires_grad_()
-    scores = critic(both)
-    (gradient,) = torch.autograd.grad(scores.sum(), both, create_graph=True)
-    real_scores, fake_scores = scores.chunk(2)
-    return softplus(fake_scores - real_scores).mean(), gradient.square().sum(1).mean()
+from corrgan.errors import InputError
 
 
-def generator_loss(critic: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
-    return softplus(critic(real) - critic(fake)).mean()
+class Game(NamedTuple):
+    """Each is a loss for every pair of a real score and a fake one."""
+
+    of_critic: Callable[[Tensor, Tensor], Tensor]
+    of_generator: Callable[[Tensor, Tensor], Tensor]
+
+    def critic_loss(
+        self, critic: nn.Module, real: Tensor, fake: Tensor, penalised: bool = True
+    ) -> tuple[Tensor, Tensor]:
+        """With the zero-centred gradient penalty of R3GAN (Huang et al. 2024)."""
+        both = torch.cat([real, fake]).requires_grad_(penalised)
+        scores, penalty = _scores(critic, both), both.new_zeros(())
+        if penalised:
+            (gradient,) = torch.autograd.grad(scores.sum(), both, create_graph=True)
+            penalty = gradient.square().flatten(1).sum(1).mean()
+        return self.of_critic(*scores.chunk(2)).mean(), penalty
+
+    def generator_loss(self, critic: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
+        with torch.no_grad():
+            real_scores = _scores(critic, real)
+        return self.of_generator(real_scores, _scores(critic, fake)).mean()
 
 
-def energy_distance(real: Tensor, fake: Tensor) -> Tensor:
-    """Between two sets of rows, but for the real ones' own term, which no generator can change."""
-    return torch.cdist(fake, real).mean() - torch.pdist(fake).mean() / 2
+RELATIVISTIC = Game(
+    lambda real, fake: softplus(fake - real), lambda real, fake: softplus(real - fake)
+)
+NON_SATURATING = Game(
+    lambda real, fake: softplus(-real) + softplus(fake), lambda _, fake: softplus(-fake)
+)
+GAMES = {"relativistic": RELATIVISTIC, "non-saturating": NON_SATURATING}
 
 
-def energy_score(real: Tensor, fake: Tensor) -> Tensor:
-    """How far two fakes per regime lie from its real matrix, less how far they lie apart.
-
-    The second term makes it least at the true spread, where a plain distance would reward none.
-    """
-    first, second = fake.chunk(2)
-    return (fake - real).norm(dim=1).mean() - (first - second).norm(dim=1).mean() / 2
+def _scores(critic: nn.Module, inputs: Tensor) -> Tensor:
+    scores = critic(inputs)
+    if scores.numel() != len(inputs):
+        raise InputError(
+            f"a critic must give one score for each of its {len(inputs)} matrices, not a tensor "
+            f"of shape {tuple(scores.shape)}"
+        )
+    return scores.flatten()

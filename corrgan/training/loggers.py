@@ -1,5 +1,6 @@
 """Where losses, scores and pictures go. W&B is imported only when it is chosen."""
 
+import copy
 import os
 from typing import Any
 
@@ -7,8 +8,8 @@ from lightning import Callback, Trainer
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
 from corrgan.errors import InputError
-from corrgan.networks.checkpoints import Record
-from corrgan.training.learner import Learner
+from corrgan.networks.checkpoints import Checkpoint, Record
+from corrgan.training.job import Course
 from corrgan.training.settings import LoggerSettings, WandbSettings
 
 
@@ -50,12 +51,15 @@ def make_logger(settings: LoggerSettings, out: str | None, record: Record) -> Lo
 class Pictures(Callback):
     """After each validation, show W&B the model's picture; and end its run."""
 
-    def __init__(self, learner: Learner) -> None:
-        self.learner = learner
+    def __init__(self, course: Course, record: Record) -> None:
+        self.course, self.record = course, record
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        standing = self.learner.standing
-        if standing.validated_step == standing.step and (figure := self.learner.picture()):
+        learner, picture = self.course.learner, self.course.picture
+        standing = learner.standing
+        if picture and standing.validated_step == standing.step:
+            # A copy, since a model for users has gradients, which DDP would wait for.
+            figure = picture(Checkpoint(copy.deepcopy(learner.average), self.record))
             assert isinstance(trainer.logger, WandbLogger)
             trainer.logger.log_image("validation/matrices", [figure], standing.step)
 

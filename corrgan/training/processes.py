@@ -20,10 +20,10 @@ from lightning.pytorch.plugins.environments import (
 )
 
 from corrgan.errors import InputError
+from corrgan.matrix.threads import worker_count
 from corrgan.networks.devices import shared_threads
 from corrgan.training import slurm
 from corrgan.training.settings import TrainerSettings, TrainingConfig
-from corrgan.matrix.threads import worker_count
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def _trainer(settings: TrainerSettings, root: str) -> Trainer:
             strategy="auto" if devices == nodes == 1 else "ddp_find_unused_parameters_true",
             plugins=cluster,
             default_root_dir=root,
-            max_epochs=1,
+            max_epochs=-1,
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,

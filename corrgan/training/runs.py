@@ -8,24 +8,30 @@ from typing import Any, NamedTuple
 
 import yaml
 from filelock import FileLock, Timeout
-from torch import Tensor
-from torch.optim import Optimizer
+from torch import Tensor, nn
 
 from corrgan.atomic import atomic_write
 from corrgan.errors import InputError, notify
-from corrgan.networks.checkpoints import Record
-from corrgan.networks.migrations import reconciled, within
+from corrgan.matrix.labels import same_variables
+from corrgan.networks.checkpoints import Record, read_checkpoint
+from corrgan.networks.migrations import within
 from corrgan.networks.storage import read_tensors, write_tensors
-from corrgan.training import slurm
-from corrgan.training.learner import Learner, Standing
-from corrgan.training.settings import ModelSettings, TrainingConfig
 from corrgan.resources import MODEL_FILE
+from corrgan.training import slurm
+from corrgan.training.job import Job
+from corrgan.training.learner import Learner
+from corrgan.training.settings import ModelSettings, TrainingConfig
+from corrgan.training.standing import Standing
+
+COPIES = ("generator", "average", "best")
+SAVED = (*COPIES, "critic")
 
 
 class State(NamedTuple):
     tensors: dict[str, Tensor]
     record: Record
     standing: Standing
+    is_migrated: bool = False
 
 
 class RunFolder:
@@ -62,50 +68,71 @@ class RunFolder:
         with atomic_write(self._config) as file:
             file.write(yaml.safe_dump(asdict(config), sort_keys=False).encode())
 
-    def save_state(self, learner: Learner, optimisers: list[Optimizer]) -> None:
-        tensors = learner.state_dict()
+    def save_state(self, learner: Learner, record: Record) -> None:
+        tensors = {key: each for key, each in learner.state_dict().items() if key.startswith(SAVED)}
+        optimisers = learner.trainer.optimizers
         for (player, network), optimiser in zip(learner.players.items(), optimisers, strict=True):
             for parameter, weights in network.named_parameters():
                 for name, moment in optimiser.state.get(weights, {}).items():
                     tensors[f"optimiser/{player}/{parameter}/{name}"] = moment
-        header = {"standing": asdict(learner.standing), "record": asdict(learner.record)}
+        header = {"standing": asdict(learner.standing), "record": asdict(record)}
         write_tensors(self._state, "training state", tensors, header)
 
     def state(self) -> State | None:
         """None for a run that was killed before its first save, which starts again."""
-        if not self._state.exists():
-            if self.model.exists():
-                raise InputError(
-                    f"{self._state} is missing; fine-tune with init={self.model} and another out"
-                )
+        if self._state.exists():
+            tensors, header, is_migrated = read_tensors(self._state, "training state")
+            record, standing = Record(**header["record"]), Standing(**header["standing"])
+            return State(tensors, record, standing, is_migrated)
+        if not self.model.exists():
             return None
-        tensors, header = read_tensors(self._state, "training state")
-        return State(tensors, Record(**header["record"]), Standing(**header["standing"]))
+        weights, record = read_checkpoint(self.model)
+        if record.kind != "mixture":  # which takes no steps, so that its model is its state
+            raise InputError(
+                f"{self._state} is missing; fine-tune with init={self.model} and another out"
+            )
+        return State({f"best.{key}": each for key, each in weights.items()}, record, Standing())
 
-    def restore(self, learner: Learner, state: State) -> Record:
-        """Returns the record of the run so far."""
-        before = reconciled(state.record, learner.record)
-        if changed := _differences(before, learner.record, learner.settings):
+    def restore(self, job: Job, now: Record, state: State, settings: ModelSettings) -> list[Any]:
+        """Returns the other splits that its weights have seen."""
+        before = state.record
+        changed, splits = _differences(before, now, settings), before.ancestors
+        is_alike = before.dim == now.dim and same_variables(before.labels, now.labels)
+        if "data" in changed and state.is_migrated and is_alike:
+            notify(
+                "this run began in an earlier release, and its data now read otherwise; it goes on "
+                "with the same variables as they are now, and its record keeps both splits"
+            )
+            changed, splits = changed[1:], [*splits, before.split]
+        if not changed and not _fits(job.network, within("best.", state.tensors)):
+            changed = ["network settings"]
+        if changed:
             raise InputError(
                 f"the run in {self.path} had other {' and '.join(changed)}; resume it with the "
                 f"same, or fine-tune with init={self.model} and another out"
             )
-        for copy in ("generator", "average", "best"):
-            learner.get_submodule(copy).load_state_dict(within(f"{copy}.", state.tensors))
-        _restore_moments(learner, "generator", state)
-        if learner.critic:
-            weights = within("critic.", state.tensors)
-            if _shapes(weights) == _shapes(learner.critic.state_dict()):
-                learner.critic.load_state_dict(weights)
-                _restore_moments(learner, "critic", state)
-            else:
-                notify("this run's critic is that of an earlier release, and starts afresh")
-                state.standing.best_score, state.standing.looks = None, []  # of another measure
-        if before != state.record:
-            state.standing.best_score, state.standing.looks = None, []  # on other matrices
-        learner.standing = state.standing
-        learner.data.first_step = state.standing.step + state.standing.setbacks
-        return before
+        if job.course:
+            _restore_learner(job.course.learner, state)
+            job.course.batches.next_step = state.standing.batches
+        else:
+            job.network.load_state_dict(within("best.", state.tensors))
+            notify(f"this run is complete: a {now.kind} takes no steps")
+        return splits
+
+
+def _restore_learner(learner: Learner, state: State) -> None:
+    for copy in COPIES:
+        learner.get_submodule(copy).load_state_dict(within(f"{copy}.", state.tensors))
+    _restore_moments(learner, "generator", state)
+    if learner.critic is not None:
+        if _fits(learner.critic, weights := within("critic.", state.tensors)):
+            learner.critic.load_state_dict(weights)
+            _restore_moments(learner, "critic", state)
+        else:
+            notify("this run had another critic, so its critic starts afresh")
+    learner.standing = state.standing
+    if state.is_migrated:
+        learner.standing.forget_scores()
 
 
 def _restore_moments(learner: Learner, player: str, state: State) -> None:
@@ -116,8 +143,12 @@ def _restore_moments(learner: Learner, player: str, state: State) -> None:
             learner.restored_moments[player][position] = moments
 
 
-def _shapes(tensors: dict[str, Tensor]) -> dict[str, Any]:
-    return {name: tensor.shape for name, tensor in tensors.items()}
+def _fits(network: nn.Module, weights: dict[str, Tensor]) -> bool:
+    own, other = (
+        {name: tensor.shape for name, tensor in each.items()}
+        for each in (network.state_dict(), weights)
+    )
+    return own == other
 
 
 def _differences(before: Record, now: Record, settings: ModelSettings) -> list[str]:

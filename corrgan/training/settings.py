@@ -5,14 +5,20 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from corrgan.arguments import finite_number, one_of, whole_number
 from corrgan.configuration import between, checked, group_defaults
 from corrgan.errors import InputError
-from corrgan.gan.models import settings_class
 from corrgan.generators import FAMILIES
 
+# The package of each `model=`. It has `NameSettings` in `settings.py`, and `job` in `job.py`.
+MODELS = {
+    **dict.fromkeys(["auto", "factor", "dcgan", "custom"], "gan"),
+    "mixture": "mixture",
+    "forecast": "forecasting",
+}
 TRIAL_STEPS, TRIAL_SECONDS = 300, 30
 SHARED_DATA_KEYS = (
     "kind",
@@ -34,28 +40,25 @@ class ModelSettings(ABC):
     sizes: ClassVar[tuple[str, ...]] = ()
     # Other settings that a resumed run must keep.
     unchanging: ClassVar[tuple[str, ...]] = ()
-    # The parts of a batch that can run side by side, without a change in the result.
-    parts: ClassVar[int] = 1
 
     name: str
-    generator_rate: float = between(0)
-    averaging: float = between(0, 1)
+
+    @property
+    def parts(self) -> int:
+        """Those of a batch that can run side by side, without a change in the result."""
+        return 1
 
     @abstractmethod
     def load(self, data: dict[str, Any]) -> Any:
         """What the model learns from, given the settings under `data`."""
 
-    def kind(self, data: Any) -> str:
-        """Which of its networks suits the data."""
-        return self.name
-
     def changed(self, names: Iterable[str]) -> list[str]:
         """Those of these settings that are not at their defaults."""
-        return [
-            name
-            for name in names
-            if getattr(self, name) != group_defaults("model", self.name)[name]
-        ]
+        defaults = group_defaults("model", self.name)
+        return [name for name in names if getattr(self, name) != defaults[name]]
+
+    def shareable(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 @dataclass
@@ -132,13 +135,16 @@ class TrainingConfig(_Run):
         groups = ("data", "model", "trainer", "logger", "augment")
         data, model, trainer, logger, augment = (_group(run, name) for name in groups)
         one_of("logger.name", logger.get("name"), LOGGERS)
-        model_class, logger_class = settings_class(model.get("name")), LOGGERS[logger["name"]]
+        one_of("model.name", model.get("name"), MODELS)
+        model_class, logger_class = _settings_class(model["name"]), LOGGERS[logger["name"]]
         # A stored run, or a user's own file, may be older than some of the settings.
         config = cls(
             **asdict(checked(_Run, run)),
             data=data,
             model=checked(model_class, group_defaults("model", model["name"]) | model, "model."),
-            trainer=checked(TrainerSettings, group_defaults("trainer") | trainer, "trainer."),
+            trainer=checked(
+                TrainerSettings, group_defaults("trainer", "default") | trainer, "trainer."
+            ),
             logger=checked(logger_class, logger, "logger."),
             augment=checked(Augmentation, augment, "augment."),
         )
@@ -149,7 +155,8 @@ class TrainingConfig(_Run):
 
     def shareable(self) -> dict[str, Any]:
         """The settings that may go into a checkpoint or to W&B: no path, ticker or subject."""
-        groups = {name: asdict(getattr(self, name)) for name in ("model", "trainer", "augment")}
+        groups = {name: asdict(getattr(self, name)) for name in ("trainer", "augment")}
+        groups["model"] = self.model.shareable()
         data = {key: value for key, value in self.data.items() if key in SHARED_DATA_KEYS}
         return groups | {"seed": self.seed, "data": data, "fine_tuned": self.init is not None}
 
@@ -169,6 +176,11 @@ class Budget:
     def progress(self, step: int, seconds: float) -> float:
         by_steps = step / self.steps if self.steps else 0.0
         return min(1.0, max(by_steps, seconds / self.seconds if self.seconds else 0.0))
+
+
+def _settings_class(name: str) -> Any:
+    package = MODELS[name]
+    return resolve_name(f"corrgan.{package}.settings:{package.title()}Settings")
 
 
 def _group(values: dict[str, Any], name: str) -> dict[str, Any]:

@@ -7,24 +7,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import nn
 
-from corrgan.arguments import MAX_WINDOW, finite_number, true_or_false, whole_number
+from corrgan.arguments import MAX_WINDOW, finite_number, one_of, true_or_false, whole_number
 from corrgan.configuration import compose
-from corrgan.data.covariates import covariates_for
-from corrgan.data.split import Split, stack_split
-from corrgan.data.tables import given_labels, subject_of, table_split, tables_in
+from corrgan.data.given import Tables, as_split, settled
 from corrgan.errors import InputError
-from corrgan.networks.checkpoints import Checkpoint
+from corrgan.networks.checkpoints import Stored
 from corrgan.networks.generator import TrainedGenerator
-from corrgan.training.matrices.settings import MatrixSettings
+from corrgan.training.job import Origin
 from corrgan.training.loop import FailedModelError, fit
-from corrgan.training.settings import TrainingConfig
-from corrgan.matrix.inputs import matrix_names, valid_stack
+from corrgan.training.matrices.settings import MatrixSettings
+from corrgan.training.settings import MODELS, TrainingConfig
 
 
 def train(
     data: Any,
     *,
+    model: str | None = None,
+    generator: nn.Module | None = None,
+    critic: nn.Module | None = None,
     labelled: bool = True,
     covariates: Any = None,
     window: int | None = None,
@@ -40,6 +42,11 @@ def train(
     Args:
         data: An `(n, dim, dim)` stack or a list of square DataFrames. Or a time-by-variable table
             of returns or signals, or a list of one for each subject, which is cut into windows.
+        model: "factor" for the GAN, "mixture", "dcgan" or "custom". The default is "auto", which
+            looks at the data, or "custom" if you give a network.
+        generator: Your own, which maps noise of shape `(batch, dim, noise_size)` to series of
+            shape `(batch, dim, length)`. It is trained in place.
+        critic: Your own, which maps `(batch, dim, dim)` to `(batch,)`.
         labelled: Each position is the same variable in every matrix. If not, the model is
             anonymous, and `load` can draw from it at any size.
         covariates: A DataFrame of classes and numbers, with a row for each matrix or subject,
@@ -57,17 +64,15 @@ def train(
     Ctrl-C ends the training early, and returns the model as it stands. A model that misses the
     data raises `ConvergenceError`, which holds it as `model`.
     """
-    if isinstance(data, str | os.PathLike | dict):
-        raise InputError(
-            f"data must be matrices, a table or a list of tables, not a {type(data).__name__}; "
-            "read_series, read_recordings and read_matrices read them from files"
-        )
     labelled = true_or_false("labelled", labelled)
-    tables = tables_in(data)
-    config, settings = _configured(overrides, are_series=bool(tables))
+    parts = {"generator": generator, "critic": critic}
+    own = {part: module for part, module in parts.items() if module is not None}
+    config, settings = _configured(model, own, overrides)
+    orientation = config.data.get("orientation")
+    data = settled(data, labelled=labelled, orientation=orientation)
     parent = None
     if isinstance(init, TrainedGenerator):
-        config.init, parent = "a model in memory", Checkpoint(init.network, init.record)
+        config.init, parent = "a model in memory", Stored(init.network.state_dict(), init.record)
     elif isinstance(init, str | os.PathLike):
         config.init = init if isinstance(init, str) else str(Path(init).expanduser().absolute())
     elif init is not None:
@@ -76,64 +81,52 @@ def train(
         config.seed = whole_number("seed", seed, 0, 2**63)
     if window is not None:
         settings.window = whole_number("window", window, 3, MAX_WINDOW)
-        if tables:
+        if isinstance(data, Tables):
             config.data["window"] = settings.window
     if max_steps is not None:
         config.trainer.max_steps = whole_number("max_steps", max_steps, 1)
     if max_seconds is not None:
         config.trainer.max_time = finite_number("max_seconds", max_seconds, 1e-3)
-    if tables:
-        rows = _covariates(covariates, tables)
-        split = table_split(
-            tables, labelled=labelled, labels=labels, covariates=rows, **config.data
-        )
-    else:
-        split = _split_in_memory(data, labelled, labels)
-        if covariates is not None:
-            count = split.training.independent
-            split = split.with_covariates(covariates_for(covariates, count, matrix_names(data)))
+    split = as_split(data, labelled=labelled, labels=labels, covariates=covariates, **config.data)
+    if not isinstance(data, Tables):
+        config.data["kind"] = "matrices"
     try:
-        checkpoint, summary = fit(split, config, parent, survive_ctrl_c=True)
+        checkpoint, summary = fit(split, config, Origin(parent, own=own), survive_ctrl_c=True)
     except FailedModelError as error:
         error.model = TrainedGenerator(*error.outcome.checkpoint)
         raise
+    if generator is not None:  # it holds the last step's weights, and not the best average
+        generator.load_state_dict(checkpoint.network.get_submodule("module").state_dict())
     if summary:
         print(summary, file=sys.stderr)
     return TrainedGenerator(*checkpoint)
 
 
-def _configured(overrides: Any, are_series: bool) -> tuple[TrainingConfig, MatrixSettings]:
+def _configured(
+    model: str | None, own: dict[str, Any], overrides: Any
+) -> tuple[TrainingConfig, MatrixSettings]:
     """The config and its model. Of the data's settings, it has only those that cut series."""
     if not isinstance(overrides, list | tuple) or not all(isinstance(o, str) for o in overrides):
         raise InputError(f"overrides must be a list such as ['model.width=32'], not {overrides!r}")
     fresh_seed = np.random.default_rng().integers(2**63)
-    values = compose("train", ["out=null", f"seed={fresh_seed}", *overrides])
+    for part, module in own.items():
+        if not isinstance(module, nn.Module):
+            raise InputError(f"{part} must be an instance of torch.nn.Module, not {module!r}")
+    chosen = [f"model.{part}.builtin=null" for part in own]
+    if model is not None or own:
+        one_of("model", model := model or "custom", ["custom"] if own else MODELS)
+        if other := {each for each in overrides if each.startswith("model=")} - {f"model={model}"}:
+            raise InputError(f"the overrides say {other.pop()}, but the model is {model}")
+        chosen.append(f"model={model}")
+    values = compose("train", ["out=null", f"seed={fresh_seed}", *chosen, *overrides])
     keys = (each.partition("=")[0].lstrip("+").partition(".") for each in overrides)
     named = [key for group, _, key in keys if group == "data"]
-    if "" in named or (named and not are_series):
-        given = "series" if are_series else "matrices"
-        raise InputError(f"the {given} are the data here; that data setting is for `corrgan train`")
+    if "" in named:
+        raise InputError("the data are given here; that data setting is for `corrgan train`")
     if keyword := min({"covariates", "labelled", "labels"} & {*named}, default=None):
         raise InputError(f"pass {keyword} as a keyword, and not among the overrides")
-    cutting = {key: values["data"][key] for key in named} if are_series else {"kind": "matrices"}
+    cutting = {key: values["data"][key] for key in named}
     config = TrainingConfig.of(values | {"data": cutting})
     if not isinstance(config.model, MatrixSettings):
         raise InputError(f"model={config.model.name} is trained by `corrgan train`")
     return config, config.model
-
-
-def _covariates(table: Any, tables: list[Any]) -> Any:
-    if table is None:
-        return None
-    if len(tables) == 1:
-        raise InputError("covariates describe matrices or subjects, but the data are one series")
-    names = list(map(subject_of, tables))
-    return covariates_for(table, len(tables), names if all(names) else None)
-
-
-def _split_in_memory(matrices: Any, labelled: bool, labels: Sequence[str] | None) -> Split:
-    if not labelled and isinstance(matrices, list):  # their labels need not agree
-        matrices = [getattr(matrix, "values", matrix) for matrix in matrices]
-    stack, columns = valid_stack(matrices)
-    names = given_labels(labels, columns, stack.shape[-1])
-    return stack_split(stack, names if labelled else None)

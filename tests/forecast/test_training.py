@@ -8,10 +8,10 @@ import torch
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.data.panels import Panel, PanelSplit, load_panels
-from corrgan.networks.checkpoints import open_checkpoint
 from corrgan.forecasting.cases import _cases_at_one_date
 from corrgan.forecasting.scores import relative_crps, relative_energy
 from corrgan.io.options import Options, Recording
+from corrgan.networks.checkpoints import open_checkpoint
 
 QUICK = ["model=forecast", "data.kind=returns", "model.cases=48", "model.batch_size=4"]
 
@@ -26,8 +26,8 @@ def panels(made_up, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def few_checked_cases(monkeypatch):
-    monkeypatch.setattr("corrgan.forecasting.learner.CHECKED_CASES", 12)
-    monkeypatch.setattr("corrgan.forecasting.learner.VALIDATION_BATCHES", 2)
+    monkeypatch.setattr("corrgan.forecasting.job.CHECKED_CASES", 12)
+    monkeypatch.setattr("corrgan.forecasting.job.CaseBatches.validation_steps", 2)
 
 
 def test_it_learns_from_several_panels_and_records_their_dates(command, panels, made_up, tmp_path):

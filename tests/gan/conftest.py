@@ -62,4 +62,10 @@ def quick(tmp_path_factory):
     """The overrides of a run that takes a moment."""
     path = tmp_path_factory.mktemp("data") / "secret_subjects.npy"
     np.save(path, market_matrices(40, dim=6))
-    return ["data=matrices", f"data.path={path}", "model.width=8", "model.window=80"]
+    return [
+        "data=matrices",
+        f"data.path={path}",
+        "model=factor",
+        "model.width=8",
+        "model.window=80",
+    ]

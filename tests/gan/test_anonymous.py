@@ -8,10 +8,10 @@ import pytest
 import corrgan as cg
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
-from corrgan.networks.generator import TrainedGenerator
 from corrgan.gan.anonymous.template import find_template
-from corrgan.training.matrices.noise import EstimationNoise
 from corrgan.matrix.entries import off_diagonal
+from corrgan.networks.generator import TrainedGenerator
+from corrgan.training.matrices.noise import EstimationNoise
 
 
 def constant(dim, value):

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corrgan as cg
-from corrgan.networks.generator import TrainedGenerator
 from corrgan.matrix.entries import entry_moments
+from corrgan.networks.generator import TrainedGenerator
 
 
 @pytest.fixture(scope="module")

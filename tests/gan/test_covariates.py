@@ -9,8 +9,8 @@ import pytest
 import corrgan as cg
 from corrgan.data.configured import load_split
 from corrgan.data.covariates import covariates_for
-from corrgan.training.matrices.shrinkage import shrunk_slopes
 from corrgan.matrix.entries import gram, off_diagonal
+from corrgan.training.matrices.shrinkage import shrunk_slopes
 
 DIM = 12
 GROUP, AGE = (slice(0, 4), slice(0, 4)), (10, 11)
@@ -68,10 +68,9 @@ def test_an_effect_is_not_counted_in_the_spread_again(model):
         assert drawn[:, 0, 1].std() == pytest.approx(real[:, 0, 1].std(), rel=0.15)
 
 
-def test_a_factor_model_takes_covariates_too(monkeypatch):
-    monkeypatch.setattr("corrgan.mixture.material.MAX_MIXTURE_DIM", 0)
+def test_the_gan_takes_covariates_too():
     matrices, table = study(600, window=8)
-    model = cg.train(matrices, covariates=table[["group"]], max_steps=1, seed=0)
+    model = cg.train(matrices, model="factor", covariates=table[["group"]], max_steps=1, seed=0)
     assert model.record.network == "labelled"
     effect = difference(model, "group", "patient", "control")
     assert off_diagonal(effect[GROUP]).mean() == pytest.approx(0.2, rel=0.35)

@@ -7,17 +7,15 @@ from scipy.cluster.hierarchy import cophenet, linkage
 
 import corrgan as cg
 from corrgan.data.population import Population
-from corrgan.gan.models.dcgan.learner import in_cluster_order
-from corrgan.gan.dcgan import DcganDesign, DcganNetwork
+from corrgan.gan.dcgan import DcganDesign, DcganNetwork, in_cluster_order
 from corrgan.gan.features import features, regime
-from corrgan.networks.regimes import RegimePrior
-from corrgan.gan.trees import tree_distances
 from corrgan.gan.labelled.edges import edge_loss
-from corrgan.networks.layers import project
-from corrgan.training.games import energy_score
-from corrgan.training.matrices.noise import probed
-from corrgan.training.matrices.noise import EstimationNoise
+from corrgan.gan.losses import energy_score
+from corrgan.gan.trees import tree_distances
 from corrgan.matrix.entries import entry_moments, gram, off_diagonal
+from corrgan.networks.layers import project
+from corrgan.networks.regimes import RegimePrior
+from corrgan.training.matrices.noise import EstimationNoise, probed
 
 
 @given(st.integers(2, 30), st.integers(3, 40), st.integers(0, 99))
@@ -52,7 +50,7 @@ def test_the_prior_follows_the_gaussian_law_of_conditioning():
     rng = np.random.default_rng(0)
     points = rng.standard_normal((20_000, 7))
     points[:, 1] = 0.8 * points[:, 0] + 0.6 * points[:, 1]
-    prior = RegimePrior(3)
+    prior = RegimePrior(3, 7)
     prior.fit(torch.from_numpy(points))
     drawn = prior.given(mean=1.0).sample(20_000, rng)
     np.testing.assert_allclose(drawn[:, 0], 1.0, atol=1e-5)
@@ -63,7 +61,7 @@ def test_the_prior_follows_the_gaussian_law_of_conditioning():
 @pytest.mark.parametrize("wrong", [0.5, 1.6])
 def test_the_losses_are_least_at_the_true_spread(wrong):
     real, fake = torch.randn(2, 2000, 4, generator=torch.Generator().manual_seed(0))
-    assert energy_score(real, fake) < energy_score(real, wrong * fake)
+    assert energy_score(real[:1000], fake) < energy_score(real[:1000], wrong * fake)
     ones = torch.ones(4)
     assert abs(edge_loss(fake, ones)) < 0.005
     assert min(edge_loss(wrong * fake, ones), edge_loss(fake + wrong, ones)) > 0.1

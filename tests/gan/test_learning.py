@@ -137,7 +137,7 @@ def test_training_repeats_with_a_seed_and_leaves_no_trace(real, tmp_path, monkey
         ({"init": "nowhere"}, "nowhere"),
         ({"labels": ["a"] * 12}, "different names"),
         ({"overrides": ["model.widht=3"]}, "widht"),
-        ({"overrides": ["data.holdout=0.2"]}, "matrices are the data"),
+        ({"overrides": ["data.holdout=0.2"]}, "the data here are matrices"),
         ({"overrides": ["logger=wandb"]}, "set out"),
     ],
 )

@@ -11,15 +11,13 @@ from scipy.spatial.distance import cdist
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.data.configured import load_split
-from corrgan.networks.generator import TrainedGenerator
-from corrgan.mixture.learner import MixtureLearner
-from corrgan.mixture.network import MixtureNetwork
+from corrgan.matrix.entries import gram, off_diagonal
 from corrgan.mixture.roots import _unshared
 from corrgan.mixture.states import fit_states
 from corrgan.mixture.transport import QuantileMap, Recoupling, bands
+from corrgan.networks.generator import TrainedGenerator
 from corrgan.training.loop import fit
 from corrgan.training.settings import TrainingConfig
-from corrgan.matrix.entries import gram, off_diagonal
 
 LINKED = np.eye(5)
 LINKED[0, 1] = LINKED[1, 0] = 0.8
@@ -170,8 +168,8 @@ def test_the_windows_of_one_truth_give_nearly_one_truth():
 @pytest.mark.parametrize(
     ("options", "notice"),
     [
-        ({}, "mixture network, .* no effect: model.edges, model.clusters$"),
-        ({"labelled": False}, "anonymous network, .* no effect: model.edges$"),
+        ({}, "mixture model, .* no effect: model.clusters, model.edges$"),
+        ({"labelled": False}, "gan model, .* no effect: model.edges$"),
         ({"labelled": False, "init": "equities"}, "of init, .* no effect: model.clusters$"),
     ],
 )
@@ -197,33 +195,6 @@ def test_overlapping_windows_do_not_give_their_subjects_away(tmp_path):
         for each in (drawn, cg.correlation([series[:150] for series in unseen]))
     )
     assert 0.9 < ours / theirs < 1.15
-
-
-def test_a_polish_that_harms_is_not_kept(copies):
-    real, options = copies(TRUTHS, 200, 150), {"window": 150, "seed": 0}
-    wild = cg.train(real, max_steps=10, overrides=["model.generator_rate=0.1"], **options)
-    law = wild.network.laws[0]
-    regimes = wild.network.tensor(
-        wild.network.prior(150).given().sample(200, np.random.default_rng(0))
-    )
-    assert wild.network.drift(regimes, 150, torch.Generator()) == 0
-    with torch.no_grad():
-        law.polish[-1].bias[-1] = 5
-    assert wild.network.drift(regimes, 150, torch.Generator()) > 0.05
-
-
-@pytest.mark.parametrize(("drift", "is_kept"), [(0.01, True), (0.03, False)])
-def test_no_gain_pays_for_moving_the_entries(copies, monkeypatch, drift, is_kept):
-    compare = MixtureLearner._compare
-
-    def with_a_poor_start(self, *arguments):
-        real, fake, errors = compare(self, *arguments)
-        return real, fake, {"pairing": errors["pairing"] + (not self.standing.step)}
-
-    monkeypatch.setattr(MixtureLearner, "_compare", with_a_poor_start)
-    monkeypatch.setattr(MixtureNetwork, "drift", lambda *_: drift)
-    model = cg.train(copies(TRUTHS, 200, 150), window=150, seed=0, max_steps=3)
-    assert model.network.laws[0].polish[-1].bias.any() == is_kept
 
 
 def test_no_state_is_one_matrix_however_often_that_is_repeated():

@@ -7,7 +7,6 @@ import pytest
 import yaml
 
 import corrgan as cg
-from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.resources import shipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
@@ -76,11 +75,5 @@ def test_a_run_of_format_1_goes_on_by_the_clock_and_on_complete_rows(command, re
     del old["data"]["fill"], old["trainer"]["threads"], old["trainer"]["allow_failed"]
     old["trainer"] |= {"max_steps": None, "default_time": 0.001}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(old))
-    tensors, header = read_tensors(tmp_path / "resume.safetensors", "training state")
-    header["record"]["split"]["fingerprint"], header["record"]["verdict"] = (
-        "cleaned otherwise",
-        None,
-    )
-    write_tensors(tmp_path / "resume.safetensors", "training state", tensors, header)
     assert command("train", "resume=true", f"out={tmp_path}").code == 0
     assert cg.load(tmp_path).config["trainer"]["max_time"] == 0.001

@@ -18,14 +18,13 @@ from filelock import FileLock
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.data.configured import load_split
-from corrgan.data.population import Population
-from corrgan.training.matrices.stream import MatrixStream
-from corrgan.mixture import learner as mixture
+from corrgan.gan import losses
+from corrgan.gan.module import CorrelationGAN
 from corrgan.networks.storage import read_tensors
-from corrgan.training import loop
-from corrgan.training.batches import CorrelationDataModule
-from corrgan.training.settings import Augmentation
 from corrgan.resources import shipped
+from corrgan.training import loop
+from corrgan.training.batches import Batches
+from corrgan.training.matrices.stream import MatrixStream
 
 TRAIN = [sys.executable, "-m", "corrgan", "train"]
 
@@ -41,7 +40,7 @@ def assert_same_run(first, second):
 
 
 def test_the_example_fmri_trains_and_keeps_its_regions_in_order(command, tmp_path):
-    overrides = ["data.holdout=0.2", "trainer.max_steps=5", "model.cache_size=100"]
+    overrides = ["model=factor", "data.holdout=0.2", "trainer.max_steps=5", "model.cache_size=100"]
     result = command("train", "data=neural", *overrides, f"out={tmp_path}")
     assert result.code == 0
     assert "held-out data" in result.out
@@ -66,24 +65,17 @@ def test_a_time_limit_ends_the_run(command, quick, tmp_path):
     assert state(tmp_path)[1]["standing"]["seconds"] >= 1
 
 
-@pytest.mark.parametrize("family", cg.generators.FAMILIES)
-def test_any_classical_generator_is_mixed_in_at_its_share(market, family):
-    population = Population.from_matrices(market(30, dim=5))
-    stream = MatrixStream(population, 5, 99, Augmentation(family, 0.25))
-    assert (stream.real, sum(map(len, stream.chunks(80, np.random.default_rng(0))))) == (30, 40)
-
-
 def test_the_cache_is_bounded():
     population = load_split(dim=5, start="2000-01-01").training
-    stream = MatrixStream(population, 5, 64, Augmentation(None, 0.25))
+    stream = MatrixStream(population, 5, 64)
     assert sum(map(len, stream.chunks(252, np.random.default_rng(0)))) == 64
 
 
-def test_each_step_and_rank_has_its_own_batch_and_noise():
-    data = CorrelationDataModule(lambda step, rng: rng.random(), 0)
-    steps = [data.step(step, rank) for step in (0, 1) for rank in (0, 1)]
-    assert data.step(1, 1) == steps[-1]
-    assert len(set(np.ravel(steps))) == 8
+def test_each_step_and_rank_has_its_own_batch(market):
+    data = cg.nn.CorrelationDataModule(market(500, dim=3), batch_size=4)
+    steps = [data.at(step, rank).tolist() for step in (0, 1) for rank in (0, 1)]
+    assert data.at(1, 1).tolist() == steps[-1]
+    assert len(set(map(str, steps))) == 4
 
 
 @pytest.mark.parametrize("model", ["factor", "dcgan"])
@@ -94,7 +86,7 @@ def test_a_signal_saves_and_a_resume_ends_at_the_same_weights(
     quick = [o for o in quick if model == "factor" or "window" not in o]
     overrides = [*quick, f"model={model}", "trainer.max_steps=12"]
     command("train", *overrides, f"out={tmp_path / 'whole'}")
-    batch = CorrelationDataModule.step
+    batch = Batches.at
 
     def interrupting(self, step, rank):
         if step == 5:
@@ -102,7 +94,7 @@ def test_a_signal_saves_and_a_resume_ends_at_the_same_weights(
         return batch(self, step, rank)
 
     with monkeypatch.context() as patch:
-        patch.setattr(CorrelationDataModule, "step", interrupting)
+        patch.setattr(Batches, "at", interrupting)
         assert command("train", *overrides, f"out={tmp_path / 'cut'}").code == 128 + number
     assert 0 < state(tmp_path / "cut")[1]["standing"]["step"] < 12
     assert cg.check(cg.load(tmp_path / "cut").sample(rng=0)).valid
@@ -144,7 +136,7 @@ def test_a_failure_leaves_the_last_checkpoint_whole(command, quick, tmp_path, mo
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     if fault == "diverged":
-        monkeypatch.setattr(mixture, "energy_distance", lambda _, fake: fake.sum() * np.nan)
+        monkeypatch.setattr(losses, "energy_score", lambda _, fake: fake.sum() * np.nan)
     else:
         monkeypatch.setattr(os, "fsync", full)
     result = command("train", "resume=true", "trainer.max_steps=4", f"out={tmp_path}")
@@ -208,11 +200,11 @@ def test_naming_a_group_again_keeps_a_resumed_run_s_limit(command, quick, tmp_pa
 def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_path, monkeypatch):
     scores, seen = iter([1.5, 1.0, 2.0]), []
 
-    def scripted(self):
+    def scripted(self, _):
         seen.append({name: tensor.clone() for name, tensor in self.average.state_dict().items()})
         return next(scores)
 
-    monkeypatch.setattr(mixture.MixtureLearner, "validation_score", scripted)
+    monkeypatch.setattr(CorrelationGAN, "validation_score", scripted)
     command("train", *quick, "trainer.max_steps=150", f"out={tmp_path}")
     assert len(seen) == 3
     torch.testing.assert_close(dict(cg.load(tmp_path).network.state_dict()), seen[1])
@@ -245,8 +237,8 @@ def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_
 def test_a_bad_setting_gets_one_message(command, quick, tmp_path, override, cause):
     quiet = "trainer.progress_bar=false"
     result = command("train", *quick, quiet, "trainer.max_steps=9", f"out={tmp_path}", override)
-    assert (result.code, result.err.count("\n")) == (2, 1)
-    assert cause in result.err
+    (message,) = [line for line in result.err.splitlines() if not line.startswith("Training a")]
+    assert (result.code, cause in message) == (2, True)
 
 
 def test_a_sweep_gives_each_job_its_folder_and_its_own_wandb_run(command, quick, tmp_path):
@@ -278,8 +270,8 @@ import sys, torch
 from corrgan.cli.main import main
 from corrgan.training.learner import Learner as Module
 
-step, seeds = Module.training_step, []
-Module.training_step = lambda self, batch: seeds.append(batch.seed) or step(self, batch)
+step, seeds = Module._play_together, []
+Module._play_together = lambda m, b, rng: seeds.append(rng.initial_seed()) or step(m, b, rng)
 descend = Module.descend
 
 
@@ -352,7 +344,8 @@ def test_a_run_goes_on_from_any_folder_with_a_new_kind_of_limit(
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     np.save("real.npy", market(20, dim=4))
-    command("train", "data=matrices", "data.path=real.npy", "trainer.max_steps=2", "out=~/run")
+    data = ["data=matrices", "data.path=real.npy", "model=factor"]
+    command("train", *data, "trainer.max_steps=2", "out=~/run")
     monkeypatch.chdir(tmp_path / "run")
     assert "is complete" in command("train", "resume=true", "out=.").err
     seconds = state(tmp_path / "run")[1]["standing"]["seconds"]

@@ -7,7 +7,7 @@ import pytest
 
 import corrgan as cg
 from corrgan.networks.storage import read_tensors
-from corrgan.training.batches import CorrelationDataModule
+from corrgan.training.batches import Batches
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_stray_lightning_checkpoint_is_never_loaded(train, tmp_path):
 
 @pytest.mark.parametrize("out", [["out=runs/mine"], []], ids=["named", "default"])
 def test_a_warned_job_saves_requeues_and_resumes(train, tmp_path, monkeypatch, out):
-    step, taken = CorrelationDataModule.step, []
+    step, taken = Batches.at, []
 
     def warning(self, number, rank):
         if rank == 0:
@@ -44,7 +44,7 @@ def test_a_warned_job_saves_requeues_and_resumes(train, tmp_path, monkeypatch, o
                 os.kill(os.getpid(), signal.SIGUSR1)
         return step(self, number, rank)
 
-    monkeypatch.setattr(CorrelationDataModule, "step", warning)
+    monkeypatch.setattr(Batches, "at", warning)
     assert "SIGUSR1" in train(*out).err
     assert (tmp_path / "asked").read_text() == "requeue 7\n"
     assert not list(tmp_path.rglob("*.ckpt"))

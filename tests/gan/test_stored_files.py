@@ -10,7 +10,7 @@ import torch
 
 import corrgan as cg
 from corrgan.configuration import compose
-from corrgan.gan.models.steady.learner import SteadyLearner
+from corrgan.gan import starting
 from corrgan.networks.storage import read_tensors
 from corrgan.training.loop import fit
 from corrgan.training.settings import TrainingConfig
@@ -32,7 +32,7 @@ def test_a_stored_model_opens(version, name):
     assert cg.check(model.sample(3, rng=0)).valid
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", [each for each in VERSIONS if each != "2"])  # 2 has `runs`
 def test_a_stored_run_resumes(version, tmp_path):
     shutil.copy(STORED / version / "resume.safetensors", tmp_path)
     overrides = ["model.width=4", "resume=true", f"out={tmp_path}"]
@@ -40,25 +40,26 @@ def test_a_stored_run_resumes(version, tmp_path):
     with pytest.warns(cg.Notice, match="complete"):
         cg.train(matrices, window=40, seed=0, max_steps=2, overrides=overrides)
     cg.train(matrices, window=40, seed=0, max_steps=3, overrides=overrides)
-    tensors, header = read_tensors(tmp_path / "resume.safetensors", "training state")
+    tensors, header, _ = read_tensors(tmp_path / "resume.safetensors", "training state")
     assert header["standing"]["step"] == 3
     if version == "1":  # its best score was of fewer statistics, and must not bar new weights
         assert torch.equal(tensors["best.trunk.0.bias"], tensors["average.trunk.0.bias"])
-    stored, _ = read_tensors(STORED / version / "resume.safetensors", "training state")
+    stored, *_ = read_tensors(STORED / version / "resume.safetensors", "training state")
     counters = [key for key in stored if key.endswith("/step")]
     assert any(key.startswith("optimiser/generator/") for key in counters)
     assert {float(tensors[key]) for key in counters} == {3}
 
 
-def test_a_stored_steady_run_resumes_at_the_regimes_that_it_learned(tmp_path, monkeypatch):
-    stored, learners = STORED / "2" / "steady", []
+def test_a_stored_run_on_subsets_resumes_at_the_regimes_that_it_learned(tmp_path, monkeypatch):
+    stored, caches = STORED / "2" / "steady", []
     shutil.copy(stored / "resume.safetensors", tmp_path)
     settings = {"window": 200, "width": 4, "clusters": 4, "cache_size": 1024}
     overrides = [f"model.{key}={value}" for key, value in settings.items()]
     overrides += ["data=matrices", f"data.path={stored / 'matrices.npy'}", "data.dim=6"]
     values = compose("train", [*overrides, "trainer.max_steps=14", f"out={tmp_path}"])
     config = TrainingConfig.of(values | {"resume": True})
-    monkeypatch.setattr(SteadyLearner, "faults", lambda self, _: learners.append(self) or [])
+    pool = starting.at_window_regimes
+    monkeypatch.setattr(starting, "at_window_regimes", lambda *a: caches.extend(pool(*a)) or caches)
     fit(config.model.load(config.data), config)
 
     before, after = (
@@ -67,13 +68,13 @@ def test_a_stored_steady_run_resumes_at_the_regimes_that_it_learned(tmp_path, mo
     assert {float(after[key]) for key in before if key.endswith("/step")} == {14}
     axes = [key for key in before if key.endswith("_axes")]
     assert axes and all(torch.equal(before[key], after[key]) for key in axes)
-    bounds = torch.stack(learners[0].caches[0].regimes.aminmax(dim=0))
+    bounds = torch.stack(caches[0].regimes.aminmax(dim=0))
     torch.testing.assert_close(bounds, before["best.priors.0.bounds"], atol=0.02, rtol=0)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_each_stored_moment_finds_its_weights(version):
-    tensors, _ = read_tensors(STORED / version / "resume.safetensors", "training state")
+    tensors, *_ = read_tensors(STORED / version / "resume.safetensors", "training state")
     moments = {key: each for key, each in tensors.items() if key.endswith("/exp_avg")}
     assert len(moments) >= {"1": 21, "2": 12}[version]
     for key, moment in moments.items():

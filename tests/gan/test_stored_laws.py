@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import corrgan as cg
-from corrgan.networks import migrations
 from corrgan.matrix.entries import entry_moments, off_diagonal
+from corrgan.networks import migrations
 
 STORED = Path(__file__).parent / "stored" / "1"
 CASES = {

@@ -11,12 +11,12 @@ import corrgan as cg
 from corrgan.data.split import stack_split
 from corrgan.evaluation.closeness import closeness
 from corrgan.evaluation.misses import misses
+from corrgan.gan.module import CorrelationGAN
+from corrgan.matrix.entries import entry_moments
 from corrgan.networks.devices import side_by_side
-from corrgan.gan.models.factor.learner import FactorLearner
 from corrgan.training import settings
 from corrgan.training.learner import Learner
 from corrgan.training.settings import Budget
-from corrgan.matrix.entries import entry_moments
 
 # Three steps of a convolutional network leave it drawing noise.
 USELESS = ["model=dcgan", "model.width=4", "trainer.max_steps=3", "trainer.progress_bar=false"]
@@ -116,7 +116,7 @@ def test_a_sound_model_opens_quietly(anonymous, tmp_path):
 
 @pytest.mark.parametrize("fault", ["gradient", "solver", "weights", "huge weights"])
 def test_a_run_recovers_from_a_diverging_step(real, monkeypatch, fault):
-    play, calls = FactorLearner.play, []
+    play, calls = CorrelationGAN.play, []
 
     def spoiled(self, batch, rng):
         calls.append(self.standing.step)
@@ -129,7 +129,7 @@ def test_a_run_recovers_from_a_diverging_step(real, monkeypatch, fault):
             self.generator.trunk[-1].bias.data.fill_(np.nan if fault == "weights" else 1e9)
         return losses
 
-    monkeypatch.setattr(FactorLearner, "play", spoiled)
+    monkeypatch.setattr(CorrelationGAN, "play", spoiled)
     with pytest.warns(cg.Notice, match="recovered from"):
         model = cg.train(real, labelled=False, window=80, max_steps=40, seed=0)
     assert calls[-1] == 39 < len(calls) - 1
@@ -137,9 +137,7 @@ def test_a_run_recovers_from_a_diverging_step(real, monkeypatch, fault):
 
 
 def test_the_default_run_depends_on_neither_the_clock_nor_the_threads(real, monkeypatch):
-    monkeypatch.setattr(
-        "corrgan.training.matrices.noise.MatrixLearner.default_steps", lambda _: 30
-    )
+    monkeypatch.setattr("corrgan.gan.job.DEFAULT_STEPS", 30)
     step, seen, before = Learner.training_step, [], torch.get_num_threads()
     monkeypatch.setattr(
         Learner,
@@ -174,5 +172,5 @@ def test_the_threads_are_at_most_those_asked_for_and_the_cores(
     step, seen = Learner.training_step, []
     monkeypatch.setattr(Learner, "training_step", recording)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    cg.train(market(30, 5), max_steps=1, seed=0, overrides=[f"trainer.threads={threads}"])
+    cg.train(market(30, 5), model="factor", max_steps=1, overrides=[f"trainer.threads={threads}"])
     assert seen == [expected]

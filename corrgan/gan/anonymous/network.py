@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.features import REGIME_SIZE
 from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
+from corrgan.gan.features import LEVELS_STD, REGIME_SIZE
+from corrgan.networks.base import Request
+from corrgan.networks.layers import perceptron
 from corrgan.networks.primitives import permutations
+from corrgan.networks.regimes import Luck, RegimePrior
 
 CLUSTERS_PER_SECTOR = 6  # at the start
 TINY = 1e-6
@@ -21,21 +24,26 @@ class AnonymousDesign(FactorDesign):
     flips: float  # the chance that a variable takes those with the opposite sign
     variety: float  # how much the variables differ beyond those, where stocks are 1
     level: float  # the series' mean correlation over the regime's; 0 leaves it to the loadings
+    details: int  # what else tells one window's regime from another's; 0 if a matrix has its own
     place_size: int = 6
     max_shared: float = 0.995  # twins stay apart enough for a Cholesky factor in float32
 
 
 class AnonymousNetwork(FactorNetwork):
-    """Any number of exchangeable variables. Those with nearby places share their residuals."""
+    """Any number of exchangeable variables. Those with nearby places share their residuals.
 
-    kind = "anonymous"
+    With `details`, it learned subsets of a wider market. A regime is then a whole window's, and
+    its draws differ only as that window's subsets do.
+    """
+
+    name = "anonymous"
     Design = AnonymousDesign
     any_dim = True
     signed: Tensor
     template: Tensor
 
-    def __init__(self, design: AnonymousDesign, regime_size: int = REGIME_SIZE) -> None:
-        super().__init__(design, regime_size)
+    def __init__(self, design: AnonymousDesign) -> None:
+        super().__init__(design, REGIME_SIZE + design.details)
         clusters = design.clusters
         self.traits = Traits(clusters, design, design.factors + design.place_size + 2)
         sectors = torch.randn(clusters // CLUSTERS_PER_SECTOR + 1, design.place_size)
@@ -44,15 +52,21 @@ class AnonymousNetwork(FactorNetwork):
         self.register_buffer("signed", torch.zeros(()))
         if design.template:
             self.register_buffer("template", torch.zeros(design.dim, design.template))
+        # Each length of window has details of its own.
+        self.details = nn.ModuleList(
+            perceptron(design.details, 2 * design.width, gain=0.3)
+            for _ in design.windows
+            if design.details
+        )
 
     @property
-    def is_plain(self) -> bool:
+    def varies_little(self) -> bool:
         """Whether its matrices differ by little but their mean and their estimation noise."""
         return bool(self.design.template) or self.design.variety < 1
 
     def start_at(self, regimes: Tensor, window: int) -> None:
         """Where correlations of both signs are strong, start with loadings of both signs."""
-        if self.is_plain:
+        if self.varies_little:
             self.sampling.start_calm()
             self.signed.zero_()
             return
@@ -61,6 +75,36 @@ class AnonymousNetwork(FactorNetwork):
         others = self.design.factors - 1
         share = (excess * math.sqrt(others)).clamp(max=0.9)
         self.signed = (share / (1 - share) / others).sqrt()
+
+    def transferable(self, window: int) -> dict[str, Tensor]:
+        """The details of these data mean nothing for others, so they are left at their average."""
+        weights = super().transferable(window)
+        if self.details:
+            (details,) = self.for_window(self.details, window)
+            weights["trunk.0.bias"] = weights["trunk.0.bias"] + details.bias.data
+        return {name: each for name, each in weights.items() if not name.startswith("details")}
+
+    def inherit(self, weights: dict[str, Tensor]) -> None:
+        super().inherit(weights)
+        for each in self.details.parameters():
+            each.data.zero_()
+
+    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+        if not self.details:
+            return self.trunk(inputs)
+        details = self.for_window(self.details, window)
+        return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))
+
+    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
+        """The standard error of the variables' levels, which counts twice in the mean."""
+        error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
+        return (2 * error, error) if self.details else super()._luck(prior, dim)
+
+    def _held(self, request: Request) -> float:
+        """Fewer variables or observations than the regime's have more luck than it holds."""
+        window = request.window
+        share = min(1.0, request.dim / self.dim) * min(1.0, window / self.nearest_window(window))
+        return share if self.details else 0.0
 
     def _factor_model(
         self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator

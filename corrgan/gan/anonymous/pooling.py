@@ -1,14 +1,12 @@
 """What several subsets of one window share, and how they differ."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from corrgan.gan.cache import Cache
 from corrgan.gan.critics import FLOOR, OUTLYING
-from corrgan.gan.features import BROAD_SIZE
-from corrgan.gan.settings import Shape
+from corrgan.gan.measured import Cache
 from corrgan.networks.layers import Whitening
-from corrgan.training.games import energy_score
+from corrgan.training.matrices.settings import Shape
 from corrgan.training.matrices.stream import MatrixStream
 
 WIDER = 1.2  # the variables at hand, over those in a matrix
@@ -19,7 +17,7 @@ PAIRING_FLOOR = 0.001
 def has_subsets(stream: MatrixStream) -> bool:
     """Whether each window is drawn often, and with other variables each time."""
     is_wide = stream.population.max_dim >= WIDER * stream.dim
-    return is_wide and stream.total == stream.real >= FEWEST_SUBSETS * stream.windows
+    return is_wide and stream.count >= FEWEST_SUBSETS * stream.windows
 
 
 def at_window_regimes(
@@ -51,22 +49,10 @@ def _regimes(cache: Cache, windows: int, details: int) -> Tensor:
     return torch.cat([regimes, (rest @ components).float()], dim=1)
 
 
-class Pairing(nn.Module):
+def scales_within_windows(rows: Tensor, windows: int) -> Whitening:
     """Errors in units of how much one window's subsets differ.
 
     Against the spread of all windows, a miss in the mean entry would count for almost nothing.
     """
-
-    def __init__(self, features: Tensor, windows: int) -> None:
-        super().__init__()
-        self.scales = nn.ModuleDict()
-        self.sizes = {"pairing": features.shape[1], "regime": BROAD_SIZE}
-        for name, size in self.sizes.items():
-            rows, whitening = features[:, :size], Whitening(size, OUTLYING)
-            self.scales[name] = whitening.fit(rows, PAIRING_FLOOR, lambda x: x - pooled(x, windows))
-
-    def forward(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
-        return {
-            name: energy_score(*(scale(rows[:, : self.sizes[name]]) for rows in (real, fake)))
-            for name, scale in self.scales.items()
-        }
+    whitening = Whitening(rows.shape[1], OUTLYING)
+    return whitening.fit(rows, PAIRING_FLOOR, lambda scores: scores - pooled(scores, windows))

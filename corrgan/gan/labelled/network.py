@@ -23,7 +23,7 @@ class LabelledDesign(FactorDesign):
 class LabelledNetwork(FactorNetwork):
     """Named variables in a fixed order, varying around the eigen-factors of the mean matrix."""
 
-    kind = "labelled"
+    name = "labelled"
     Design = LabelledDesign
     factors: Tensor
     usual_market: Tensor

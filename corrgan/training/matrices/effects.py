@@ -10,11 +10,11 @@ import torch
 from corrgan.data.population import Blocks, Choice, Population
 from corrgan.data.split import Split
 from corrgan.errors import InputError, notify_about
+from corrgan.matrix.entries import Array, diagonal, from_off_diagonal, off_diagonal, tidy
 from corrgan.networks.covariates import Covariates
 from corrgan.networks.regime_network import RegimeNetwork
-from corrgan.training.matrices.shrinkage import shrunk_slopes
 from corrgan.training.matrices.noise import probed
-from corrgan.matrix.entries import Array, diagonal, from_off_diagonal, off_diagonal, tidy
+from corrgan.training.matrices.shrinkage import shrunk_slopes
 
 FEWEST_IN_CLASS = 3
 SUBJECTS_PER_EFFECT = 3

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrgan.arguments import MAX_WINDOW
-from corrgan.training.matrices.settings import FEWEST_MATRICES
+from corrgan.data.population import Population
 from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.training.matrices.settings import FEWEST_MATRICES, check_population, scaled
 
 ZERO = 1e-5
 PLATEAU = 1.02  # eigenvalues this near the smallest are the floor that shrinkage leaves
 SMALLEST_SAMPLE = 4  # a lower rank under a plateau is an exact factor model, not a short sample
 LONGER_SHARE = 0.1  # of full rank: these set the window of a stack, though the others are short
 USUAL_GUESS = 1000
+PROBED_MATRICES = 256
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,17 @@ class EstimationNoise:
         shrinkage = floor if floor >= ZERO else 0.0
         window = window or max(3, round(rank * (1.5 if shrinkage else 1)) + 1)
         return cls(window, rank if rank < window - 1 else None, shrinkage, strength)
+
+
+def probed(
+    population: Population, window: int | None, seed: int, slack: float = 2
+) -> EstimationNoise:
+    """A first look at the data, which refuses those that nothing can be learned from."""
+    check_population(population)
+    count = scaled(PROBED_MATRICES, population.dim, fewest=8)
+    return EstimationNoise.of(
+        population.sample(count, rng=seed), population.window or window, slack
+    )
 
 
 def _guess(matrices: Array, spectra: Array, slack: float) -> int:

@@ -1,9 +1,9 @@
 """The settings and limits of the models that learn from a `Split`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
-from corrgan.arguments import MAX_WINDOW
+from corrgan.arguments import MAX_WINDOW, finite_number, whole_number
 from corrgan.configuration import between
 from corrgan.data.configured import load_split
 from corrgan.data.population import Population
@@ -16,19 +16,50 @@ FEWEST_MATRICES = 4
 USUAL_DIM = 80  # batch and cache sizes are stated for this size, and fall beyond it
 
 
-@dataclass
+class Shape(NamedTuple):
+    """A size and window to train at, and its share of the steps."""
+
+    dim: int
+    window: int
+    share: float
+
+
+@dataclass(kw_only=True)
 class MatrixSettings(ModelSettings):
-    width: int = between(4, 1024)
+    unchanging: ClassVar = ("shapes",)
+
+    shapes: Any
     window: int | None = between(3, MAX_WINDOW)
-    batch_size: int = between(4, 4096)
     cache_size: int | None = between(4, 10**6)
-    critic_rate: float = between(0)
+
+    @property
+    def parts(self) -> int:
+        return 2
 
     def load(self, data: dict[str, Any]) -> Split:
         return load_split(**data)
 
-    def batch_at(self, dim: int) -> int:
-        return scaled(self.batch_size, dim, fewest=4, power=1)
+    def training_shapes(self, population: Population, window: int) -> list[Shape]:
+        listed = self.shapes or [[population.dim, window, 1]]
+        if not isinstance(listed, list) or any(
+            not isinstance(entry, list) or len(entry) != 3 for entry in listed
+        ):
+            raise InputError(f"model.shapes must be a list of [dim, window, share], not {listed!r}")
+        if population.labels and any(dim != population.dim for dim, *_ in listed):
+            raise InputError(
+                f"other sizes than {population.dim} in model.shapes need anonymous variables: "
+                "set data.dim"
+            )
+        if population.window is None and len({str(length) for _, length, _ in listed}) > 1:
+            raise InputError("several windows in model.shapes need series, not ready-made matrices")
+        return [
+            Shape(
+                whole_number("a dim in model.shapes", dim, 2, population.max_dim),
+                whole_number("the window", length, 3, MAX_WINDOW),
+                finite_number("a share in model.shapes", share, 1e-6),
+            )
+            for dim, length, share in listed
+        ]
 
 
 def check_population(population: Population) -> None:

@@ -11,15 +11,15 @@ from corrgan.data.configured import load_split
 from corrgan.data.population import Population
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
-from corrgan.networks.devices import shared_threads, side_by_side
-from corrgan.gan.cache import Cache
-from corrgan.gan.features import BROAD_SIZE, broad_features, detailed_features
+from corrgan.gan.anonymous.pooling import _regimes, scales_within_windows
+from corrgan.gan.features import detailed_features
 from corrgan.gan.halves import in_halves
+from corrgan.gan.losses import energy_score
+from corrgan.gan.measured import Cache
+from corrgan.networks.devices import shared_threads, side_by_side
 from corrgan.networks.layers import SamplingLayer, project
-from corrgan.training.matrices.stream import MatrixStream
 from corrgan.networks.primitives import permutations, sort_correlations
-from corrgan.gan.anonymous.pooling import Pairing, _regimes
-from corrgan.training.settings import Augmentation
+from corrgan.training.matrices.stream import MatrixStream
 from corrgan.training.soap import TURN_STEPS, Soap
 
 SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024", "model.width=16"]
@@ -29,14 +29,14 @@ def test_subsets_of_a_market_are_learned_and_the_run_resumes(command, tmp_path):
     def run(*more):
         return command("train", *SMALL, f"out={tmp_path}", *more)
 
-    assert run("trainer.max_steps=100").code == 0
+    assert run("trainer.max_steps=200").code == 0
     model = cg.load(tmp_path)
-    assert model.record.network == "steady"
+    assert (model.kind, model.network.design.details) == ("gan", 12)
     real, other = (load_split(dim=8, start=year).training for year in ("2012", "2019"))
     drawn, fresh, later = (summaries(each.sample(1000, rng=1)) for each in (model, real, other))
     assert sliced_distance(drawn, fresh) < 0.3 < sliced_distance(drawn, later)
     assert "model.cache_size" in run("resume=true", "model.cache_size=2048").err
-    assert run("trainer.max_steps=102", "resume=true").code == 0
+    assert run("trainer.max_steps=202", "resume=true").code == 0
     assert np.abs(cg.load(tmp_path).sample(5, rng=0) - model.sample(5, rng=0)).max() < 0.02
 
 
@@ -52,14 +52,14 @@ def test_fine_tuning_starts_from_the_parents_average_window(command, tmp_path):
 
 
 def test_a_stack_that_alternates_shows_both_its_sides(market):
-    stream = MatrixStream(Population.from_matrices(market(512)), 12, 256, Augmentation(None, 0.25))
+    stream = MatrixStream(Population.from_matrices(market(512)), 12, 256)
     ((_, owners),) = stream.draws(80, np.random.default_rng(0))
     assert 0.4 < (owners % 2).mean() < 0.6
 
 
 def test_windows_are_spread_evenly_and_taken_in_turn(market):
     stack = market(64, mean=np.linspace(0.1, 0.6, 64))
-    stream = MatrixStream(Population.from_matrices(stack, dim=5), 5, 2048, Augmentation(None, 0.25))
+    stream = MatrixStream(Population.from_matrices(stack, dim=5), 5, 2048)
     matrices, owners = map(
         np.concatenate, zip(*stream.draws(80, np.random.default_rng(0)), strict=True)
     )
@@ -80,7 +80,8 @@ def test_a_windows_regime_leaves_out_the_luck_of_its_subsets():
     def error(column):
         moved = features.clone()
         moved[:, column] += 1
-        return Pairing(features, 200)(features, moved)["pairing"]
+        scale = scales_within_windows(features, 200)
+        return energy_score(scale(features), scale(moved).repeat(2, 1))
 
     assert error(0) - error(20) > 1.5
 
@@ -91,7 +92,7 @@ def test_held_luck_steadies_the_mean_and_leaves_each_variable_its_noise():
     root = torch.linalg.cholesky(sectors).expand(300, 60, 60)
     with torch.no_grad():
         free, held = (
-            project(layer(torch.zeros(300, 4), loadings, root, 100, torch.manual_seed(0), share))
+            project(layer(loadings, root, 100, torch.zeros(300, 4), torch.manual_seed(0), share))
             for share in (0.0, 1.0)
         )
     assert held.mean((1, 2)).std() < 0.5 * free.mean((1, 2)).std()
@@ -114,7 +115,6 @@ def test_halves_give_the_rows_and_gradients_of_the_whole(market, threads):
     assert [count for _, count in seen] == [1] * threads
     torch.testing.assert_close(halved, whole, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-2)
-    torch.testing.assert_close(whole[:, :BROAD_SIZE], broad_features(matrices))
 
 
 @pytest.mark.parametrize("with_gradients", [True, False])

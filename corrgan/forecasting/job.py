@@ -1,0 +1,74 @@
+"""A forecaster's run: its cases, their batches, and the check at the end."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from corrgan.data.panels import PanelSplit
+from corrgan.errors import InputError
+from corrgan.forecasting.cases import Cases, draw_cases
+from corrgan.forecasting.learner import ForecastLearner
+from corrgan.forecasting.network import ForecastNetwork
+from corrgan.forecasting.periods import PERIOD
+from corrgan.forecasting.settings import ForecastingSettings
+from corrgan.forecasting.skill import Skill
+from corrgan.networks.checkpoints import Checkpoint
+from corrgan.training.batches import Batches
+from corrgan.training.job import DEFAULT_STEPS, Course, Job, Origin
+from corrgan.training.settings import TrainingConfig
+
+CASES, FINE_TUNING_CASES, CHECKED_CASES = 12_000, 3000, 240
+FINE_TUNING_STEPS = 600
+SHORT_PERIOD, SHORT_SHARE = 6, 0.12  # of the steps, which teach horizons of a week or two
+
+
+class CaseBatches(Batches):
+    """Cases of one size, and the length of their periods."""
+
+    validation_steps = 24
+
+    def __init__(self, groups: list[Cases], batch_size: int, seed: int) -> None:
+        super().__init__(seed)
+        dims = np.array([group.dim for group in groups])
+        sizes = (batch_size * 20 / dims).round().clip(2, 2 * batch_size)
+        self.groups, self.sizes = groups, sizes.astype(int)
+        self.chances = np.array([len(group.gap) for group in groups]) / sizes
+
+    def batch(self, step: int, rng: np.random.Generator) -> tuple[Cases, int]:
+        number = rng.choice(len(self.groups), p=self.chances / self.chances.sum())
+        group = self.groups[number]
+        chosen = torch.from_numpy(rng.integers(len(group.gap), size=self.sizes[number]))
+        return group.take(chosen), SHORT_PERIOD if rng.random() < SHORT_SHARE else PERIOD
+
+
+def job(
+    settings: ForecastingSettings, panels: list[PanelSplit], config: TrainingConfig, origin: Origin
+) -> Job:
+    if config.augment.generator is not None:
+        raise InputError("augment does not apply to model=forecast; leave it unset")
+    origin.require_parent_of("forecaster")
+    network, fine_tuning = origin.build(ForecastNetwork, width=settings.width), bool(config.init)
+    if origin.parent:
+        network.load_state_dict(origin.parent.weights)
+    learner = ForecastLearner(network, settings, fine_tuning, config.seed)
+    count = settings.cases or (FINE_TUNING_CASES if fine_tuning else CASES)
+    training, rng = [panel.training for panel in panels], np.random.default_rng(config.seed)
+    groups = draw_cases(training, settings.shares, count, network.design, rng)
+    batches = CaseBatches(groups, settings.batch_size, config.seed)
+    return Job(
+        "a forecaster",
+        network,
+        {"split": {"panels": [panel.description for panel in panels]}},
+        partial(_skill, panels, config.seed),
+        Course(learner, batches, FINE_TUNING_STEPS if fine_tuning else DEFAULT_STEPS),
+    )
+
+
+def _skill(panels: list[PanelSplit], seed: int, checkpoint: Checkpoint, _: bool) -> Skill:
+    held_out = [panel.held_out for panel in panels if panel.held_out]
+    network: Any = checkpoint.network
+    scored, rng = held_out or [each.training for each in panels], np.random.default_rng([seed, 1])
+    groups = draw_cases(scored, None, CHECKED_CASES, network.design, rng)
+    return Skill.of(network, groups, held_out=bool(held_out))

@@ -1,0 +1,50 @@
+"""Real or generated matrices, as the critic and the losses read them."""
+
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from corrgan.gan.halves import Measure, in_halves
+from corrgan.networks.base import Request
+from corrgan.networks.layers import mirrored, unit_diagonal
+
+
+@dataclass
+class Batch:
+    """Real ones may come with `known` statistics, and without their matrices if no part reads any.
+
+    `shape` numbers their size and window among those of the run. A generator that does not end in
+    the projection layer gives matrices that are not `valid`.
+    """
+
+    count: int
+    request: Request
+    matrices: Tensor | None
+    shape: int = 0
+    regimes: Tensor | None = None
+    known: dict[Measure, Tensor] = field(default_factory=dict)
+    valid: bool = True
+
+    @classmethod
+    def of(cls, matrices: Tensor) -> "Batch":
+        return cls(len(matrices), Request(matrices.shape[-1], 0), matrices)
+
+    def whole(self) -> Tensor:
+        assert self.matrices is not None
+        return self.matrices
+
+    def measured(self, measure: Measure) -> Tensor:
+        """A row for each matrix, computed once for all the parts that ask."""
+        if measure not in self.known:
+            matrices = self.whole() if self.valid else _clipped(mirrored(self.whole()))
+            self.known[measure] = in_halves(measure, matrices)
+        return self.known[measure]
+
+
+def _clipped(matrices: Tensor) -> Tensor:
+    """A quick repair, since only valid matrices have statistics. Gradients pass as if by none."""
+    with torch.no_grad():
+        values, vectors = torch.linalg.eigh(matrices)
+        change = unit_diagonal((vectors * values.clamp(min=0)[:, None]) @ vectors.mT) - matrices
+    return matrices + change

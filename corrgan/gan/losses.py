@@ -1,0 +1,94 @@
+"""The losses that need no critic."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from corrgan.gan.batch import Batch
+from corrgan.gan.critics import statistics_of, whitening_of
+from corrgan.gan.features import detailed_features
+from corrgan.gan.halves import Measure
+from corrgan.gan.labelled.edges import EdgeMoments, centred_entries, edge_loss
+from corrgan.networks.layers import Whitening
+
+# In the validation score, whatever they are in training, so that any two runs can be compared.
+VALIDATION_WEIGHTS = {"pairing": 1.0, "regime": 3.0, "edges": 40.0}
+
+
+class Loss(nn.Module, ABC):
+    def __init__(self, weight: float) -> None:
+        super().__init__()
+        self.weight = weight
+
+    @abstractmethod
+    def forward(self, real: Batch, fake: Batch) -> Tensor: ...
+
+
+class StatisticsLoss(Loss):
+    """How far the fakes' statistics lie from the real ones'. `of` makes one for some data.
+
+    Each shape has one of the `scales`, which whitens as many of the first statistics as it knows.
+    `paired` fakes were drawn two at each real matrix's regime.
+    """
+
+    def __init__(
+        self, weight: float, measure: Measure, scales: Sequence[Whitening], paired: bool = False
+    ) -> None:
+        super().__init__(weight)
+        self.measure, self.scales, self.paired = measure, nn.ModuleList(scales), paired
+
+    @classmethod
+    def of(cls, matrices: Any, weight: float = 1.0) -> Self:
+        """From a few hundred real matrices, or more."""
+        return cls(weight, detailed_features, [whitening_of(statistics_of(matrices))])
+
+    def forward(self, real: Batch, fake: Batch) -> Tensor:
+        scale: Any = self.scales[real.shape]
+        rows = (scale(each.measured(self.measure)[:, : len(scale.centre)]) for each in (real, fake))
+        return (energy_score if self.paired else energy_distance)(*rows)
+
+
+class EdgeLoss(Loss):
+    """The error in each entry's mean and spread, which ties the entries to their labels."""
+
+    means: Tensor
+    variances: Tensor
+
+    def __init__(self, weight: float, moments: EdgeMoments) -> None:
+        super().__init__(weight)
+        self.register_buffer("means", moments.means())
+        self.register_buffer("variances", moments.variances())
+
+    def forward(self, real: Batch, fake: Batch) -> Tensor:
+        if real.shape:  # the moments are those of the first window
+            return self.means.new_zeros(())
+        in_pairs = fake.whole()[: fake.count // 2 * 2]
+        return edge_loss(centred_entries(in_pairs) - self.means, self.variances)
+
+
+class OwnLoss(Loss):
+    """A user's function of real and generated matrices."""
+
+    def __init__(self, function: Callable[[Tensor, Tensor], Tensor]) -> None:
+        super().__init__(1.0)
+        self.function = function
+
+    def forward(self, real: Batch, fake: Batch) -> Tensor:
+        return self.function(real.whole(), fake.whole())
+
+
+def energy_distance(real: Tensor, fake: Tensor) -> Tensor:
+    """Between two sets of rows, but for the real ones' own term, which no generator can change."""
+    return torch.cdist(fake, real).mean() - torch.pdist(fake).mean() / 2
+
+
+def energy_score(real: Tensor, fake: Tensor) -> Tensor:
+    """How far two fakes per regime lie from its real matrix, less how far they lie apart.
+
+    The second term makes it least at the true spread, where a plain distance would reward none.
+    """
+    pair = fake.unflatten(0, (2, -1))
+    return (pair - real).norm(dim=-1).mean() - (pair[0] - pair[1]).norm(dim=-1).mean() / 2

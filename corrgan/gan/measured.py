@@ -1,0 +1,108 @@
+"""The data module of `corrgan train`, which measures a bounded number of real matrices once."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corrgan.data.split import Split
+from corrgan.gan.anonymous.template import ALIGNED
+from corrgan.gan.batch import Batch
+from corrgan.gan.datamodule import CorrelationDataModule
+from corrgan.gan.dcgan import in_cluster_order
+from corrgan.gan.features import REGIME_SIZE, detailed_features, features, regime
+from corrgan.gan.halves import Measure, in_halves
+from corrgan.gan.labelled.edges import EdgeMoments
+from corrgan.gan.settings import GanSettings
+from corrgan.matrix.entries import Array
+from corrgan.networks.base import Request
+from corrgan.training.matrices.settings import Shape, scaled
+from corrgan.training.matrices.stream import KEPT_ENTRIES, MatrixStream, require_variety
+
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+VALIDATION_MATRICES = 256  # of each shape
+
+
+class Cache(NamedTuple):
+    """A row for each training matrix of one shape."""
+
+    regimes: Tensor
+    features: Tensor
+
+
+class MeasuredDataModule(CorrelationDataModule):
+    """Its batches carry their statistics, and hold matrices only for a part that reads them.
+
+    Attributes:
+        first: A few matrices of the first window.
+        edges: Each entry's mean and variance at that window, if the variables have labels.
+        images: For the dcgan generator, matrices in the order of their clusters.
+    """
+
+    def __init__(self, split: Split, settings: GanSettings, window: int | None, seed: int) -> None:
+        super().__init__(split, window=window, batch_size=settings.batch_size, seed=seed)
+        population, self.settings = self.population, settings
+        self.shapes = settings.training_shapes(population, self.window)
+        self.dim, self.window, _ = self.shapes[0]
+        largest = max(shape.dim for shape in self.shapes)
+        self.stream = MatrixStream(population, largest, settings.cache_size)
+        self.measure: Measure = features if population.labels else detailed_features
+        self.first: list[Array] = []
+        self.edges = EdgeMoments(largest) if population.labels else None
+        self.images: list[Tensor] = []
+        caches: dict[Shape, Cache] = {}
+        for length in dict.fromkeys(shape.window for shape in self.shapes):
+            caches |= self._measured([shape for shape in self.shapes if shape.window == length])
+        self.caches = [caches[shape] for shape in self.shapes]
+        count = scaled(VALIDATION_MATRICES, largest, fewest=16, power=1) * len(self.shapes)
+        self.validation_steps = math.ceil(count / self._count_at(self.dim))
+
+    def batch(self, step: int, rng: np.random.Generator) -> Batch:
+        number = self._shape_at(step)
+        (dim, window, _), cache = self.shapes[number], self.caches[number]
+        count, matrices = self._count_at(dim), None
+        chosen = rng.integers(len(cache.features), size=count)
+        if self.images:
+            matrices = torch.stack([self.images[n] for n in rng.choice(len(self.images), count)])
+        elif self.settings.reads_matrices:
+            drawn = self.population.sample(count, rng=rng, dim=dim, window=window)
+            matrices = torch.from_numpy(drawn).float()
+        known = {self.measure: cache.features[chosen]}
+        return Batch(count, Request(dim, window), matrices, number, cache.regimes[chosen], known)
+
+    def _count_at(self, dim: int) -> int:
+        return scaled(self.batch_size, dim, fewest=4, power=1)
+
+    def _shape_at(self, step: int) -> int:
+        """Every rank takes the same shape, and each shape comes round at even intervals."""
+        shares = np.cumsum([shape.share for shape in self.shapes])
+        return int(np.searchsorted(shares, shares[-1] * (step * GOLDEN_RATIO % 1)))
+
+    def _measured(self, shapes: list[Shape]) -> dict[Shape, Cache]:
+        """Those of one window. Smaller ones are parts of the largest, and share its regimes."""
+        stream, window, parts = self.stream, shapes[0].window, []
+        rng = np.random.default_rng([self.seed, window])
+        rows: dict[Shape, list[Tensor]] = {shape: [] for shape in shapes}
+        whole = next((rows[shape] for shape in shapes if shape.dim == stream.dim), None)
+        for chunk in stream.chunks(window, rng):
+            matrices = torch.from_numpy(chunk).float()
+            if window == self.window:
+                self._observe(matrices)
+            for shape, found in rows.items():
+                subset = np.sort(rng.choice(stream.dim, shape.dim, replace=False))
+                found.append(in_halves(self.measure, matrices[:, subset][:, :, subset]))
+            parts.append(whole[-1][:, :REGIME_SIZE] if whole else regime(matrices))
+        regimes = torch.cat(parts)
+        require_variety(regimes.numpy())
+        return {shape: Cache(regimes, torch.cat(found)) for shape, found in rows.items()}
+
+    def _observe(self, matrices: Tensor) -> None:
+        self.first.extend(matrices[: ALIGNED - len(self.first)].double().numpy())
+        if self.edges:
+            self.edges.add(matrices)
+        if self.settings.builtin("generator") == "dcgan":
+            share = KEPT_ENTRIES / (self.stream.count * self.stream.dim**2)
+            kept = matrices[: math.ceil(len(matrices) * share)].numpy()
+            self.images.extend(torch.from_numpy(in_cluster_order(kept)))
