@@ -8,13 +8,13 @@ import sys
 import numpy as np
 
 import corrgan as cg
-from corrgan.data.history import filled
+from corrgan.data.gaps import filled
 
 HIDDEN = 60
 
 
 def main(prices):
-    returns = cg.read_series(prices, kind="prices").dropna(axis=1)
+    returns = cg.read_series(prices, kind="prices", splits="keep").dropna(axis=1)
     late = np.random.default_rng(0).choice(returns.columns, HIDDEN, replace=False)
     gapped = returns.copy()
     gapped.loc[:"2009", late] = np.nan

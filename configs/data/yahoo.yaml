@@ -11,3 +11,4 @@ estimator: null     # pearson, spearman, ledoit-wolf, oas; null: pearson, or the
 fill: true          # simulate late listings' first years, and so keep those of the other columns
 sampling: null      # weekly, monthly
 clean: true         # leave out faulty columns and values
+splits: null        # remove: leave out the moves that may be splits which Yahoo missed

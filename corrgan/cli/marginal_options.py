@@ -27,11 +27,16 @@ def add_marginal_options(parser: argparse.ArgumentParser) -> None:
     add("--observed", metavar="FILE", help="a table whose columns' values are the marginals")
     add("--observed-key", metavar="SHEET", help="its sheet, where there are several")
     add("--no-clean", dest="clean", action="store_false", help="keep its codes, such as -999")
+    add("--missing-codes", nargs="+", metavar="CODE", help="such as -9, or none if all are real")
 
 
 def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
-    if not options.observed and (options.observed_key or not options.clean):
-        raise InputError("--observed-key and --no-clean are for the table that --observed names")
+    if not options.observed and (
+        options.observed_key or options.missing_codes or not options.clean
+    ):
+        raise InputError(
+            "--observed-key, --missing-codes and --no-clean are for the table that --observed names"
+        )
     pairs = [parse_marginal(text) for text in options.marginals or []]
     named = distinct([label for label, _ in pairs if label])
     if len(named) < len(pairs):
@@ -47,9 +52,11 @@ def marginals_from(options: argparse.Namespace, labels: Labels) -> Any:
         return dict(pairs) or None
 
     from corrgan.data.observed import read_observed  # loads pandas
+    from corrgan.io.options import code_values
 
     wanted = labels and [name for name in labels if name not in named]
     reading = {"sheet": options.observed_key, "decimal": options.decimal, "clean": options.clean}
+    reading["codes"] = code_values(options.missing_codes)
     with about(options.observed, notices=True):
         columns = read_observed(Path(options.observed).expanduser(), wanted, **reading)
     return columns | dict(pairs) if labels else list(columns.values())

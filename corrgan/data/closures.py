@@ -1,26 +1,96 @@
-"""Rows of returns on which markets were closed, as a table on a calendar of all days has."""
+"""The days on which markets were closed. What happened on them joins the next day's return."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from corrgan.data.screen import Mask
-from corrgan.errors import notify
+from corrgan.data.screen import Mask, long_runs
+from corrgan.errors import notify, notify_about
 
-WEEKEND = 5, 6
-FEWEST_MOVES = 20  # of an asset, to tell that it rests on a day of the week
+# The longest closures, such as the Lunar New Year, span this many rows of a seven-day calendar.
+LONGEST_HOLIDAY = 10
+FEWEST_WEEKS = 8  # that no asset rests on one day of the week by chance
+SATURDAY = 5
+
+
+def days_of_rest(index: pd.Index, idle: Mask) -> Mask:
+    """The rows on a day of the week on which some asset does not trade, such as a weekend.
+
+    `idle` marks, time by asset, where there was no price or no move.
+    """
+    closed = np.zeros(len(index), bool)
+    if not isinstance(index, pd.DatetimeIndex) or not idle.any():
+        return closed
+    days = _weekdays(index)
+    totals = np.bincount(days, minlength=7)
+    if totals[SATURDAY:].sum() < FEWEST_WEEKS:
+        return closed
+    for resting in idle.T:
+        # Before a listing, and after a delisting, an asset rests on all days.
+        life = slice(resting.argmin(), len(resting) - resting[::-1].argmin())
+        if np.count_nonzero(resting[life]) < FEWEST_WEEKS:
+            continue
+        trades, rests = np.bincount(days[life] + 7 * resting[life], minlength=14).reshape(2, 7)
+        # A stale price rests on every day, and an exchange may hold the odd Saturday session.
+        shut = (rests >= FEWEST_WEEKS) & (rests > 20 * trades) & (trades.sum() > rests.sum())
+        if shut.any():
+            closed |= shut[days] & resting
+    return closed
+
+
+def holidays(missing: Mask) -> Mask:
+    """The gaps, time by asset, that are short enough. Longer ones are halts."""
+    short = np.zeros_like(missing)
+    for j in np.flatnonzero((missing[1:] > missing[:-1]).any(axis=0)):
+        gaps = missing[:, j]
+        life = slice(gaps.argmin(), len(gaps) - gaps[::-1].argmin())
+        short[life, j] = gaps[life] & ~long_runs(gaps[life], LONGEST_HOLIDAY + 1)
+    return short
+
+
+def without_days_of_rest(prices: pd.DataFrame, filled_too: bool) -> pd.DataFrame:
+    """With `filled_too`, the last price carried on counts as none."""
+    values = prices.to_numpy()
+    idle = np.isnan(values)
+    empty = idle.all(axis=1) if idle.any() else np.zeros(len(idle), bool)
+    if filled_too:
+        idle[1:] |= values[1:] == values[:-1]
+    closed = days_of_rest(prices.index, idle) & ~empty
+    if closed.any():
+        notify(
+            f"left out {closed.sum():,} of {len(prices):,} dates before taking returns, since a "
+            "market rests on those days of the week"
+        )
+    return prices[~(closed | empty)] if closed.any() or empty.any() else prices
+
+
+def without_holidays(prices: pd.DataFrame, share: float) -> pd.DataFrame:
+    """Without the dates on which `share` of the assets were closed, so that returns line up."""
+    missing = np.isnan(prices.to_numpy())
+    if not missing.any():
+        return prices
+    away = holidays(missing)
+    counts = away.sum(axis=1)
+    closed = (counts > 0) & (counts >= share * (counts + (~missing).sum(axis=1)))
+    notify_about(
+        f"left out {closed.sum():,} of {len(prices):,} dates before taking returns, since they "
+        "lack prices for",
+        prices.columns[away[closed].any(axis=0)],
+    )
+    return prices[~closed] if closed.any() else prices
 
 
 def on_trading_days(returns: pd.DataFrame, calendar: pd.Index | None = None) -> pd.DataFrame:
-    """Without those rows, whose returns are added to the next.
+    """Without days of rest and rows in which nothing moved, whose returns are added to the next.
 
     A forecast would take their zeros for thin trade, and halve the correlations. Weekends that a
     `calendar` lacks are closed too.
     """
-    moved = np.abs(returns.to_numpy()) > 0
-    closed = _idle_together(moved) | _weekends(returns.index, moved)
+    idle = ~(np.abs(returns.to_numpy()) > 0)
+    still = idle.all(axis=1)
+    by_chance = np.prod(idle.mean(axis=0))  # as for a few thinly traded assets
+    closed = days_of_rest(returns.index, idle) | (still & (still.mean() > 2 * by_chance))
     if isinstance(calendar, pd.DatetimeIndex):
-        closed |= returns.index.day_of_week.isin(WEEKEND) & ~returns.index.isin(calendar)
+        closed |= (_weekdays(returns.index) >= SATURDAY) & ~returns.index.isin(calendar)
     if not closed.any() or closed.all():
         return returns
     if count := np.count_nonzero(closed & returns.notna().to_numpy().any(axis=1)):
@@ -28,23 +98,13 @@ def on_trading_days(returns: pd.DataFrame, calendar: pd.Index | None = None) -> 
             f"left out {count:,} of {len(returns):,} rows, on which markets were closed; any "
             "return in them joins the next row, and a horizon counts trading days"
         )
-    following: NDArray[np.intp] = np.cumsum(~closed) - ~closed
-    sums = returns.groupby(following).sum(min_count=1)
+    sums = returns.groupby(np.cumsum(~closed) - ~closed).sum(min_count=1)
     return sums.iloc[: np.count_nonzero(~closed)].set_axis(returns.index[~closed])
 
 
-def _idle_together(moved: Mask) -> Mask:
-    """Rows without a move, if they are more than a few thinly traded assets have by chance."""
-    idle = ~moved.any(axis=1)
-    return idle & (idle.mean() > 2 * np.prod(1 - moved.mean(axis=0)))
-
-
-def _weekends(index: pd.Index, moved: Mask) -> Mask:
-    """Saturdays or Sundays, if they are as common as other days and some asset rests on them."""
-    closed = np.zeros(len(index), bool)
-    if isinstance(index, pd.DatetimeIndex):
-        for rows in (index.day_of_week == day for day in WEEKEND):
-            if 0.1 < rows.mean() < 0.2:
-                resting = ~moved[rows].any(axis=0) & (moved.sum(axis=0) >= FEWEST_MOVES)
-                closed |= rows & resting.any()
-    return closed
+def _weekdays(index: pd.DatetimeIndex) -> np.ndarray:
+    """From 0 for Monday. This is several times as fast as `day_of_week`."""
+    times = (index if index.tz is None else index.tz_localize(None)).to_numpy()
+    day = np.timedelta64(1, "D") // np.timedelta64(1, index.unit)
+    days = times.view(np.int64) // day + 3  # 1970 began on a Thursday
+    return days - days // 7 * 7

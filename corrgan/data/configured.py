@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrgan.data.codes import Codes
 from corrgan.data.covariates import covariates_by_subject, subject_names
-from corrgan.data.recordings import all_prepared, raw_recordings
-from corrgan.data.series import series_split
+from corrgan.data.recordings import raw_recordings
+from corrgan.data.series import for_windows, series_split
 from corrgan.data.sources import Source, find_files
 from corrgan.data.split import Split, share_cut, stack_split
 from corrgan.data.subjects import (
@@ -20,7 +21,7 @@ from corrgan.data.subjects import (
     subject_numbers,
 )
 from corrgan.errors import InputError, about
-from corrgan.io.options import FILE_OPTIONS, Options, Recording
+from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 from corrgan.matrix.stacked import key_index
@@ -46,18 +47,21 @@ def load_split(
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
     if kind == "matrices":
         reading = {name: options.pop(name, None) for name in ("key", "decimal", "layout")}
-        options.pop("missing_codes", None)
+        codes = code_values(options.pop("missing_codes", None))
+        if codes is not None and covariates is None:
+            raise InputError("data.missing_codes is for series and covariates; leave it unset")
         others = {"window": window, "tickers": tickers, "cache": cache, **options}
         defaults = {"fill": True, "clean": True}
         for name, value in (others | {"estimator": estimator, "fill": fill}).items():
             if value != defaults.get(name):
                 raise InputError(f"data.{name} does not apply to matrices; leave it unset")
-        return _matrix_split(path, dim, holdout, reading, covariates)
+        return _matrix_split(path, dim, holdout, reading, covariates, codes)
     chosen = Options.checked(kind=kind, **options)
-    recordings = all_prepared(configured_recordings(path, tickers, cache, chosen), chosen)
+    raw = configured_recordings(path, tickers, cache, chosen)
+    recordings = for_windows(raw, chosen, dim)
     table = None
     if covariates is not None:
-        table = covariates_by_subject(covariates, subject_names(recordings))
+        table = covariates_by_subject(covariates, subject_names(recordings), chosen.missing_codes)
         table = table.iloc[subject_numbers(recordings)]
     return series_split(recordings, dim, window, holdout, estimator, fill, covariates=table)
 
@@ -73,7 +77,7 @@ def configured_recordings(
         if path is not None or options.kind not in (None, "prices"):
             raise InputError("data.tickers downloads prices; leave data.path and data.kind unset")
         prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)
-        return [Recording(prices, "prices", "the download")]
+        return [Recording(prices, "prices", "the download", splits="name")]
     if cache is not None:
         raise InputError("data.cache is for downloads, with data=yahoo; leave it unset")
     if path is None:
@@ -84,7 +88,12 @@ def configured_recordings(
 
 
 def _matrix_split(
-    path: Source | None, dim: int | None, holdout: Any, reading: dict, covariates: Source | None
+    path: Source | None,
+    dim: int | None,
+    holdout: Any,
+    reading: dict,
+    covariates: Source | None,
+    codes: Codes,
 ) -> Split:
     from corrgan.io.matrices import read_matrices
 
@@ -109,7 +118,9 @@ def _matrix_split(
     split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, cut, order)
     if covariates is None:
         return split
-    return split.with_covariates(covariates_by_subject(covariates, subjects).iloc[order][:cut])
+    return split.with_covariates(
+        covariates_by_subject(covariates, subjects, codes).iloc[order][:cut]
+    )
 
 
 def _by_subject(owners: list[str], files: list[Path], holdout: Any) -> tuple[Any, int]:

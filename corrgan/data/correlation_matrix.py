@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import one_of, require_room, require_rows_in_one_order, true_or_false
-from corrgan.data.conditions import within_conditions
 from corrgan.data.estimators import ESTIMATORS, SHRINKERS, constant, estimate
-from corrgan.data.inputs import as_table, is_many
-from corrgan.data.levels import in_most_columns, is_price
-from corrgan.data.missing import complete_rows, long_columns
+from corrgan.data.gaps import complete_rows, long_columns
+from corrgan.data.inputs import as_table, is_many, within_conditions
+from corrgan.data.kinds import in_most_columns, is_price
 from corrgan.data.pairwise import PairSums, pairwise_spearman
 from corrgan.data.shortcut import shortcut
 from corrgan.errors import InputError, about, notify, notify_about

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrgan.data.codes import Codes, answers_without_codes
 from corrgan.data.subjects import bids_subject, short_names, subject_numbers
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.io.options import Recording
@@ -21,7 +22,9 @@ _SUBJECT = re.compile(r"(participant|subject|subj|sub)[ _-]?(id)?|id", re.IGNORE
 _POSITION = "position"
 
 
-def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.DataFrame:
+def covariates_for(
+    table: Any, count: int, subjects: list[str] | None, codes: Codes = None
+) -> pd.DataFrame:
     """A caller's table, joined by subject where both sides name them, and else row by row."""
     try:
         table = pd.DataFrame(table)
@@ -42,7 +45,7 @@ def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.Dat
         listed = dict.fromkeys(keyed[column].map(_key), 0)
         if any(_row(name, listed) == 0 for name in subjects):
             with about("covariates", notices=True):
-                return _joined(keyed.drop_duplicates(ignore_index=True), column, subjects)
+                return _joined(keyed.drop_duplicates(ignore_index=True), column, subjects, codes)
     if set(table.get(_POSITION, [])) == set(range(1, count + 1)):
         table = table.sort_values(_POSITION)
     elif is_counted and not table.index.is_monotonic_increasing:
@@ -55,10 +58,10 @@ def covariates_for(table: Any, count: int, subjects: list[str] | None) -> pd.Dat
             f"the covariates do not name the data's subjects ({name_some(subjects, 5)}), "
             "so their rows are taken in that order"
         )
-    return _in_order(table, count)
+    return _in_order(table, count, codes)
 
 
-def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
+def covariates_by_subject(path: Any, subjects: Sequence[str], codes: Codes) -> pd.DataFrame:
     """The file's rows in the subjects' order.
 
     The file names them in a column such as `participant_id`, or else in its first. Subjects
@@ -74,7 +77,7 @@ def covariates_by_subject(path: Any, subjects: Sequence[str]) -> pd.DataFrame:
                 table[first] = pd.to_numeric(table[first].replace("n/a", None))
         if column == _POSITION:
             subjects = [str(number) for number in range(1, len(subjects) + 1)]
-        return _joined(table, column, subjects)
+        return _joined(table, column, subjects, codes)
 
 
 def subject_names(recordings: list[Recording]) -> list[str]:
@@ -91,15 +94,17 @@ def subject_names(recordings: list[Recording]) -> list[str]:
     ]
 
 
-def _joined(table: pd.DataFrame, column: str, subjects: Sequence[str]) -> pd.DataFrame:
+def _joined(
+    table: pd.DataFrame, column: str, subjects: Sequence[str], codes: Codes
+) -> pd.DataFrame:
     rows = _rows(table[column], subjects)
     if len(set(rows)) < len(table):
         notify(f"{len(table) - len(set(rows)):,} of its {len(table):,} subjects have no data")
     table = table.drop(columns=column).assign(subject=table.index)
-    return _in_order(table.iloc[rows], len(rows))
+    return _in_order(table.iloc[rows], len(rows), codes)
 
 
-def _in_order(table: pd.DataFrame, count: int) -> pd.DataFrame:
+def _in_order(table: pd.DataFrame, count: int, codes: Codes) -> pd.DataFrame:
     """A table whose rows are the matrices'. Numbers become floats, and the rest text.
 
     Rows that name one subject and agree in everything share an index.
@@ -116,6 +121,9 @@ def _in_order(table: pd.DataFrame, count: int) -> pd.DataFrame:
         raise InputError(f"there are no covariates beside the subjects' names in {names[0]}")
     owners = table.astype(str).groupby(list(table), dropna=False).ngroup() if names else table.index
     table = pd.DataFrame({name: _typed(name, table[name]) for name in table if name not in names})
+    if numeric := [name for name in table if table[name].dtype == float]:
+        numbers = table[numeric].set_axis(range(1, count + 1))
+        table[numeric] = answers_without_codes(numbers, codes).to_numpy()
     table.index = pd.Index(owners)
     missing = table.isna().sum()
     notify_about(
@@ -193,7 +201,12 @@ def _typed(name: Any, column: pd.Series) -> pd.Series:
             raise InputError(f"the covariate {name} has an infinite value")
         return numbers
     words = column.astype(object).map(str, na_action="ignore").astype(object)
-    numeric = pd.to_numeric(words, errors="coerce").notna()
+    # BIDS caps ages at 89+, for privacy.
+    values = pd.to_numeric(words.replace("89+", "89"), errors="coerce")
+    numeric = values.notna()
+    if column.dtype != "category" and (words == "89+").any() and numeric.sum() == words.count():
+        notify(f"took 89+ as 89 in {name}")
+        return values.astype(float)
     if column.dtype != "category" and 0.8 * words.count() < numeric.sum() < words.count():
         raise InputError(
             f"the covariate {name} holds numbers, but also {words[~numeric].dropna().iloc[0]!r}; "

@@ -11,16 +11,15 @@ import pandas as pd
 from corrgan.arguments import true_or_false
 from corrgan.data.covariates import covariates_for
 from corrgan.data.inputs import as_table, is_many
-from corrgan.data.levels import in_most_columns, is_price
+from corrgan.data.kinds import in_most_columns, is_price
 from corrgan.data.periods import days_apart
-from corrgan.data.preparation import prepared
-from corrgan.data.series import series_split
+from corrgan.data.series import for_windows, series_split
 from corrgan.data.split import Split, stack_split
 from corrgan.data.subjects import bids_subject
 from corrgan.errors import InputError, about, notify_about
 from corrgan.io.columns import PEOPLE, RUNS, is_whole, plain
 from corrgan.io.frames import oldest_first
-from corrgan.io.options import FILE_OPTIONS, Options, Recording
+from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
 from corrgan.io.orientation import require_time_down_the_rows
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import holds_matrices, matrix_names, valid_stack
@@ -43,6 +42,10 @@ class Tables(NamedTuple):
 
     recordings: list[Recording]
     subjects: Labels
+
+    @property
+    def frames(self) -> list[pd.DataFrame]:
+        return [part.frame for part in self.recordings]
 
 
 def settled(data: Any, *, labelled: bool = True, orientation: str | None = None) -> Stack | Tables:
@@ -91,12 +94,15 @@ def as_split(
         data = settled(data, labelled=labelled, orientation=orientation)
     if isinstance(data, Tables):
         return _of_tables(data, labelled, labels, covariates, dim=dim, window=window, **cutting)
+    codes = None if covariates is None else code_values(cutting.pop("missing_codes", None))
     _refuse({key: value for key, value in cutting.items() if value != "matrices"}, "matrices")
     names = _given_labels(labels, data.labels, data.matrices.shape[-1])
     split = stack_split(data.matrices, names if labelled else None, dim)
     if covariates is None:
         return split
-    return split.with_covariates(covariates_for(covariates, len(data.matrices), data.subjects))
+    return split.with_covariates(
+        covariates_for(covariates, len(data.matrices), data.subjects, codes)
+    )
 
 
 def _refuse(settings: dict[str, Any], what: str) -> None:
@@ -154,7 +160,7 @@ def _of_tables(
             raise InputError(
                 "covariates describe matrices or subjects, but the data are one series"
             )
-        covariates = covariates_for(covariates, count, tables.subjects)
+        covariates = covariates_for(covariates, count, tables.subjects, options.missing_codes)
     recordings = []
     for part in tables.recordings:
         with about(part.name, notices=count > 1):
@@ -163,7 +169,8 @@ def _of_tables(
             kind = options.kind or _kind(frame)
             if kind == "signals":
                 _note_descriptions(frame)
-            recordings.append(prepared(replace(part, frame=frame, kind=kind), options))
+            recordings.append(replace(part, frame=frame, kind=kind))
+    recordings = for_windows(recordings, options, cutting["dim"], labelled)
     try:
         return series_split(recordings, labelled=labelled, covariates=covariates, **cutting)
     except InputError as error:  # whoever passes a table passes the window as a keyword

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import MAX_DIM
-from corrgan.data.missing import without_infinities
-from corrgan.errors import InputError
+from corrgan.data.estimators import ROUNDING
+from corrgan.errors import InputError, notify_about
 from corrgan.matrix.labels import distinct, name_some
 
 
@@ -50,3 +50,27 @@ def is_many(series: Any) -> bool:
         return False
     except ValueError:  # a first table with ragged rows, which is refused as such
         return True
+
+
+def without_infinities(frame: pd.DataFrame) -> pd.DataFrame:
+    infinite = np.isinf(frame.to_numpy())
+    notify_about("took infinite values as missing in", frame.columns[infinite.any(axis=0)])
+    return frame.mask(infinite) if infinite.any() else frame
+
+
+def within_conditions(frame: pd.DataFrame, conditions: np.ndarray) -> pd.DataFrame:
+    """For noise correlations: scores within each condition, so that none outweighs the others."""
+    if conditions.shape != (len(frame),) or pd.isna(conditions).any():
+        raise InputError(f"there must be one condition for each of the {len(frame):,} rows")
+    groups = frame.groupby(conditions)
+    if 2 * groups.ngroups > len(frame):
+        raise InputError(
+            f"{groups.ngroups:,} conditions in {len(frame):,} rows leave too few repeats of each "
+            "for noise correlations; check the column of conditions"
+        )
+    residuals = without_infinities(frame - groups.transform("mean"))
+    # A response that the condition fixes leaves only rounding, which must not count as noise.
+    residuals = residuals.mask(residuals.abs() <= ROUNDING * frame.abs(), 0.0)
+    residuals /= residuals.abs().max().replace(0, 1)  # keeps the squares in range
+    spread = (residuals**2).groupby(conditions).transform("mean") ** 0.5
+    return residuals / spread.replace(0, 1)

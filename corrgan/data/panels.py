@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corrgan.data.closures import on_trading_days
+from corrgan.data.closures import on_trading_days, without_days_of_rest
 from corrgan.data.configured import configured_recordings
-from corrgan.data.periods import ending_together
-from corrgan.data.preparation import between, prepared
-from corrgan.data.returns import without_filled_weekends
+from corrgan.data.preparation import among_many, between, prepared
 from corrgan.data.sources import Source
 from corrgan.data.split import fingerprint, period_of, row_cut
 from corrgan.errors import InputError, about, held_notices
@@ -22,6 +20,7 @@ FEWEST_ROWS = 60
 SHORTEST_HORIZON, LONGEST_HORIZON = 5, 10**6
 FEWEST_VALUES = 20  # of one asset, such as a late listing
 RECENT_ROWS = 21
+_ABSURD = 1e30
 _FOR_MATRICES = {"dim": None, "window": None, "estimator": None, "covariates": None, "fill": True}
 
 
@@ -39,12 +38,15 @@ class Panel:
 
     @classmethod
     def of(cls, raw: Recording, options: Options) -> "Panel":
+        raw = among_many(raw)
         returns = on_trading_days(prepared(raw, options).frame)
+        if (returns.abs() > _ABSURD).any(axis=None):
+            raise InputError("some values are far too large for returns; leave clean unset")
         if raw.kind == "prices" and options.sampling:
             # Or a history of coins alone would run to Sunday, into an outcome that began on Friday.
-            prices = between(raw.frame, options)
-            prices = without_filled_weekends(prices) if options.clean else prices
-            raw = replace(raw, frame=ending_together(prices, options.sampling))
+            with held_notices():
+                prices = without_days_of_rest(between(raw.frame, options), options.clean)
+            raw = replace(raw, frame=prices)
         return cls(raw, options, returns)
 
     def listed(self, now: int) -> pd.Index:

@@ -3,9 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError, notify, notify_about
+from corrgan.data.closures import days_of_rest, holidays
+from corrgan.errors import InputError, name_some, notify, notify_about
 from corrgan.io.options import SAMPLINGS
-from corrgan.matrix.labels import name_some
+
+MOST_HOLIDAYS = 0.08  # of a market's weekdays; China and Japan have 0.07
+# Three quarters of the daily moves lie below the first in stocks, and the second in coins.
+STOCKS, COINS = 0.03, 0.08
+PERCENT = 0.2  # from which on they are no fractions
+HARMLESS = 0.02  # a change in a correlation
+_ROWS_SEEN = 20_000
 
 
 def days_apart(index: pd.Index) -> float:
@@ -21,7 +28,8 @@ def on_common_labels(frame: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(index, pd.DatetimeIndex) or len(index) < 4:
         return frame
     week = np.timedelta64(5, "D")
-    if (index[3:] - index[:-3]).median() <= week:  # daily rows, or finer
+    stamps = index[:_ROWS_SEEN].to_numpy("datetime64[s]")
+    if np.median(stamps[3:] - stamps[:-3]) <= week:  # daily rows, or finer
         return frame
     for sampling in ("monthly", "weekly"):
         periods = _to_periods(index, sampling)
@@ -58,38 +66,53 @@ def without_slower_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 def last_prices(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
     periods = _checked_periods(prices, sampling)
-    last = ending_together(prices, sampling).groupby(periods).last()
-    return last.set_axis(_last_dates(prices, periods))
+    return prices.groupby(periods).last().set_axis(_last_dates(prices, periods))
 
 
-def ending_together(prices: pd.DataFrame, sampling: str) -> pd.DataFrame:
-    """Beside markets that close for the weekend, one that stays open ends its period with them."""
-    weekend = prices.index.day_of_week >= 5
-    if not weekend.any() or (prices[weekend] > 0).any().all():
-        return prices
-    periods = _to_periods(prices.index, sampling)
-    has_weekday = (prices.notna() & ~weekend[:, None]).groupby(periods).transform("any")
-    return prices.mask(has_weekday & weekend[:, None])
-
-
-def compounded(returns: pd.DataFrame, sampling: str) -> pd.DataFrame:
-    if (returns < -1).any(axis=None) or not are_fractions(returns):
+def compounded(returns: pd.DataFrame, sampling: str, *, strict: bool) -> pd.DataFrame:
+    """Unless `strict`, any small values are fractions."""
+    size = usual_size(returns)
+    if (returns < -1).any(axis=None) or size > PERCENT:
         raise InputError(
             "only fractions can be compounded, and these look like percent or gross returns; "
             "convert them, or leave sampling unset"
         )
     periods = _checked_periods(returns, sampling)
-    growth = (1 + returns).groupby(periods).prod(min_count=1)
-    return growth.set_axis(_last_dates(returns, periods)) - 1
+    coarse = (1 + returns).groupby(periods).prod(min_count=1) - 1
+    if strict and len(returns) > 120 and days_apart(returns.index) < 5 and size > STOCKS:
+        # Percent would hardly compound at all. No bond trades on weekends.
+        summed = returns.iloc[:, :50].groupby(periods).sum(min_count=1)
+        change = (coarse.iloc[:, :50].corr() - summed.corr()).abs().max(axis=None)
+        if size > COINS or (change > HARMLESS and returns.index.day_of_week.nunique() < 7):
+            raise InputError(
+                "only fractions can be compounded, and these may be the percent returns of bonds; "
+                "divide them by 100 or, if they are fractions, set clean to False"
+            )
+    return coarse.set_axis(_last_dates(returns, periods))
 
 
-def require_no_small_percent(returns: pd.DataFrame) -> None:
-    """A daily 0.1 is usual for bonds in percent. As a fraction, few coins keep it up for months."""
-    if len(returns) > 120 and days_apart(returns.index) < 5 and _usual_size(returns) > 0.08:
+def without_lost_returns(coarse: pd.DataFrame, fine: pd.DataFrame) -> pd.DataFrame:
+    """After a holiday the next return makes up for the gap; after a lost return it does not."""
+    fine = fine[coarse.columns]
+    missing = fine.isna().to_numpy()
+    if not missing.any() or days_apart(fine.index) < 1:  # a market's hours are its whole day
+        return coarse
+    gaps = holidays(missing) & ~days_of_rest(fine.index, missing)[:, None]
+    counts, present = gaps.sum(axis=0), (~missing).sum(axis=0)
+    gaps[:, coarse.count().to_numpy() >= 0.9 * present] = False  # a return for each period
+    lossy = gaps.any(axis=0) & (counts > MOST_HOLIDAYS * (counts + present))
+    lost = in_any_row(pd.DataFrame(gaps & lossy, fine.index, fine.columns), coarse.index)
+    if 2 * (lost & coarse.notna()).sum().sum() > coarse.count().sum():
         raise InputError(
-            "only fractions can be compounded, and these may be the percent returns of bonds; "
-            "divide them by 100 or, if they are fractions, set clean to False"
+            f"{name_some(list(fine.columns[lossy]))} lack more returns than holidays explain, and "
+            "compounding the rest would weaken their correlations; leave sampling unset (with "
+            "missing=pairwise) or, if the gaps are days without trades, set clean to False"
         )
+    notify_about("left out the periods that lack a return in", fine.columns[lossy])
+    notify_about(
+        "took missing returns for days without trades in", fine.columns[gaps.any(axis=0) & ~lossy]
+    )
+    return coarse.mask(lost)
 
 
 def without_part_periods(
@@ -114,12 +137,8 @@ def in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
     return marks.groupby(last_dates[last_dates.searchsorted(marks.index)]).any()
 
 
-def are_fractions(returns: pd.DataFrame) -> bool:
-    return _usual_size(returns) < 0.2
-
-
-def _usual_size(returns: pd.DataFrame) -> float:
-    sizes = returns.iloc[:, :: returns.shape[1] // 50 + 1].abs()
+def usual_size(returns: pd.DataFrame) -> float:
+    sizes = returns.iloc[-_ROWS_SEEN:, :: returns.shape[1] // 50 + 1].abs()
     return float(sizes.quantile(0.75).median())
 
 

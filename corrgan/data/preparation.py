@@ -6,56 +6,53 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import MAX_DIM
-from corrgan.data.codes import without_censored_rows, without_error_codes
-from corrgan.data.conditions import within_conditions
-from corrgan.data.leaps import without_corrupt_returns, without_leaps
-from corrgan.data.missing import without_infinities
+from corrgan.data.closures import without_days_of_rest, without_holidays
+from corrgan.data.codes import without_censored_rows, without_codes, without_named_codes
+from corrgan.data.inputs import within_conditions, without_infinities
+from corrgan.data.jumps import without_jumps
+from corrgan.data.kinds import positive_prices, require_prices, require_returns
 from corrgan.data.periods import (
     compounded,
     in_any_row,
     last_prices,
     on_common_labels,
-    require_no_small_percent,
+    without_lost_returns,
     without_part_periods,
     without_slower_columns,
 )
 from corrgan.data.quality import screened
-from corrgan.data.returns import (
-    checked_returns,
-    log_returns,
-    on_shared_dates,
-    positive_prices,
-    require_prices,
-    without_filled_weekends,
-)
-from corrgan.data.screen import Screen
-from corrgan.errors import InputError
+from corrgan.data.screen import Screen, for_each_few_rows
+from corrgan.errors import InputError, about
 from corrgan.io.dates import point_in_time
 from corrgan.io.options import FINANCIAL, Options, Recording
 from corrgan.io.spikes import looks_like_spikes
 
+# The share of the assets whose holiday makes a date no row. A day on which most traded stays one;
+# but one gap costs an asset a year of windows, whose correlations a longer row does not bias.
+HOLIDAY_SHARE, HOLIDAY_SHARE_IN_WINDOWS = 1 / 2, 1 / 10
+_FRENCH_CODES = (-99.99, -999.0, -9999.0)
+
+
+def all_prepared(
+    recordings: list[Recording], options: Options, *, for_windows: bool = False
+) -> list[Recording]:
+    """In place, so that each raw table is freed in its turn. A faulty column is left all NaN."""
+    for position, part in enumerate(recordings):
+        with about(part.name, notices=len(recordings) > 1):
+            recordings[position] = prepared(part, options, for_windows=for_windows)
+    return recordings
+
 
 @np.errstate(over="ignore", invalid="ignore")  # an error code may be 1e308
-def prepared(recording: Recording, options: Options) -> Recording:
+def prepared(recording: Recording, options: Options, *, for_windows: bool = False) -> Recording:
     """A function of its arguments alone, which it leaves as they are."""
     frame, kind = between(recording.frame, options), str(recording.kind)
-    if frame.shape[1] > MAX_DIM:
-        raise InputError(f"{frame.shape[1]:,} variables are past the limit of {MAX_DIM:,}")
-    if kind not in FINANCIAL:
-        options.refuse(["sampling"], kind)
-    if options.bin_width and kind != "spikes":
-        raise InputError("bin_width is for spike times; set the kind to spikes too")
-    if recording.conditions is not None:
-        options.refuse(["sampling"], "trials with conditions")
-    if options.condition is not None and recording.conditions is None:
-        raise InputError(
-            "condition must name a column of a table; "
-            "for arrays, pass the conditions to corrgan.correlation"
-        )
+    _require_fitting_options(recording, options)
+    frame = without_named_codes(frame, options.missing_codes)
     if options.clean and kind == "signals":
         frame = without_censored_rows(frame)
     screen = Screen(frame)
-    if np.isinf([screen.low, screen.high]).any():
+    if np.isinf(screen.low).any() or np.isinf(screen.high).any():
         screen = Screen(frame := without_infinities(frame))
     if kind == "signals" and looks_like_spikes(frame):
         raise InputError(
@@ -63,55 +60,108 @@ def prepared(recording: Recording, options: Options) -> Recording:
             "set the kind to spikes, and a bin_width"
         )
     if options.clean and kind != "spikes":
-        frame = without_error_codes(screen)
+        frame = without_codes(screen, options.missing_codes, ask=kind != "prices")
+    splits = options.splits or recording.splits
     if kind == "prices":
         require_prices(frame, options.clean)
         frame = positive_prices(frame) if (screen.low <= 0).any() else frame
-        frame = _price_returns(on_common_labels(frame), options)
+        share = HOLIDAY_SHARE_IN_WINDOWS if for_windows else HOLIDAY_SHARE
+        frame = _price_returns(on_common_labels(frame), options, splits, share)
     elif kind == "returns":
-        frame = _given_returns(on_common_labels(checked_returns(frame)), options)
+        if options.missing_codes != () and (screen.low <= _FRENCH_CODES[0]).any():
+            frame = without_named_codes(frame, _FRENCH_CODES)
+        require_returns(frame, options.clean)
+        splits = "name" if splits == "ask" else splits  # whoever took returns allowed for them
+        frame = _given_returns(on_common_labels(frame.dropna(how="all")), options, splits)
     _usable(frame)
     if recording.conditions is not None:
         frame = within_conditions(frame, recording.conditions[frame.index].to_numpy())
-    return replace(recording, frame=screened(frame, kind) if options.clean else frame)
+    if options.clean:
+        frame = screened(screen if frame is screen.frame else Screen(frame), kind)
+    return replace(recording, frame=frame)
 
 
-def _price_returns(prices: pd.DataFrame, options: Options) -> pd.DataFrame:
-    prices = without_filled_weekends(prices) if options.clean else prices
+def among_many(recording: Recording) -> Recording:
+    """For a use in which one column hardly matters, so that its doubtful moves are only named."""
+    return replace(recording, splits="name") if recording.splits == "ask" else recording
+
+
+def between(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
+    if options.start is not None:
+        frame = frame[frame.index >= point_in_time("start", options.start, frame.index)]
+    if options.end is not None:
+        frame = frame[frame.index <= point_in_time("end", options.end, frame.index, closing=True)]
+    if 0 in frame.shape:
+        raise InputError("has no rows between start and end")
+    return frame
+
+
+def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
+    levels = prices.to_numpy().T
+    series = np.empty((len(levels), max(len(prices) - 1, 0)))
+
+    def fill(rows: slice) -> None:
+        logs = np.log(levels[rows])
+        np.subtract(logs[:, 1:], logs[:, :-1], out=series[rows])
+
+    for_each_few_rows(fill, levels)
+    return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
+
+
+def _require_fitting_options(recording: Recording, options: Options) -> None:
+    if (dim := recording.frame.shape[1]) > MAX_DIM:
+        raise InputError(f"{dim:,} variables are past the limit of {MAX_DIM:,}")
+    if recording.kind not in FINANCIAL and (options.sampling or options.splits):
+        options.refuse(["sampling", "splits"], str(recording.kind))
+    if options.splits == "remove" and not options.clean:
+        raise InputError("splits=remove is a part of cleaning; leave clean unset")
+    if options.bin_width and recording.kind != "spikes":
+        raise InputError("bin_width is for spike times; set the kind to spikes too")
+    if recording.conditions is not None:
+        options.refuse(["sampling"], "trials with conditions")
+    elif options.condition is not None:
+        raise InputError(
+            "condition must name a column of a table; "
+            "for arrays, pass the conditions to corrgan.correlation"
+        )
+
+
+def _price_returns(
+    prices: pd.DataFrame, options: Options, splits: str, holiday_share: float
+) -> pd.DataFrame:
+    prices = without_days_of_rest(prices, filled_too=options.clean)
     if not options.sampling:
-        prices = on_shared_dates(_in_step(prices, options))
+        prices = without_slower_columns(prices) if options.clean else prices
+        prices = without_holidays(prices, holiday_share)
         returns = _usable(log_returns(prices))
-        return without_leaps(returns, prices) if options.clean else returns
+        if not options.clean:
+            return returns
+        return without_jumps(returns, prices, splits)
     # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
-    coarse = last_prices(prices, options.sampling)
+    coarse = _usable(last_prices(prices, options.sampling))
     if not options.clean:
-        return log_returns(on_shared_dates(_usable(coarse)))
-    fine = _usable(log_returns(prices.ffill()).mask(prices.isna()))
-    sound = without_leaps(fine, prices)
-    coarse = on_shared_dates(without_slower_columns(_usable(coarse[sound.columns])))
+        return log_returns(without_holidays(coarse, holiday_share))
+    fine = log_returns(prices.ffill()).mask(prices.isna())
+    sound = _usable(without_jumps(fine, prices, splits))
+    coarse = without_holidays(without_slower_columns(coarse[sound.columns]), holiday_share)
     returns = log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
     return without_part_periods(returns, prices, options.sampling, "prices")
 
 
-def _given_returns(returns: pd.DataFrame, options: Options) -> pd.DataFrame:
-    sound = without_corrupt_returns(_usable(returns)) if options.clean else returns
-    if not options.sampling:
-        return _in_step(sound, options)
-    coarse = compounded(_usable(sound), options.sampling)
+def _given_returns(returns: pd.DataFrame, options: Options, splits: str) -> pd.DataFrame:
     if not options.clean:
-        return coarse
-    require_no_small_percent(sound)
-    coarse = without_slower_columns(coarse)
-    coarse = coarse.mask(_spoiled(returns, sound, coarse.index))
+        sampling = options.sampling
+        return compounded(_usable(returns), sampling, strict=False) if sampling else returns
+    sound = _usable(without_jumps(_usable(returns), None, splits))
+    if not options.sampling:
+        return without_slower_columns(sound)
+    coarse = without_slower_columns(compounded(sound, options.sampling, strict=True))
+    coarse = without_lost_returns(coarse, returns).mask(_spoiled(returns, sound, coarse.index))
     return without_part_periods(coarse, returns, options.sampling, "returns")
 
 
-def _in_step(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
-    return without_slower_columns(frame) if options.clean else frame
-
-
 def _spoiled(fine: pd.DataFrame, sound: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
-    """A leap shows at the finest step; it spoils the period that holds it."""
+    """A jump shows at the finest step; it spoils the period that holds it."""
     return in_any_row(sound.isna() & fine[sound.columns].notna(), last_dates)
 
 
@@ -120,14 +170,4 @@ def _usable(frame: pd.DataFrame) -> pd.DataFrame:
         raise InputError("every column is corrupt; check the kind, or set clean to False")
     if len(frame) < 2:
         raise InputError("has too few rows for a correlation; check start, end and sampling")
-    return frame
-
-
-def between(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
-    if options.start is not None:
-        frame = frame[frame.index >= point_in_time("start", options.start, frame.index)]
-    if options.end is not None:
-        frame = frame[frame.index <= point_in_time("end", options.end, frame.index, closing=True)]
-    if frame.empty:
-        raise InputError("has no rows between start and end")
     return frame

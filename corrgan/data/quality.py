@@ -9,7 +9,7 @@ import pandas as pd
 
 from corrgan.data.duplicates import copied_stretches
 from corrgan.data.estimators import constant
-from corrgan.data.screen import Mask, Screen
+from corrgan.data.screen import Mask, Screen, long_runs
 from corrgan.io.options import FINANCIAL
 
 # Adjusted prices in float32 wobble by about 1e-7 where the quote did not move.
@@ -17,17 +17,16 @@ _UNMOVED = 1e-6
 _FLAT_STRETCH = 20
 
 
-def screened(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
+def screened(screen: Screen, kind: str) -> pd.DataFrame:
     """The table with NaN for what cannot be trusted. A faulty column is all NaN."""
-    screen = Screen(frame)
     # A logarithm's rounding is absolute: steady growth must not pass for movement.
     steady = (screen.high - screen.low < 1e-12) & (kind == "prices")
-    still = constant(np.c_[screen.low, screen.high]) | steady
+    still = constant(np.array([screen.low, screen.high]).T) | steady
     for j in np.flatnonzero(still):
         screen.drop_column(j, "empty" if np.isnan(screen.low[j]) else "constant")
     if kind in FINANCIAL:
         _stale_prices(screen)
-    _duplicates(screen, stretch=64 if kind in FINANCIAL else len(frame))
+    _duplicates(screen, stretch=64 if kind in FINANCIAL else screen.series.shape[1])
     return screen.reported()
 
 
@@ -51,11 +50,7 @@ def _mostly_idle(unmoved: Mask, moved: Mask) -> bool:
 
 def flat_stretches(unmoved: Mask) -> Mask:
     """Long runs without a move, each with the move that catches up after it."""
-    runs = np.flatnonzero(np.diff(unmoved, prepend=False, append=False)).reshape(-1, 2)
-    flat = np.zeros_like(unmoved)
-    for start, stop in runs[runs[:, 1] - runs[:, 0] >= _FLAT_STRETCH]:
-        flat[start : stop + 1] = True
-    return flat
+    return long_runs(unmoved, _FLAT_STRETCH, after=1)
 
 
 def _duplicates(screen: Screen, stretch: int) -> None:

@@ -1,5 +1,6 @@
 """One way in for every file, folder or glob of series."""
 
+import filecmp
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.data.preparation import prepared
-from corrgan.data.returns import adjusted
+from corrgan.data.preparation import all_prepared
 from corrgan.data.screen import Mask
 from corrgan.data.sources import Source, find_files
 from corrgan.data.subjects import (
@@ -29,6 +29,7 @@ from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recordi
 from corrgan.io.orientation import MatrixError
 from corrgan.io.tabular import read_tabular
 from corrgan.matrix.entries import Array
+from corrgan.resources import shipped
 
 MAX_FILE_BYTES = 4 * 2**30
 _READERS = {  # any other file is a table
@@ -61,6 +62,8 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         decimal: "." or ",", for numbers such as 1,234.
         header: Whether the first row holds names, where it holds only whole numbers.
         clean: False keeps constant, stale, duplicate and corrupt columns.
+        splits: "keep" or "remove", for moves that may be unadjusted splits.
+        missing_codes: The values that mean a missing one, such as `[-9]`, or "none".
     """
     recordings = read_recordings(path, kind=kind, **options)
     if len(recordings) > 1:
@@ -105,14 +108,6 @@ def _with_simple_returns(recording: Recording) -> Recording:
     return replace(recording, frame=np.expm1(recording.frame))
 
 
-def all_prepared(recordings: list[Recording], options: Options) -> list[Recording]:
-    """In place, so that each raw table is freed in its turn. A faulty column is left all NaN."""
-    for position, part in enumerate(recordings):
-        with about(part.name, notices=len(recordings) > 1):
-            recordings[position] = prepared(part, options)
-    return recordings
-
-
 @np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
 def raw_recordings(path: Source, options: Options) -> list[Recording]:
     """The values as the files hold them: prices are not yet returns, and nothing is cleaned."""
@@ -136,11 +131,23 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
         recordings = [joined(recordings, str(path))]
     for position, part in enumerate(recordings):
         with about(part.name, notices=len(recordings) > 1):
-            frame = part.frame if part.previous is None else adjusted(part.frame, part.previous)
+            frame = part.frame if part.previous is None else _adjusted(part.frame, part.previous)
             if options.columns:
                 frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
-            recordings[position] = replace(part, frame=frame, previous=None)
+            splits = part.splits if part.previous is None else "name"
+            recordings[position] = replace(part, frame=frame, previous=None, splits=splits)
     return _with_subjects(recordings) if len(recordings) > 1 else recordings
+
+
+def _adjusted(closes: pd.DataFrame, previous: pd.DataFrame) -> pd.DataFrame:
+    """Closes without the steps of splits and dividends, which the previous closes allow for."""
+    steps = closes.ffill().shift() / previous.where(previous > 0)
+    steps = steps.where(closes.notna() & (steps > 0)).fillna(1)
+    # In a weekly extract of daily rows, the previous close is not that of the previous row.
+    daily = (abs(steps - 1) > 1e-9).sum() < 0.2 * closes.count()
+    steps.loc[:, ~daily] = 1.0
+    notify_about("adjusted by the previous close", steps.columns[(abs(steps - 1) > 1e-9).any()])
+    return closes * steps.cumprod()
 
 
 def _with_subjects(recordings: list[Recording]) -> list[Recording]:
@@ -169,10 +176,17 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
             kind=_kind(part.kind, options.kind),
             name=f"{file}{part.name and '#' + part.name}",
             file=file,
+            splits="keep" if _is_example(file) else part.splits,
             subject=part.subject or bids_subject(str(file)),
         )
         for part in reader(file, options)
     ]
+
+
+def _is_example(file: Path) -> bool:
+    """Its prices are adjusted, though its header does not say so."""
+    example = "stocks.csv.gz"
+    return file.name == example and filecmp.cmp(file, shipped("data") / example, shallow=False)
 
 
 def _has_values(values: Array) -> Mask:

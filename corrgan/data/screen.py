@@ -23,7 +23,7 @@ class Screen:
     def __init__(self, frame: pd.DataFrame) -> None:
         series = frame.to_numpy().T
         self.series = series if series[0].flags.contiguous else np.ascontiguousarray(series)
-        self.labels, self._frame = frame.columns, frame
+        self.labels, self.frame = frame.columns, frame
         self.low, self.high = _extremes(self.series)
         self.dropped: list[str] = []
         self._findings: dict[str, list[str]] = {}
@@ -32,28 +32,39 @@ class Screen:
         self.dropped.append(self.labels[j])
         self._strike(j, slice(None), f"left out {what} columns", detail)
 
-    def drop_rows(self, j: Position, rows: Mask, what: str, detail: str = "") -> None:
-        if rows.any():
+    def drop_rows(self, j: Position, rows: np.ndarray, what: str, detail: str = "") -> None:
+        """`rows` is a mask, or positions."""
+        if rows.any() if rows.dtype == bool else len(rows):
             self._strike(j, rows, f"left out {what}", detail + self.when(rows))
 
-    def when(self, rows: Mask) -> str:
-        first, last = map(shown, self._frame.index[rows][[0, -1]])
-        return f"at {first}" if first == last else f"{rows.sum():,} values from {first} to {last}"
+    def when(self, rows: np.ndarray) -> str:
+        times = self.frame.index[rows]
+        first, last = map(shown, times[[0, -1]])
+        return f"at {first}" if first == last else f"{len(times):,} values from {first} to {last}"
 
     def reported(self) -> pd.DataFrame:
         """Name all that was struck out, and give the table with NaN in its place."""
         for what, names in self._findings.items():
             notify_about(what, names)
-        if not self.series.flags.writeable:  # pandas' view of a table that was left as it is
-            return self._frame
-        return pd.DataFrame(self.series.T, self._frame.index, self.labels, copy=False)
+        if not self._findings:
+            return self.frame
+        return pd.DataFrame(self.series.T, self.frame.index, self.labels, copy=False)
 
-    def _strike(self, j: Position, rows: Mask | slice, what: str, detail: str) -> None:
+    def _strike(self, j: Position, rows: np.ndarray | slice, what: str, detail: str) -> None:
         if not self._findings:  # copied only now, as most tables are sound
             self.series = self.series.copy()
         self.series[j, rows] = np.nan
         name = f"{self.labels[j]} ({detail})" if detail else self.labels[j]
         self._findings.setdefault(what, []).append(name)
+
+
+def long_runs(marks: Mask, length: int, after: int = 0) -> Mask:
+    """The runs of at least `length` marks, each with the `after` rows that follow it."""
+    runs = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
+    long = np.zeros(len(marks), bool)
+    for start, stop in runs[runs[:, 1] - runs[:, 0] >= length]:
+        long[start : stop + after] = True
+    return long
 
 
 def for_each_few_rows(task: Callable[[slice], None], series: Array) -> None:
@@ -64,6 +75,8 @@ def for_each_few_rows(task: Callable[[slice], None], series: Array) -> None:
 
 
 def _extremes(series: Array) -> tuple[Array, Array]:
+    if series.size <= _THREADED_VALUES:
+        return np.fmin.reduce(series, 1), np.fmax.reduce(series, 1)
     low, high = np.empty((2, len(series)))
 
     def fill(rows: slice) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.data.history import WAY_OUT, fillable, filled, usable_rows
-from corrgan.data.missing import complete_rows, long_columns
+from corrgan.data.estimators import constant
+from corrgan.data.gaps import complete_rows, filled, long_columns
 from corrgan.data.periods import days_apart
 from corrgan.data.population import Population
 from corrgan.data.split import row_cut
@@ -17,6 +17,8 @@ from corrgan.io.options import FINANCIAL, Recording
 
 Frames = list[pd.DataFrame]
 
+_WAY_OUT = "set data.dim to learn from random subsets"
+_SMALL_LOSS = 0.05  # of the rows, which is better borne than made up for
 _ENOUGH_SUBJECTS = 20
 _PROBED_MATRICES, _PROBED_DIM = 5, 2000
 _SINGULAR = 1e-4  # a smallest eigenvalue that only rounding or a filter's leak keeps from zero
@@ -75,7 +77,7 @@ def labelled_frames(recordings: list[Recording], window: int | None, fill: bool)
         sound = frame.columns[frame.notna().any()]
         if len(sound):  # a recording that lacks a variable keeps its place, but gives no windows
             with about(part.name, notices=len(recordings) > 1):
-                rows = usable_rows(frame[sound], fill)
+                rows = _usable_rows(frame[sound], fill)
             frame = frame.loc[rows.index]
         frames.append(frame)
     kept = _two_or_more(kept[_mostly_usable([frames[0].dropna()] if fill else frames, window)])
@@ -92,8 +94,18 @@ def without_gaps(periods: Frames) -> Frames:
         notify_about("left out columns that one side of the holdout lacks", kept[~present.any()])
         kept = _two_or_more(long_columns(present))
     training, *held_out = periods
-    kept = _two_or_more(fillable(training[kept]))
-    return [filled(training[kept]), *(complete_rows(period[kept], WAY_OUT) for period in held_out)]
+    training = training[kept]
+    still = constant(training.to_numpy().T)
+    notify_about("left out columns that are constant before the holdout", kept[still])
+    kept = _two_or_more(kept[~still])
+    missing = training[kept].isna()
+    notify_about(
+        f"to keep {missing.any(axis=1).sum():,} more rows, {missing.mean(axis=None):.1%} of the "
+        "returns are simulated from their regression on the rest (data.fill=false keeps complete "
+        "rows), in",
+        kept[missing.any()],
+    )
+    return [filled(training[kept]), *(complete_rows(part[kept], _WAY_OUT) for part in held_out)]
 
 
 def usable_on_both_sides(sides: dict[str, Frames], window: int | None) -> pd.Index:
@@ -116,6 +128,17 @@ def anonymous_frames(recordings: list[Recording]) -> Frames:
         pd.DataFrame(frame.to_numpy(), frame.index).reindex(columns=range(width))
         for frame in (part.frame.dropna(how="all") for part in recordings)
     ]
+
+
+def _usable_rows(frame: pd.DataFrame, fill: bool) -> pd.DataFrame:
+    """The complete rows or, where those lose much, every row that has half of the variables."""
+    present = frame.notna().to_numpy()
+    most, complete = 2 * present.sum(axis=1) >= frame.shape[1], present.all(axis=1).sum()
+    if not fill or complete >= (1 - _SMALL_LOSS) * most.sum():
+        return complete_rows(frame, _WAY_OUT)
+    if lost := present.any(axis=1).sum() - most.sum():
+        notify(f"left out {lost:,} of {len(frame):,} rows, in which most values are missing")
+    return frame[most]
 
 
 def _mostly_usable(frames: Frames, window: int | None) -> np.ndarray:

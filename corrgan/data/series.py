@@ -10,6 +10,7 @@ import pandas as pd
 from corrgan.arguments import one_of, true_or_false, whole_number
 from corrgan.data.estimators import ESTIMATORS
 from corrgan.data.population import Blocks
+from corrgan.data.preparation import all_prepared, among_many
 from corrgan.data.selection import (
     Frames,
     anonymous_frames,
@@ -24,7 +25,7 @@ from corrgan.data.split import Split, fingerprint, period_of, row_cut, share_cut
 from corrgan.data.subjects import note_possible_runs, owner, subject_numbers
 from corrgan.data.windows import SHORTEST_WINDOW, Windows
 from corrgan.errors import InputError, about, notify, notify_about
-from corrgan.io.options import FINANCIAL, Recording
+from corrgan.io.options import FINANCIAL, Options, Recording
 
 _WINDOWS = SHORTEST_WINDOW, 2**31 - 1  # rows are counted in 32 bits
 _ROLES = {"training": "the training data", "held_out": "the held-out data"}
@@ -40,6 +41,15 @@ class _Part:
 
     def only(self, columns: pd.Index) -> "_Part":
         return replace(self, frames=[frame[columns] for frame in self.frames])
+
+
+def for_windows(
+    recordings: list[Recording], options: Options, dim: Any, labelled: bool = True
+) -> list[Recording]:
+    """The recordings, prepared in place for `series_split`."""
+    if not labelled or dim not in (None, max(part.frame.shape[1] for part in recordings)):
+        recordings[:] = map(among_many, recordings)
+    return all_prepared(recordings, options, for_windows=True)
 
 
 def series_split(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from corrgan.arguments import MAX_BYTES_IN_MEMORY, MAX_DIM
 from corrgan.data.estimators import SHRINKERS, about_means, estimate
-from corrgan.data.levels import any_holds_prices
+from corrgan.data.kinds import any_holds_prices
 from corrgan.matrix.entries import Array
 
 

@@ -1,15 +1,16 @@
 """A caller's stacks or tables, as the training and held-out data of a comparison."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from corrgan.arguments import whole_number
+from corrgan.data.given import Stack, Tables, as_split, settled
 from corrgan.data.population import Population
 from corrgan.data.split import Split, span_of
 from corrgan.data.subjects import bids_subject
-from corrgan.data.tables import owner_of, table_split, tables_in
 from corrgan.errors import InputError, about
 from corrgan.evaluation.entrants import first_estimator
 from corrgan.evaluation.overlap import (
@@ -20,7 +21,6 @@ from corrgan.evaluation.overlap import (
 )
 from corrgan.generators import Generator
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import matrix_names, valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 
 MAX_REPORT_DIM = 1_000
@@ -31,18 +31,21 @@ def split_of(
 ) -> Split:
     """Tables are cut as the trained candidates' data were. The commands bring a ready `Split`."""
     if isinstance(data, Split):
-        split = data
-    elif tables := tables_in(data):
-        _require_reportable(np.shape(tables[0])[1])  # before the work of cutting them
-        models = [each for each in candidates if isinstance(each, Generator)]
-        cut = _learned_window(models, tables) if window is None else window
-        split = _of_tables(tables, held_out, labelled, cut, first_estimator(models))
-    elif window is None:
-        split = _of_stacks(data, held_out, labelled)
-    else:
-        raise InputError("window cuts a table into matrices, and these are matrices already")
-    _require_reportable(split.training.dim)
-    return split
+        _require_reportable(data.training.dim)
+        return data
+    seen, unseen = settled(data), None if held_out is None else settled(held_out)
+    if isinstance(seen, Stack) and not isinstance(unseen, Tables):
+        if window is not None:
+            raise InputError("window cuts a table into matrices, and these are matrices already")
+        _require_reportable(seen.matrices.shape[-1])
+        return _of_stacks(seen, unseen, labelled)
+    if isinstance(seen, Stack) or isinstance(unseen, Stack):
+        form = "matrices" if isinstance(seen, Stack) else "series"
+        raise InputError(f"the data are {form}, so held_out must be {form} too")
+    _require_reportable(seen.frames[0].shape[1])  # before the work of cutting them
+    models = [each for each in candidates if isinstance(each, Generator)]
+    cut = _learned_window(models, seen.frames) if window is None else window
+    return _of_tables(seen, unseen, labelled, cut, first_estimator(models))
 
 
 def _learned_window(models: list[Generator], tables: list[Any]) -> int | str | None:
@@ -54,46 +57,47 @@ def _learned_window(models: list[Generator], tables: list[Any]) -> int | str | N
     return "whole" if is_whole else window
 
 
-def _of_stacks(data: Any, held_out: Any, labelled: bool) -> Split:
-    stack, labels = valid_stack(data)
+def _of_stacks(data: Stack, held_out: Stack | None, labelled: bool) -> Split:
+    stack, labels = data.matrices, data.labels
     names = variable_names(labels, stack.shape[-1]) if labelled else None
     description = {"fingerprint": None, "training": _whole(stack, 0), "held_out": None}
     if held_out is None:
         return Split(Population.from_matrices(stack, names), None, description)
-    unseen = aligned(*valid_stack(held_out), labels)
+    unseen = aligned(held_out.matrices, held_out.labels, labels)
     if unseen.shape[-1] != stack.shape[-1]:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
     require_new_matrices(stack, unseen)
-    note_shared_subjects(
-        *(map(bids_subject, matrix_names(side) or ()) for side in (data, held_out))
-    )
+    note_shared_subjects(*(map(bids_subject, side.subjects or ()) for side in (data, held_out)))
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
 
 
 def _of_tables(
-    data: list[Any], held_out: Any, labelled: bool, window: int | str | None, estimator: str | None
+    data: Tables,
+    held_out: Tables | None,
+    labelled: bool,
+    window: int | str | None,
+    estimator: str | None,
 ) -> Split:
-    split = table_split(data, labelled=labelled, window=window, estimator=estimator)
+    split = as_split(data, labelled=labelled, window=window, estimator=estimator)
     if held_out is None:
         return split
-    if not (tables := tables_in(held_out)):
-        raise InputError("the data are series, so held_out must be series too")
     real, description = split.training, split.description
-    if real.labels and all(set(real.labels) <= set(getattr(t, "columns", ())) for t in tables):
-        tables = [table[real.labels] for table in tables]
+    if real.labels and all(set(real.labels) <= set(frame) for frame in held_out.frames):
+        parts = [replace(part, frame=part.frame[real.labels]) for part in held_out.recordings]
+        held_out = held_out._replace(recordings=parts)
     window = "whole" if real.is_whole else real.window
-    alike = {"window": window, "estimator": description["estimator"], "fill": False}
+    alike: dict[str, Any] = {"window": window, "estimator": description["estimator"], "fill": False}
     alike["dim"] = None if labelled else real.dim
     with about("held_out", notices=True):
-        unseen = table_split(tables, labelled=labelled, **alike)
+        unseen = as_split(held_out, labelled=labelled, **alike)
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
             raise InputError("its usable variables differ from the data's; give both the same")
     seen, extent = description["training"], unseen.description["training"]
-    if seen["unit"] == extent["unit"] == "date" and {*data[0]} & {*tables[0]}:
+    if seen["unit"] == extent["unit"] == "date" and {*data.frames[0]} & {*held_out.frames[0]}:
         require_new_dates(seen, extent)  # other assets may well share their dates
-    require_new_rows(data, tables)
-    note_shared_subjects(map(owner_of, data), map(owner_of, tables))
+    require_new_rows(data.frames, held_out.frames)
+    note_shared_subjects(*([part.subject for part in side.recordings] for side in (data, held_out)))
     if seen["unit"] == "subject" and extent["unit"] == "time":  # one more subject
         extent = span_of("subject", 0, 1)
     if extent["unit"] != "date":  # positions go on from the training data's

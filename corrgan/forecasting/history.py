@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corrgan.data.gaps import stand_ins
 from corrgan.forecasting.basis import Basis, turns
 from corrgan.forecasting.design import ForecastDesign
-from corrgan.forecasting.gaps import filled
 from corrgan.forecasting.traits import features, recent_levels, shares, swings, tails
 from corrgan.matrix.entries import Array
 
@@ -63,7 +63,7 @@ class _Reading:
         present = (~np.isnan(returns)).astype(np.float64)
         moves, units = _moves(returns, present)
         sizes, squares = np.abs(moves), moves**2
-        scores = filled(moves / _running_volatility(squares, present), present > 0, weights)
+        scores = stand_ins(moves / _running_volatility(squares, present), present > 0, weights)
         scores /= np.sqrt(weights @ scores**2)
         self.basis = basis = Basis(scores, weights, design.cubed_share)
 

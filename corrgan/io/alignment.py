@@ -63,6 +63,8 @@ def joined(recordings: list[Recording], name: str) -> Recording:
 
     previous = [part.previous for part in recordings if part.previous is not None]
     whole = Recording(join([part.frame for part in recordings]), recordings[0].kind, name)
+    if all(part.splits != "ask" for part in recordings):
+        whole = replace(whole, splits="name")
     return replace(whole, previous=join(previous)) if len(previous) == len(recordings) else whole
 
 

@@ -14,7 +14,7 @@ from corrgan.io.opening import refuse_options
 KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
 ORIENTATIONS = ("time-by-variable", "variable-by-time")
-SPLITS = ("keep", "remove")
+SPLITS = ("keep", "remove", "name")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
 TABLE_OPTIONS = ("time", "date_format", "decimal", "header")
 FILE_OPTIONS = ("key", "column", "orientation", *TABLE_OPTIONS)
@@ -98,6 +98,7 @@ class Recording:
     run: tuple[str, ...] = ()
     previous: pd.DataFrame | None = None
     zoned: bool = False
+    splits: str = "ask"  # unless the user says: "name" them, as in adjusted prices, or "keep" them
 
 
 def column_names(given: Any) -> list[str]:

@@ -68,14 +68,19 @@ MIGRATIONS = (_from_format_1, _from_format_2)
 
 
 def migrate_config(stored: Header) -> None:
-    """A run of format 1 goes on as it began: by the clock, and on complete rows only."""
+    """A run goes on as it began: unasked about its data and, of format 1, by the clock."""
+    data = stored["data"]
+    if data.get("kind") == "prices":
+        data.setdefault("splits", "name")
+    if data.get("kind") in ("returns", "signals") or data.get("covariates"):
+        data.setdefault("missing_codes", [-9999])  # beside a named code, likely ones get a notice
     trainer = stored["trainer"]
     if "default_time" in trainer:
         default_time = trainer.pop("default_time")
         if trainer["max_time"] is None and trainer["max_steps"] in (None, -1):
             trainer["max_time"] = default_time
-        if stored["data"].get("kind") != "matrices":
-            stored["data"]["fill"] = False
+        if data.get("kind") != "matrices":
+            data["fill"] = False
 
 
 def within(part: str, tensors: Tensors) -> Tensors:

@@ -6,8 +6,8 @@ import pytest
 from scipy.signal import butter, sosfiltfilt
 
 import corrgan as cg
+from corrgan.data.gaps import filled
 from corrgan.data.given import Stack, as_split, settled
-from corrgan.data.history import filled
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

@@ -50,7 +50,9 @@ def test_a_faulty_column_is_named_and_left_out(fault, notice, prices, saved):
 )
 def test_a_faulty_stretch_goes_and_the_rest_stays(fault, notice, rows, prices, saved):
     with pytest.warns(cg.Notice, match=notice):
-        result = cg.read_series(saved(prices.assign(DDD=fault(prices))), kind="prices")
+        result = cg.read_series(
+            saved(prices.assign(DDD=fault(prices))), kind="prices", splits="remove"
+        )
     assert list(np.flatnonzero(result.isna().any(axis=1))) == list(rows)
 
 
@@ -59,7 +61,7 @@ def test_weekly_sampling_loses_the_week_of_a_split_but_not_a_crash_and_rebound(p
     table = prices.assign(
         CCC=prices.CCC * np.exp(crash), DDD=prices.DDD / np.where(ROW >= 100, 4, 1)
     )
-    result = cg.read_series(saved(table), kind="prices", sampling="weekly")
+    result = cg.read_series(saved(table), kind="prices", sampling="weekly", splits="remove")
     assert result.CCC.min() < -0.9
     assert result.isna().sum().tolist() == [0, 0, 0, 1]
     assert np.isnan(result.loc["2019-05-24", "DDD"])

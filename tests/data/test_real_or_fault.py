@@ -1,14 +1,18 @@
 """What cannot be data goes, and goes whole. What may be real stays."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrgan as cg
-from corrgan.data.preparation import prepared
-from corrgan.data.returns import log_returns
+from corrgan.data.configured import load_split
+from corrgan.data.panels import load_panels
+from corrgan.data.preparation import log_returns, prepared
 from corrgan.io.options import Options, Recording
+from corrgan.resources import shipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -34,28 +38,73 @@ def scaled(prices, *steps):
     [
         ([(100, 3), (102, 1 / 3)], [99, 100, 101]),
         ([(100, 0.41), (104, 1 / 0.41)], [99, 100, 101, 102, 103]),
+        ([(100, 0.6), (101, 1 / 0.6)], [99, 100]),
         ([(100, 100), (160, 0.01)], [99, 159]),
+        ([(100, 0.44), (200, 2.3)], []),
+    ],
+    ids=["two bad days", "four bad days", "a small tick", "pence for months", "crash and takeover"],
+)
+@pytest.mark.parametrize("splits", [None, "keep"])
+def test_what_cannot_be_real_goes_unasked(steps, rows, splits, prices):
+    assert struck(cleaned(scaled(prices, *steps), "prices", splits=splits)) == rows
+
+
+@pytest.mark.parametrize(
+    ("steps", "rows"),
+    [
+        *(([(100, ratio)], [99]) for ratio in (4 / 5, 3 / 4, 2 / 3, 1 / 2, 2 / 5, 1 / 7, 2, 8)),
         ([(100, 2), (160, 0.5)], [99, 159]),
         ([(100, 0.5), (101, 0.91)], [99]),
         ([(100, 1 / 15.5)], [99]),
         ([(299, 100)], [298]),
-        ([(100, 0.06), (101, 0.004)], []),
-        ([(100, 0.06), (101, 1.4), (102, 0.7), (103, 0.8)], []),
-        ([(100, 0.43), (200, 2.3)], []),
-    ],
-    ids=[
-        *("two bad days", "four bad days", "pence for months", "doubled for months"),
-        *("a split before a bad day", "a spin-off", "a bad last day"),
-        *("a collapse", "a bankruptcy", "a crash and a takeover"),
+        ([(100, 0.06), (101, 0.004)], [99, 100]),
+        ([(100, 1.25), (103, 0.8)], [99, 102]),
     ],
 )
-def test_leaps(steps, rows, prices):
-    assert struck(cleaned(scaled(prices, *steps), "prices")) == rows
+def test_what_may_be_real_stops_the_read_until_splits_is_set(steps, rows, prices, silently):
+    table = scaled(prices.assign(DDD=prices.DDD**0.7), *steps)
+    date = table.index[rows[0] + 1].date()
+    for sampling in (None, "weekly"):
+        with pytest.raises(cg.InputError, match=rf"DDD \(.* at {date}\).*splits=remove.*=keep"):
+            cleaned(table, "prices", sampling=sampling)
+    assert struck(cleaned(table, "prices", splits="remove")) == rows
+    with silently():
+        assert_allclose(cleaned(table, "prices", splits="keep"), np.log(table).diff()[1:])
 
 
 def test_a_split_is_found_on_a_bad_day_for_the_market(prices):
     prices[100:] *= 0.93
-    assert struck(cleaned(scaled(prices, (100, 0.5)), "prices")) == [99]
+    assert struck(cleaned(scaled(prices, (100, 0.5)), "prices", splits="remove")) == [99]
+
+
+def test_a_fall_of_a_fifth_that_weighs_little_is_named_and_kept(prices):
+    table = scaled(prices.assign(DDD=prices.DDD**1.3), (100, 0.8))
+    with pytest.warns(cg.Notice, match="kept moves.*DDD"):
+        assert struck(cleaned(table, "prices")) == []
+
+
+@pytest.mark.parametrize("use", ["anonymous", "backtest", "returns"])
+def test_a_halving_is_kept_and_named_where_one_column_hardly_matters(use, prices, saved):
+    table = scaled(prices, (100, 0.5))
+    with pytest.raises(cg.InputError, match="splits="):
+        load_split(path=saved(table), window=50)
+    with pytest.warns(cg.Notice, match=r"kept moves.*DDD \(-49%"):
+        if use == "anonymous":
+            assert load_split(path=saved(table), window=50, dim=3).training.max_dim == 4
+        elif use == "backtest":
+            assert load_panels(path=saved(table), kind="prices")[0].returns.DDD.min() < -0.6
+        else:
+            assert cleaned(table.pct_change(), "returns").DDD.min() < -0.45
+
+
+def test_the_example_stocks_need_no_option_wherever_they_lie(tmp_path):
+    copy = shutil.copy(shipped("data") / "stocks.csv.gz", tmp_path)
+    assert cg.read_series(copy, kind="prices").AAPL.min() < -0.7
+
+
+def test_a_rate_of_a_few_ticks_is_not_corrupt(prices):
+    rate = np.random.default_rng(0).integers(1, 6, len(prices)) / 100
+    assert_allclose(cleaned(prices.assign(rate=rate), "prices").rate, np.diff(np.log(rate)))
 
 
 def test_a_crash_and_rebound_in_turmoil_stay(prices):
@@ -131,7 +180,7 @@ def test_weeks_end_together_and_a_monday_s_split_is_seen_beside_a_market_that_ne
     table = scaled(prices, (98, 0.25)).asfreq("D")
     assert prices.index[98].day_name() == "Monday"
     table["AAA"] = table.AAA.interpolate()
-    result = cleaned(table, "prices", sampling="weekly")
+    result = cleaned(table, "prices", sampling="weekly", splits="remove")
     assert result.isna().sum().tolist() == [0, 0, 0, 1]
     expected = np.log(prices.resample("W").last()).diff()[1:]
     assert_allclose(result.iloc[:, :3], expected.iloc[:, :3], atol=1e-12)

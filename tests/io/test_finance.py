@@ -305,7 +305,10 @@ def test_the_small_percent_returns_of_bonds_are_not_compounded(returns, saved):
     with pytest.raises(cg.InputError, match=r"divide them by 100.*clean"):
         cg.read_series(saved(7 * returns), **options)
     assert len(cg.read_series(saved(7 * returns), clean=False, **options)) == 14
-    assert len(cg.read_series(saved(4 * returns), **options)) == 14  # as coins move
+    with pytest.raises(cg.InputError, match="divide them by 100"):
+        cg.read_series(saved(4 * returns), **options)
+    coins = (4 * returns).set_axis(pd.date_range("2020", periods=len(returns)))
+    assert len(cg.read_series(saved(coins), **options)) == 10
 
 
 def test_a_ticker_s_fields_show_in_any_language_and_order(prices, returns, saved):

@@ -268,14 +268,6 @@ def test_spss_regression_table_is_one_matrix(saved):
         assert_allclose(cg.read_matrices(saved(text)).matrices, MATRIX)
 
 
-def test_a_surveys_minus_nine_is_left_out_but_not_a_change_of_nine(command, saved):
-    survey = saved("rating,change\n" + "1,-2\n2,15\n5,4\n" * 9 + "-9,-9\n", "survey.csv")
-    matrix = saved(",rating,change\nrating,1,0\nchange,0,1\n")
-    result = command("simulate", matrix, "--observed", survey, "--length", 500, "--seed", 0)
-    assert shown(result, header=0).min().tolist() == [1, -9]
-    assert "rating (at 28)" in result.err
-
-
 def test_a_label_keeps_its_double_space_in_a_workbook(tmp_path):
     cg.write_matrices(path := tmp_path / "m.xlsx", np.eye(2), labels=["a  b", "a b"])
     assert cg.read_matrices(path).labels == ["a  b", "a b"]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from corrgan.arguments import require_room, whole_number
 from corrgan.data.closures import on_trading_days
 from corrgan.data.estimators import constant
+from corrgan.data.gaps import filled
 from corrgan.data.panels import (
     FEWEST_ROWS,
     SHORTEST_HORIZON,
@@ -106,7 +107,10 @@ class Plan:
 
 
 class Case(NamedTuple):
-    """Forecasters get `history` alone. `outcome` is what came, in the scored `rows` of `assets`."""
+    """Forecasters get `history` alone, with its gaps filled alike for all of them.
+
+    `outcome` is what came, in the scored `rows` of `assets`.
+    """
 
     now: int
     history: pd.DataFrame
@@ -145,4 +149,4 @@ def _history(panel: Panel, now: int, plan: Plan, rng: np.random.Generator) -> pd
         if usable.sum() >= plan.dim or len(pool) == len(listed):
             break
     with held_notices():  # these may share more closures
-        return on_trading_days(past.iloc[:, np.flatnonzero(usable)[: plan.dim]])
+        return filled(on_trading_days(past.iloc[:, np.flatnonzero(usable)[: plan.dim]]))

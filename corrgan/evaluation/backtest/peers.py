@@ -1,4 +1,4 @@
-"""The classical forecasts that a model has to beat. They read a gap as a return of 0."""
+"""The classical forecasts that a model has to beat."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ Forecaster = Callable[[pd.DataFrame, int, int, np.random.Generator], Array]
 
 
 def dcc_garch(history: pd.DataFrame, horizon: int, size: int, rng: np.random.Generator) -> Array:
-    return DCC.fit(_filled(history)).simulate(horizon, size, rng)
+    return DCC.fit(history.to_numpy()).simulate(horizon, size, rng)
 
 
 def block_bootstrap(
@@ -24,28 +24,24 @@ def block_bootstrap(
 ) -> Array:
     block, place = np.divmod(np.arange(horizon), BLOCK)
     firsts = rng.integers(len(history) - BLOCK + 1, size=(size, block[-1] + 1))
-    return _filled(history)[firsts[:, block] + place]
+    return history.to_numpy()[firsts[:, block] + place]
 
 
 def recent_bootstrap(
     history: pd.DataFrame, horizon: int, size: int, rng: np.random.Generator
 ) -> Array:
-    return rng.choice(_filled(history)[-RECENT:], (size, horizon))
+    return rng.choice(history.to_numpy()[-RECENT:], (size, horizon))
 
 
 def ledoit_wolf(history: pd.DataFrame, horizon: int, size: int, rng: np.random.Generator) -> Array:
     matrix = recent_matrix(history)
     normals = rng.multivariate_normal(np.zeros(len(matrix)), matrix, (size, horizon), method="eigh")
-    return normals * _filled(history)[-RECENT:].std(axis=0)
+    return normals * history.to_numpy()[-RECENT:].std(axis=0)
 
 
 def recent_matrix(history: pd.DataFrame) -> Array:
-    matrix = estimate(_filled(history)[-RECENT:].T, "ledoit-wolf")
+    matrix = estimate(history.to_numpy()[-RECENT:].T, "ledoit-wolf")
     return matrix + RIDGE * np.eye(len(matrix))
-
-
-def _filled(history: pd.DataFrame) -> Array:
-    return np.nan_to_num(history.to_numpy())
 
 
 PEERS: dict[str, Forecaster] = {

@@ -50,9 +50,9 @@ def test_each_peer_keeps_the_correlations_and_units(name):
 
 
 @pytest.mark.parametrize("name", PEERS)
-def test_each_peer_takes_gaps_twins_and_more_assets_than_rows(name):
+def test_each_peer_takes_twins_and_more_assets_than_rows(name):
     values = np.random.default_rng(0).standard_normal((60, 70))
-    values[:, 1], values[:5, 2] = values[:, 0], np.nan
+    values[:, 1] = values[:, 0]
     futures = PEERS[name](pd.DataFrame(values), 7, 3, np.random.default_rng(0))
     assert futures.shape == (3, 7, 70)
     assert 0.8 < futures.std() < 1.25

@@ -189,3 +189,12 @@ def test_refusals(command, market, saved, tmp_path, overrides, message):
     result = command("benchmark", f"data.path={saved(market)}", *overrides.split(), f"out={out}")
     assert (result.code, result.out, out.exists()) == (2, "", False)
     assert message in result.err
+
+
+def test_every_entrant_gets_the_same_filled_history(market, panel_of):
+    market.iloc[np.r_[30:500:25], 0] = np.nan
+    panel = panel_of(market)
+    history = case_at(panel, 400, Plan.of(panel, 10, history=300), np.random.default_rng(0)).history
+    gaps = panel.returns.A.loc[history.index].isna()
+    assert gaps.sum() == 24
+    assert history[gaps].corr().A.drop("A").mean() > 0.3  # zeros would have none

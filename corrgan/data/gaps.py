@@ -1,15 +1,56 @@
-"""Stand-ins for the values that a history lacks, so that everything after it sees a full table."""
+"""Missing values: which rows and columns to give up, and the one way to fill what is left."""
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
+from corrgan.data.screen import Mask
+from corrgan.errors import InputError, notify, notify_about
 from corrgan.matrix.entries import Array, row_dots
 
+VOLATILITY_ROWS = 21
 RIDGE = 1e-3
 CLEAR_LINK = 4.0  # standard errors, which the best of many unrelated assets seldom reaches
 
 
-def filled(scores: Array, present: NDArray[np.bool_], weights: Array) -> Array:
+def long_columns(present: pd.DataFrame) -> pd.Index:
+    """The columns to keep. Short ones go only if they would cost the rest half of their history."""
+    counts = present.sum()
+    usable, counts = present.loc[:, counts > 0], counts[counts > 0]
+    half = counts.quantile(0.5, interpolation="higher") / 2
+    short = counts < half
+    if usable.all(axis=1).sum() >= half or (~short).sum() < 2:
+        return usable.columns
+    notify_about("left out columns too short to share most of the history", counts.index[short])
+    return counts.index[~short]
+
+
+def complete_rows(frame: pd.DataFrame, way_out: str) -> pd.DataFrame:
+    present = frame.notna().to_numpy()
+    complete = present.all(axis=1)
+    if complete.sum() < max(2, np.median(present.sum(axis=0)) / 10):
+        raise InputError(
+            f"only {complete.sum():,} of {len(frame):,} rows have no missing value; {way_out}"
+        )
+    if lost := present.any(axis=1).sum() - complete.sum():
+        notify(f"left out {lost:,} of {len(frame):,} rows, in which some value is missing")
+    return frame if complete.all() else frame[complete]
+
+
+def filled(returns: pd.DataFrame) -> pd.DataFrame:
+    """With `stand_ins` in the gaps, as large as the other assets' own moves were at the time."""
+    present = returns.notna().to_numpy()
+    if present.all():
+        return returns
+    centre, scale = returns.mean().to_numpy(), returns.std().to_numpy()
+    scores = (returns - centre) / scale
+    unrest = scores.var(axis=1).rolling(VOLATILITY_ROWS, min_periods=1, center=True).mean()
+    unrest = np.sqrt((unrest / unrest.mean()).fillna(1).clip(0.01).to_numpy())[:, None]
+    calmed = np.nan_to_num(scores.to_numpy() / unrest)
+    made = stand_ins(calmed, present, np.full(len(returns), 1 / len(returns)))
+    return returns.where(present, centre + scale * unrest * made)
+
+
+def stand_ins(scores: Array, present: Mask, weights: Array) -> Array:
     """Regress each asset with gaps on the market and on the closest neighbour that covers them.
 
     The gaps get the fitted values, and the asset's own residuals in turn. Zeros would fade its
@@ -47,9 +88,7 @@ def filled(scores: Array, present: NDArray[np.bool_], weights: Array) -> Array:
     return result
 
 
-def _market_series(
-    scores: Array, present: NDArray[np.bool_], market: Array, matrix: Array
-) -> Array:
+def _market_series(scores: Array, present: Mask, market: Array, matrix: Array) -> Array:
     """The market's best estimate from the assets in each row, with the variance that they miss.
 
     That variance is borrowed from the fullest rows. Without it, a stretch in which few assets

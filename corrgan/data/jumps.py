@@ -1,0 +1,165 @@
+"""Moves that no market may have made: bad ticks, unadjusted splits, and two stocks in one column.
+
+What cannot be real is left out. A split looks just like a crash, so there the user decides.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from corrgan.data.periods import PERCENT, days_apart, usual_size
+from corrgan.data.screen import Mask, Position, Screen
+from corrgan.errors import InputError, name_some, notify_about
+from corrgan.io.dates import shown
+from corrgan.matrix.entries import Array
+
+# A jump is at least this large, and STARK times the usual move around it.
+SMALLEST, STARK = np.log(1.15), 10
+TICK, LEAP, VAST = np.log([1.3, 1.8, 9.5])
+WEEK, MONTH = 5, 20
+SLACK = 4  # usual moves, by which the day's own return may put a split off its ratio
+RATIOS = np.log([3 / 2, 5 / 2])  # beside the whole ones
+SMALL_RATIOS = np.log([5 / 4, 4 / 3])  # which bad news matches far more often than a split does
+WEIGHTY_TICK, WEIGHTY_SPLIT = 0.1, 0.5  # of the variance, from which a small one stops the read
+
+
+class _Jumps(NamedTuple):
+    """Marks on one column's moves."""
+
+    false: Mask
+    doubtful: Mask
+    slight: Mask  # doubtful too, but of little weight in the column
+
+
+def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: str) -> pd.DataFrame:
+    """`splits` is what to do about doubtful moves: "ask", "name", "keep" or "remove".
+
+    With `prices` the returns are logarithmic. Otherwise they are a user's, and may be simple.
+    """
+    screen = Screen(returns)
+    suspects = np.flatnonzero(np.fmax(screen.high, -screen.low) > SMALLEST)
+    if not len(suspects) or (prices is None and usual_size(returns) > PERCENT):
+        return returns
+    is_daily, series = days_apart(returns.index) < WEEK, screen.series
+    levels = None if prices is None else prices.to_numpy().T
+    asked, named = list[str](), list[str]()
+    for j in suspects:
+        rows, moves = _logs(series[j]) if levels is None else _steps(levels[j])
+        if count := _mixed(moves):
+            screen.drop_column(j, "corrupt", f"{count:,} leaps there and back")
+            continue
+        if (jumps := _jumps(moves, rows, series, j, is_daily)) is None:
+            continue
+        # A move across a gap is no return, and so harms nothing.
+        false, doubtful, slight = (rows[each & ~np.isnan(series[j, rows])] for each in jumps)
+        screen.drop_rows(j, false, "bad ticks")
+        if splits == "remove":
+            screen.drop_rows(j, np.union1d(doubtful, slight), "possible unadjusted splits")
+        elif splits != "keep":
+            for row in np.union1d(doubtful, slight):
+                change = np.expm1(moves[rows.searchsorted(row)])
+                move = f"{screen.labels[j]} ({change:+.0%} at {shown(returns.index[row])})"
+                (asked if row in doubtful and splits == "ask" else named).append(move)
+    if asked:
+        raise InputError(
+            f"these moves may be unadjusted splits or bad ticks: {name_some(asked, 20)}; set "
+            "splits=remove to leave them out, or splits=keep if the prices are adjusted "
+            "(--splits, or data.splits)"
+        )
+    notify_about("kept moves that may be unadjusted splits (splits=remove leaves them out)", named)
+    sound = screen.reported()
+    return sound.drop(columns=screen.dropped) if screen.dropped else sound
+
+
+def _steps(prices: Array) -> tuple[np.ndarray, Array]:
+    """Rows and log returns. They cross gaps, where the other half of a bad tick may lie."""
+    rows = np.flatnonzero(~np.isnan(prices))
+    return rows[1:] - 1, np.diff(np.log(prices[rows]))
+
+
+def _logs(returns: Array) -> tuple[np.ndarray, Array]:
+    """Rows and log returns. The given ones are logarithmic if more of their moves cancel so."""
+    rows = np.flatnonzero(~np.isnan(returns))
+    given, logs = returns[rows], np.log1p(returns[rows].clip(-0.999999))
+    undone = [np.count_nonzero(_undone(each, TICK)) for each in (given, logs)]
+    return rows, given if given.min() < -1 or undone[0] > undone[1] else logs
+
+
+def _undone(moves: Array, size: float) -> Mask:
+    out, back = moves[:-1], moves[1:]
+    return (np.abs(out) > size) & (np.abs(out + back) < 0.15 * np.abs(out))
+
+
+def _mixed(moves: Array) -> int:
+    """The leaps there and back, if they are too many for one stock.
+
+    A price of a few ticks, such as a rate near zero, moves in nothing but leaps, and passes.
+    """
+    fewest = max(5, 0.01 * len(moves))
+    if np.count_nonzero(_undone(moves, LEAP)) < fewest:
+        return 0
+    small = np.quantile(np.abs(moves[moves != 0]), 0.1)
+    count = int(np.count_nonzero(_undone(moves, max(LEAP, 2 * STARK * small))))
+    return count if count >= fewest else 0
+
+
+def _jumps(
+    moves: Array, rows: np.ndarray, series: Array, j: Position, is_daily: bool
+) -> _Jumps | None:
+    """`series` has the returns of all columns, and the moves lie in its `rows` of the `j`th."""
+    sizes = np.abs(moves)
+    places = np.flatnonzero(sizes > SMALLEST)
+    # In turmoil, which may last a week only, a crash and a rebound are usual.
+    usual = _usual(sizes, places, MONTH)
+    stark = sizes[places] > STARK * np.maximum(usual, _usual(sizes, places, WEEK))
+    if not stark.any():
+        return None
+    scale = dict(zip(places[stark], usual[stark], strict=True))
+    market = {at: _market(series[:, rows[at]], j) for at in scale}
+    own = [at for at in scale if abs(moves[at] - market[at]) > sizes[at] / 2]
+    jumps, lasting = _Jumps(*np.zeros((3, len(moves)), bool)), set(scale)
+    for out, back in pairwise(scale):
+        size, days = sizes[out], back - out
+        if abs(moves[out] + moves[back]) > max(0.15 * size, SLACK * scale[out]):
+            continue
+        is_tick = days == 1 and out in own and size > max(TICK, 2 * STARK * scale[out])
+        if days <= WEEK and (size > VAST or (is_daily and (size > LEAP or is_tick))):
+            jumps.false[out : back + 1] = True
+        elif size > VAST:  # as pence among pounds
+            jumps.false[[out, back]] = True
+        elif days <= WEEK and out in own:
+            weighs = 2 * size**2 > WEIGHTY_TICK * (moves @ moves)
+            (jumps.doubtful if weighs else jumps.slight)[[out, back]] = True
+        else:
+            continue
+        lasting -= {out, back}
+    for at in lasting:
+        ends, slack = moves[at] - np.r_[0, market[at]], max(0.02, SLACK * scale[at])
+        ratios = np.log(max(2, np.round(np.exp(min(sizes[at], VAST)))))
+        ratios = np.r_[-ratios, -RATIOS] if moves[at] < 0 else np.r_[ratios]
+        if sizes[at] > VAST or (at in own and _fits(ends, ratios, slack)):
+            jumps.doubtful[at] = True
+        elif at in own and _fits(ends, -SMALL_RATIOS, slack):
+            weighs = moves[at] ** 2 > WEIGHTY_SPLIT * (moves @ moves)
+            (jumps.doubtful if weighs else jumps.slight)[at] = True
+    return jumps._replace(doubtful=jumps.doubtful & ~jumps.false)
+
+
+def _usual(sizes: Array, places: np.ndarray, reach: int) -> Array:
+    """The median size of the moves within `reach` rows of each place. A standstill is no move."""
+    around = np.sort(sliding_window_view(np.pad(sizes, reach), 2 * reach + 1)[places])
+    moving = np.count_nonzero(around, axis=1)
+    return around[np.arange(len(places)), -1 - moving // 2]
+
+
+def _market(row: Array, j: Position) -> float:
+    others = np.delete(row, j)
+    others = others[~np.isnan(others)]
+    return float(np.median(others)) if len(others) else 0.0
+
+
+def _fits(moves: Array, ratios: Array, slack: float) -> bool:
+    return bool(np.abs(moves[:, None] - ratios).min() < slack)
