@@ -3,17 +3,21 @@
 With `horizon`, walk forward over a panel and score forecasts.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
+from corrgan.cli.sweeps import Sweep
 from corrgan.data.configured import load_split
 from corrgan.data.split import Split
-from corrgan.errors import InputError
-from corrgan.evaluation.entrants import first_estimator
+from corrgan.errors import InputError, about
+from corrgan.evaluation.document import page_in
+from corrgan.evaluation.entrants import Seeds, first_estimator
 from corrgan.evaluation.ranking import compare
 from corrgan.evaluation.scope import FINANCE, NEURAL
 from corrgan.io import read_matrices
@@ -48,7 +52,7 @@ def _benchmark(cfg: dict[str, Any]) -> None:
     else:
         _refuse(cfg, FOR_COMPARISONS, "does not apply to a backtest; leave it or horizon unset")
         make_report = _backtest(cfg)
-    Path(cfg["out"]).mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
+    page_in(cfg["out"]).parent.mkdir(parents=True, exist_ok=True)  # fail before the work
     report = make_report()
     page = report.save(cfg["out"])
     print(f"{report}\n\nReport: {page}")
@@ -58,24 +62,36 @@ def _comparison(cfg: dict[str, Any]) -> Callable[[], Any]:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
     if not stacks:
         _refuse(cfg, {"layout": None}, "is that of matrices; the real data's is data.layout")
-    names = _names([*checkpoints, *stacks])
-    for path in checkpoints:
-        if _is_forecaster(_opened(path)):
-            raise InputError(f"{path} is a forecaster; to backtest it set horizon, such as 63")
-    models = {names[path]: corrgan.load(path, allow_failed=True) for path in checkpoints}
-    data = cfg["data"]
+    data, models, notes = cfg["data"], dict[str, list[Any]](), []
+    found = {path: Sweep.at(path) for path in checkpoints}
+    is_alone = sum(sweep is not None for sweep in found.values()) == 1
+    for path, sweep in found.items():
+        folder = _name(path)
+        notes += [f"Jobs of {folder} {note}." for note in sweep.notes(data)] if sweep else []
+        for setting, paths in sweep.rows() if sweep else [("", [path])]:
+            name = setting if setting and is_alone else ": ".join(filter(None, [folder, setting]))
+            with about(name := _unused(name, models), notices=True):
+                models[name] = list(map(_model, paths))
     if data.get("estimator") is None and data.get("kind") != "matrices":
-        data["estimator"] = first_estimator(models.values())
+        data["estimator"] = first_estimator(each for runs in models.values() for each in runs)
     split = load_split(**data)
     shape: dict[str, Any] = {"dim": split.training.dim, "window": split.training.window}
-    candidates: dict[str, Any] = {
-        name: corrgan.TrainedGenerator(model.network, model.record, **shape)
-        for name, model in models.items()
-    }
-    candidates |= {names[path]: read_matrices(path, layout=cfg["layout"]) for path in stacks}
+    candidates: dict[str, Any] = {}
+    for name, runs in models.items():
+        with about(name, notices=True):
+            shaped = (corrgan.TrainedGenerator(run.network, run.record, **shape) for run in runs)
+            candidates[name] = Seeds(shaped)
+    for path in stacks:
+        candidates[_unused(_name(path), candidates)] = read_matrices(path, layout=cfg["layout"])
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
     options |= {"field": _field(cfg, split), "groups": _groups(cfg, split)}
-    return partial(compare, split, candidates, **options)
+    return lambda: replace(compare(split, candidates, **options), notes=notes)
+
+
+def _model(path: str) -> Any:
+    if _is_forecaster(_opened(path)):
+        raise InputError("it is a forecaster; to backtest it set horizon, such as 63")
+    return corrgan.load(path, allow_failed=True)
 
 
 def _field(cfg: dict[str, Any], split: Split) -> str | None:
@@ -104,9 +120,9 @@ def _backtest(cfg: dict[str, Any]) -> Callable[[], Any]:
     dim = cfg["data"].pop("dim", None)
     panel = load_panel(cfg["data"])
     plan = Plan.of(panel, dim=dim, **{key: cfg[key] for key in ("horizon", "seed", *FOR_BACKTESTS)})
-    models = {}
-    for path, name in _names(_paths(cfg, "checkpoint") or ["markets"]).items():
-        checkpoint = _opened(path)
+    models: dict[str, Model] = {}
+    for path in _paths(cfg, "checkpoint") or ["markets"]:
+        name, checkpoint = _unused(_name(path), models), _opened(path)
         if not _is_forecaster(checkpoint):
             raise InputError(f"{path} is no forecaster; use markets, or leave horizon unset")
         record = checkpoint.record
@@ -141,16 +157,16 @@ def _paths(cfg: dict[str, Any], key: str) -> list[str]:
     paths = [] if cfg[key] is None else cfg[key] if isinstance(cfg[key], list) else [cfg[key]]
     if not all(isinstance(path, str) for path in paths):
         raise InputError(f"{key} must be a path or a list of them, not {cfg[key]!r}")
-    return paths
+    return list(dict.fromkeys(paths))
 
 
-def _names(paths: list[str]) -> dict[str, str]:
-    """Short names, since a published report should not show where its files lie."""
-    names: dict[str, str] = {}
-    for path in dict.fromkeys(paths):
-        file = Path(path).absolute()
-        name = stem = file.parent.name if file.name == MODEL_FILE else file.stem
-        if stem in names.values():
-            name = f"{stem} ({len(names) + 1})"
-        names[path] = name
-    return names
+def _name(path: str) -> str:
+    """A short one, since a published report should not show where its files lie."""
+    file = Path(os.path.abspath(path))  # noqa: PTH100 (follows no links, and yet resolves ..)
+    return (
+        file.parent.name if file.name == MODEL_FILE else file.name if file.is_dir() else file.stem
+    )
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    return f"{name} ({len(taken) + 1})" if name in taken else name

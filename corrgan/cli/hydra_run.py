@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra import version
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
@@ -15,6 +16,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from corrgan.atomic import atomic_write
 from corrgan.cli.user_configs import source_of
 from corrgan.configuration import HYDRA_VERSION, config_errors, plain, quoted
 from corrgan.errors import InputError
@@ -22,6 +24,7 @@ from corrgan.resources import shipped
 
 Task = Callable[[dict[str, Any]], object]
 
+OVERRIDES_FILE = "overrides.yaml"  # in the folder of each job of a sweep
 # A sweep keeps its files in OUT, not in the working folder. The user's overrides follow these.
 SWEEP = [
     "hydra.mode=MULTIRUN",
@@ -71,6 +74,9 @@ def _job(task: Task, config: DictConfig) -> None:
     settings["out"] = str(Path(out).expanduser())
     if HydraConfig.get().mode == RunMode.MULTIRUN:
         settings["out"] = HydraConfig.get().runtime.output_dir
+        if not Path(settings["out"], "config.yaml").exists():  # a run there keeps its own
+            with atomic_write(Path(settings["out"], OVERRIDES_FILE)) as file:
+                file.write(yaml.safe_dump(list(HydraConfig.get().overrides.task)).encode())
     task(settings)
 
 

@@ -25,7 +25,12 @@ PLAIN = 0.98  # an AUC that further random folds would only confirm
 NEAR_CHANCE = 0.38, 0.62
 MOST_REPEATS = 0.1
 STEP = np.pi * ROUNDING  # irrational, so that no round value lies halfway between two steps
-RANDOM_FOLDS, BLOCKED = ("auc_trees", "auc_unseen", "auc_linear"), "auc_blocked"
+RANDOM_FOLDS = {
+    "auc_trees": "boosted trees have",
+    "auc_unseen": "trees on the unseen statistics have",
+    "auc_linear": "a linear classifier has",
+}
+BLOCKED = "auc_blocked"
 ALIKE, APART, INCONCLUSIVE = "hard to tell apart", "told apart", "inconclusive"
 
 Mask = NDArray[np.bool_]
@@ -79,33 +84,34 @@ def verdict(row: Mapping[str, Any], is_sound: bool) -> tuple[str, str]:
 
     def told(key: str) -> str:
         interval = "" if np.isnan(ends(key)[0]) else " ({:.2f} to {:.2f})".format(*ends(key))
-        return f"an AUC of {row[key]:.2f}{interval}"
+        who = RANDOM_FOLDS.get(key, "trees tested on new periods or subjects have")
+        return f"{who} an AUC of {row[key]:.2f}{interval}"
 
     best, worst = (pick(RANDOM_FOLDS, key=row.__getitem__) for pick in (max, min))
-    found = f"the best classifier has {told(best)}"
+    found = told(best)
     if any(ends(key)[0] > high for key in RANDOM_FOLDS):
         if BLOCKED not in row:
             return APART, found
         if np.isnan(row[BLOCKED]):
-            blocked = "there are too few periods or subjects to test it on new ones"
+            blocked = "there are too few periods or subjects for a test on new ones"
         else:
-            blocked = f"trees tested on new periods or subjects have {told(BLOCKED)}"
+            blocked = told(BLOCKED)
         if ends(BLOCKED)[0] > high:
             return APART, f"{found}, and {blocked}"
-        return INCONCLUSIVE, f"{found}, but it may only recall windows that overlap: {blocked}"
+        return INCONCLUSIVE, f"{found}, but may only recall windows that overlap; {blocked}"
     if row[worst] < low:
-        return INCONCLUSIVE, f"{told(worst)} is far below chance, which is no sign of likeness"
+        return INCONCLUSIVE, f"{told(worst)}, and so far below chance is no sign of likeness"
     if not is_sound or row["repeats"] > MOST_REPEATS:
         return INCONCLUSIVE, "its matrices are not all valid, new and different"
     if row["distinct"] < FEWEST_TO_CLEAR:
         return (
             INCONCLUSIVE,
-            f"{found}, but learned from under {FEWEST_TO_CLEAR} matrices of one side",
+            f"{found}, but one side has under {FEWEST_TO_CLEAR} matrices",
         )
     for key in best, *RANDOM_FOLDS:
         if not low <= ends(key)[0] <= ends(key)[1] <= high:
-            return INCONCLUSIVE, f"{told(key)} is neither surely near chance nor surely above it"
-    return ALIKE, found
+            return INCONCLUSIVE, f"{told(key)}, which may or may not lie within {low} to {high}"
+    return ALIKE, f"{found}, and no other classifier does better"
 
 
 def _rows(sample: Array, real: Array) -> Array:
@@ -132,7 +138,7 @@ def _trees(rows: int) -> Any:
 
 
 def _blocked_folds(sample: Observed, real: Observed, twins: NDArray | None) -> Mask:
-    """The `_roles` of both sides' rows. A sample follows its twin, or else the rest of its block."""
+    """The `_roles` of both sides' rows. A sample follows its twin, or else its block's others."""
     if twins is None:
         places = {block: place for place, block in enumerate(real.blocks)}
     else:

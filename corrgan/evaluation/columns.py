@@ -23,7 +23,8 @@ class Column(NamedTuple):
         return "" if math.isnan(number) else format(number, "z" + self.spec)
 
     def with_spread(self, row: Mapping[str, Any]) -> str:
-        return " ± ".join(filter(None, [self.value(row), self.value(row, "_sd")]))
+        spread = f" ± {self.value(row, '_sd')}" if row.get(f"{self.key}_sd", 0) > 0 else ""
+        return self.value(row) + spread
 
     def interval(self, row: Mapping[str, Any]) -> str:
         low, high = self.value(row, "_low"), self.value(row, "_high")

@@ -1,21 +1,26 @@
 """What every report shares: one page that needs nothing but itself, and its numbers beside it."""
 
 import base64
+import csv
 import io
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import matplotlib.style
 import orjson
+import pandas as pd
 from matplotlib.figure import Figure
 
 from corrgan.atomic import atomic_write, destination
+from corrgan.display import printable
+from corrgan.errors import InputError
 from corrgan.evaluation.columns import Lines
 from corrgan.evaluation.plots import INK
+from corrgan.io.formulas import as_text
 
 _STYLE = {
     "axes.spines.top": False,
@@ -27,14 +32,62 @@ _STYLE = {
     "font.size": 9,
     "svg.hashsalt": "corrgan",
 }
+_OPENINGS = {".csv": '"name",', ".tex": "% Made with corrgan"}
+_LATEX = {mark: "\\" + mark for mark in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+}
 
 
-def write_report(folder: str | os.PathLike[str], html: str, facts: dict[str, Any]) -> Path:
+def page_in(folder: str | os.PathLike[str]) -> Path:
+    """Where the page goes. A report is replaced, but not a user's own table or paper."""
     page = destination(folder) / "report.html"
-    with atomic_write(page) as text, atomic_write(page.with_suffix(".json")) as numbers:
-        text.write(html.encode())
-        numbers.write(orjson.dumps(facts, option=orjson.OPT_INDENT_2))
+    for suffix, opening in _OPENINGS.items():
+        if (file := page.with_suffix(suffix)).is_file():
+            with file.open("rb") as old:
+                if old.read(len(opening)) != opening.encode():
+                    raise InputError(f"{file} is not corrgan's; move it, or choose another folder")
     return page
+
+
+def write_report(
+    folder: str | os.PathLike[str],
+    html: str,
+    facts: dict[str, Any],
+    scores: pd.DataFrame,
+    digest: Lines,
+) -> Path:
+    """The page, all its facts as JSON, its scores as CSV and its main table as LaTeX."""
+    page = page_in(folder)
+    contents = {
+        ".html": html.encode(),
+        ".json": orjson.dumps(facts, option=orjson.OPT_INDENT_2),
+        ".csv": _csv(scores).encode(),
+        ".tex": _latex(digest).encode(),
+    }
+    with ExitStack() as files:
+        for suffix, content in contents.items():
+            files.enter_context(atomic_write(page.with_suffix(suffix))).write(content)
+    return page
+
+
+def _csv(scores: pd.DataFrame) -> str:
+    cells = scores.reset_index().map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
+    return cells.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def _latex(lines: Lines) -> str:
+    """A tabular that needs no package. The first cell's braces keep a [ from being an option."""
+    cells = [[printable(cell).translate(str.maketrans(_LATEX)) for cell in line] for line in lines]
+    titles, *rows = (" & ".join([f"{{{first}}}", *rest]) + r" \\" for first, *rest in cells)
+    opening, rule = rf"\begin{{tabular}}{{{'l' * len(lines[0])}}}", r"\hline"
+    table = [opening, rule, titles, rule, *rows, rule, r"\end{tabular}"]
+    return "\n".join([_OPENINGS[".tex"], *table, ""])
 
 
 def filled_page(package: str, **values: Any) -> str:

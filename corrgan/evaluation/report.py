@@ -10,13 +10,14 @@ class Report(Results):
     """Print it for the ranking, or `save` it for the whole page. `Results` lists the attributes."""
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write `report.html` and `report.json` into the folder, and return the page's path."""
+        """Write `report.html`, `.json`, `.csv` and `.tex` there, and return the page's path."""
         from corrgan.evaluation.document import write_report
         from corrgan.evaluation.page import render
 
         facts = {
             "summary": self.summary,
             "setting": self.setting,
+            "notes": self.notes,
             "labels": self.labels,
             "field": self.scope.field,
             "scores": self.table.to_dict("index"),
@@ -26,7 +27,7 @@ class Report(Results):
                 for pair, means in self.group_means.to_dict("index").items()
             ],
         }
-        return write_report(folder, render(self), facts)
+        return write_report(folder, render(self), facts, self.table, self.digest["Ranking"])
 
     def _repr_html_(self) -> str:
         from corrgan.evaluation.document import notebook_view

@@ -1,7 +1,7 @@
 """The results of a comparison: a ranked table, and what it shows."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -32,6 +32,7 @@ class Results:
             deviation over seeds. `verdict` is what the classifiers support, for its `reason`.
         samples: The scored matrices by row name, ready for `corrgan.evaluation.plots`.
         setting: Sentences on what the scores were measured against.
+        notes: Sentences on the jobs of a sweep that are missing, or that count with a caveat.
     """
 
     table: pd.DataFrame
@@ -39,6 +40,7 @@ class Results:
     setting: list[str]
     scope: Scope
     window: int | None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def labels(self) -> Labels:
@@ -67,7 +69,7 @@ class Results:
             f"The {kind} closest to the real data is {sound[0]}, at a distance of "
             f"{best.distance:.2f} ({best.basis}); {floor}."
         ]
-        opening += self._on_rivals(sound) + self._on_classifiers(self.own or sound[:1])
+        opening += self._on_rivals(sound) + self._on_classifiers(self.own or sound)
         return " ".join(opening + self._on_edges(sound) + self._on_pairs())
 
     def warnings(self, name: str) -> list[str]:
@@ -134,7 +136,8 @@ class Results:
     def __repr__(self) -> str:
         ranking, *pairs = self.digest.values()
         printed = text_table(ranking, "><" + ">" * (len(ranking[0]) - 4) + "<<")
-        printed += ["", textwrap.fill(printable(self.summary), 100)]
+        for text in self.summary, *self.notes:
+            printed += ["", textwrap.fill(printable(text), 100)]
         for lines in pairs:
             printed += ["", "Worst pairs:", *text_table(lines[1:], "<<<<")]
         return "\n".join(printed)
@@ -157,7 +160,7 @@ class Results:
         ]
 
     def _on_classifiers(self, names: list[str]) -> list[str]:
-        rows = self.table.loc[names]
+        rows = self.table.loc[names[:1]]
         said = [
             f'The verdict on {name} is "{row.verdict}": {row.reason}.'
             for name, row in rows.iterrows()

@@ -14,7 +14,7 @@ from corrgan.evaluation.copying import CopyingCheck
 from corrgan.evaluation.entrants import Entrant
 from corrgan.evaluation.evidence import Evidence
 from corrgan.evaluation.scope import Scope
-from corrgan.evaluation.scoring import Reference, Scores, describe, sample_distances
+from corrgan.evaluation.scoring import Reference, Scores, describe
 from corrgan.evaluation.seen import least_held_out
 
 REAL = "real against real"
@@ -54,7 +54,7 @@ def scored(
     contenders = [name for name, row in rows.items() if row["source"] != "real"]
     if sound := [name for name in contenders if not alarms(rows[name])]:
         for name in contenders:
-            rows[name] |= _behind(entrants[name], entrants[sound[0]], data)
+            rows[name] |= _behind(entrants[name], entrants[sound[0]], reference)
     table = pd.DataFrame(rows.values(), pd.Index(rows, name="name"))
     table["rank"] = table.loc[contenders, "distance"].rank(method="min")
     order = WORDS + [key + suffix for key in COLUMNS for suffix in SUFFIXES]
@@ -93,22 +93,21 @@ def _over_seeds(runs: list[Entrant], rows: list[Row]) -> Row:
         if len(words) > 1:
             row["verdict"], row["reason"] = INCONCLUSIVE, "its seeds do not agree"
         else:
-            row["reason"] = f"each of its {len(runs)} seeds is so; in the first, {row['reason']}"
+            row["reason"] = f"its {len(runs)} seeds agree, and in the first {row['reason']}"
     return row | {"seeds": len(runs)}
 
 
-def _behind(runs: list[Entrant], leader: list[Entrant], data: Evidence) -> Scores:
+def _behind(runs: list[Entrant], leader: list[Entrant], reference: Reference) -> Scores:
     """Both rows meet the same resampled real data, so most of its noise leaves their difference."""
     from scipy.special import stdtrit
 
     if runs is leader:
         return {"behind": 0.0}
     sides = [
-        np.array([sample_distances(each.sample, data.real) for each in side])
-        for side in (runs, leader)
+        np.array([reference.distances(each.sample) for each in side]) for side in (runs, leader)
     ]
     gaps = sides[0].mean(axis=0) - sides[1].mean(axis=0)
-    widening = np.max([data.real.widening, *(each.sample.widening for each in runs + leader)])
+    widening = np.max([reference.real.widening, *(each.sample.widening for each in runs + leader)])
     reach = half_interval(gaps, widening)
     if freedom := len(runs) + len(leader) - 2:
         variance = sum(side[:, 0].var(ddof=1) / len(side) for side in sides if len(side) > 1)

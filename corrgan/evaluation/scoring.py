@@ -1,7 +1,7 @@
 """All the scores of one stack: what it is like, and how it differs from real data."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,8 @@ class Reference:
         points = self._neighbours.points
         # A row's twins and its edge distance share this large product.
         self._gaps = lru_cache(1)(lambda sample: points.distances(sample.entries))
+        # A sample's sliced distance and its replicates, on the same replicates of `real` for all.
+        self.distances = cache(lambda sample: _sliced_replicates(sample, real))
         if scope.labels:
             self._usual_gap = _mean_gap(points)
             self._means, self._spread = real.entries.mean(axis=0), _pair_spread(real)
@@ -52,7 +54,7 @@ class Reference:
     def contrast(self, sample: Observed) -> Scores:
         """All the scores against real data but the classifiers'."""
         real, scope = self.real, self._scope
-        distances = {"distance": sample_distances(sample, real), **entry_distances(sample, real)}
+        distances = {"distance": self.distances(sample), **entry_distances(sample, real)}
         scores = with_intervals(distances, np.maximum(sample.widening, real.widening))
         scores["coverage"] = coverage(sample.features, real.features)
         if scope.labels and len(sample) > 1 and self._spread > ROUNDING:
@@ -123,8 +125,7 @@ TRAITS: dict[str, Callable[[Profile], Scores]] = {
 }
 
 
-def sample_distances(sample: Observed, real: Observed) -> Array:
-    """The sliced distance, and its replicates. All samples meet the same replicates of `real`."""
+def _sliced_replicates(sample: Observed, real: Observed) -> Array:
     # A few directions show how much the distance varies; its value takes all of them.
     ours, theirs = (
         slices(side.summaries, real.summaries)[:RESAMPLED_DIRECTIONS] for side in (sample, real)
@@ -135,8 +136,7 @@ def sample_distances(sample: Observed, real: Observed) -> Array:
             for own, other in zip(sample.weights, real.weights, strict=True)
         ]
     )
-    distance = sliced_distance(sample.summaries, real.summaries)
-    return gaps * distance / gaps[0] if gaps[0] > 0 else gaps
+    return gaps - gaps[0] + sliced_distance(sample.summaries, real.summaries)
 
 
 def _members(weights: Array) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ from corrgan.evaluation.backtest.peers import PEERS
 from corrgan.evaluation.backtest.plots import QUANTITY_TITLES, plot_bands, plot_reliability
 from corrgan.evaluation.backtest.scores import Marks
 from corrgan.evaluation.backtest.standings import FEWEST_PERIODS, standings
-from corrgan.evaluation.columns import column_groups, text_table
+from corrgan.evaluation.columns import Lines, column_groups, text_table
 from corrgan.evaluation.document import chart, filled_page, page_style, write_report
 from corrgan.evaluation.plots import COLOURS
 from corrgan.evaluation.seen import UNSEEN, Exposure, Mask
@@ -101,19 +101,16 @@ class Backtest:
         ]
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write `report.html` and `report.json` into the folder, and return the page's path."""
-        return write_report(folder, self._page(), self._facts())
+        """Write `report.html`, `.json`, `.csv` and `.tex` there, and return the page's path."""
+        tables = pd.concat({part.title: part.table for part in self.parts}, names=["cases", "name"])
+        return write_report(
+            folder, self._page(), self._facts(), tables.swaplevel(), _lines(self.parts[0])
+        )
 
     def __repr__(self) -> str:
         printed = []
         for part in self.parts:
-            titles = [column.title for column in HEADLINE[1:]]
-            lines = [["", RATIO.title, *titles, ""]]
-            for name, row in part.table.iterrows():
-                ratio, *others = (column.value(row) for column in HEADLINE)
-                interval = RATIO.interval(row)
-                lines.append([name, ratio + (interval and f" ({interval})"), *others, row.dates])
-            table = text_table(lines, "<<" + ">" * len(titles) + "<")
+            table = text_table(_lines(part), "<<" + ">" * len(HEADLINE[1:]) + "<")
             printed += [f"{part.title}: {part.extent}", *table, ""]
         texts = [self.summary, "", KEY, *self.setting]
         return "\n".join([*printed, *(textwrap.fill(text, 100) for text in texts)])
@@ -184,3 +181,12 @@ class Backtest:
             reliability=reliability,
             bands=bands,
         )
+
+
+def _lines(part: Part) -> Lines:
+    lines = [["", *(column.title for column in HEADLINE), ""]]
+    for name, row in part.table.iterrows():
+        ratio, *others = (column.value(row) for column in HEADLINE)
+        interval = RATIO.interval(row)
+        lines.append([name, ratio + (interval and f" ({interval})"), *others, row.dates])
+    return lines
