@@ -5,6 +5,7 @@ defaults:
   - _self_
 
 checkpoint: null  # a trained model's path or name, a sweep's folder, or a list: '[equities,runs/mine]'
+generator: null   # for models of your own networks: the class, such as mine.Generator, or a list
 matrices: null    # a file that holds a stack of generated matrices, or a list of them
 layout: null      # of those files, where they do not show it; nilearn's vectors are lower-edges
 field: null       # finance or neural, which choose the page's sections; null: that of the data

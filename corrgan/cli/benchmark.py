@@ -4,6 +4,7 @@ With `horizon`, walk forward over a panel and score forecasts.
 """
 
 import os
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.cli.sweeps import Sweep
+from corrgan.cli.sweeps import Sweep, own_class
 from corrgan.data.configured import load_split
 from corrgan.data.split import Split
 from corrgan.errors import InputError, about
@@ -27,21 +28,25 @@ from corrgan.matrix.entries import Array
 from corrgan.resources import MODEL_FILE
 
 if TYPE_CHECKING:
-    from corrgan.networks.checkpoints import Checkpoint
+    from corrgan.networks.checkpoints import Checkpoint, Record
 
 FOR_BACKTESTS = {"cases": None, "history": None, "draws": None}
 FOR_COMPARISONS = {
-    **dict.fromkeys(["matrices", "layout", "size", "field", "groups", "group_column"]),
+    **dict.fromkeys(["generator", "matrices", "layout", "size", "field", "groups", "group_column"]),
     "baselines": True,
 }
 KEYS = {"data", "checkpoint", "seed", "out", "horizon", *FOR_BACKTESTS, *FOR_COMPARISONS}
 
 
 def run(argv: list[str]) -> None:
-    run_hydra("benchmark", _benchmark, argv)
+    # Hydra would take this key for the config group of that name.
+    words = [re.sub(r"^\+*generator=", "+generator_class=", word) for word in argv]
+    run_hydra("benchmark", _benchmark, words)
 
 
 def _benchmark(cfg: dict[str, Any]) -> None:
+    if "generator_class" in cfg:
+        cfg["generator"] = cfg.pop("generator_class")
     # Hydra adds any key from a user's file or after a +, and removes one after a ~.
     if key := min(cfg.keys() ^ KEYS, default=None):
         fault = "unknown" if key in cfg else "missing"
@@ -62,16 +67,16 @@ def _comparison(cfg: dict[str, Any]) -> Callable[[], Any]:
     checkpoints, stacks = _paths(cfg, "checkpoint"), _paths(cfg, "matrices")
     if not stacks:
         _refuse(cfg, {"layout": None}, "is that of matrices; the real data's is data.layout")
-    data, models, notes = cfg["data"], dict[str, list[Any]](), []
-    found = {path: Sweep.at(path) for path in checkpoints}
-    is_alone = sum(sweep is not None for sweep in found.values()) == 1
-    for path, sweep in found.items():
-        folder = _name(path)
-        notes += [f"Jobs of {folder} {note}." for note in sweep.notes(data)] if sweep else []
-        for setting, paths in sweep.rows() if sweep else [("", [path])]:
-            name = setting if setting and is_alone else ": ".join(filter(None, [folder, setting]))
-            with about(name := _unused(name, models), notices=True):
-                models[name] = list(map(_model, paths))
+    data = cfg["data"]
+    rows, notes = _rows(checkpoints, data)
+    generators = _generators(cfg, [path for paths in rows.values() for path in paths])
+    models = {}
+    for name, paths in rows.items():
+        with about(name, notices=True):
+            models[name] = [
+                corrgan.load(path, allow_failed=True, generator=generators.get(path))
+                for path in paths
+            ]
     if data.get("estimator") is None and data.get("kind") != "matrices":
         data["estimator"] = first_estimator(each for runs in models.values() for each in runs)
     split = load_split(**data)
@@ -88,10 +93,34 @@ def _comparison(cfg: dict[str, Any]) -> Callable[[], Any]:
     return lambda: replace(compare(split, candidates, **options), notes=notes)
 
 
-def _model(path: str) -> Any:
-    if _is_forecaster(_opened(path)):
-        raise InputError("it is a forecaster; to backtest it set horizon, such as 63")
-    return corrgan.load(path, allow_failed=True)
+def _rows(checkpoints: list[str], data: dict[str, Any]) -> tuple[dict[str, list[str]], list[str]]:
+    """The models of each row, by its name, and the notes on sweeps."""
+    sweeps = {path: sweep for path in checkpoints if (sweep := Sweep.at(path))}
+    rows: dict[str, list[str]] = {}
+    for path in checkpoints:
+        for title, models in sweeps[path].rows() if path in sweeps else [("", [path])]:
+            prefix = f"{_name(path)}: " if len(sweeps) > 1 else ""
+            rows[_unused(prefix + title if title else _name(path), rows)] = models
+    notes = (f"Jobs of {_name(at)} {note}." for at in sweeps for note in sweeps[at].notes(data))
+    return rows, list(notes)
+
+
+def _generators(cfg: dict[str, Any], models: list[str]) -> dict[str, str]:
+    """The class of each custom model. A run's config only chooses among those the user names."""
+    kinds = {path: _record(path).kind for path in models}
+    if path := next((path for path in kinds if kinds[path] == "forecaster"), None):
+        raise InputError(f"{path} is a forecaster; to backtest it set horizon, such as 63")
+    if not (given := _paths(cfg, "generator", "a class's dotted name")):
+        return {}
+    classes = {path: own_class(path) for path in models if kinds[path] == "custom"}
+    if not classes:
+        raise InputError("generator is for models of your own networks, and checkpoint has none")
+    if len(given) == len(set(classes.values())) == 1:
+        return dict.fromkeys(classes, given[0])
+    if path := next((path for path in classes if classes[path] not in given), None):
+        wanted = classes[path] or "a class that no config.yaml beside it names"
+        raise InputError(f"{path} was trained with {wanted}; list every class in generator")
+    return classes
 
 
 def _field(cfg: dict[str, Any], split: Split) -> str | None:
@@ -116,18 +145,20 @@ def _groups(cfg: dict[str, Any], split: Split) -> list[Any] | None:
 def _backtest(cfg: dict[str, Any]) -> Callable[[], Any]:
     from corrgan.evaluation.backtest.cases import Plan, load_panel
     from corrgan.evaluation.backtest.walk import Model, backtest
+    from corrgan.networks.checkpoints import open_checkpoint
 
     dim = cfg["data"].pop("dim", None)
     panel = load_panel(cfg["data"])
     plan = Plan.of(panel, dim=dim, **{key: cfg[key] for key in ("horizon", "seed", *FOR_BACKTESTS)})
     models: dict[str, Model] = {}
     for path in _paths(cfg, "checkpoint") or ["markets"]:
-        name, checkpoint = _unused(_name(path), models), _opened(path)
-        if not _is_forecaster(checkpoint):
+        name, record = _unused(_name(path), models), _record(path)
+        if record.kind != "forecaster":
             raise InputError(f"{path} is no forecaster; use markets, or leave horizon unset")
-        record = checkpoint.record
         record.require_fit(allow_failed=True)
-        models[name] = Model(partial(_futures, checkpoint), [record.split, *record.ancestors])
+        models[name] = Model(
+            partial(_futures, open_checkpoint(path)), [record.split, *record.ancestors]
+        )
     return partial(backtest, panel, models, plan)
 
 
@@ -137,14 +168,10 @@ def _futures(checkpoint: "Checkpoint", history: Any, horizon: int, size: int, rn
     return ahead.paths(size, rng=rng).returns
 
 
-def _opened(path: str) -> "Checkpoint":
-    from corrgan.networks.checkpoints import open_checkpoint
+def _record(path: str) -> "Record":
+    from corrgan.networks.checkpoints import read_record
 
-    return open_checkpoint(path)
-
-
-def _is_forecaster(checkpoint: "Checkpoint") -> bool:
-    return checkpoint.record.network == "forecast"
+    return read_record(path)
 
 
 def _refuse(cfg: dict[str, Any], defaults: dict[str, Any], reason: str) -> None:
@@ -153,10 +180,10 @@ def _refuse(cfg: dict[str, Any], defaults: dict[str, Any], reason: str) -> None:
             raise InputError(f"{key} {reason}")
 
 
-def _paths(cfg: dict[str, Any], key: str) -> list[str]:
+def _paths(cfg: dict[str, Any], key: str, what: str = "a path") -> list[str]:
     paths = [] if cfg[key] is None else cfg[key] if isinstance(cfg[key], list) else [cfg[key]]
     if not all(isinstance(path, str) for path in paths):
-        raise InputError(f"{key} must be a path or a list of them, not {cfg[key]!r}")
+        raise InputError(f"{key} must be {what} or a list of them, not {cfg[key]!r}")
     return list(dict.fromkeys(paths))
 
 

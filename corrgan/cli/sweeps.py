@@ -17,7 +17,7 @@ from corrgan.errors import InputError
 from corrgan.resources import MODEL_FILE, shipped
 
 if TYPE_CHECKING:
-    from corrgan.gan.checkpoints import Record
+    from corrgan.networks.checkpoints import Record
 
 CONFIG_FILE = "config.yaml"
 SHAPING = "path", "tickers", "dim", "window", "start", "end", "holdout"  # of the data's keys
@@ -36,10 +36,10 @@ class Job:
     @cached_property
     def record(self) -> "Record | None":
         """That of its model, once it has finished."""
-        from corrgan.gan.checkpoints import open_checkpoint
+        from corrgan.networks.checkpoints import read_record
 
         file = self.folder / MODEL_FILE
-        record = open_checkpoint(file).record if file.is_file() else None
+        record = read_record(file) if file.is_file() else None
         return record if record and record.verdict != "unchecked" else None
 
     def remarks(self, data: dict[str, Any]) -> list[str]:
@@ -107,6 +107,13 @@ class Sweep:
         parsed = OverridesParser.create().parse_overrides(overrides)
         # A glob's choices are known only beside the configs that it ran with.
         return math.prod(len([*o.sweep_iterator()]) for o in parsed if o.value_type in COUNTABLE)
+
+
+def own_class(model: str) -> str:
+    """The name of the generator in the config of a model's run, if that is at hand."""
+    path = Path(model).expanduser()
+    file = (path if path.is_dir() else path.parent) / CONFIG_FILE
+    return _flat(_read(file, dict)).get("model.generator._target_", "") if file.is_file() else ""
 
 
 def _settings(job: Path) -> dict[str, str]:

@@ -1,17 +1,18 @@
-"""How close a trained model came, beside real data and the best classical generator."""
+"""The quick check at the end of a training: the report's distance, and any plain fault."""
 
+import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
+from scipy.special import fdtri, stdtrit
 
 from corrgan.data.split import Split
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.entrants import by_regime
+from corrgan.evaluation.evidence import Evidence
 from corrgan.evaluation.features import summaries
-from corrgan.evaluation.misses import misses
 from corrgan.generators import FAMILIES, Generator
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, off_diagonal
 
 FEWEST = 8  # real matrices, for a distance
 RIVAL_SIZE, RIVAL_REGIMES = 256, 3
@@ -20,6 +21,10 @@ RIVALS = [family for family in FAMILIES if family != "log-matrix"]
 NEAR_SINGULAR = 0.01  # a smallest eigenvalue
 # A clear loss: this many times the rival's distance, and this much beyond it and the noise.
 LOSS_RATIO, LOSS_MARGIN = 2.0, 0.5
+NEGLIGIBLE = 0.1  # of the entries' root mean square
+SHIFT = 0.5  # of the real standard deviation
+RATIO = 2.0  # between standard deviations
+LEVEL = 0.999  # of the t and F tests
 
 
 @dataclass(frozen=True)
@@ -55,33 +60,23 @@ def closeness(
     generator: Generator, split: Split, size: int, *, window: int, rivals: bool
 ) -> Closeness:
     """Compare about `size` matrices of each source, at the generator's dim and `window`."""
-    rng, training = np.random.default_rng(0), split.training
-    shape = {"dim": generator.dim, "window": window}
-    # Draws with replacement would share matrices, and flatter the real data.
-    is_whole = training.count is not None and training.count <= 2 * size
-    if is_whole and training.window in (None, window):
-        seen = rng.permutation(training.every()[0])
-    else:
-        seen = training.sample(2 * size, rng=rng, **shape)
+    rng = np.random.default_rng(0)
+    data = Evidence.gather(split, size, 2 * size, rng, dim=generator.dim, window=window)
+    seen, real = data.training.at_most(2 * size, rng), data.real
     drawn = generator.sample(size, rng=rng)
-    ours, learned = summaries(drawn), summaries(seen)
-    others = _rivals(seen, min(size, RIVAL_SIZE), rng) if rivals else {}
-    faults = misses(drawn, seen, labelled=generator.labels is not None)
+    ours = summaries(drawn)
+    others = _rivals(seen.matrices, min(size, RIVAL_SIZE), rng) if rivals else {}
+    faults = misses(drawn, seen.matrices, labelled=generator.labels is not None)
     if others and len(seen) >= 2 * FEWEST:
-        faults += _loss(ours, learned, others)
-
-    reference, other = np.array_split(learned, 2)
-    if split.held_out:
-        reference, other = summaries(split.held_out.sample(size, rng=rng)), learned[:size]
-    # Samples of one size, since smaller ones lie further away.
-    distance = partial(_distance, count=len(other), reference=reference)
-    rival = min(((distance(rows), name) for name, rows in others.items()), default=None)
-    distinct = min(len(reference), (split.held_out or training).count or size)
-    return Closeness(distance(ours), distance(other), rival, bool(split.held_out), distinct, faults)
-
-
-def _distance(rows: Array, count: int, reference: Array) -> float:
-    return sliced_distance(rows[:count], reference)
+        faults += _loss(ours, rng.permutation(seen.summaries), others)
+    if len(real) < FEWEST:
+        return Closeness(np.nan, np.nan, None, bool(split.held_out), len(real), faults)
+    distance = sliced_distance(ours, real.summaries)
+    floors = [[seen, real]] if split.held_out else data.floors(rng)
+    floor = np.mean([sliced_distance(one.summaries, other.summaries) for one, other in floors])
+    rivalry = ((sliced_distance(rows, real.summaries), name) for name, rows in others.items())
+    best = min(rivalry, default=None)
+    return Closeness(distance, float(floor), best, bool(split.held_out), len(real), faults)
 
 
 def _rivals(seen: Array, size: int, rng: np.random.Generator) -> dict[str, Array]:
@@ -105,3 +100,45 @@ def _loss(ours: Array, learned: Array, rivals: dict[str, Array]) -> list[str]:
         f"it loses to the classical generator {family!r} of corrgan.fit_generator, at a distance "
         f"of {distance:.2f} from the data against {best:.2f}"
     ]
+
+
+def misses(drawn: Array, real: Array, *, labelled: bool) -> list[str]:
+    """A gap in a mean or a spread that is large beside the data's own variation, beside the size of
+    their entries, and beyond the chance of both samples. Each alone would raise false alarms."""
+    ours, theirs = off_diagonal(drawn), off_diagonal(real)
+    negligible = NEGLIGIBLE * _size(theirs)
+    freedom = len(theirs) - 1
+    by_chance = stdtrit(freedom, LEVEL) * math.sqrt(1 / len(ours) + 1 / len(theirs))
+    widest = max(RATIO, math.sqrt(fdtri(len(ours) - 1, freedom, LEVEL)))
+
+    def is_shifted(gap: float, spread: float) -> bool:
+        return abs(gap) > max(negligible, SHIFT * spread) + by_chance * spread
+
+    def is_scaled(spread: float, real: float) -> bool:
+        low, high = sorted((spread, real))
+        return high - low > negligible and high > widest * low
+
+    found = []
+    for name, measure in (("mean entry", np.mean), ("std of entries", np.std)):
+        model, data = measure(ours, axis=1), measure(theirs, axis=1)
+        if is_shifted(model.mean() - data.mean(), data.std()):
+            found.append(f"its {name} is {model.mean():.3f}, and the data's {data.mean():.3f}")
+        if is_scaled(model.std(), data.std()):
+            found.append(
+                f"its {name} varies from matrix to matrix by {model.std():.3f}, "
+                f"and the data's by {data.std():.3f}"
+            )
+    if labelled and not found:
+        gap = _size(ours.mean(axis=0) - theirs.mean(axis=0))
+        spread, real_spread = _size(ours.std(axis=0)), _size(theirs.std(axis=0))
+        if is_shifted(gap, real_spread):
+            found.append(f"the mean of a pair's entry is typically {gap:.3f} from the data's")
+        if is_scaled(spread, real_spread):
+            found.append(
+                f"a pair's entry varies by {spread:.3f}, and the data's by {real_spread:.3f}"
+            )
+    return found
+
+
+def _size(values: Array) -> float:
+    return float(np.sqrt(np.square(values).mean()))

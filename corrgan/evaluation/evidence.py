@@ -5,17 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corrgan.data.population import Population
 from corrgan.data.split import Split
-from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, arrangement
 from corrgan.evaluation.seen import HELD_OUT, IN_SAMPLE
 
-FEWEST_REAL = 4
-# Enough windows for a steady reference, and for a copy of any other to be close to one of them.
-FEWEST_DRAWS = 128
 HALVED_IN_ALL, MOST_HALVINGS = 1000, 8
 UNITS = {"date": "dates", "time": "times", "subject": "subjects", "matrix": "matrices"}
 
@@ -30,25 +25,27 @@ class Evidence:
     second: Observed | None
 
     @classmethod
-    def gather(cls, split: Split, size: int, rng: np.random.Generator) -> "Evidence":
+    def gather(
+        cls, split: Split, size: int, draws: int, rng: np.random.Generator, **shape: int
+    ) -> "Evidence":
+        """`draws` real matrices for samples of `size`, by default of the data's own `shape`."""
         scored = split.held_out or split.training
-        draws = max(size, FEWEST_DRAWS)
         serial = split.description["training"]["unit"] in ("date", "time")
-        training = _sample(split.training, draws, serial, rng)
-        real = _sample(scored, draws, serial, rng)
-        if len(real) < FEWEST_REAL:
-            raise InputError(
-                f"a comparison needs at least {FEWEST_REAL} real matrices to score against, not "
-                f"{len(real)}; bring more, hold out more, or cut the series into shorter windows"
-            )
-        if _taken_whole(scored, draws):
-            return cls(split, training, real.at_most(draws, rng), None)
-        return cls(split, training, real, _sample(scored, size, serial, rng))
+        training = _sample(split.training, draws, serial, rng, shape)
+        if not _taken_whole(scored, draws, shape):
+            real, second = (_sample(scored, count, serial, rng, shape) for count in (draws, size))
+            return cls(split, training, real, second)
+        real = _sample(scored, draws, serial, rng, shape) if split.held_out else training
+        return cls(split, training, real.at_most(draws, rng), None)
 
-    def halves(self, rng: np.random.Generator) -> list[list[NDArray]]:
-        """Random halves of the real matrices: several times over, where once would be noisy."""
+    def floors(self, rng: np.random.Generator) -> list[list[Observed]]:
+        """Real samples to set against each other: two draws, or else random halves, and those
+        several times over where once would be noisy."""
+        if self.second:
+            return [[self.second, self.real]]
         count = min(math.ceil(HALVED_IN_ALL / len(self.real)), MOST_HALVINGS)
-        return [np.array_split(rng.permutation(len(self.real)), 2) for _ in range(count)]
+        orders = (rng.permutation(len(self.real)) for _ in range(count))
+        return [[self.real.part(half) for half in np.array_split(order, 2)] for order in orders]
 
     @property
     def basis(self) -> str:
@@ -105,20 +102,23 @@ class Evidence:
         return [against, floor, intervals]
 
 
-def _taken_whole(population: Population, size: int) -> bool:
+def _taken_whole(population: Population, size: int, shape: dict[str, int]) -> bool:
     """Drawing from a few subjects, or from a ready stack, would only repeat them."""
     count = population.count
-    return count is not None and (count <= size or count == population.independent)
+    is_as_cut = population.window in (None, shape.get("window", population.window))
+    return is_as_cut and count is not None and (count <= size or count == population.independent)
 
 
-def _sample(population: Population, size: int, serial: bool, rng: np.random.Generator) -> Observed:
+def _sample(
+    population: Population, size: int, serial: bool, rng: np.random.Generator, shape: dict[str, Any]
+) -> Observed:
     in_order = None
     if population.window is None:  # ready-made matrices, whose blocks are their positions
         stack = population.every()[0]
         order, in_order, serial = arrangement(stack)
         population = Population.from_matrices(stack[order], population.labels, population.dim)
-    is_whole = _taken_whole(population, size)
-    matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng)
+    is_whole = _taken_whole(population, size, shape)
+    matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng, **shape)
     return Observed(matrices, blocks if in_order is None else in_order[blocks], serial)
 
 

@@ -20,6 +20,9 @@ from corrgan.generators import FAMILIES
 from corrgan.solvers.requests import read_groups
 
 MAX_REPORT_SIZE, MAX_ENTRANTS, MAX_GROUPS = 5_000, 100, 50
+FEWEST_REAL = 4
+# Enough windows for a steady reference, and for a copy of any other to be close to one of them.
+FEWEST_DRAWS = 128
 # The default size gives each generator about this many entries, whatever the dimension.
 ENTRY_BUDGET = 2_500_000
 # Each row keeps its matrices, and their entries in two orders.
@@ -76,7 +79,12 @@ def compare(
     def stream(name: str) -> np.random.Generator:
         return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
-    evidence = Evidence.gather(split, size, stream(REAL))
+    evidence = Evidence.gather(split, size, max(size, FEWEST_DRAWS), stream(REAL))
+    if len(evidence.real) < FEWEST_REAL:
+        raise InputError(
+            f"a comparison needs at least {FEWEST_REAL} real matrices to score against, not "
+            f"{len(evidence.real)}; bring more, hold out more, or cut shorter windows"
+        )
     entrants = {
         REAL: [Entrant(evidence.real, "real", evidence.basis)],
         RESAMPLED: [resampled(evidence, size, stream(RESAMPLED))],

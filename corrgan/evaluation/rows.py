@@ -68,13 +68,11 @@ def alarms(row: Any) -> list[str]:
 
 
 def _floor(data: Evidence, reference: Reference, scope: Scope, rng: np.random.Generator) -> Scores:
-    """Real against real."""
-    if data.second:
-        return reference.contrast(data.second) | classifier_scores(data.second, data.real)
-    halves = [[data.real.part(half) for half in pair] for pair in data.halves(rng)]
-    # The classifiers' scores are the noisiest, and take all the halvings.
-    scores = [classifier_scores(one, other) for one, other in halves]
-    scores += [Reference(other, scope).contrast(one) for one, other in halves[:2]]
+    """Real against real. The classifiers' scores are the noisiest, and take all the halvings."""
+    pairs = data.floors(rng)
+    scores = [classifier_scores(one, other) for one, other in pairs]
+    for one, other in pairs[:2]:
+        scores.append((reference if other is data.real else Reference(other, scope)).contrast(one))
     return pd.DataFrame(scores).mean().to_dict()
 
 

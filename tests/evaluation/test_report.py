@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import corrgan as cg
 from corrgan.evaluation import plots
-from corrgan.evaluation.evidence import FEWEST_REAL
+from corrgan.evaluation.ranking import FEWEST_REAL
 from corrgan.evaluation.rows import REAL, RESAMPLED
 from corrgan.evaluation.seen import basis
 from corrgan.generators import FAMILIES

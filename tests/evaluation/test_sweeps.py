@@ -124,3 +124,38 @@ def test_a_users_own_file_is_not_replaced(command, tmp_path, name):
     (tmp_path / name).write_text("mine")
     assert "not corrgan's" in command("benchmark", *FEW, f"out={tmp_path}").err
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+OWN = """
+from torch import nn
+
+class Plain(nn.Linear):
+    noise_size = 4
+
+    def __init__(self):
+        super().__init__(4, 30)
+
+class Squashed(Plain):
+    def forward(self, noise):
+        return super().forward(noise).tanh()
+"""
+
+
+def test_custom_models_take_the_classes_that_the_user_names(command, tmp_path, monkeypatch):
+    (tmp_path / "swept.py").write_text(OWN)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    classes = "swept.Plain,swept.Squashed"
+    own = ["model=custom", f"model.generator._target_={classes}", "trainer.max_steps=1"]
+    assert command("train", "-m", *own, "data.dim=5", "out=runs").code == 0
+
+    def benchmark(*more):
+        return command("benchmark", "checkpoint=[runs,equities]", *FEW, *more)
+
+    assert "generator of your own" in benchmark().err
+    assert "trained with swept.Squashed" in benchmark("generator=swept.Plain").err
+    assert "has none" in benchmark("generator=swept.Plain", "checkpoint=equities").err
+    assert benchmark("generator=swept.Plain", "checkpoint=runs/0").code == 0
+    assert "custom, in-sample" in benchmark(f"generator=[{classes}]").out
+    kinds = pd.read_csv("report/report.csv", index_col="name")["kind"].dropna().to_dict()
+    assert kinds == {"equities": "gan"} | {f"generator={c}": "custom" for c in classes.split(",")}

@@ -9,8 +9,7 @@ import torch
 
 import corrgan as cg
 from corrgan.data.split import stack_split
-from corrgan.evaluation.closeness import closeness
-from corrgan.evaluation.misses import misses
+from corrgan.evaluation.closeness import closeness, misses
 from corrgan.gan.module import CorrelationGAN
 from corrgan.matrix.entries import entry_moments
 from corrgan.networks.devices import side_by_side
