@@ -14,4 +14,4 @@ resume: false  # continue the run in OUT
 
 augment:
   generator: null  # any classical generator, such as factor; it is fitted to the data
-  share: 0.25      # of the training matrices
+  share: 0.25      # of the fakes that the critic learns from

@@ -1,8 +1,9 @@
 """Real or generated matrices, as the critic and the losses read them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from corrgan.gan.halves import Measure, in_halves
@@ -25,10 +26,15 @@ class Batch:
     regimes: Tensor | None = None
     known: dict[Measure, Tensor] = field(default_factory=dict)
     valid: bool = True
+    decoys: "Batch | None" = None  # classical draws, which the critic is shown as fakes
 
     @classmethod
     def of(cls, matrices: Tensor) -> "Batch":
         return cls(len(matrices), Request(matrices.shape[-1], 0), matrices)
+
+    def take(self, rows: NDArray) -> "Batch":
+        known = {measure: each[rows] for measure, each in self.known.items()}
+        return replace(self, count=len(rows), matrices=self.whole()[rows], known=known)
 
     def whole(self) -> Tensor:
         assert self.matrices is not None

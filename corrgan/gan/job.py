@@ -79,4 +79,9 @@ def _gan(
         unused += ["critic", "critic_rate", "game", "penalty"]
         if "critic" in origin.own:
             notify("model.adversarial is 0, so your critic is not used")
+        if config.augment.generator:
+            notify("model.adversarial is 0, so augment has no effect: its draws are for the critic")
+    elif config.augment.generator and config.augment.share:
+        data.augment(config.augment.generator, config.augment.share)
+        title += f", with {config.augment.share:.0%} classical fakes"
     return Job(title, network, described, partial(final_check, split), course, unused)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from corrgan.data.split import Split
+from corrgan.evaluation.entrants import by_regime
 from corrgan.gan.anonymous.template import ALIGNED
 from corrgan.gan.batch import Batch
 from corrgan.gan.datamodule import CorrelationDataModule
@@ -23,6 +24,7 @@ from corrgan.training.matrices.stream import KEPT_ENTRIES, MatrixStream, require
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 VALIDATION_MATRICES = 256  # of each shape
+DECOYS, DECOY_REGIMES = 256, 8
 
 
 class Cache(NamedTuple):
@@ -52,12 +54,27 @@ class MeasuredDataModule(CorrelationDataModule):
         self.first: list[Array] = []
         self.edges = EdgeMoments(largest) if population.labels else None
         self.images: list[Tensor] = []
+        self._decoys: list[Batch] = []
         caches: dict[Shape, Cache] = {}
         for length in dict.fromkeys(shape.window for shape in self.shapes):
             caches |= self._measured([shape for shape in self.shapes if shape.window == length])
         self.caches = [caches[shape] for shape in self.shapes]
         count = scaled(VALIDATION_MATRICES, largest, fewest=16, power=1) * len(self.shapes)
         self.validation_steps = math.ceil(count / self._count_at(self.dim))
+
+    def augment(self, family: str, share: float) -> None:
+        """Fit a classical generator, whose draws are to be this share of the critic's fakes."""
+        self._decoy_share, rng = share, np.random.default_rng([self.seed, 1])
+        for dim, window, _ in self.shapes:
+            count = scaled(DECOYS, dim, fewest=16)
+            real = self.population.sample(count, rng=rng, dim=dim, window=window)
+            fits = by_regime(family, real, count, DECOY_REGIMES)
+            drawn = np.concatenate([fit.sample(size, rng=rng) for fit, size in fits])
+            decoys = Batch.of(
+                torch.from_numpy(in_cluster_order(drawn) if self.images else drawn).float()
+            )
+            decoys.measured(self.measure)
+            self._decoys.append(decoys)
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
         number = self._shape_at(step)
@@ -70,7 +87,13 @@ class MeasuredDataModule(CorrelationDataModule):
             drawn = self.population.sample(count, rng=rng, dim=dim, window=window)
             matrices = torch.from_numpy(drawn).float()
         known = {self.measure: cache.features[chosen]}
-        return Batch(count, Request(dim, window), matrices, number, cache.regimes[chosen], known)
+        real = Batch(count, Request(dim, window), matrices, number, cache.regimes[chosen], known)
+        if self._decoys:
+            decoys = self._decoys[number]
+            real.decoys = decoys.take(
+                rng.choice(decoys.count, math.ceil(self._decoy_share * count))
+            )
+        return real
 
     def _count_at(self, dim: int) -> int:
         return scaled(self.batch_size, dim, fewest=4, power=1)

@@ -107,16 +107,23 @@ class CorrelationGAN(Learner):
         """The critic takes its step, and then says what the generator has lost."""
         assert self.critic is not None
         critic = self.critic[real.shape] if isinstance(self.critic, nn.ModuleList) else self.critic
-        if isinstance(critic, StatisticsCritic):
-            judge, read = critic.score, partial(Batch.measured, measure=critic.measure)
-            view = partial(critic.view, rng=rng)
-        else:
-            judge, read, view = critic, Batch.whole, torch.clone  # type: ignore[assignment]
-        theirs, ours = view(torch.cat([read(real)] * (fake.count // real.count))), view(read(fake))
-        loss, penalty = self.game.critic_loss(judge, theirs, ours.detach(), bool(self.penalty))
+        judge = critic.score if isinstance(critic, StatisticsCritic) else critic
+        copies = fake.count // real.count
+        theirs, ours = _seen(critic, real, copies, rng), _seen(critic, fake, 1, rng)
+        shown = ours.detach()
+        if real.decoys:
+            shown = torch.cat([_seen(critic, real.decoys, copies, rng), shown])[: fake.count]
+        loss, penalty = self.game.critic_loss(judge, theirs, shown, bool(self.penalty))
         self.descend("critic", loss + self.penalty * penalty)
         lost = self.game.generator_loss(judge, theirs, ours)
         return {"critic": loss, "penalty": penalty, "generator": lost}
+
+
+def _seen(critic: nn.Module, batch: Batch, copies: int, rng: torch.Generator) -> Tensor:
+    """The usual critic starts from the statistics, which the losses need too."""
+    if isinstance(critic, StatisticsCritic):
+        return critic.view(batch.measured(critic.measure).repeat(copies, 1), rng)
+    return batch.whole().repeat(copies, 1, 1)
 
 
 def _fakes(network: MatrixNetwork, real: Batch, rng: torch.Generator) -> Batch:

@@ -67,7 +67,7 @@ class MixtureFit:
             hint = "" if origin.parent.record.labels else "; set data.dim to fine-tune all of it"
             notify(f"a mixture is fitted afresh, so no weights of init carry over{hint}")
         if self.config.augment.generator:
-            notify("a mixture is fitted to the real matrices alone, so augment has no effect")
+            notify("a mixture has no critic, so augment has no effect")
         usual = self.population.window or self.settings.window or origin.window
         windows = self._windows(usual or self._first.window)
         network = origin.build(MixtureNetwork) if origin.resumed else self._fitted(windows)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 import corrgan as cg
 from corrgan.matrix.entries import gram
@@ -69,3 +70,29 @@ def quick(tmp_path_factory):
         "model.width=8",
         "model.window=80",
     ]
+
+
+@pytest.fixture(scope="session")
+def slopes():
+    """Of a function of some draws along a direction in the weights: by autograd, and by steps."""
+
+    def along_a_direction(model, step=2e-3):
+        def value():
+            return (model.rsample(4, rng=0) - 0.1).square().mean()
+
+        weights = list(model.network.parameters())
+        gradients = torch.autograd.grad(value(), weights, materialize_grads=True)
+        rng = torch.Generator().manual_seed(0)
+        # Partly random, so that a path without a gradient shows.
+        direction = [g.sign() * 0.3 + torch.randn(g.shape, generator=rng) for g in gradients]
+        size = torch.nn.utils.parameters_to_vector(direction).norm()
+        kept, ends = [each.detach().clone() for each in weights], []
+        with torch.no_grad():
+            for sign in (1, -1, 0):
+                for each, start, move in zip(weights, kept, direction, strict=True):
+                    each.copy_(start + sign * step * move / size)
+                ends.append(float(value()))
+        exact = sum((g * move).sum() for g, move in zip(gradients, direction, strict=True)) / size
+        return float(exact), (ends[0] - ends[1]) / (2 * step)
+
+    return along_a_direction
