@@ -80,6 +80,7 @@ def test_own_networks_learn_and_come_back_whole(mine, real, slopes, tmp_path):
     assert np.array_equal(again.sample(1200, rng=0), model.sample(1200, rng=0))
     assert torch.equal(state, torch.get_rng_state())
     assert cg.load(tmp_path, generator=generator, dim=30).sample(rng=0).shape == (30, 30)
+    again.network.module.sampling.tails.data.fill_(0.05)  # at 0, as here, its size has a kink
     assert slopes(again)[0] == pytest.approx(slopes(again)[1], rel=0.02)
     for wrong, cause in ((mine.Generator(9), "do not fit"), ("mine.Generator", "not stored")):
         with pytest.raises(cg.InputError, match=cause):

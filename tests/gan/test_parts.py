@@ -11,8 +11,6 @@ from corrgan.training.games import Game
 
 SMALL = ["model.width=8", "model.clusters=4"]
 
-pytestmark = pytest.mark.filterwarnings("ignore::corrgan.Notice")
-
 
 @pytest.fixture(scope="module")
 def few(market):
