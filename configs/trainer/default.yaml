@@ -1,7 +1,7 @@
 max_time: null               # DD:HH:MM:SS, or seconds
 max_steps: null              # generator steps; with neither limit, as many as the model needs
 allow_failed: false          # keep a model that misses the data, with a notice
-threads: null                # the most to train on; null: 2 for model=factor, else 1
+threads: null                # the most to train on; null: 2, or 1 for dcgan and forecast
 save_seconds: 30             # at most this much work is lost to a crash
 accelerator: auto            # a CUDA GPU if there is one; or cpu, cuda
 devices: 1                   # more than one, or more than one node, trains through DDP
