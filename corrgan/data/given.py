@@ -16,7 +16,7 @@ from corrgan.data.periods import days_apart
 from corrgan.data.series import for_windows, series_split
 from corrgan.data.split import Split, stack_split
 from corrgan.data.subjects import bids_subject
-from corrgan.errors import InputError, about, notify_about
+from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.io.columns import PEOPLE, RUNS, is_whole, plain
 from corrgan.io.frames import oldest_first
 from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
@@ -52,7 +52,7 @@ def settled(data: Any, *, labelled: bool = True, orientation: str | None = None)
     """What the data are. Whatever is square is taken for matrices, unless it has an orientation."""
     if isinstance(data, str | os.PathLike | dict):
         raise InputError(
-            f"data must be matrices, a table or a list of tables, not a {type(data).__name__}; "
+            f"data must be matrices or tables in memory, not a {type(data).__name__}; "
             "read_series, read_recordings and read_matrices read them from files"
         )
     if not (tables := _tables_in(data, orientation)):
@@ -64,7 +64,7 @@ def settled(data: Any, *, labelled: bool = True, orientation: str | None = None)
         name = f"table {number}" if len(tables) > 1 else "the table"
         subject, owner = _subject_and_owner(getattr(table, "attrs", {}))
         with about(name, notices=len(tables) > 1):
-            frame = oldest_first(_oriented(table, orientation))
+            frame = _in_time_order(_oriented(table, orientation))
         recordings.append(Recording(frame, name=name, subject=owner))
         subjects.append(subject)
     return Tables(recordings, subjects if all(subjects) else None)
@@ -139,6 +139,8 @@ def _subject_and_owner(attrs: dict[str, Any]) -> tuple[str, str]:
 
 def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:
     frame = as_table(np.transpose(table) if orientation == "variable-by-time" else table)
+    if isinstance(frame.columns, pd.DatetimeIndex | pd.PeriodIndex):
+        raise InputError("the dates run across the columns; transpose the table")
     if orientation is None and all(isinstance(axis, pd.RangeIndex) for axis in frame.axes):
         try:
             require_time_down_the_rows(frame.to_numpy())
@@ -146,6 +148,18 @@ def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:
             way_out = "as in overrides=['data.orientation=time-by-variable'], or name the columns"
             raise InputError(f"{error}, {way_out}") from error
     return frame
+
+
+def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.index.nlevels > 1 and not frame.index.is_monotonic_increasing:
+        raise InputError(
+            "the index has several levels and does not rise, so the rows may not be oldest first; "
+            "use sort_index() or, if they are, reset_index(drop=True)"
+        )
+    ordered = oldest_first(frame)
+    if len(ordered) == len(frame) and not np.array_equal(ordered, frame, equal_nan=True):
+        notify("the rows were not oldest first, and have been sorted by their dates")
+    return ordered
 
 
 def _of_tables(

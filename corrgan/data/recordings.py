@@ -11,6 +11,7 @@ import pandas as pd
 from corrgan.data.preparation import all_prepared
 from corrgan.data.screen import Mask
 from corrgan.data.sources import Source, find_files
+from corrgan.data.stamps import on_shared_days
 from corrgan.data.subjects import (
     bids_subject,
     note_names_in_several_files,
@@ -134,6 +135,8 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
             frame = part.frame if part.previous is None else _adjusted(part.frame, part.previous)
             if options.columns:
                 frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
+            if part.kind in FINANCIAL and options.clean:
+                frame = on_shared_days(frame, part.kind, part.zoned)
             splits = part.splits if part.previous is None else "name"
             recordings[position] = replace(part, frame=frame, previous=None, splits=splits)
     return _with_subjects(recordings) if len(recordings) > 1 else recordings

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.data.population import Population
+from corrgan.data.rolling import without_shared_rows
 from corrgan.errors import InputError
 from corrgan.io.dates import point_in_time, shown
 from corrgan.matrix.entries import Array
@@ -40,9 +41,10 @@ def stack_split(
     holdout, cut, known = cut is not None, cut or len(stack), {"fingerprint": fingerprint([stack])}
     if (np.diff(positions := np.arange(len(stack))[order]) < 0).any():
         stack, known["order"] = stack[positions], fingerprint([positions.astype(float)])
+    unseen = without_shared_rows(stack[:cut], stack[cut:]) if holdout else stack[:0]
     return Split(
         Population.from_matrices(stack[:cut], labels, dim),
-        Population.from_matrices(stack[cut:], labels, dim) if holdout else None,
+        Population.from_matrices(unseen, labels, dim) if holdout else None,
         {
             "kind": "matrices",
             "training": span_of("matrix", 0, cut),

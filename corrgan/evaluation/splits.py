@@ -9,6 +9,7 @@ import numpy as np
 from corrgan.arguments import whole_number
 from corrgan.data.given import Stack, Tables, as_split, settled
 from corrgan.data.population import Population
+from corrgan.data.rolling import without_shared_rows
 from corrgan.data.split import Split, span_of
 from corrgan.data.subjects import bids_subject
 from corrgan.errors import InputError, about
@@ -67,6 +68,7 @@ def _of_stacks(data: Stack, held_out: Stack | None, labelled: bool) -> Split:
     if unseen.shape[-1] != stack.shape[-1]:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
     require_new_matrices(stack, unseen)
+    unseen = without_shared_rows(stack, unseen)
     note_shared_subjects(*(map(bids_subject, side.subjects or ()) for side in (data, held_out)))
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})

@@ -1,18 +1,16 @@
 """A user's table as a history: returns, oldest first, with enough of each asset."""
 
-import os
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrgan.data.closures import on_trading_days
-from corrgan.data.inputs import as_table
+from corrgan.data.given import Tables, settled
 from corrgan.data.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
 from corrgan.data.quality import flat_stretches
-from corrgan.errors import InputError, notify, notify_about
+from corrgan.errors import InputError, notify_about
 from corrgan.forecasting.history import FAR_OUT, OLDEST
-from corrgan.io.frames import oldest_first
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.labels import name_some
 
@@ -22,18 +20,17 @@ QUIET = 0.1  # of an asset's mean move, which none of its recent ones has reache
 
 
 def checked_history(returns: Any) -> pd.DataFrame:
-    if isinstance(returns, str | os.PathLike):
-        raise InputError("give a table of returns, such as read_series(path, kind='prices')")
-    if isinstance(getattr(returns, "columns", None), pd.DatetimeIndex | pd.PeriodIndex):
-        raise InputError("the dates run across the columns; transpose the table")
-    frame = as_table(returns)
+    given = settled(returns, orientation="time-by-variable")
+    if not isinstance(given, Tables) or len(given.frames) > 1:
+        raise InputError("a forecast takes one time-by-variable table of returns")
+    (frame,) = given.frames
     if not 2 <= (assets := frame.shape[1]) <= MAX_ASSETS:
         raise InputError(
             f"a forecast takes 2 to {MAX_ASSETS:,} assets, one in each column, not {assets:,}"
         )
     if len(frame) == assets and np.allclose(frame, frame.T):
         raise InputError("this is a symmetric matrix; a forecast needs the returns behind it")
-    frame = on_trading_days(_in_time_order(frame))
+    frame = on_trading_days(frame)
     frame = _without_padding(frame[frame.notna().to_numpy().any(axis=1)].iloc[-OLDEST:])
     if len(frame) < FEWEST_ROWS:
         raise InputError(
@@ -113,18 +110,6 @@ def _check_extremes(frame: pd.DataFrame, series: Array, moves: Array, counts: Ar
             "as a broken peg or a bad tick does",
             frame.columns[jumpy],
         )
-
-
-def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
-    if frame.index.nlevels > 1 and not frame.index.is_monotonic_increasing:
-        raise InputError(
-            "the index has several levels and does not rise, so the rows may not be oldest first; "
-            "use sort_index() or, if they are, reset_index(drop=True)"
-        )
-    ordered = oldest_first(frame)
-    if len(ordered) == len(frame) and not np.array_equal(ordered, frame, equal_nan=True):
-        notify("the rows were not oldest first, and have been sorted by their dates")
-    return ordered
 
 
 def _without_gaps(values: Array) -> Array:

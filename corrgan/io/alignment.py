@@ -62,9 +62,13 @@ def joined(recordings: list[Recording], name: str) -> Recording:
         return side_by_side(frames)
 
     previous = [part.previous for part in recordings if part.previous is not None]
-    whole = Recording(join([part.frame for part in recordings]), recordings[0].kind, name)
-    if all(part.splits != "ask" for part in recordings):
-        whole = replace(whole, splits="name")
+    whole = Recording(
+        join([part.frame for part in recordings]),
+        recordings[0].kind,
+        name,
+        zoned=any(part.zoned for part in recordings),
+        splits="ask" if any(part.splits == "ask" for part in recordings) else "name",
+    )
     return replace(whole, previous=join(previous)) if len(previous) == len(recordings) else whole
 
 

@@ -6,6 +6,8 @@ import corrgan as cg
 from corrgan.data.given import as_split
 from corrgan.io.frames import oldest_first
 
+pytestmark = pytest.mark.filterwarnings("ignore:the rows were not oldest first")
+
 DAYS = pd.bdate_range("2020-01-01", periods=120)
 MONTHS = pd.date_range("2010-01-01", periods=120, freq="MS")
 VALUES = 0.01 * np.random.default_rng(0).standard_normal((120, 3))
