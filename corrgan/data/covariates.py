@@ -107,7 +107,8 @@ def _joined(
 def _in_order(table: pd.DataFrame, count: int, codes: Codes) -> pd.DataFrame:
     """A table whose rows are the matrices'. Numbers become floats, and the rest text.
 
-    Rows that name one subject and agree in everything share an index.
+    Rows that name one subject and agree in everything share an index, and `attrs["subjects"]`
+    numbers the subject of each index: one subject may be seen at several ages.
     """
     if len(table) != count or table.empty:
         raise InputError(
@@ -119,12 +120,16 @@ def _in_order(table: pd.DataFrame, count: int, codes: Codes) -> pd.DataFrame:
     names = [name for name in table if _SUBJECT.fullmatch(name) or (counted and name == _POSITION)]
     if len(names) == table.shape[1]:
         raise InputError(f"there are no covariates beside the subjects' names in {names[0]}")
-    owners = table.astype(str).groupby(list(table), dropna=False).ngroup() if names else table.index
+    owners, subjects = (
+        table.astype(str).groupby(keys, dropna=False).ngroup() if names else table.index.to_series()
+        for keys in (list(table), names)
+    )
     table = pd.DataFrame({name: _typed(name, table[name]) for name in table if name not in names})
     if numeric := [name for name in table if table[name].dtype == float]:
         numbers = table[numeric].set_axis(range(1, count + 1))
         table[numeric] = answers_without_codes(numbers, codes).to_numpy()
     table.index = pd.Index(owners)
+    table.attrs["subjects"] = subjects.groupby(owners).first().tolist()
     missing = table.isna().sum()
     notify_about(
         "missing covariates count as the average",

@@ -121,7 +121,6 @@ def test_chance_in_a_broad_pattern_is_shrunk_and_an_effect_on_it_is_kept():
         (lambda table: table.assign(age=math.inf), {}, "infinite"),
         (lambda table: table.assign(age=["?", *table.age[1:]]), {}, "holds numbers, but also '?'"),
         (lambda table: table[[]].assign(site="A"), {}, "no covariate can be learned"),
-        (lambda table: table.assign(site=[*"ABCDEFGHIJ"] * 3), {}, "too few for the 12 effects"),
         (lambda table: table, {"labelled": False}, "need labelled variables"),
         (lambda table: table, {"overrides": ["model=dcgan"]}, "takes no covariates"),
     ],

@@ -9,16 +9,14 @@ import torch
 
 from corrgan.data.population import Blocks, Choice, Population
 from corrgan.data.split import Split
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, diagonal, from_off_diagonal, off_diagonal, tidy
 from corrgan.networks.covariates import Covariates
 from corrgan.networks.regime_network import RegimeNetwork
+from corrgan.training.matrices.leverage import described, guarded
 from corrgan.training.matrices.noise import probed
 from corrgan.training.matrices.shrinkage import shrunk_slopes
 
-FEWEST_IN_CLASS = 3
-SUBJECTS_PER_EFFECT = 3
-QUANTILES = 32
 WINDOWS_PER_SUBJECT = 32
 WEAKEST_PAIR = 0.05  # of eigenvalues: along weaker ones, a small change would need a large mixing
 
@@ -43,18 +41,19 @@ class Effects:
         if population.labels is None:
             raise InputError("covariates need labelled variables: drop data.dim or labelled=False")
         shrinkage = probed(population, None, seed).shrinkage
-        subjects, entries = _subject_means(population, table.index, seed)
-        described = _described(table.iloc[subjects])
-        codes = Covariates(described).coded(table)
-        _require_separable(codes[subjects], described)
-        slopes = from_off_diagonal(shrunk_slopes(codes[subjects], entries), population.dim)
+        rows, entries = _subject_means(population, table.index, seed)
+        owners = table.index[rows]
+        safe = guarded(table.iloc[rows], np.take(table.attrs["subjects"], owners))
+        facts = described(safe)
+        codes = Covariates(facts).coded(safe.reindex(table.index))
+        slopes = from_off_diagonal(shrunk_slopes(codes[rows], entries), population.dim)
 
         # Mixing by I + L changes a matrix M by LM + ML, which is diagonal along its eigenvectors.
         values, vectors = np.linalg.eigh(from_off_diagonal(entries.mean(axis=0), population.dim))
         values = values + 1 - shrinkage
         turned = vectors.T @ slopes @ vectors / np.maximum(values[:, None] + values, WEAKEST_PAIR)
         mixings = vectors @ turned @ vectors.T
-        return cls(_Adjusted(population, codes, mixings, shrinkage > 0), described, mixings)
+        return cls(_Adjusted(population, codes, mixings, shrinkage > 0), facts, mixings)
 
     def give_to(self, network: RegimeNetwork) -> None:
         if self.mixings is not None:
@@ -105,49 +104,3 @@ def _subject_means(population: Population, owners: pd.Index, seed: int) -> tuple
             sums[subject] = sums.get(subject, 0) + np.r_[1, off_diagonal(matrix)]
     totals = np.array(list(sums.values()))
     return np.array(list(sums)), totals[:, 1:] / totals[:, :1]
-
-
-def _described(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rare classes count as unknown: their effects would be those of single subjects."""
-    described, rare, unused = [], [], []
-    for name, column in table.items():
-        counts = column.value_counts().sort_index()
-        common = counts[counts >= FEWEST_IN_CLASS]
-        if column.dtype == float and counts.sum() - counts.max() >= FEWEST_IN_CLASS:
-            known = column.dropna().to_numpy()
-            facts = {"mean": known.mean(), "std": known.std(), "range": [known.min(), known.max()]}
-            described.append({"name": name, "quantiles": _band_means(known)} | facts)
-        elif column.dtype != float and len(common) > 1:
-            shares = (common / common.sum()).tolist()
-            described.append({"name": name, "classes": common.index.tolist(), "shares": shares})
-            rare += [f"{name} {each}" for each in counts.index.difference(common.index)]
-        else:
-            unused.append(str(name))
-    reason = f"no two values that {FEWEST_IN_CLASS} subjects each have"
-    if not described:
-        raise InputError(f"no covariate can be learned: there are {reason} in {', '.join(unused)}")
-    notify_about(f"left out covariates with {reason}", unused)
-    notify_about(f"classes of fewer than {FEWEST_IN_CLASS} subjects count as unknown", rare)
-    return described
-
-
-def _band_means(values: Array) -> list[float]:
-    """Over equal bands of several subjects: true quantiles would list a small study's values."""
-    count = min(QUANTILES, len(values) // FEWEST_IN_CLASS)
-    return np.sort(values).repeat(count).reshape(count, -1).mean(axis=1).tolist()
-
-
-def _require_separable(codes: Array, described: list[dict[str, Any]]) -> None:
-    free = np.cumsum([len(each["classes"]) - 1 if "classes" in each else 1 for each in described])
-    if len(codes) < SUBJECTS_PER_EFFECT * (free[-1] + 1):
-        raise InputError(
-            f"{len(codes):,} subjects are too few for the {free[-1]} effects of "
-            f"{', '.join(each['name'] for each in described)}; keep fewer covariates"
-        )
-    for count, each in enumerate(described, 1):
-        so_far = codes[:, : Covariates(described[:count]).size]
-        if np.linalg.matrix_rank(so_far, rtol=1e-6) < free[count - 1]:
-            raise InputError(
-                f"the covariate {each['name']} follows from those before it, so their effects "
-                "cannot be told apart; leave one out"
-            )
