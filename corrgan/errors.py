@@ -95,3 +95,15 @@ def each_notice_once(prefix: str = "") -> Iterator[None]:
     finally:
         for message, names in {str(notice): notice.names for notice in held}.items():
             notify(prefix + message, names)
+
+
+@contextmanager
+def without_notice(message: str) -> Iterator[None]:
+    """Pass on every notice but this one."""
+    try:
+        with held_notices() as held:
+            yield
+    finally:
+        for notice in held:
+            if str(notice) != message:
+                notify(str(notice), notice.names)

@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.cli.series_file import add_reader_options, reader_options
+from corrgan.cli.series_file import add_kind_options, add_reader_options, reader_options
 from corrgan.data.correlation_matrix import MISSING_POLICIES, correlation
 from corrgan.data.estimators import ESTIMATORS
 from corrgan.data.recordings import read_recordings
 from corrgan.data.sources import find_files
 from corrgan.errors import InputError, held_notices
-from corrgan.io import read_matrices, write_matrices
+from corrgan.io import write_matrices
+from corrgan.io.matrices import MatrixOptions, matrices_in
 from corrgan.io.options import KINDS
 from corrgan.matrix.inputs import valid_stack
 
@@ -36,7 +37,7 @@ def _inputs(path: str, out: str | None) -> list[Path]:
         files = find_files(path)
         with suppress(InputError, OSError):
             if out is not None and Path(out).resolve() in map(Path.resolve, files):
-                valid_stack(read_matrices(out))
+                valid_stack(matrices_in(Path(out), MatrixOptions())[0])
                 return []
     return files
 
@@ -47,11 +48,9 @@ def _parser() -> argparse.ArgumentParser:
         description="Estimate a valid correlation matrix from series, or one for each subject.",
     )
     add = parser.add_argument
-    add("--kind", choices=KINDS, help="what the values are; needed unless the file says")
+    add_kind_options(parser, KINDS)
     add_out(parser)
     add("--estimator", choices=ESTIMATORS, default="pearson")
     add("--missing", choices=MISSING_POLICIES, default="complete", help="which rows to use")
-    add("--bin-width", type=float, help="for spikes, in the unit of their times")
-    add("--condition", help="the column of trial conditions; gives noise correlations")
     add_reader_options(parser)
     return parser

@@ -7,7 +7,7 @@ from corrgan.cli.outputs import require_outputs
 from corrgan.cli.table_options import add_decimal, add_header
 from corrgan.errors import InputError, about
 from corrgan.io import write_matrices
-from corrgan.io.options import column_names
+from corrgan.io.columns import column_names
 from corrgan.linear.measures import MEASURES, from_pearson
 from corrgan.linear.pairs import PairScan
 

@@ -12,6 +12,7 @@ import warnings
 from decimal import Decimal
 
 from corrgan.errors import InputError
+from corrgan.io.readings import shown_readings
 
 COMMANDS = {
     "demo": "train on the example stocks, sample and write a report",
@@ -19,6 +20,7 @@ COMMANDS = {
     "forecast": "draw the matrices and returns that your assets may have next",
     "train": "train a generator on your series",
     "benchmark": "compare generators with real data in a report",
+    "preview": "show how a file is read, and what would be left out",
     "corr": "estimate a correlation matrix from series",
     "check": "say whether a matrix is valid, and if not, why",
     "repair": "find the nearest valid matrix",
@@ -43,7 +45,7 @@ def main(argv: list[str] | None = None) -> int:
         if "" in argv:  # an option would pass for one that was not given
             before = argv[argv.index("") - 1]
             raise InputError(f"the argument after {before} is empty; is a shell variable unset?")
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), shown_readings():
             warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
             # Imported late, so that each command loads only the libraries that it needs.
             module = importlib.import_module(f"corrgan.cli.{command}")

@@ -1,13 +1,15 @@
 """What the commands that take a matrix file have in common."""
 
 import argparse
+from dataclasses import replace
 
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.table_options import add_decimal
-from corrgan.io.matrices import read_matrices
+from corrgan.errors import without_notice
+from corrgan.io.matrices import TRIANGLES, MatrixOptions, announced
 from corrgan.matrix.conversion import SOURCES, to_correlation
 from corrgan.matrix.inputs import Named
-from corrgan.matrix.layouts import LAYOUTS
+from corrgan.matrix.layouts import LAYOUTS, MAY_BE_Z
 
 
 def matrix_parser(
@@ -20,13 +22,31 @@ def matrix_parser(
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
     add_decimal(parser)
-    add_layout(parser)
+    parser.add_argument("--columns", nargs="+", metavar="NAME", help="the variables to keep")
+    add_matrix_options(parser)
     if writes:
         add_out(parser)
     return parser
 
 
-def add_layout(parser: argparse.ArgumentParser) -> None:
+def add_matrix_options(parser: argparse._ActionsContainer) -> None:
+    add_layout(parser)
+    parser.add_argument(
+        "--triangle", choices=TRIANGLES, help="the side of the diagonal to read, where they differ"
+    )
+    parser.add_argument(
+        "--drop-blank", action="store_true", help="leave out the variables that have no entries"
+    )
+
+
+def matrix_options(given: argparse.Namespace) -> MatrixOptions:
+    columns = given.columns[0] if len(given.columns or ()) == 1 else given.columns  # such as A,B
+    return MatrixOptions(
+        given.key, given.decimal, given.layout, given.triangle, columns, given.drop_blank
+    )
+
+
+def add_layout(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--layout",
         choices=LAYOUTS,
@@ -37,8 +57,7 @@ def add_layout(parser: argparse.ArgumentParser) -> None:
 def read_input(options: argparse.Namespace, *other_outputs: str, partial: bool = False) -> Named:
     """The matrices in the command's file, once its outputs have passed their checks."""
     require_outputs(options, *other_outputs)
-    given = read_matrices(
-        options.file, options.key, decimal=options.decimal, layout=options.layout, partial=partial
-    )
+    with without_notice(MAY_BE_Z if options.source else ""):
+        given = announced(options.file, replace(matrix_options(options), partial=partial))
     matrices = to_correlation(given, options.source) if options.source else given.matrices
     return Named(matrices, given.labels, given.subjects)

@@ -5,7 +5,14 @@ from dataclasses import fields
 from typing import Any
 
 from corrgan.cli.table_options import add_decimal, add_header
-from corrgan.io.options import ORIENTATIONS, SAMPLINGS, SPLITS, Options
+from corrgan.io.options import ORIENTATIONS, SAMPLINGS, SPLITS, SUBJECTS_LAST, Options
+
+
+def add_kind_options(parser: argparse.ArgumentParser, kinds: tuple[str, ...]) -> None:
+    add = parser.add_argument
+    add("--kind", choices=kinds, help="what the values are; needed unless the file says")
+    add("--bin-width", type=float, help="for spikes, in the unit of their times")
+    add("--condition", help="the column of trial conditions; gives noise correlations")
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +28,10 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--key", help="the sheet, array or NWB series")
     add("--column", help="the column of values in a long table or a ticker's file")
     add("--time", metavar="NAME", help="the column of dates or times, or false if there is none")
-    add("--orientation", choices=ORIENTATIONS)
+    add("--orientation", choices=ORIENTATIONS + SUBJECTS_LAST)
     add("--splits", choices=SPLITS, help="what to do with moves that may be unadjusted splits")
     add("--missing-codes", nargs="+", metavar="CODE", help="such as -999, or none if all are real")
-    add("--date-format", help="such as %%d/%%m/%%Y")
+    add("--date-format", help="such as %%d/%%m/%%Y; excel or stata for counts of days")
     add_decimal(group)
     add_header(group)
 

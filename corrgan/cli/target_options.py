@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.io.listings import CORRELATION
 from corrgan.io.matrices import read_pair_values
+from corrgan.io.pairs import CORRELATION
 from corrgan.io.variables import read_members, read_numbers
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table

@@ -22,7 +22,8 @@ from corrgan.data.subjects import (
 )
 from corrgan.errors import InputError, about
 from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
-from corrgan.matrix.inputs import valid_stack
+from corrgan.io.readings import announce
+from corrgan.matrix.inputs import Named, as_stack, valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 from corrgan.matrix.stacked import key_index
 from corrgan.resources import shipped
@@ -46,7 +47,10 @@ def load_split(
 ) -> Split:
     """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
     if kind == "matrices":
-        reading = {name: options.pop(name, None) for name in ("key", "decimal", "layout")}
+        reading = {
+            name: options.pop(name, None)
+            for name in ("key", "decimal", "layout", "triangle", "columns")
+        }
         codes = code_values(options.pop("missing_codes", None))
         if codes is not None and covariates is None:
             raise InputError("data.missing_codes is for series and covariates; leave it unset")
@@ -95,17 +99,17 @@ def _matrix_split(
     covariates: Source | None,
     codes: Codes,
 ) -> Split:
-    from corrgan.io.matrices import read_matrices
+    from corrgan.io.matrices import MatrixOptions, described, matrices_in, without_blank_variables
 
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels, subjects, owners = [], None, list[str](), list[str]()
     files, homes = find_files(path), []
     for file, name in zip(files, short_paths(files), strict=True):
-        matrices, own = given = read_matrices(file, **reading)
+        given, how = matrices_in(file, MatrixOptions(**reading), named_notices=len(files) > 1)
         with about(str(file), notices=True):
-            labels = labels or own
-            stacks.append(aligned(valid_stack(matrices)[0], own, labels))
+            labels = labels or given.labels
+            stacks.append(aligned(*as_stack(given), labels))
             if stacks[-1].shape[1:] != stacks[0].shape[1:]:
                 raise InputError("its matrices differ in size from those of the first file")
         count = len(stacks[-1])
@@ -113,7 +117,12 @@ def _matrix_split(
         subjects += names
         owners += [bids_subject(f"{file}/{each}") or each for each in names]
         homes += [file] * count
-    stack = np.concatenate(stacks)
+    whole = Named(
+        np.concatenate(stacks), labels, [name or str(n) for n, name in enumerate(subjects, 1)]
+    )
+    announce(path, described(whole), how)
+    with about(str(path), notices=False):
+        stack, labels = valid_stack(without_blank_variables(whole))
     order, cut = _by_subject(owners, homes, holdout) if holdout else (slice(None), None)
     split = stack_split(stack, variable_names(labels, stack.shape[-1]), dim, cut, order)
     if covariates is None:

@@ -22,7 +22,7 @@ from corrgan.io.frames import oldest_first
 from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
 from corrgan.io.orientation import require_time_down_the_rows
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import holds_matrices, matrix_names, valid_stack
+from corrgan.matrix.inputs import Matrices, holds_matrices
 from corrgan.matrix.labels import Labels, variable_names
 
 _WINDOW_KEYS = ("dim", "window", "holdout", "estimator", "fill")
@@ -58,7 +58,8 @@ def settled(data: Any, *, labelled: bool = True, orientation: str | None = None)
     if not (tables := _tables_in(data, orientation)):
         if not labelled and isinstance(data, list):  # their labels need not agree
             data = [getattr(matrix, "values", matrix) for matrix in data]
-        return Stack(*valid_stack(data), matrix_names(data))
+        found = Matrices.of(data).valid()
+        return Stack(found.stack, found.labels, found.names)
     recordings, subjects = [], []
     for number, table in enumerate(tables, 1):
         name = f"table {number}" if len(tables) > 1 else "the table"

@@ -7,8 +7,8 @@ import pandas as pd
 from corrgan.data.codes import Codes, answers_without_codes, without_named_codes
 from corrgan.errors import InputError, notify_about
 from corrgan.io.columns import positions_of
+from corrgan.io.readings import announce
 from corrgan.io.table import read_table
-from corrgan.io.totals import require_no_totals
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct, name_some
 
@@ -18,7 +18,7 @@ def read_observed(
 ) -> dict[str, Array]:
     """The columns that are `wanted` or, for a matrix without labels, all those of numbers."""
     table = read_table(path, sheet=sheet, decimal=decimal)
-    require_no_totals(table)
+    table.require_no_totals()
     # Beside named columns, one without a name is a saved row index.
     kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
     table = table.select(kept, distinct([table.name(j) for j in kept]))
@@ -31,6 +31,7 @@ def read_observed(
             f"them as numbers, or add --marginals '{words[0]}=bernoulli(0.3)'"
         )
     notify_about("left out the columns", map(table.name, sorted({*range(len(kept))} - {*places})))
+    announce(path, f"{len(table):,} rows of {name_some(wanted, 3)}", table.reading)
     frame = pd.DataFrame(table.array(places), columns=wanted)
     frame.index += 1
     if frame.size:

@@ -26,9 +26,10 @@ from corrgan.io.arrays import read_matlab, read_numpy
 from corrgan.io.columns import positions_of
 from corrgan.io.instruments import read_edf, read_nwb
 from corrgan.io.opening import SHEET_SUFFIXES
-from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording
+from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording, summary
 from corrgan.io.orientation import MatrixError
-from corrgan.io.tabular import read_tabular
+from corrgan.io.readings import announce, in_common
+from corrgan.io.tabular import read_alike, read_tabular
 from corrgan.matrix.entries import Array
 from corrgan.resources import shipped
 
@@ -84,7 +85,13 @@ def read_recordings(path: Source, *, kind: str | None = None, **options: Any) ->
     """
     simple = options.pop("simple", False)  # no `Options` field: training keeps to log returns
     chosen = Options.checked(kind=kind, **options)
-    recordings = with_same_variables(all_prepared(raw_recordings(path, chosen), chosen))
+    return cleaned(raw_recordings(path, chosen), chosen, path, simple)
+
+
+def cleaned(
+    recordings: list[Recording], chosen: Options, path: Source, simple: bool = False
+) -> list[pd.DataFrame]:
+    recordings = with_same_variables(all_prepared(recordings, chosen))
     if simple:
         recordings = [_with_simple_returns(part) for part in recordings]
     labels = recordings[0].frame.columns
@@ -110,14 +117,16 @@ def _with_simple_returns(recording: Recording) -> Recording:
 
 
 @np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
-def raw_recordings(path: Source, options: Options) -> list[Recording]:
+def raw_recordings(path: Source, options: Options, *, kind_needed: bool = True) -> list[Recording]:
     """The values as the files hold them: prices are not yet returns, and nothing is cleaned."""
     files = find_files(path)
-    recordings, matrices = [], []
+    recordings, matrices, alike = [], [], read_alike(files, options)
     for file in files:
         try:
             with about(str(file), notices=len(files) > 1):
-                recordings += _read_file(file, options)
+                recordings += _of_file(
+                    file, alike.get(file) or _read_file(file, options), options.kind, kind_needed
+                )
         except MatrixError:  # such as an earlier result, saved among its inputs
             matrices.append(file.name)
             if len(matrices) == len(files):
@@ -125,6 +134,7 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
     notify_about("passed over, as matrices", matrices)
     if len({part.kind for part in recordings}) > 1:
         raise InputError(f"the files in {path} hold different kinds of values; set the kind")
+    reading = in_common([part.reading for part in recordings])
     pieces = len(files) - len(matrices) > 1 or files[0].suffix.lower() in SHEET_SUFFIXES
     if recordings[0].kind in FINANCIAL and len(recordings) > 1 and pieces:
         if options.clean and not options.sampling:
@@ -138,7 +148,10 @@ def raw_recordings(path: Source, options: Options) -> list[Recording]:
             if part.kind in FINANCIAL and options.clean:
                 frame = on_shared_days(frame, part.kind, part.zoned)
             splits = part.splits if part.previous is None else "name"
-            recordings[position] = replace(part, frame=frame, previous=None, splits=splits)
+            recordings[position] = replace(
+                part, frame=frame, previous=None, splits=splits, reading=reading
+            )
+    announce(path, summary(recordings), reading)
     return _with_subjects(recordings) if len(recordings) > 1 else recordings
 
 
@@ -173,16 +186,22 @@ def _read_file(file: Path, options: Options) -> list[Recording]:
     if reader is not read_tabular:
         unused = TABLE_OPTIONS if options.kind == "spikes" else (*TABLE_OPTIONS, "column")
         options.refuse(unused, f"a {file.suffix} file")
+    return reader(file, options)
+
+
+def _of_file(
+    file: Path, parts: list[Recording], kind: str | None, kind_needed: bool
+) -> list[Recording]:
     return [
         replace(
             part,
-            kind=_kind(part.kind, options.kind),
+            kind=_kind(part.kind, kind) if kind_needed or kind else part.kind,
             name=f"{file}{part.name and '#' + part.name}",
             file=file,
             splits="keep" if _is_example(file) else part.splits,
             subject=part.subject or bids_subject(str(file)),
         )
-        for part in reader(file, options)
+        for part in parts
     ]
 
 

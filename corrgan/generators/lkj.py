@@ -11,7 +11,7 @@ from corrgan.generators.base import Generator
 from corrgan.generators.triangles import from_cholesky, lower_triangles, to_unit_rows
 from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, signed_beta
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import rows_like, valid_stack
+from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.vines import cvine_factor, dvine_factor
 
 METHODS = ("onion", "cvine", "dvine")
@@ -43,7 +43,8 @@ class LKJ(Generator):
 
     def log_density(self, matrices: Any) -> Any:
         """The log density of each matrix's upper triangle, with its normalising constant."""
-        stack, _ = valid_stack(matrices)
+        given = Matrices.of(matrices).valid()
+        stack = given.stack
         if stack.shape[-1] != self.dim:
             raise InputError(f"this law is on {self.dim} variables, not {stack.shape[-1]}")
         signs, log_dets = np.linalg.slogdet(stack)
@@ -55,7 +56,7 @@ class LKJ(Generator):
             * (math.log(math.pi) / 2 + math.lgamma(shape) - math.lgamma(shape + 0.5))
             for level, shape in enumerate(self._shapes(np.arange(self.dim - 1)))
         )
-        return rows_like(matrices, kernels - log_constant)
+        return given.rows_like(kernels - log_constant)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         from_cholesky(self._factors(len(out), rng), out)

@@ -1,5 +1,6 @@
 """Read NumPy and MATLAB files: one recording, a stack of subjects, or spike times."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,14 @@ from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.io.archives import matlab_arrays, numpy_arrays
 from corrgan.io.opening import choose
-from corrgan.io.options import Options, Recording
-from corrgan.io.orientation import oriented, require_no_matrix, roughness
-from corrgan.io.spikes import binned, spike_recordings
-from corrgan.matrix.entries import Array, off_diagonal
+from corrgan.io.options import ORIENTATIONS, SUBJECTS_LAST, Options, Recording
+from corrgan.io.orientation import oriented, require_no_matrix, require_subjects_first
+from corrgan.io.readings import Reading
+from corrgan.io.spikes import binned, is_sorter_output, sorted_spikes, spike_recordings
+from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some, variable_names
 
 _SMALLER = "save a part of it at a time"
-_ALIKE = 5
 _SUITE2P = ("F", "Fneu", "spks", "F_chan2", "Fneu_chan2")
 _DESCRIPTIONS = ("labels", "subjects", "iscell")
 
@@ -26,6 +27,8 @@ Arrays = dict[str, Any]
 
 
 def read_numpy(path: Path, options: Options) -> list[Recording]:
+    if is_sorter_output(path):
+        return [sorted_spikes(path, options)]
     arrays = numpy_arrays(path, None if options.kind == "spikes" else options.key, _DESCRIPTIONS)
     if path.suffix.lower() == ".npy":
         options.refuse(["key"], "a .npy file")
@@ -56,28 +59,46 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
         return _spikes(arrays, options)
     tables = [name for name in arrays if _holds_tables(arrays[name]) and name != "iscell"]
     name = choose("array of numbers with two or three axes", tables, options.key)
-    array, iscell = arrays[name], arrays.get("iscell")
+    array, iscell, orientation = arrays[name], arrays.get("iscell"), options.orientation
     require_room(array.shape, _SMALLER)
-    if array.ndim == 3:
-        require_no_matrix(_dense(array[..., 0]), options.orientation)  # region × region × subject
-        _require_subjects_first(array, options.orientation)
-    orientation = options.orientation
-    if iscell is not None and orientation is None and array.shape[0] == len(iscell):
-        orientation = "variable-by-time"
+    labels = _labels_of(arrays, name)
+    if array.ndim != 3:
+        options.require_two_axes()
+    elif orientation in SUBJECTS_LAST:
+        array, orientation = np.moveaxis(array, 2, 0), orientation.removesuffix("-by-subject")
+    else:
+        require_no_matrix(_dense(array[..., 0]), orientation)  # region × region × subject
+        if not orientation:
+            named = _fits_only(labels, array, 2) or _fits_only(arrays.get("subjects"), array, 0)
+            require_subjects_first(array, named)
+            orientation = ORIENTATIONS[0] if array.shape[1] >= array.shape[2] else None
+    # Names as many as its rows or its columns, and not both, show where the variables are.
+    for axis, way in enumerate(ORIENTATIONS[::-1] if array.ndim == 2 and not orientation else ()):
+        orientation = (
+            way if _fits_only(labels if iscell is None else iscell, array, axis) else orientation
+        )
+    words = f"the array {name} of shape {arrays[name].shape}"
+    told = {"orientation": options.orientation or orientation or ORIENTATIONS[0]}
+    reading = Reading(f"{words}, {told['orientation']}", told)
     recordings, subjects = [], _subjects(arrays, array.shape[0])
     for number, scan in enumerate([array] if array.ndim == 2 else array, 1):
         frame = oriented(_dense(scan), orientation)
-        frame.columns = _labels(arrays, name, frame.shape[1])
+        frame.columns = _labels(labels, frame.shape[1])
         if array.ndim != 2:
-            subject = subjects[number - 1]
-            recordings.append(
-                Recording(_unpadded(frame), name=subject or str(number), subject=subject)
-            )
-        elif iscell is not None and options.clean:
-            recordings.append(Recording(only_cells(frame, iscell)))
+            subject, frame = subjects[number - 1], _unpadded(frame)
+            recordings.append(Recording(frame, name=subject or str(number), subject=subject))
         else:
-            recordings.append(Recording(frame))
-    return recordings
+            recordings.append(
+                Recording(
+                    only_cells(frame, iscell) if iscell is not None and options.clean else frame
+                )
+            )
+    return [replace(part, reading=reading) for part in recordings]
+
+
+def _fits_only(names: NDArray | None, array: Any, axis: int) -> bool:
+    count = array.shape[axis]
+    return names is not None and names.shape[:1] == (count,) and array.shape.count(count) == 1
 
 
 def _spikes(arrays: Arrays, options: Options) -> list[Recording]:
@@ -97,7 +118,8 @@ def _spikes(arrays: Arrays, options: Options) -> list[Recording]:
         units = np.repeat(np.arange(len(trains)), list(map(len, trains)))
         counts = binned(units, np.concatenate(trains, dtype=np.float64), options)
         counts = counts.reindex(columns=list(map(str, range(len(trains)))), fill_value=0.0)
-        return [Recording(counts.set_axis(_labels(arrays, name, len(trains)), axis=1), "spikes")]
+        labels = _labels_of(arrays, name)
+        return [Recording(counts.set_axis(_labels(labels, len(trains)), axis=1), "spikes")]
     if array.ndim == 2 and _holds_tables(array):
         rows = pd.DataFrame(_dense(array.T if array.shape[0] == 2 else array))
     else:
@@ -119,9 +141,12 @@ def _dense(array: Any) -> Array:
     return np.array(array.toarray() if hasattr(array, "toarray") else array, np.float64)
 
 
-def _labels(arrays: Arrays, name: str, count: int) -> list[str]:
-    """From `labels` in the array's own struct or at the top, or else counted from 1."""
-    labels = arrays.get(f"{name.rpartition('.')[0]}.labels", arrays.get("labels"))
+def _labels_of(arrays: Arrays, name: str) -> NDArray | None:
+    """In the array's own struct, or at the top."""
+    return arrays.get(f"{name.rpartition('.')[0]}.labels", arrays.get("labels"))
+
+
+def _labels(labels: NDArray | None, count: int) -> list[str]:
     if labels is not None and labels.shape != (count,):
         notify(f"numbered the {count:,} variables, as labels has the shape {labels.shape}")
     elif labels is not None:
@@ -153,33 +178,6 @@ def _cells(array: NDArray, *axes: int) -> bool:
     return array.ndim == 1 and all(
         getattr(cell, "ndim", None) in axes and cell.dtype.kind in "biuf" for cell in cells
     )
-
-
-def _require_subjects_first(stack: Array, orientation: str | None) -> None:
-    corner = np.array(stack[:200, :200, :200], np.float64)
-    first, *others = (roughness(np.moveaxis(corner, axis, 0)) for axis in range(3))
-    if first < 0.7 * min(others):
-        raise InputError(
-            f"the array of shape {stack.shape} is smoothest along its first axis, which is "
-            "therefore likely to be time; save it as subjects by time by variables"
-        )
-    if orientation or min(stack.shape) < 3:
-        return
-    if _likeness(corner.T) > max(3 * _likeness(corner), _ALIKE):  # as trials of one task may be
-        raise InputError(
-            f"the array of shape {stack.shape} is more correlated along its first axis than its "
-            "last, so its subjects may come last; if they do, swap those two axes, and if it is "
-            "subjects or trials by time by variables, set orientation to time-by-variable"
-        )
-
-
-@np.errstate(all="ignore")
-def _likeness(scans: Array) -> float:
-    """How much correlation between the variables the scans share: about 1 by chance."""
-    steps = np.nan_to_num(np.diff(scans[:20, :, :50], axis=1))
-    steps = np.nan_to_num(steps / np.linalg.norm(steps, axis=1, keepdims=True))
-    entries = off_diagonal(steps.mT @ steps)
-    return float(np.mean(entries.mean(axis=0) ** 2) / np.mean(entries.var(axis=0)) * len(steps))
 
 
 def _unpadded(frame: pd.DataFrame) -> pd.DataFrame:

@@ -4,8 +4,8 @@ import csv
 import datetime
 import gzip
 import io
+import mmap
 import re
-import string
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -19,11 +19,11 @@ from corrgan.io.numerals import MISSING
 from corrgan.io.opening import SHEET_SUFFIXES, choose, readable_as, refuse_options
 
 SPACES = " "
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
 HEAD_LINES = 100  # titles and headers are among these
 # Enough columns, at the two ends, to judge a row however wide the table is.
 _COLUMNS_SEEN = 32
-_NEXT_WORD = re.compile(r" [^\W\d]")
+_DIGIT, _NEXT_WORD = re.compile(r"\d"), re.compile(r" [^\W\d]")
 _BREAK = re.compile(r" *[^\S ]\s*")
 _NO_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")  # or a result of no text
 
@@ -81,9 +81,18 @@ def require_saved_values(path: Path, sheet: str | None) -> None:
 
 
 def as_lines(data: bytes) -> list[str]:
-    """Without the line in which Excel is told the separator."""
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").readlines()
+    """With their ends, and without the line in which Excel is told the separator."""
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="").readlines()
     return lines[1:] if lines and re.match('"?sep=', lines[0]) else lines
+
+
+def rest_of(file: io.BufferedIOBase, begun: bytes) -> bytes | memoryview:
+    """All from the bytes that were read last. A long file is mapped, which saves a copy."""
+    if not (isinstance(file, io.BufferedReader) and file.seekable() and file.peek(1)):
+        return begun + file.read()
+    start = file.tell() - len(begun)
+    file.seek(0, io.SEEK_END)
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:]
 
 
 def read_lines(path: Path, sheet: str | None = None) -> list[str]:
@@ -98,20 +107,22 @@ def read_rows(path: Path) -> tuple[list[list[str]], str]:
     return [row for row in rows if any(row)], separator
 
 
-def find_separator(lines: list[str], share: float = 0.5) -> str:
-    """The first that parts most, or else this share, of the lines least like titles and notes."""
-    filled = [line[:400] for line in lines[:HEAD_LINES] if re.search(r"\w", line)]
-    filled.sort(key=_likeness_to_data)
-    sample = filled[(len(filled) - 1) // 2 :][-15:]
-    parted = {mark: sum(len(split(line, mark)) > 1 for line in sample) for mark in _SEPARATORS}
-    most = [mark for mark in _SEPARATORS if 2 * parted[mark] > len(sample)]
-    some = [mark for mark in _SEPARATORS if parted[mark] >= share * len(sample)]
-    return (*most, *some, "\t")[0]
-
-
-def _likeness_to_data(line: str) -> int:
-    """Digits speak for it, and words after a space against."""
-    return sum(map(line.count, string.digits)) - 2 * len(_NEXT_WORD.findall(line))
+def find_separator(lines: list[str]) -> str:
+    """The first that parts most of the lines. Digits give a line weight, and prose takes it."""
+    filled = [line[:400].strip() for line in lines[:HEAD_LINES] if re.search(r"\w", line)][-20:]
+    weights = {
+        line: max(0.1, len(_DIGIT.findall(line)) - 2 * len(_NEXT_WORD.findall(line)))
+        for line in filled
+    }
+    parted = dict.fromkeys(SEPARATORS, 0.0)
+    for mark in SEPARATORS:
+        parted[mark] = sum(
+            weights[line] for line in weights if mark in line and split(line, mark)[1:]
+        )
+        if 2 * parted[mark] > sum(weights.values()):
+            return mark
+    # A small triangle has few lines to part, and one column has none.
+    return max("\t;|,", key=lambda mark: parted[mark] >= 2)
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -124,6 +135,9 @@ def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def split(line: str, separator: str) -> list[str]:
+    if '"' not in line:
+        cells = line.split(None if separator == SPACES else separator)
+        return list(map(str.strip, cells)) or [""]
     try:
         return list(map(str.strip, next(split_lines([line], separator)))) or [""]
     except InputError:  # a cell too long for the parser: this is not the separator

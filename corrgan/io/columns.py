@@ -1,13 +1,11 @@
-"""What the name and the values of one column say."""
+"""What the name of a column says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
-import numpy as np
-
-from corrgan.errors import InputError, held_notices
-from corrgan.io.table import Table
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
 
@@ -20,6 +18,15 @@ RUNS = ("session", "run")
 def plain(name: object) -> str:
     """A name without its case, spacing and unit: 'Time (s)' and 'time_ms' give 'time'."""
     return re.sub(r"\s*[(\[].*|_m?s$|[\W_]", "", str(name).lower())
+
+
+def column_names(given: Any) -> list[str]:
+    """From a list, or from text such as A,B."""
+    names = given.strip("[]").split(",") if isinstance(given, str) else given
+    names = list(names) if isinstance(names, Iterable) else [names]
+    if not names or any(isinstance(name, bool) for name in names):
+        raise InputError("columns must list names; put those such as ON or NO in quotes")
+    return list(dict.fromkeys(str(name).strip() for name in names))
 
 
 def positions_of(wanted: Sequence[object], names: list[str], option: str) -> list[int]:
@@ -35,23 +42,6 @@ def positions_of(wanted: Sequence[object], names: list[str], option: str) -> lis
         return exact[name] if name in exact else folded.index(name.casefold())
 
     return [position(str(name)) for name in wanted]
-
-
-def column_named(table: Table, name: object, option: str) -> int:
-    """Columns without a name go by their number, and a unit may be left off."""
-    names = [table.name(j) for j in range(len(table.names))]
-    alike = [own for own in names if plain(own) == plain(name) != ""]
-    return positions_of(alike if len(alike) == 1 else [name], names, option)[0]
-
-
-def known_numbers(table: Table, position: int) -> Array | None:
-    """The finite values of a column; None if it holds a word, as labels such as 7203, AAPL do."""
-    try:
-        with held_notices():
-            values = table.numbers(position)
-    except InputError:
-        return None
-    return None if values is None else values[np.isfinite(values)]
 
 
 def is_whole(values: Array | None) -> bool:

@@ -18,7 +18,7 @@ _QUARTER = re.compile(r"(?:q([1-4])|([1-4])q)[-/ ]?(\d{4})|(\d{4})[- ]?q([1-4])"
 _NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=[a-z]{3})[a-z]+", re.I)
 # The orders in which people write the parts of a date, in the letters of `strptime`.
 _ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "dby", "bdy", "Ym", "mY", "by", "yb", "my")
-_SPREADSHEET_EPOCH = "1899-12-30"
+EPOCHS = {"excel": "1899-12-30", "stata": "1960-01-01"}  # from which they count days
 _DAY_SECONDS = 86_400
 _RUN_TOGETHER = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 LAST_SERIAL = 80_000  # of a spreadsheet's days, in the year 2119
@@ -51,6 +51,46 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
     return times[codes]
 
 
+def iso_dates(cells: pa.ChunkedArray) -> pd.DatetimeIndex | None:
+    """Arrow reads the commonest spelling, without an offset, many times faster than pandas."""
+    if getattr(cells.type, "tz", None) or pa.types.is_floating(cells.type):
+        return None
+    try:
+        times = pd.DatetimeIndex(cells.cast(pa.timestamp("us")).to_numpy())
+    except pa.ArrowInvalid:
+        return None
+    twice_a_day = len(times) > 2 and len({*times[:3].normalize()}) < len({*times[:3]})
+    return times.normalize() if not twice_a_day and _one_a_day(times) else times
+
+
+def numeric_format(first: str, cells: pa.ChunkedArray) -> str | None:
+    """That of dates such as 31/01/2024, if all are written with the same marks."""
+    if not (match := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d+", first)):
+        return None
+    text = pd.Index(cells.unique().drop_null().to_pandas()).str.strip()
+    text = text[text != ""]
+    return _format_of(text) if (text.str.count(re.escape(match[1])) == 2).all() else None
+
+
+def dates_from_numbers(values: Array, epoch: str | None) -> pd.DatetimeIndex | None:
+    """As `calendar_dates`, or the days since an epoch. What may be read in two ways is refused."""
+    if epoch:
+        return pd.to_datetime(values, unit="D", origin=EPOCHS[epoch], errors="coerce")
+    dates, whole = calendar_dates(values), not (values % 1).any()
+    today = (pd.Timestamp.now() - pd.Timestamp(EPOCHS["stata"])).days
+    if dates is not None and whole and 1e4 <= values.min() <= values.max() <= today + 366:
+        raise InputError(
+            f"the day {values[0]:.0f} is in {dates[0].year} for Excel, and 60 years later for "
+            "Stata and SAS; set date_format to excel or stata"
+        )
+    large = whole and 1e4 < values.min() <= values.max() < 1e8
+    if dates is None and large and not _in_order(pd.Index(values).unique()):
+        raise InputError(
+            f"dates like {values[0]:.0f} do not show their order; set date_format, such as '%d%m%Y'"
+        )
+    return dates
+
+
 def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
     """The dates that numbers spell, if all do: 20240131, 202401, 01.2024, 45322 or Unix time."""
     low, high = values.min(), values.max()
@@ -69,19 +109,12 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
         fits = whole and 1 <= low < high < 13 and years.min() > 1700
         return calendar_dates(100 * years + months) if fits else None
     elif low >= 1e4 and high < LAST_SERIAL:
-        times = pd.to_datetime(values, unit="D", origin=_SPREADSHEET_EPOCH)
+        times = pd.to_datetime(values, unit="D", origin=EPOCHS["excel"])
     else:
         return None
     if times.hasnans:
         return None
     return times.normalize() if _one_a_day(times) else times
-
-
-def require_sortable(values: Array, way_out: str) -> None:
-    """Refuse dates such as 31012024, which would be sorted by their day."""
-    in_order = _in_order(pd.Index(values).unique())
-    if not in_order and 1e4 < values.min() <= values.max() < 1e8 and not (values % 1).any():
-        raise InputError(f"dates like {values[0]:.0f} do not show their order; {way_out}")
 
 
 def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = False) -> Any:
@@ -197,9 +230,18 @@ def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
     except (TypeError, ValueError, re.error) as error:
         raise InputError(f"date_format {date_format!r} is not a format: {error}") from error
     dates = dates.tz_localize(None)
-    if "%y" in date_format:  # Python reads 62 as 2062
-        dates = dates.where(dates.year <= pd.Timestamp.now().year, dates - pd.DateOffset(years=100))
-    return dates
+    return _in_their_century(dates) if "%y" in date_format and dates.notna().any() else dates
+
+
+def _in_their_century(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Years of two digits run on without a leap, and end at most 20 years from now."""
+    years = np.unique(dates.dropna().year % 100)
+    last = years[np.diff(years, append=years[0] + 100).argmax()]
+    limit = pd.Timestamp.now().year + 20
+    last = limit - (limit - last) % 100
+    century = pd.DateOffset(years=100)
+    dates = dates.where(dates.year <= last, dates - century)
+    return dates.where(dates.year > last - 100, dates + century)
 
 
 def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:

@@ -2,19 +2,15 @@
 
 import re
 from dataclasses import replace
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, held_notices, notify_about
 from corrgan.io.columns import plain
 from corrgan.io.opening import choose
 from corrgan.io.options import Options
-from corrgan.io.roles import Roles
 from corrgan.io.table import Table
-from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
 
 # What a column's name says about its values, the best choice first.
@@ -37,64 +33,72 @@ _FLATTENED = [
 ]
 
 
-def one_field(table: Table, options: Options) -> tuple[Table, str | None, Options]:
-    """From a saved yfinance frame, one column per ticker and the kind of values it holds.
+def under_tickers(table: Table, options: Options) -> tuple[Table, str | None, str | None]:
+    """From a saved yfinance frame: one column per ticker, its field and the kind of its values.
 
     The header has fields above tickers, tickers above fields, or both in one, as in AAPL_Close.
-    The options come back without `column`, if that has chosen the field.
     """
     flattened = _unflattened(table.names) if options.may_be_financial else []
-    header = flattened or table.header
+    if len(header := flattened or table.header) < 2:
+        return table, None, None
     corners = [plain(row[0]) for row in header]
-    if len(header) < 2:
-        return table, None, options
     fields = next((row for row in header if _is_field_row(row[1:])), None)
     if fields is None:
-        if "ticker" not in corners or "date" in map(plain, table.names[1:]):
-            return table, None, options
+        if "ticker" not in corners or "date" in table.words[1:]:
+            return table, None, None
         named = replace(table, header=[["Date", *header[corners.index("ticker")][1:]]])
-        return named, "prices" if "price" in corners else None, options
+        return named, None, "prices" if "price" in corners else None
     tickers = max((row for row in header if row is not fields), key=lambda row: len(set(row[1:])))
     if not tickers[1]:
-        return table, None, options
+        return table, None, None
     fields, tickers = _unmerged(fields), _unmerged(tickers)
     dates = {} if flattened and fields[0] else {0: "Date"}
     columns = range(len(dates), len(fields))
     # A ticker that failed to download leaves an empty Adj Close among the others' Close.
     filled = [j for j in columns if not table.is_empty(j)]
-    field = fields[value_column(fields, filled, options)]
+    field = fields[_value_column(fields, filled, options)]
     kept = dates | {j: tickers[j] for j in columns if fields[j] == field}
     notify_about(
         f"left out, having no {field}", sorted({tickers[j] for j in filled} - {*kept.values()})
     )
-    table = table.select(list(kept), list(kept.values()))
-    return table, SAYS.get(plain(field)), replace(options, column=None)
+    return table.select(list(kept), list(kept.values())), field, SAYS.get(plain(field))
 
 
-def single_field(table: Table, roles: Roles, options: Options) -> int | None:
+def single_field(
+    table: Table, values: list[int], long: bool, chosen: bool, options: Options
+) -> int | None:
     """The column of values, in a long table or one ticker's file; None if each is a variable."""
-    words = {j: plain(table.names[j]) for j in roles.values}
-    others = [j for j in words if words[j] not in _FIELDS | _DETAILS]
-    single = roles.variable or options.column is not None
-    if not single and (roles.chosen or not _is_one_ticker(table, words, others, options)):
-        if options.kind == "prices" and not roles.chosen:
-            _require_no_bars(table, roles.values)
+    words = {j: table.words[j] for j in values}
+    others = [j for j in words if words[j] not in _FIELDS and words[j] not in _DETAILS]
+    single = long or options.column is not None
+    if not single and (chosen or not _is_one_ticker(table, words, others, options)):
+        if options.kind == "prices" and not chosen:
+            _require_no_bars(table, values)
         return None
     names = [table.names[j] or str(n) for n, j in enumerate(words, 1)]
-    place = value_column(names, list(range(len(names))), options)
+    place = _value_column(names, list(range(len(names))), options)
     distinct([name for name in names if name == names[place]])
-    position = roles.values[place]
     if options.column is None:
         # Only beside a close are Open and Low sure to be its fields, and not tickers.
-        unused = others if "close" in "".join(words.values()) or roles.variable else words
-        notify_about("left out columns", (table.name(j) for j in unused if j != position))
-    return position
+        unused = others if "close" in "".join(words.values()) or long else words
+        notify_about("left out columns", (table.name(j) for j in unused if j != values[place]))
+    return values[place]
+
+
+def is_adjusted(name: str) -> bool:
+    return bool(re.search(r"(?<!un)adj(usted|close|price|$)", plain(name)))
+
+
+def is_from_yahoo(table: Table) -> bool:
+    """Even its plain closes allow for splits."""
+    corners = [row[0] for row in table.header[:2]]
+    return sorted(corners) == ["Price", "Ticker"] or {"Dividends", "Stock Splits"} <= {*table.names}
 
 
 def previous_close(table: Table, field: int) -> list[int]:
     """Beside a close that is not adjusted, the column that says what to compare it with."""
-    found = [j for j, name in enumerate(table.names) if plain(name) in ("preclose", "prevclose")]
-    return found[:1] if plain(table.names[field]) == "close" else []
+    found = [j for j, word in enumerate(table.words) if word in ("preclose", "prevclose")]
+    return found[:1] if table.words[field] == "close" else []
 
 
 def _is_one_ticker(
@@ -122,43 +126,34 @@ def _is_one_ticker(
     return False
 
 
+@np.errstate(all="ignore")
 def _require_no_bars(table: Table, positions: list[int]) -> None:
-    """The values show a ticker's fields, under names in any language or under none."""
+    """Stop if four columns, under names in any language or under none, may be a ticker's bars."""
     if not 4 <= len(positions) <= _MOST_FIELDS:
         return
-    values = table.array(positions)[:250].T
-    if not _often_cross(values[:, None], values).any():
-        return
-    for four in combinations(range(len(positions)), 4):
-        # Over a few weeks, some four among a dozen stocks fit by chance.
-        fewest = 5 if not table.header and four == (0, 1, 2, 3) else 60
-        if _are_bars(values[list(four)], fewest):
-            names = [table.names[positions[n]] or str(n + 1) for n in four]
+    with held_notices():
+        values = replace(table, cells=table.cells[:250]).array(positions).T
+    order = np.argsort(np.nansum(values, axis=1) / np.isfinite(values).sum(axis=1))
+    for start in range(len(order) - 3):
+        four = values[order[start : start + 4]]
+        low, first, last, high = four[:, np.isfinite(four).all(axis=0)]
+        # Over a few weeks, some four among a dozen named stocks fit by chance.
+        if len(low) < (60 if table.header else 2):
+            continue
+        inside = (low <= np.minimum(first, last)) & (np.maximum(first, last) <= high)
+        # A bar's range is about one move; a curve's maturities never cross, as open and close do.
+        span = (high - low).mean() / abs(np.diff([first, last])).mean()
+        crossing = len(low) < 30 or np.diff(np.sign(first - last)).astype(bool).mean() > 0.2
+        if inside.mean() > 0.9 and 0.5 < span < 20 and crossing:
+            found = sorted(order[start : start + 4])
+            names = [table.names[positions[n]] or str(n + 1) for n in found]
             raise InputError(
                 f"the columns {name_some(names)} look like one ticker's open, high, low and close; "
                 f"set column to {names[3]} if that is the close, or else columns to the variables"
             )
 
 
-def _are_bars(four: Array, fewest: int) -> bool:
-    """Unlike a curve's maturities, opens and closes often cross; unlike quotes, by whole moves."""
-    four = four[:, np.isfinite(four).all(axis=0)]
-    low, first, last, high = four[np.argsort(four.sum(axis=1))]
-    inside = (low <= np.minimum(first, last)) & (np.maximum(first, last) <= high)
-    if len(inside) < fewest or inside.mean() <= 0.95:
-        return False
-    spans, moves = (high - low)[1:], abs(np.diff([first, last]))  # either may be the close
-    spanned = (moves < spans) & (spans < 10 * moves)
-    return bool(spanned.mean(axis=1).max() > 0.4 and _often_cross(first, last))
-
-
-@np.errstate(invalid="ignore")
-def _often_cross(one: Array, other: Array) -> Any:
-    flips = abs(np.diff(np.sign(one - other)))
-    return (flips > 0).sum(axis=-1) > 0.3 * np.isfinite(flips).sum(axis=-1)
-
-
-def value_column(names: list[str], candidates: list[int], options: Options) -> int:
+def _value_column(names: list[str], candidates: list[int], options: Options) -> int:
     offered = {names[j]: j for j in candidates}
     words = set(map(plain, offered))
     telling = [word for word in SAYS if word in words]

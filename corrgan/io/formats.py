@@ -118,7 +118,8 @@ def _write_parquet(file: IO[bytes], content: Content) -> None:
             frame.index = pd.MultiIndex.from_arrays(parts, names=titles)
         return pa.Table.from_pandas(frame, preserve_index=bool(levels))
 
-    schema, written = table(np.empty((0, width)), 0).schema, 0
+    # From a row, where there is one: pandas 2 gives an empty index of names no type.
+    schema, written = table(np.zeros((min(1, *content.shape), width)), 0).schema, 0
     with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=False) as writer:
         for piece in content.pieces(PARQUET_GROUP_ENTRIES):
             writer.write_table(table(piece, written))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from corrgan.errors import InputError
 from corrgan.io.columns import plain
-from corrgan.io.dates import LAST_SERIAL, calendar_dates, parse_dates, require_sortable
+from corrgan.io.dates import LAST_SERIAL, dates_from_numbers, parse_dates
 from corrgan.io.numerals import cell_kind
 from corrgan.io.reshaping import once_each
 from corrgan.io.times import DATES, PERIODS, TIMES, advances, evident_dates
@@ -80,9 +80,11 @@ def _times(index: pd.Index) -> pd.Index | None:
 def _from_numbers(index: pd.Index) -> pd.Index | None:
     values, word = index.to_numpy(np.float64), plain(index.name)
     if word in DATES + PERIODS:
-        if (dates := calendar_dates(values)) is not None:
-            return dates
-        require_sortable(values, _CONVERT)
+        try:
+            if (dates := dates_from_numbers(values, None)) is not None:
+                return dates
+        except InputError as error:
+            raise InputError(f"{error}; for a DataFrame, {_CONVERT}") from error
     elif (dates := evident_dates(values)) is not None:
         # A slice of row numbers passes for a spreadsheet's days, but does not skip weekends.
         numbered = 1e4 <= values.max() < LAST_SERIAL and (dates.day_of_week >= 5).any()

@@ -1,163 +1,187 @@
-"""Tell the title, the header and the first row of data apart in the head of a table."""
+"""How a table of series is read, and the one function that infers it."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
-import numpy as np
-
-from corrgan.errors import InputError, notify
-from corrgan.io.cells import HEAD_LINES, SPACES, ends, find_separator, split
-from corrgan.io.formulas import from_text
-from corrgan.io.numerals import cell_kind, decimal_mark, to_number
-from corrgan.matrix.entries import Array
-
-Kinds = list[str | None]
-
-_VOTERS = 15  # filled cells that settle a column's kind
+from corrgan.errors import InputError, notify, notify_about
+from corrgan.io import roles
+from corrgan.io.columns import plain
+from corrgan.io.dates import numeric_format
+from corrgan.io.fields import (
+    SAYS,
+    is_adjusted,
+    is_from_yahoo,
+    previous_close,
+    single_field,
+    under_tickers,
+)
+from corrgan.io.options import FINANCIAL, ORIENTATIONS, Options
+from corrgan.io.orientation import require_time_down_the_rows
+from corrgan.io.readings import Reading
+from corrgan.io.reshaping import dates_run_across, turned
+from corrgan.io.table import Table
+from corrgan.io.times import TIMES, find_time, fits_time
+from corrgan.matrix.labels import distinct
 
 
 @dataclass(frozen=True)
 class Layout:
-    separator: str
-    decimal: str
-    first_line: int
-    header: list[list[str]]
-    title: str
-    example: list[str]  # a row of data
+    """The columns in each role, by position.
+
+    Attributes:
+        times: The columns of each time axis, and the values that it dates. Most tables have one.
+        names: Those of the variables; none if one column holds a long table's or a ticker's values.
+        variable: The column that names each row's variable, in a long table.
+        previous: The column of previous closes.
+        adjusted: Whether the names say that the prices allow for splits.
+        reading: All of this and the file's syntax, in words and as options.
+    """
+
+    kind: str | None
+    financial: bool
+    times: list[tuple[list[int], list[int]]]
+    date_format: str | None
+    names: dict[int, str]
+    variable: list[int]
+    subject: list[int]
+    runs: list[int]
+    condition: list[int]
+    previous: list[int]
+    adjusted: bool
+    reading: Reading = field(default_factory=Reading)
 
 
-def find_layout(head: list[str], decimal: str | None, has_header: bool | None) -> Layout:
-    places = [n for n, line in enumerate(head[:HEAD_LINES]) if re.search(r"\w", line)]
-    lines = [head[n].rstrip("\n") for n in places]
-    if not lines:
-        raise InputError("the file is empty")
-    separator = find_separator(lines)
-    rows = [split(line, separator) for line in lines]
-    # Titles and headers are above, so the lower half shows what the data look like.
-    lower = rows[len(rows) // 2 :]
-    widths = Counter(len(row) for row in lower if not row[0].startswith("#")) or {len(rows[-1]): 1}
-    width = max(widths, key=lambda width: (widths[width], width))
-    fitting = {n: ends(row) for n, row in enumerate(rows) if len(row) == width}
-    decimal = decimal_mark((cell for row in fitting.values() for cell in row), separator, decimal)
-    first = _first_data_row(rows, fitting, has_header)
-    header = [] if has_header is False else _header(lines[:first], separator, rows[first])
-    # Only a name above most columns makes a header: a spreadsheet pads its titles too.
-    if not any(2 * sum(map(bool, row)) >= sum(map(bool, rows[first])) for row in header):
-        header = []
-    title = "\n".join(lines[: first - len(header)])
-    return Layout(separator, decimal, places[first], header, title, rows[max(fitting)])
+def infer_layout(table: Table, options: Options) -> tuple[Table, Layout]:
+    """With the table to which it applies: time runs down it, and one row names its columns."""
+    options.require_two_axes()
+    orientation = options.orientation or table.preset.orientation
+    if across := (orientation == ORIENTATIONS[1] if orientation else dates_run_across(table)):
+        options.refuse(["column", "time"], "a table with a row per variable")
+        table = turned(table)
+    from_yahoo = is_from_yahoo(table)
+    table, column, kind = under_tickers(table, options)
+    options = replace(options, column=None) if column else options
+    kind = table.preset.kind or kind
+    said = (SAYS[word] for word in table.words if word in SAYS)
+    financial = (options.kind or kind or next(said, None)) in FINANCIAL
 
+    # Each role takes its columns from those that are still free.
+    chosen = roles.chosen(table, options)
+    free = [j for j in range(len(table.names)) if j not in chosen and not roles.is_margin(table, j)]
+    condition = roles.condition(table, free, options)
+    timely = [j for j in free if j not in condition and table.words[j] not in roles.NEVER_TIMES]
+    time = find_time(table, timely, options, financial)
+    free = [j for j in free if j not in time + condition]
+    subject, runs = ([], []) if financial else roles.owners(table, free, time, options)
+    free = [j for j in free if j not in subject + runs]
+    variable = roles.variable(table, free, time, subject + runs, bool(chosen))
+    if not variable and roles.restarts(table, free, time, subject + runs, options, financial):
+        free, time = sorted(free + time * (table.words[time[0]] != "trial")), []
+    others = [
+        j for j in free if j not in variable and roles.is_label(table, j, time, options, financial)
+    ]
+    if not (values := chosen or sorted({*free} - {*others, *variable})):
+        raise InputError("found no column of numbers beside the time and the names")
+    if not time and options.time is None:
+        roles.require_wide(table, others, values)
 
-def _first_data_row(
-    rows: list[list[str]], fitting: dict[int, list[str]], has_header: bool | None
-) -> int:
-    lower = [row for n, row in fitting.items() if n >= len(rows) // 2]
-    usual = [_usual_kind(cells) for cells in zip(*lower, strict=True)]
-    first = next((n for n, row in fitting.items() if _is_data(row, usual)), len(rows))
-    if has_header is None and first < len(rows):
-        headed = any(_names_every_column(row, len(rows[first])) for row in rows[:first])
-        below = [row for n, row in fitting.items() if n > first]
-        first += not headed and _names_are_numbers(fitting[first], below, usual)
-    elif has_header and first == 0:
-        first = 1
-    if first == len(rows):
-        raise InputError("found no rows of numbers; expected a table with a column per variable")
-    while first - 1 in fitting and _is_empty_record(fitting[first - 1], usual):
-        first -= 1
-    return first
-
-
-def _usual_kind(cells: tuple[str, ...]) -> str | None:
-    kinds = Counter(islice(filter(None, map(cell_kind, cells)), _VOTERS))
-    return max(kinds, key=lambda kind: (kinds[kind], kind == "number"), default=None)
-
-
-def _is_data(row: list[str], usual: Kinds) -> bool:
-    """Whether a row resembles the data below it. A dirty cell does not make it a header."""
-    pairs = list(zip(map(cell_kind, row), usual, strict=True))
-    if row[0].startswith("#") and pairs[0][0] == "text":
-        return False
-    if ("text", "date") in pairs or ("date", "date") in pairs:
-        return ("date", "date") in pairs and sum(bool(kind) for kind, _ in pairs) > 1
-    numeric = [kind for kind, below in pairs if kind and below in ("number", None)]
-    numbers = numeric.count("number")
-    # A note such as "TR, 2" fills only the first cells of its row.
-    return numbers > 0 and (numbers == len(numeric) or 2 * numbers >= usual.count("number"))
-
-
-def _is_empty_record(row: list[str], usual: Kinds) -> bool:
-    """A row before any variable has a value, such as the first row of returns."""
-    filled = [pair for pair in zip(map(cell_kind, row), usual, strict=True) if pair[0]]
-    return filled == [("date", "date")] or (not filled and "nan" in map(str.lower, row))
-
-
-def _names_every_column(row: list[str], width: int) -> bool:
-    """Only the first column may go without a name. A # before the names is no column."""
-    names = row[1:] if row[0] == "#" else row
-    return len(names) == width == len({"", *names[1:]}) and "text" in map(cell_kind, names)
-
-
-def _names_are_numbers(row: list[str], below: list[list[str]], usual: Kinds) -> bool:
-    """Whether a first row such as 2001, 2002, 2101 or time, 1, 2, 3 holds names."""
-    kinds, values = list(map(cell_kind, row)), _values(row)
-    if "date" in kinds or len(set(values)) < max(len(values), 2):
-        return False
-    steps, whole = np.diff(values[:16]), not (values % 1).any()
-    counting = whole and values[0] in (0, 1) and (steps == 1).all()
-    fractions = [_values(other) % 1 != 0 for other in below]
-    # Of two columns, one of whole numbers is enough to make 1, 2 a likely pair of values.
-    whole_below = any(not cells.any() for cells in fractions) or (
-        len(values) == 2 and not any(cells[:1].any() for cells in fractions)
+    names, previous = {j: table.names[j] or str(n) for n, j in enumerate(values, 1)}, []
+    if (one := single_field(table, values, bool(variable), bool(chosen), options)) is not None:
+        kind, column = kind or SAYS.get(table.words[one]), names[one]
+        values, names, previous = [one], {}, [] if options.column else previous_close(table, one)
+    times = [(time, values)]
+    if time and not variable and options.time is None:
+        times = _own_times(table, time, others, values, bool(subject + runs + condition)) or times
+    if (
+        names and times[1:]
+    ):  # Bloomberg puts each ticker over its dates, and no name over its values
+        names = {j: table.names[j] or table.name(own[0]) for own, dated in times for j in dated}
+    distinct(list(names.values()))
+    if names and not chosen:
+        _report(table, [j for j in others if all(j not in own for own, _ in times)])
+    if not (time or across or orientation or chosen):
+        unnamed = not table.header or all(map(str.isdigit, names.values()))
+        if unnamed or (0 in others and table.is_text(0)):
+            require_time_down_the_rows(table.array(values), in_file=True)
+    if not time:
+        options.refuse(["date_format"], "a table without a time column, which time can name")
+    date_format = options.date_format
+    if not date_format and len(times) == len(time) == 1 and table.holds_dates(time[0]):
+        date_format = numeric_format(table.first_cells(time[0])[0], table.cells[time[0]])
+    adjusted = from_yahoo or all(map(is_adjusted, [column] if column else names.values()))
+    layout = Layout(
+        kind,
+        financial,
+        times,
+        date_format,
+        names,
+        variable,
+        subject,
+        runs,
+        condition,
+        previous,
+        adjusted,
     )
-    titled = ("text", "number") in zip(kinds, usual, strict=True)
-    even = len(values) > 4 and np.allclose(steps, steps[0]) and (counting or not whole_below)
-    if (whole and titled) or (counting and (row[0] == "" or not whole_below)) or even:
-        return True
-    odd_one_out = whole and len(values) > 2 and len(below) > 9 and not whole_below
-    names = odd_one_out or (counting and values[0] == 0 and len(values) > 2)
-    if odd_one_out or counting:
-        role = "names" if names else "data"
-        notify(f"took the first row ({', '.join(row[:3])}, ...) as {role}; see the header option")
-    return bool(names)
+    return table, replace(layout, reading=_reading(table, layout, across, column))
 
 
-def _values(row: list[str]) -> Array:
-    values = np.array([to_number(cell) for cell in row], float)
-    return values[~np.isnan(values)].clip(-1e300, 1e300)
+def _report(table: Table, left_out: list[int]) -> None:
+    names = {j: table.name(j) for j in left_out if not roles.is_saved_index(table, j)}
+    notify_about("left out columns of text", (names[j] for j in names if table.is_text(j)))
+    numbers = (names[j] for j in names if not table.is_text(j))
+    notify_about("left out times and row labels, which the columns option keeps", numbers)
 
 
-def _header(above: list[str], separator: str, data: list[str]) -> list[list[str]]:
-    """The rows that stand right above the data and are as wide."""
-    header: list[list[str]] = []
-    for line in reversed(above):
-        if line.count('"') % 2 and not line.startswith("#"):
-            raise InputError(f"a quoted cell spans several lines at {line[:60]!r}; put it on one")
-        row = split(line.removeprefix("#"), separator)
-        if separator == SPACES and len(row) >= len(data):  # names such as Lo 30 are set wider apart
-            wider = re.split(r"\s\s+", line.removeprefix("#").strip())
-            row = wider if len(_fitted(wider, data)) == len(data) and '"' not in line else row
-        if len(row := _fitted(row, data)) == len(data):
-            header.insert(0, [from_text(cell.removeprefix("#")) for cell in row])
-        elif header or len(row) <= 1 or line.startswith("#"):
-            break
-        else:
-            raise InputError(
-                f"the line {line[:60]!r} has {len(row)} cells, but the row below it has "
-                f"{len(data)}; give every column a name, or remove that line"
-            )
-    return header
+def _own_times(
+    table: Table, time: list[int], others: list[int], values: list[int], keyed: bool
+) -> list[tuple[list[int], list[int]]]:
+    """In a table such as Date, A, Date, B, each series has its own."""
+
+    def words(j: int) -> set[str]:  # Date_A, Date.1 and Date are one name
+        series = "".join(table.words[j + 1 : j + 2])
+        above = {plain(row[j]) for row in table.header}.intersection(TIMES)
+        return {re.sub(rf"^{series}|{series}$|\d", "", table.words[j]), *above}
+
+    first = time[0]
+    timed = [j for j in others if table.holds_dates(j) or fits_time(table, j)]
+    rivals = [j for j in timed if table.text(j) != table.text(first)]
+    heads = sorted([first, *(j for j in timed if words(j) & words(first))])
+    if rivals and {*rivals} <= {*heads} and heads[0] < values[0] and not (keyed or time[1:]):
+        notify("joined the series by their own columns of times; see the time option")
+        blocks = pairwise([*heads, len(table.names)])
+        return [([a], own) for a, b in blocks if (own := [j for j in values if a < j < b])]
+    inner = [j for j in rivals if values[0] < j < values[-1] and table.holds_dates(j)]
+    if doubtful := [table.name(j) for j in rivals if j in heads + inner]:
+        raise InputError(
+            f"the series may be dated by {table.name(first)}, or some by {', '.join(doubtful)}; "
+            "set time to the column that dates every row, or put each series after a column of "
+            "its own dates, all of one name"
+        )
+    return []
 
 
-def _fitted(row: list[str], data: list[str]) -> list[str]:
-    """A header row without the ways in which writers make it a cell longer or shorter."""
-    if len(row) > len(data) and not any(row[len(data) :]):
-        return row[: len(data)]
-    if len(row) != len(data) - 1 or len(row) < 2:
-        return row
-    if not data[-1]:
-        return [*row, ""]
-    # R writes no name above its row names, nor Ken French above his dates.
-    labels = re.fullmatch(r"1|(19|20)\d\d[01]\d(\d\d)?", data[0]) or cell_kind(data[0]) != "number"
-    return ["", *row] if labels else row
+def _reading(table: Table, layout: Layout, across: bool, column: str | None) -> Reading:
+    time, syntax = layout.times[0][0], table.reading
+    shape = "long" if layout.variable else "a row per variable" if across else "wide"
+    told = {
+        "time": [own[0] for own, _ in layout.times] if layout.times[1:] else time,
+        "variable": layout.variable,
+        "subject": layout.subject,
+        "run": layout.runs,
+        "condition": layout.condition,
+    }
+    words = [syntax.words, shape, f"values in {column}" if column else ""]
+    for role, found in told.items():
+        places = (table.names[j] or f"column {j + 1}" for j in found[:3])
+        words += [f"{role} in {' and '.join(places)}"] if found and not across else []
+    options = syntax.options | {"orientation": ORIENTATIONS[across], "column": column}
+    # A nameless column goes by its number, which may be another's name.
+    if not (
+        across
+        or layout.times[1:]
+        or (time and table.names.count(table.name(time[0])) != bool(table.names[time[0]]))
+    ):
+        options["time"] = table.name(time[0]) if time else False
+    options["date_format"] = layout.date_format
+    return Reading(", ".join(filter(None, words)), options)

@@ -2,23 +2,24 @@
 
 import math
 import os
-import re
-from itertools import islice, takewhile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corrgan.arguments import one_of, true_or_false
-from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.archives import matlab_arrays, numpy_arrays
-from corrgan.io.cells import ends, find_separator, read_lines, require_saved_values, split_lines
-from corrgan.io.dialects import afni_block
+from corrgan.io.by_names import by_names
+from corrgan.io.by_shape import by_shape
+from corrgan.io.cells import SEPARATORS, read_lines, require_saved_values
+from corrgan.io.columns import column_names, positions_of
 from corrgan.io.formulas import from_text
-from corrgan.io.grid import find_matrices
-from corrgan.io.listings import CORRELATION, HEAD_ROWS, Listing, Titles
-from corrgan.io.numerals import UNCLEAR_CELL, decimal_mark, is_unclear
+from corrgan.io.grid import Found, Grid
+from corrgan.io.numerals import UNCLEAR_CELL
 from corrgan.io.opening import (
     ARRAY_SUFFIXES,
     PARQUET_SUFFIXES,
@@ -28,19 +29,20 @@ from corrgan.io.opening import (
     refuse_options,
     require_path,
 )
-from corrgan.io.papers import is_test_of_correlations
-from corrgan.io.plain import plain_matrices
+from corrgan.io.pairs import CORRELATION, Titles, from_pairs
+from corrgan.io.presets import matrix_lines
+from corrgan.io.readings import Reading, announce
 from corrgan.matrix.conversion import to_correlation
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import Named, as_stack, is_single, matrix_names
+from corrgan.matrix.faults import InvalidMatrixError, holds_one_triangle, holds_two_triangles
+from corrgan.matrix.inputs import Matrices, Named
 from corrgan.matrix.labels import Labels, distinct, unless_counted, variable_names
 from corrgan.matrix.layouts import (
     AXES,
     EDGES,
     ShapeError,
     arranged,
-    is_along_last_axis,
+    layout_of,
     may_be_edges,
     real_numbers,
 )
@@ -48,7 +50,22 @@ from corrgan.matrix.stacked import key_index, pass_over, to_frame
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
+TRIANGLES = ("lower", "upper", "both")
 _NAMES = ("labels", "subjects")
+
+
+@dataclass(frozen=True)
+class MatrixOptions:
+    """See `read_matrices`. A list of pairs has its values under one of the `titles`."""
+
+    key: str | None = None
+    decimal: str | None = None
+    layout: str | None = None
+    triangle: str | None = None
+    columns: Sequence[str] | None = None
+    drop_blank: bool = False
+    partial: bool = False
+    titles: Titles = CORRELATION
 
 
 def read_matrices(
@@ -57,6 +74,9 @@ def read_matrices(
     *,
     decimal: str | None = None,
     layout: str | None = None,
+    triangle: str | None = None,
+    columns: Sequence[str] | None = None,
+    drop_blank: bool = False,
     partial: bool = False,
     as_frame: bool = False,
 ) -> Any:
@@ -68,62 +88,120 @@ def read_matrices(
         key: The sheet, array or block, where there are several.
         decimal: The mark in numbers such as 1,600.
         layout: One of those that `to_correlation` takes, where the entries do not show it.
+        triangle: "lower" or "upper" mirrors that side of the diagonal; "both" keeps the two.
+        columns: The variables to keep, in this order.
+        drop_blank: Leaves out each variable that has no entries in one of the matrices.
         partial: Zeros all over one side of the diagonal are entries, and not a missing triangle.
             A dash or a spreadsheet's error is refused, since it may not be meant as a blank.
         as_frame: Gives a DataFrame instead; a stack is indexed by (subject or date, variable).
     """
-    path = require_path(path)
-    partial, as_frame = true_or_false("partial", partial), true_or_false("as_frame", as_frame)
-    with about(str(path), notices=False):
-        stack = _without_blanks(_read(path, key, decimal, layout, partial))
-    stack = _mirrored(stack, path, partial)
+    flags = map(
+        true_or_false, ("drop_blank", "partial", "as_frame"), (drop_blank, partial, as_frame)
+    )
+    drop_blank, partial, as_frame = flags
+    stack = announced(
+        path, MatrixOptions(key, decimal, layout, triangle, columns, drop_blank, partial)
+    )
     return to_frame(stack.matrices, stack.labels, key_index(stack.subjects)) if as_frame else stack
 
 
 def read_pair_values(path: str, titles: Titles) -> Named:
     """Weights, bounds and the like. A list of pairs has them under one of the `titles`."""
-    file = require_path(path)
-    with about(path, notices=True):
-        stack = _without_blanks(_read(file, None, None, None, True, titles))
-    return _mirrored(stack, file, True)
+    options = MatrixOptions(triangle="both", partial=True, titles=titles)
+    return announced(path, options, named_notices=True)
 
 
-def _mirrored(stack: Named, path: Path, partial: bool) -> Named:
-    first = stack.matrices if stack.matrices.ndim == 2 else stack.matrices[0]
-    blanks = np.isnan(first).any()
-    if not holds_one_triangle(first) or (partial and not blanks):
+def announced(path: Any, options: MatrixOptions, named_notices: bool = False) -> Named:
+    stack, reading = matrices_in(require_path(path), options, named_notices)
+    announce(path, described(stack), reading)
+    return stack
+
+
+def described(stack: Named) -> str:
+    shape = stack.matrices.shape
+    names = f" ({name_some(stack.labels, 3)})" if stack.labels else ""
+    return (
+        f"{f'{shape[0]:,} matrices' if shape[2:] else 'a matrix'} of {shape[-1]:,} variables{names}"
+    )
+
+
+def matrices_in(
+    path: Path, options: MatrixOptions, named_notices: bool = False
+) -> tuple[Named, Reading]:
+    if options.triangle is not None:
+        one_of("triangle", options.triangle, TRIANGLES)
+    with about(str(path), notices=named_notices):
+        stack, reading = _read(path, options)
+        stack = _mirrored(_without_blank_matrices(stack), options)
+        if options.columns is not None:
+            names = variable_names(stack.labels, stack.matrices.shape[-1])
+            stack = _only(stack, positions_of(column_names(options.columns), names, "columns"))
+        return without_blank_variables(stack) if options.drop_blank else stack, reading
+
+
+def without_blank_variables(stack: Named) -> Named:
+    """As XCP-D leaves a parcel with low coverage, and PLINK a marker that does not vary."""
+    dim = stack.matrices.shape[-1]
+    blank = (np.isnan(stack.matrices) | np.eye(dim, dtype=bool)).all(axis=-1)
+    if dim < 2 or not (blank := blank.reshape(-1, dim).any(axis=0)).any():
         return stack
-    if not blanks:
-        notify(f"{path} has only zeros on one side of the diagonal; mirrored the other side")
-    return Named(to_correlation(stack, "triangle"), stack.labels, stack.subjects)
+    if blank.all():
+        raise InputError("no variable has entries in every matrix; remove the blank matrices")
+    notify_about("left out, having no entries", np.array(variable_names(stack.labels, dim))[blank])
+    return _only(stack, np.flatnonzero(~blank).tolist())
 
 
-def _read(
-    path: Path,
-    key: str | None,
-    decimal: str | None,
-    layout: str | None,
-    partial: bool,
-    titles: Titles = CORRELATION,
-) -> Named:
-    suffix = path.suffix.lower()
+def _only(stack: Named, kept: list[int]) -> Named:
+    names = variable_names(stack.labels, stack.matrices.shape[-1])
+    return Named(stack.matrices[..., kept, :][..., kept], [names[j] for j in kept], stack.subjects)
+
+
+def _mirrored(stack: Named, options: MatrixOptions) -> Named:
+    matrices = stack.matrices
+    first = matrices if matrices.ndim == 2 else matrices[0]
+    if options.triangle in ("lower", "upper"):
+        kept = matrices if options.triangle == "lower" else matrices.mT
+        matrices = np.where(np.tri(len(first), dtype=bool), kept, kept.mT)
+        if np.isnan(first.diagonal()).all():
+            matrices[..., np.eye(len(first), dtype=bool)] = 1.0
+    elif np.array_equal(first, first.T):
+        return stack
+    elif not holds_one_triangle(first):
+        if options.triangle is None and holds_two_triangles(first):
+            raise InvalidMatrixError(
+                "most entries differ from their mirror, as when a table has one measure below its "
+                "diagonal and another above; set triangle (--triangle) to lower or upper, or to "
+                "both for a repair to average them"
+            )
+    elif (blanks := np.isnan(first).any()) or not options.partial:
+        if not blanks:
+            notify("it has only zeros on one side of the diagonal; mirrored the other side")
+        matrices = to_correlation(stack, "triangle")
+    return Named(matrices, stack.labels, stack.subjects)
+
+
+def _read(path: Path, options: MatrixOptions) -> tuple[Named, Reading]:
+    suffix, key, decimal = path.suffix.lower(), options.key, options.decimal
     if suffix in ARRAY_SUFFIXES:
         refuse_options(f"a {suffix} file", decimal=decimal, key=key if suffix == ".npy" else None)
         with readable_as(f"a {suffix} file of numbers"):
-            return _from_arrays(path, key, layout)
+            return _from_arrays(path, key, options.layout)
     limit = MAX_SHEET_BYTES if suffix in SHEET_SUFFIXES else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise InputError(f"it is past the limit of {limit // 2**20:,} MiB for its format; use .npy")
-    if layout is not None:
-        one_of("the layout of a table", layout, EDGES)
-        rows, subjects = _rows_of_numbers(path, key, decimal)
-        return Named(arranged(rows, layout), None, subjects)
+    if options.layout is not None:
+        one_of("the layout of a table", options.layout, EDGES)
+        return _from_edges(*_rows_of_numbers(path, key, decimal), options.layout)
     if suffix in PARQUET_SUFFIXES:
         refuse_options("a Parquet file", key=key, decimal=decimal)
-        return _from_parquet(path)
+        return _from_parquet(path), Reading()
     sheet, key = (key, None) if suffix in SHEET_SUFFIXES else (None, key)
+    lines, key = matrix_lines(read_lines(path, sheet), key)
+    grid = Grid(lines, decimal)
     try:
-        stack = _from_lines(read_lines(path, sheet), key, decimal, titles)
+        if not (found := from_pairs(grid, key, options.titles, options.partial)):
+            refuse_options("a text file with one table", key=key)
+            found = by_names(grid) or by_shape(grid)
     except ShapeError as not_square:
         try:
             rows, subjects = _rows_of_numbers(path, sheet, decimal)
@@ -131,32 +209,37 @@ def _read(
             raise not_square from None
         if not may_be_edges(rows):
             raise
-        return Named(arranged(rows), None, subjects)
-    if (blanks := _blank_pairs(stack.matrices)).any():
-        _report_unclear(blanks & is_unclear(stack.matrices), stack.labels, partial)
-        if suffix in (".xlsx", ".xlsm"):
-            require_saved_values(path, sheet)
-    if len(stack.matrices) > 1:
-        return stack
-    return Named(arranged(stack.matrices[0]), stack.labels, stack.subjects)
+        return _from_edges(rows, subjects, None)
+    _report_dashes(grid, found, options.partial)
+    if suffix in (".xlsx", ".xlsm") and np.isnan(np.fmax(found.stack, found.stack.mT)).any():
+        require_saved_values(path, sheet)
+    matrices = (
+        found.stack if len(found.stack) > 1 else arranged(found.stack[0], layout_of(found.stack[0]))
+    )
+    words = (
+        found.words if suffix in SHEET_SUFFIXES else f"{SEPARATORS[grid.separator]}, {found.words}"
+    )
+    return Named(matrices, found.labels, found.subjects), Reading(words, {"decimal": grid.mark})
 
 
-def _blank_pairs(stack: Array) -> NDArray[np.bool_]:
-    blank = np.isnan(stack)
-    return blank & blank.mT & ~np.eye(stack.shape[1], dtype=bool) if blank.any() else blank
-
-
-def _report_unclear(unclear: NDArray[np.bool_], labels: Labels, partial: bool) -> None:
+def _report_dashes(grid: Grid, found: Found, partial: bool) -> None:
     """Where a blank has a meaning, such as no bound, it must have been meant."""
-    if unclear.any():
-        names, (_, row, column) = variable_names(labels, unclear.shape[1]), np.argwhere(unclear)[0]
-        pair = f"the pair {names[row]}, {names[column]}"
-        if partial:
-            raise InputError(f"{pair} has {UNCLEAR_CELL}")
-        notify(f"read dashes or a spreadsheet's errors as blanks, from {pair} on")
+    if not grid.dashes:
+        return
+    dim = found.stack.shape[-1]
+    rows, columns = ({at: n for n, at in enumerate(each)} for each in (found.rows, found.columns))
+    for n, j in sorted((rows[i], columns[j]) for i, j in grid.dashes if i in rows and j in columns):
+        matrix, i = divmod(n, dim)
+        if i != j and np.isnan(found.stack[matrix, [i, j], [j, i]]).all():
+            names = variable_names(found.labels, dim)
+            if partial:
+                raise InputError(f"the pair {names[i]}, {names[j]} has {UNCLEAR_CELL}")
+            pair = f"the pair {names[i]}, {names[j]}"
+            notify(f"read dashes or a spreadsheet's errors as blanks, from {pair} on")
+            break
 
 
-def _without_blanks(stack: Named) -> Named:
+def _without_blank_matrices(stack: Named) -> Named:
     """Only matrices with names can go without shifting the others unseen."""
     if not stack.subjects or stack.matrices.ndim == 2:
         return stack
@@ -168,7 +251,7 @@ def _without_blanks(stack: Named) -> Named:
     return Named(stack.matrices[~blank], stack.labels, names[~blank].tolist())
 
 
-def _from_arrays(path: Path, key: str | None, layout: str | None) -> Named:
+def _from_arrays(path: Path, key: str | None, layout: str | None) -> tuple[Named, Reading]:
     matlab = path.suffix.lower() == ".mat"
     arrays = matlab_arrays(path) if matlab else numpy_arrays(path, key or "matrices", _NAMES)
     if path.suffix.lower() == ".npy":  # named after its file, which may be labels.npy
@@ -181,8 +264,10 @@ def _from_arrays(path: Path, key: str | None, layout: str | None) -> Named:
     if values.dtype == object:  # a MATLAB cell for each subject
         values, layout = list(values), layout or AXES[0]
     values = real_numbers(values)
-    if layout is None and not matlab and is_along_last_axis(values):
-        notify(f"read the array as {AXES[1]}; results have their subjects first")
+    if layout is None:
+        layout = layout_of(values)
+        if layout == AXES[1] and not matlab:
+            notify(f"read the array as {layout}; results have their subjects first")
     matrices = np.array(arranged(values, layout), order="C")
     labels, subjects = (
         [str(name).strip() for name in np.ravel(arrays[which]).astype(str)]
@@ -194,7 +279,12 @@ def _from_arrays(path: Path, key: str | None, layout: str | None) -> Named:
         raise InputError(f"it has {len(labels)} labels for {matrices.shape[-1]} variables")
     if subjects is not None and len(subjects) != (count := math.prod(matrices.shape[:-2])):
         raise InputError(f"it has {len(subjects)} subjects for {count} matrices")
-    return Named(matrices, labels, subjects)
+    words = f"an array of shape {values.shape}" + f", {layout}" * (
+        values.shape != matrices.shape[-2:]
+    )
+    return Named(matrices, labels, subjects), Reading(
+        words, {"key": chosen or None, "layout": layout}
+    )
 
 
 def _from_parquet(path: Path) -> Named:
@@ -204,9 +294,14 @@ def _from_parquet(path: Path) -> Named:
         frame = pd.read_parquet(path)
     if names := list(takewhile(lambda name: frame[name].dtype.kind not in "fiu", frame)):
         frame = frame.set_index(names)  # as writers without an index keep it
-    stack, labels = as_stack(frame)
-    matrices = np.array(stack[0] if is_single(frame) else stack)
-    return Named(matrices, unless_counted(labels), matrix_names(frame))
+    held = Matrices.of(frame)
+    matrices = np.array(held.stack[0] if held.single else held.stack)
+    return Named(matrices, unless_counted(held.labels), held.names)
+
+
+def _from_edges(rows: Array, subjects: Labels, layout: str | None) -> tuple[Named, Reading]:
+    layout = layout or layout_of(rows)
+    return Named(arranged(rows, layout), None, subjects), Reading(layout, {"layout": layout})
 
 
 def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tuple[Array, Labels]:
@@ -223,24 +318,3 @@ def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tupl
     if 1 in rows[filled].shape:
         return rows[filled].ravel(), None
     return rows[filled], list(map(from_text, names[filled].tolist())) if text else None
-
-
-def _from_lines(lines: list[str], key: str | None, decimal: str | None, titles: Titles) -> Named:
-    if block := afni_block(lines, key):
-        lines, key = block, None
-    if key is None and decimal is None and (plain := plain_matrices(lines)):
-        return Named(*plain)
-    lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # numpy.savetxt's header
-    if any(re.fullmatch(r"\s*-+\+-+\s*", line) for line in lines[:HEAD_ROWS]):
-        lines = [line.replace("|", " ") for line in lines]  # Stata rules off its names
-    separator = find_separator(lines, share=0.2)  # a small triangle has few lines to part
-    head = islice(split_lines(lines, separator), HEAD_ROWS)
-    mark = decimal_mark((cell for row in head for cell in ends(row)), separator, decimal)
-    listing = Listing(split_lines(lines, separator), key, titles)
-    # In a sheet, entries with stars are text with their author's mark, beside true numbers.
-    matrices, labels = find_matrices(listing.rows, mark + ".,")
-    subjects = listing.subjects(*matrices.shape[:2])
-    if subjects and is_test_of_correlations(subjects):
-        notify_about(f"took the block {subjects[0]}, and left out", subjects[1:])
-        return Named(matrices[:1], labels, None)
-    return Named(matrices, labels, subjects)

@@ -2,41 +2,32 @@
 
 import math
 import re
-import struct
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
-from itertools import starmap
-
-import numpy as np
-import orjson
-from numpy.typing import ArrayLike, NDArray
 
 from corrgan.errors import InputError
-from corrgan.matrix.entries import Array
 
 SHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
 # Missing, but perhaps not on purpose: a dash is also an accountant's zero.
-_UNCLEAR = SHEET_ERRORS | {"-", "--", "–", "—"}
-MISSING = _UNCLEAR | {"", ".", "?", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "#n/a n/a"}
+UNCLEAR = SHEET_ERRORS | {"-", "--", "–", "—"}
+MISSING = UNCLEAR | {"", ".", "?", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "#n/a n/a"}
 UNCLEAR_CELL = (
     "a dash or a spreadsheet's error, such as #REF!; write the number (0 for a dash that means "
     "zero), or empty the cell for no value"
 )
-SIGNS = "$€£¥%"
-GROUPING = {".": ",'’\u00a0\u202f", ",": ".'’ \u00a0\u202f"}
-NUMBER = {
+_SIGNS = "$€£¥%"
+_GROUPING = {".": ",'’\u00a0\u202f", ",": ".'’ \u00a0\u202f"}
+_NUMBER = {
     mark: re.compile(
         rf"[-+]?(((\d+|[1-9]\d{{0,2}}([{grouping}]\d\d\d)+)(\{mark}\d*)?|\{mark}\d+)(e[-+]?\d+)?"
         r"|inf|infinity)",
     )
-    for mark, grouping in GROUPING.items()
+    for mark, grouping in _GROUPING.items()
 }
-_USUAL = re.compile(r"-?\d+(\.\d+)?")
-_BLANK = re.compile(r"(?<=[\[,])(?=[\],\n])")
-_PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in GROUPING.items()}
-_BARE = str.maketrans("−–", "--", SIGNS)
+_USUAL = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
+_PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
+_BARE = str.maketrans("−–", "--", _SIGNS)
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
@@ -57,46 +48,14 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
         return float(cell)
     cell = cell.strip().lower()
     if cell in MISSING:
-        return -math.nan if cell in _UNCLEAR else math.nan
+        return math.nan
     # Papers mark significance with stars, and accountants put negatives in brackets.
     bare = cell.translate(_BARE).rstrip("*†‡").strip()
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1]
     for mark in marks:
-        if NUMBER[mark].fullmatch(bare):
+        if _NUMBER[mark].fullmatch(bare):
             return float(bare.translate(_PLAIN[mark])) / (100 if "%" in cell else 1)
-    return None
-
-
-def is_unclear(numbers: ArrayLike) -> NDArray[np.bool_]:
-    """Which were dashes or errors. `to_number` marks their NaN by its sign, which copies keep."""
-    return np.isnan(numbers) & np.signbit(numbers)
-
-
-def to_numbers(cells: list[str], marks: str) -> Array | None:
-    """None if any cell is a word."""
-    if marks[0] == "." and (plain := plain_numbers([",".join(cells)], len(cells))) is not None:
-        return plain[0].copy()
-    numbers = [to_number(cell, marks) for cell in cells]
-    return None if None in numbers else np.array(numbers)
-
-
-def plain_numbers(lines: list[str], width: int) -> Array | None:
-    """None unless each line is `width` bare numbers or blanks, between commas.
-
-    Those are JSON, which orjson reads many times faster than `float` does.
-    """
-    text = f"[[{'],['.join(lines)}]]"
-    if any(sign in text for sign in 'tf"'):  # JSON's true, false and strings
-        return None
-    with suppress(ValueError, TypeError, struct.error):
-        try:
-            table = np.frombuffer(
-                b"".join(starmap(struct.Struct(f"{width}d").pack, orjson.loads(text)))
-            )
-        except orjson.JSONDecodeError:
-            table = np.array(orjson.loads(_BLANK.sub("null", text)), np.float64)
-        return table.reshape(len(lines), width)
     return None
 
 
@@ -123,7 +82,7 @@ def is_mistyped(word: str) -> bool:
 def decimal_mark(cells: Iterable[str], separator: str, given: str | None) -> str:
     """The mark that was given, or that the cells settle on."""
     if given is not None:
-        if given not in list(NUMBER):
+        if given not in list(_NUMBER):
             raise InputError(f"decimal must be '.' or ',', not {given!r}")
         return given
     votes, doubtful, hundreds = Counter[str](), set(), False

@@ -8,7 +8,8 @@ from typing import Any
 
 from corrgan.errors import InputError
 
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".1d", ".netts", ".gz")
+PLAIN_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+_TEXT_SUFFIXES = (*PLAIN_SUFFIXES, ".1d", ".netts", ".gz")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (*_TEXT_SUFFIXES, *SHEET_SUFFIXES, *PARQUET_SUFFIXES)

@@ -1,19 +1,22 @@
 """What a user can say about a file of series, and what a reader makes of one."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from corrgan.arguments import finite_number, one_of, true_or_false
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
+from corrgan.io.columns import column_names
 from corrgan.io.opening import refuse_options
+from corrgan.io.readings import Reading
 
 KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
 ORIENTATIONS = ("time-by-variable", "variable-by-time")
+SUBJECTS_LAST = tuple(f"{orientation}-by-subject" for orientation in ORIENTATIONS)
 SPLITS = ("keep", "remove", "name")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
 TABLE_OPTIONS = ("time", "date_format", "decimal", "header")
@@ -45,7 +48,7 @@ class Options:
     @classmethod
     def checked(cls, **given: Any) -> "Options":
         for name in given:
-            one_of("an option", name, [field.name for field in fields(cls)])
+            one_of("an option", name, [each.name for each in fields(cls)])
         for name in (*FILE_OPTIONS, "condition"):
             if not isinstance(given.get(name), Hashable):
                 raise InputError(f"{name} takes one value, not {given[name]!r}")
@@ -62,7 +65,11 @@ class Options:
         if given.get("header") is not None:
             given["header"] = true_or_false("header", given["header"])
         options = cls(**given)
-        choices = {"kind": KINDS, "sampling": SAMPLINGS, "orientation": ORIENTATIONS}
+        choices = {
+            "kind": KINDS,
+            "sampling": SAMPLINGS,
+            "orientation": ORIENTATIONS + SUBJECTS_LAST,
+        }
         for name, allowed in (*choices.items(), ("splits", SPLITS)):
             if given.get(name) is not None:
                 one_of(name, given[name], allowed)
@@ -73,6 +80,10 @@ class Options:
     @property
     def may_be_financial(self) -> bool:
         return self.kind in (None, *FINANCIAL)
+
+    def require_two_axes(self) -> None:
+        if self.orientation in SUBJECTS_LAST:
+            raise InputError(f"the orientation {self.orientation} is for arrays with three axes")
 
     def refuse(self, names: Collection[str], where: str) -> None:
         """Stop if one of these options is set, since it would have no effect."""
@@ -99,15 +110,7 @@ class Recording:
     previous: pd.DataFrame | None = None
     zoned: bool = False
     splits: str = "ask"  # unless the user says: "name" them, as in adjusted prices, or "keep" them
-
-
-def column_names(given: Any) -> list[str]:
-    """From a list, or from text such as A,B."""
-    names = given.strip("[]").split(",") if isinstance(given, str) else given
-    names = list(names) if isinstance(names, Iterable) else [names]
-    if not names or any(isinstance(name, bool) for name in names):
-        raise InputError("columns must list names; put those such as ON or NO in quotes")
-    return list(dict.fromkeys(str(name).strip() for name in names))
+    reading: Reading = field(default_factory=Reading)
 
 
 def code_values(given: Any) -> tuple[float, ...] | None:
@@ -120,3 +123,15 @@ def code_values(given: Any) -> tuple[float, ...] | None:
         return tuple(float(word) for word in words if word != "none")
     except ValueError:
         raise InputError(f"missing_codes must list numbers, or be none, not {given!r}") from None
+
+
+def summary(recordings: list[Recording]) -> str:
+    frame, rows = recordings[0].frame, sum(len(part.frame) for part in recordings)
+    text = f"{len(recordings):,} recordings, in all " * (len(recordings) > 1)
+    names = [*map(str, frame.columns)]
+    text += f"{rows:,} rows of {len(names):,} variables ({name_some(names, 3)})"
+    if recordings[0].kind:
+        text += f" as {recordings[0].kind}"
+    if len(recordings) == 1 and isinstance(frame.index, pd.DatetimeIndex) and rows:
+        text += f", {frame.index[0]:%Y-%m-%d} to {frame.index[-1]:%Y-%m-%d}"
+    return text

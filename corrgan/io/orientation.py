@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 
 from corrgan.errors import InputError
-from corrgan.matrix.entries import Array
+from corrgan.io.options import SUBJECTS_LAST
+from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.labels import variable_names
 from corrgan.matrix.layouts import has_nilearn_diagonal
 
 _SEEN = 500
 # Fewer points than this along an axis say nothing about its smoothness.
 _LONG_ENOUGH = 30
+_LIKE_A_RECORDING = 60  # so many columns may as well be samples
+_SMOOTH = 1.2
+_ALIKE = 5
 
 
 class MatrixError(InputError):
@@ -21,7 +25,7 @@ def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
     """A time-by-variable table of an unnamed array. Variables are numbered from 1."""
     require_no_matrix(values, orientation)
     if orientation is None:
-        require_time_down_the_rows(values)
+        require_time_down_the_rows(values, in_file=True)
     values = values.T if orientation == "variable-by-time" else values
     return pd.DataFrame(values, columns=variable_names(None, values.shape[1]))
 
@@ -41,31 +45,67 @@ def require_no_matrix(values: Array, orientation: str | None) -> None:
         )
 
 
-def require_time_down_the_rows(values: Array) -> None:
-    """Stop where the rows are likely to be the variables."""
+def require_time_down_the_rows(values: Array, *, in_file: bool = False) -> None:
+    """Stop where the rows may be the variables.
+
+    In memory, a table that is longer than wide has the documented shape; a file must be far longer.
+    """
     rows, columns = values.shape
     corner = values[:_SEEN, :_SEEN]
-    across, down = _step(corner.T, 1), _step(corner, 1)
-    # Neighbouring regions can have like levels, but neighbouring times lie closer still.
-    smoother_across = across < down and roughness(corner.T) < 0.6 * roughness(corner)
-    turned = columns >= _LONG_ENOUGH and (smoother_across or 50 * across < down)
-    if columns > rows or (turned and 10 * columns > rows):
-        sign = "is wider than it is long" if columns > rows else "is smoother along its rows"
-        raise InputError(
-            f"with {rows:,} rows and {columns:,} columns it {sign}, so its rows may be the "
-            "variables; set orientation to variable-by-time if they are, else to time-by-variable"
-        )
+    if columns > rows:
+        sign = "is wider than it is long"
+    elif columns < _LONG_ENOUGH or rows > 10 * columns or _step(corner.T) > 50 * _step(corner):
+        return  # in the last case each column keeps a level of its own, as no moment does
+    elif _smoothness(corner.T) > max(_SMOOTH, _smoothness(corner)) or _step(corner) > 50 * _step(
+        corner.T
+    ):
+        sign = "is smoother along its rows"
+    elif not in_file or columns < _LIKE_A_RECORDING or _smoothness(corner) > _SMOOTH:
+        return
+    else:
+        sign = "does not show which way time runs"
+    raise InputError(
+        f"with {rows:,} rows and {columns:,} columns it {sign}, so its rows may be the "
+        "variables; set orientation to variable-by-time if they are, else to time-by-variable"
+    )
 
 
-def roughness(values: Array) -> float:
-    """Steps between neighbours on the first axis over those between distant rows: 1 for noise."""
-    if len(values) < _LONG_ENOUGH:
-        return 1.0
-    distant = _step(values, len(values) // 3)
-    return _step(values, 1) / distant if distant else 1.0
+def require_subjects_first(stack: Array, named: bool) -> None:
+    """Stop where time or the variables may lie along the first axis. Names can rule that out."""
+    corner = np.array(stack[:200, :200, :200], np.float64)
+    first, *others = (_smoothness(np.moveaxis(corner, axis, 0)) for axis in range(3))
+    if first > max(_SMOOTH, *others):
+        sign = "is smoothest along its first axis"
+    elif named:
+        return
+    elif len(stack) > stack.shape[1]:
+        sign = "is longer along its first axis than its second"
+    elif min(stack.shape) > 2 and _likeness(corner.T) > max(3 * _likeness(corner), _ALIKE):
+        sign = "is more correlated along its first axis than its last"
+    else:
+        return
+    raise InputError(
+        f"the array of shape {stack.shape} {sign}, so its subjects may come last; set orientation "
+        f"to {' or '.join(SUBJECTS_LAST)} if they do, and to time-by-variable if they come first"
+    )
 
 
-def _step(values: Array, lag: int) -> float:
-    with np.errstate(all="ignore"):
-        squares = (values[lag:] - values[:-lag]) ** 2
-        return float(np.mean(squares[np.isfinite(squares)])) if np.isfinite(squares).any() else 0.0
+@np.errstate(all="ignore")
+def _likeness(scans: Array) -> float:
+    """How much correlation between the variables the scans share: about 1 by chance."""
+    steps = np.nan_to_num(np.diff(scans[:20, :, :50], axis=1))
+    steps = np.nan_to_num(steps / np.linalg.norm(steps, axis=1, keepdims=True))
+    entries = off_diagonal(steps.mT @ steps)
+    return float(np.mean(entries.mean(axis=0) ** 2) / np.mean(entries.var(axis=0)) * len(steps))
+
+
+def _smoothness(values: Array) -> float:
+    """Steps over two rows against steps over one: 1 for noise, and for groups of like variables."""
+    near = _step(values) if len(values) >= _LONG_ENOUGH else 0
+    return _step(values, 2) / near if near else 1.0
+
+
+@np.errstate(all="ignore")
+def _step(values: Array, lag: int = 1) -> float:
+    squares = (values[lag:] - values[:-lag]) ** 2
+    return float(np.mean(squares[np.isfinite(squares)])) if np.isfinite(squares).any() else 0.0

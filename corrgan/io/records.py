@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from corrgan.errors import InputError, about
 from corrgan.io.cells import read_rows
 from corrgan.io.formulas import from_text
-from corrgan.io.numerals import SHEET_ERRORS, decimal_mark, to_numbers
+from corrgan.io.numerals import SHEET_ERRORS, decimal_mark, to_number
 from corrgan.io.opening import require_path
-from corrgan.matrix.labels import distinct
+from corrgan.io.readings import announce
+from corrgan.matrix.labels import distinct, name_some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,11 +41,15 @@ def read_records(
         columns = [list(column[int(header) :]) for _, column in cells.items()]
         values = () if as_text else (cell for column in columns[1:] for cell in column)
         mark = decimal_mark(values, separator, None)
-        records = {distinct(names)[0]: [from_text(cell) or None for cell in columns[0]]}
+        records: dict[str, list] = {
+            distinct(names)[0]: [from_text(cell) or None for cell in columns[0]]
+        }
     for name, column in zip(names[1:], columns[1:], strict=True):
-        numbers = None if as_text else to_numbers(column, mark)
+        numbers = [to_number(cell, mark) for cell in column]
         # BIDS writes n/a for a missing word, whereas NA and None may be names.
         blanks = {"", "n/a", "#n/a", *(() if as_text else SHEET_ERRORS)}
         words = [None if cell.lower() in blanks else from_text(cell) for cell in column]
-        records[name] = words if numbers is None else numbers.tolist()
+        records[name] = words if as_text or None in numbers else numbers
+    if not as_text:
+        announce(path, f"{len(columns[0]):,} rows of {name_some(names, 4)}")
     return pd.DataFrame(records)

@@ -1,6 +1,7 @@
 """Spike times to counts per bin."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,16 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify, notify_about
+from corrgan.io.archives import numpy_arrays
+from corrgan.io.cells import read_rows
 from corrgan.io.columns import ANIMALS, PEOPLE, RUNS
 from corrgan.io.opening import choose
 from corrgan.io.options import Options, Recording
+from corrgan.io.readings import Reading
 from corrgan.matrix.entries import Array
 
+SORTED_TIMES = "spike_times.npy"
+_CLUSTERS = ("spike_clusters.npy", "spike_templates.npy")
 _SITES = ("channel", "electrode", "tetrode", "shank", "probe", "area", "region")
 _UNITS = ("unit", "neuron", "cell", "cluster")
 _SUBJECTS = (*PEOPLE, *ANIMALS)
@@ -42,6 +48,28 @@ def spike_recordings(rows: pd.DataFrame, options: Options) -> list[Recording]:
             Recording(counts, "spikes", str(name), subject=subject, run=(*keys.values(),))
         )
     return recordings
+
+
+def is_sorter_output(path: Path) -> bool:
+    return path.name == SORTED_TIMES and any(path.with_name(name).is_file() for name in _CLUSTERS)
+
+
+def sorted_spikes(path: Path, options: Options) -> Recording:
+    """Kilosort's and Phy's folder, whose times count samples."""
+    options.refuse(["key", "column", "orientation"], "a spike sorter's output")
+    file = next(filter(Path.is_file, map(path.with_name, _CLUSTERS)))
+    times, units = (np.ravel(numpy_arrays(each)[each.stem]) for each in (path, file))
+    if len(times) != len(units):
+        raise InputError(f"it has {len(times):,} spikes, and {file.name} has {len(units):,}")
+    counts = binned(units, times.astype(np.float64), options)
+    if options.clean and (verdicts := path.with_name("cluster_group.tsv")).is_file():
+        marked = {row[0] for row in read_rows(verdicts)[0] if row[-1].lower() == "noise"}
+        notify_about(
+            "left out clusters marked as noise", noise := [*filter(marked.__contains__, counts)]
+        )
+        counts = counts.drop(columns=noise)
+    words = f"a spike sorter's output, units in {file.name}, times in samples"
+    return Recording(counts, "spikes", reading=Reading(words))
 
 
 def binned(units: NDArray, times: Array, options: Options) -> pd.DataFrame:

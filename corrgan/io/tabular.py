@@ -1,5 +1,6 @@
-"""Read a wide or long table, a saved yfinance frame or a Ken French table as recordings."""
+"""Read a table as recordings, in the layout that is inferred for it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,25 +12,20 @@ import pyarrow as pa
 from corrgan.errors import InputError, held_notices
 from corrgan.io.alignment import ticker_of
 from corrgan.io.cells import sheets_in
-from corrgan.io.columns import known_numbers, plain
 from corrgan.io.dates import has_zone, on_local_days
-from corrgan.io.fields import SAYS, one_field, previous_close, single_field
-from corrgan.io.opening import SHEET_SUFFIXES
-from corrgan.io.options import FINANCIAL, Options, Recording
-from corrgan.io.orientation import require_no_matrix, require_time_down_the_rows
-from corrgan.io.reshaping import (
-    dates_run_across,
-    once_each,
-    pivoted,
-    separately_dated,
-    side_by_side,
-    transposed,
-)
-from corrgan.io.roles import Roles
+from corrgan.io.delimited import as_array, parse
+from corrgan.io.layout import Layout, infer_layout
+from corrgan.io.opening import PLAIN_SUFFIXES, SHEET_SUFFIXES
+from corrgan.io.options import Options, Recording
+from corrgan.io.orientation import require_no_matrix
+from corrgan.io.reshaping import once_each, pivoted, side_by_side
 from corrgan.io.spikes import spike_recordings
 from corrgan.io.table import Table, read_table
 from corrgan.io.times import time_axis
+from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct
+
+_SMALL_BYTES = 2**18
 
 
 def read_tabular(path: Path, options: Options) -> list[Recording]:
@@ -49,80 +45,120 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
         pa.default_memory_pool().release_unused()
 
 
+def read_alike(files: list[Path], options: Options) -> dict[Path, list[Recording]]:
+    """Small files of bare numbers under one header share a layout, and are parsed in one go.
+
+    Empty unless the first file is such a one. Those that are unlike it are left to `read_tabular`.
+    """
+    small = [
+        file
+        for file in files
+        if file.suffix.lower() in PLAIN_SUFFIXES and file.stat().st_size < _SMALL_BYTES
+    ]
+    if len(small) < 4 or options.key is not None or options.kind not in (None, "signals"):
+        return {}
+    with suppress(InputError), held_notices() as notices:
+        first = read_table(small[0], decimal=options.decimal, header=options.header)
+        table, layout = infer_layout(first, options)
+        names, head = pd.Index(layout.names.values()), first.head
+        bare = list(names) == first.names and table is first and not first.preset.rewrite
+        if notices or not (bare and head and head.first_line == 1) or names.str.isdigit().all():
+            return {}
+        texts = {file: file.read_bytes().partition(b"\n") for file in small}
+        bodies = {
+            file: body.rstrip() + b"\n"
+            for file, (top, _, body) in texts.items()
+            if top == texts[small[0]][0]
+        }
+        cells = parse(b"".join(bodies.values()), head.separator, head.decimal, [True] * len(names))
+        ends = np.cumsum([body.count(b"\n") for body in bodies.values()])
+        if len(cells) == ends[-1] and cells[0].type == pa.float64():
+            scans = np.split(as_array(cells), ends[:-1])
+            return {
+                file: [
+                    Recording(
+                        pd.DataFrame(scan, columns=names), layout.kind, reading=layout.reading
+                    )
+                ]
+                for file, scan in zip(bodies, scans, strict=True)
+                # The others may be matrices, or have empty rows.
+                if len(scan) > len(names) and scan[0, 0] != 1 and not np.isnan(scan[:, 0]).any()
+            }
+    return {}
+
+
 def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
     table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
-    table, kind, options = one_field(table, options)
-    suffix = path.suffix.lower()
-    if table.french or suffix in (".1d", ".netts"):
-        kind = "returns" if table.french else "signals"
     _require_no_matrix(table, options.orientation)
     if options.kind == "spikes":
         options.refuse(["time", "orientation", "date_format"], "spike times")
         return spike_recordings(_cells(table), options)
-    usual = "variable-by-time" if suffix == ".netts" else None
-    if (options.orientation or usual) == "variable-by-time" or dates_run_across(table):
-        return [Recording(transposed(table, options), kind)]
-    return _recordings(table, kind, ticker, options)
+    table, layout = infer_layout(table, options)
+    parts = [list(_recordings(table, layout, *dated, ticker, options)) for dated in layout.times]
+    if len(parts) == 1:
+        return parts[0]
+    return [replace(parts[0][0], frame=side_by_side([part.frame for (part,) in parts]))]
 
 
-def _recordings(table: Table, kind: str | None, ticker: str, options: Options) -> list[Recording]:
-    said = (SAYS[word] for word in map(plain, table.names) if word in SAYS)
-    financial = (options.kind or kind or next(said, None)) in FINANCIAL
-    roles = Roles(table, options, financial)
-    field = single_field(table, roles, options)
-    used = roles.values if field is None else [field]
-    if options.time is None and (blocks := separately_dated(table, roles, used)):
-        parts = [_recordings(block, kind, ticker, options)[0] for block in blocks]
-        return [Recording(side_by_side([part.frame for part in parts]), parts[0].kind)]
-    if field is None:
-        names = distinct([table.names[j] or str(number) for number, j in enumerate(used, 1)])
-        roles.report()
-    else:
-        kind = kind or SAYS.get(plain(table.names[field]))
-        used += [] if options.column else previous_close(table, field)
-        names = [ticker] * len(used)
+def _recordings(
+    table: Table, layout: Layout, time: list[int], used: list[int], ticker: str, options: Options
+) -> Iterator[Recording]:
+    """One for each subject's run."""
+    owners, values = layout.subject + layout.runs, table.array(used + layout.previous)
+    if (preset := table.preset).missing:
+        values = np.where(np.isin(values, preset.missing), np.nan, values / preset.unit)
+    table, values = _filled_rows(table, values, time, owners + layout.variable + layout.condition)
+    index = time_axis(table, time, layout.date_format, layout.financial) if time else None
+    names = [layout.names.get(j, ticker) for j in used + layout.previous]
+    frame = pd.DataFrame(values, index, names, copy=False)
+    zoned = layout.financial and bool(time) and has_zone(table.text(time[-1])[0].as_py())
+    keys = table.keys(owners) if owners else None
+    for rows in [slice(None)] if keys is None else frame.groupby(keys).indices.values():
+        own = frame.iloc[rows]
+        parts = [own.iloc[:, :1], own.iloc[:, 1:]] if layout.previous else [own]
+        for j in layout.variable:
+            variables = table.labels(j)[rows]
+            parts = [pivoted(part.iloc[:, 0], variables, options.columns) for part in parts]
+        parts = list(map(once_each, parts))
+        wide, *previous = map(on_local_days, parts) if zoned and not layout.condition else parts
+        labels = [table.labels(j)[rows][0] for j in owners]
+        conditions = [
+            pd.Series(np.array(table.labels(j)[rows]), own.index) for j in layout.condition
+        ]
+        yield Recording(
+            wide,
+            layout.kind,
+            "/".join(labels),
+            conditions[0][~own.index.duplicated()] if conditions else None,
+            subject="".join(labels[: len(layout.subject)]),
+            run=tuple(labels[len(layout.subject) :]),
+            previous=previous[0] if previous else None,
+            zoned=zoned,
+            splits="name" if layout.adjusted else "ask",
+            reading=layout.reading,
+        )
 
-    values = table.array(used)
-    if table.french:
-        if not roles.time:
-            raise InputError("found no column of dates, such as 192607, in this Ken French table")
-        values = np.where(np.isin(values, (-99.99, -999)), np.nan, values / 100)
-    if not roles.time and options.orientation is None and not roles.chosen:
-        named = bool(table.header) and not all(map(str.isdigit, names))
-        if not named or (0 in roles.left_out and table.is_text(0)):
-            require_time_down_the_rows(values)
-    frame, keys = _filled_rows(pd.DataFrame(values, columns=names, copy=False), table, roles)
-    if roles.time:
-        frame.index = keys.index = time_axis(table, keys, roles.time, options, financial)
-    else:
-        options.refuse(["date_format"], "a table without a time column, which time can name")
-        frame.index = keys.index = pd.RangeIndex(len(keys))
-    owners = roles.subject + roles.runs
-    groups = keys.groupby(owners, sort=False).indices.values() if owners else [slice(None)]
-    zoned = financial and bool(roles.time) and has_zone(keys[roles.time[-1]].iloc[0])
-    return [_recording(frame.iloc[rows], keys.iloc[rows], roles, kind, zoned) for rows in groups]
 
-
-def _recording(
-    frame: pd.DataFrame, keys: pd.DataFrame, roles: Roles, kind: str | None, zoned: bool
-) -> Recording:
-    """One subject's run. A second column of the same name holds the previous closes."""
-    parts = [frame.iloc[:, :1], frame.iloc[:, 1:]] if frame.columns.has_duplicates else [frame]
-    if roles.variable:
-        parts = [pivoted(part.iloc[:, 0], keys[roles.variable[0]]) for part in parts]
-    parts = [once_each(part) for part in parts]
-    wide, *previous = map(on_local_days, parts) if zoned and not roles.condition else parts
-    subject, run = ([keys[j].iloc[0] for j in role] for role in (roles.subject, roles.runs))
-    return Recording(
-        wide,
-        kind,
-        "/".join(subject + run),
-        keys[roles.condition[0]][~keys.index.duplicated()] if roles.condition else None,
-        subject="".join(subject),
-        run=tuple(run),
-        previous=previous[0] if previous else None,
-        zoned=zoned,
-    )
+def _filled_rows(
+    table: Table, values: Array, time: list[int], labels: list[int]
+) -> tuple[Table, Array]:
+    """Without the empty rows. Each of the others must have its time and its labels."""
+    gaps = {j: table.text(j).is_null().to_numpy() for j in time}
+    gaps |= {j: table.labels(j).codes < 0 for j in labels}
+    if gaps and not any(map(np.any, gaps.values())):
+        return table, values
+    rows = ~np.logical_and.reduce([np.isnan(values).all(axis=1), *gaps.values()])
+    if not rows.any():
+        raise InputError("the table holds no values")
+    for j, blank in gaps.items():
+        if (blank & rows).any():
+            raise InputError(
+                f"data row {(blank & rows).argmax() + 1} has values, but nothing in column "
+                f"{table.name(j)}; fill it in or remove the row"
+            )
+    if rows.all():
+        return table, values
+    return replace(table, cells=table.cells.filter(rows)), values[rows]
 
 
 def _require_no_matrix(table: Table, orientation: str | None) -> None:
@@ -144,27 +180,7 @@ def _require_no_matrix(table: Table, orientation: str | None) -> None:
 def _cells(table: Table) -> pd.DataFrame:
     names = distinct([table.name(j) for j in range(len(table.names))])
     cells = (
-        table.text(j).to_pandas() if known_numbers(table, j) is None else table.numbers(j)
+        table.text(j).to_pandas() if table.known(j) is None else table.numbers(j)
         for j in range(len(names))
     )
     return pd.DataFrame(dict(zip(names, cells, strict=True)))
-
-
-def _filled_rows(
-    frame: pd.DataFrame, table: Table, roles: Roles
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that are not empty, and for each its time, variable, subject and condition."""
-    keys = pd.DataFrame({j: table.text(j).to_pandas() for j in roles.keys}, index=frame.index)
-    missing = keys.isna().to_numpy(bool)
-    if not missing.any() and roles.keys:
-        return frame, keys
-    rows = ~missing.all(axis=1) | ~np.isnan(frame.to_numpy()).all(axis=1)
-    if not rows.any():
-        raise InputError("the table holds no values")
-    for j, gaps in zip(roles.keys, missing.T & rows, strict=True):
-        if gaps.any():
-            raise InputError(
-                f"data row {gaps.argmax() + 1} has values, but nothing in column "
-                f"{table.name(j)}; fill it in or remove the row"
-            )
-    return (frame, keys) if rows.all() else (frame[rows], keys[rows])

@@ -7,6 +7,7 @@ import numpy as np
 from corrgan.errors import InputError, about, notify
 from corrgan.io.numerals import is_mistyped
 from corrgan.io.opening import readable_as
+from corrgan.io.readings import announce
 from corrgan.matrix.entries import Array
 
 
@@ -15,10 +16,13 @@ def read_values(path: Path) -> Array:
     with about(str(path), notices=True):
         if path.suffix.lower() == ".npy":
             with readable_as("a .npy file of numbers"):
-                return np.lib.format.open_memmap(path, mode="r")
+                values: Array = np.lib.format.open_memmap(path, mode="r")
+            announce(path, f"{values.size:,} numbers")
+            return values
         values = _from_table(path)
         if gaps := np.isnan(values).sum():
             notify(f"left out {gaps:,} empty cells")
+        announce(path, f"{len(values) - gaps:,} numbers")
         return values[~np.isnan(values)]
 
 

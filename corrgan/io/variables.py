@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from corrgan.errors import InputError, about, notify
-from corrgan.io.numerals import SHEET_ERRORS, UNCLEAR_CELL, decimal_mark, is_unclear, to_number
+from corrgan.io.numerals import SHEET_ERRORS, UNCLEAR, UNCLEAR_CELL, decimal_mark, to_number
+from corrgan.io.readings import announce
 from corrgan.io.records import read_records
 from corrgan.io.values import read_values
 from corrgan.matrix.labels import Labels, name_some, variable_names
@@ -40,7 +41,7 @@ def read_numbers(path: str, labels: Labels, dim: int) -> Any:
         for name, cell, number in zip(names, cells, numbers, strict=True):
             if number is None:
                 raise InputError(f"{name} has {cell[:40]!r}, which is not a number")
-            if is_unclear(number):
+            if str(cell).lower() in UNCLEAR:
                 raise InputError(f"{name} has {UNCLEAR_CELL}")
     return [number if number == number else None for number in numbers]
 
@@ -54,6 +55,8 @@ def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
     headed = len(table) > len(names) if lone else set(names).isdisjoint(table.iloc[0])
     if headed := headed or column is not None:
         table = read_records(path, as_text=True)
+    how = f"{'in order' if lone else 'by label'}, with {'a' if headed else 'no'} header"
+    announce(path, f"{len(table):,} rows {how}")
     columns = {name: [_typed(cell, names) for cell in cells] for name, cells in table.items()}
     with about(path, notices=False):
         if lone:

@@ -13,7 +13,7 @@ from corrgan.errors import InputError, notify
 from corrgan.io.formats import WRITERS, Content
 from corrgan.io.opening import require_path
 from corrgan.matrix.entries import Array
-from corrgan.matrix.inputs import as_stack, is_single, matrix_names
+from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.labels import distinct, name_some, unless_counted
 from corrgan.matrix.layouts import real_numbers
 
@@ -40,12 +40,13 @@ def write_matrices(
     """
     chunks: Iterable[Array]
     if dim is None:
-        stack, own = as_stack(matrices)
+        given = Matrices.of(matrices)
+        stack, own = given.stack, given.labels
         if not np.isfinite(stack).all():
             raise InputError("the entries must not be NaN or infinite; `check` says where they are")
-        shape, chunks = stack.shape[1:] if is_single(matrices) else stack.shape, [stack]
+        shape, chunks = stack.shape[1:] if given.single else stack.shape, [stack]
         labels = own if labels is None else labels
-        subjects = unless_counted(matrix_names(matrices)) if subjects is None else subjects
+        subjects = unless_counted(given.names) if subjects is None else subjects
     else:
         dim = whole_number("dim", dim, 1, MAX_DIM)
         shape = (dim, dim) if size is None else (whole_number("size", size, 0), dim, dim)

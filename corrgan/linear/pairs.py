@@ -12,8 +12,8 @@ from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.data.pairwise import PairSums
 from corrgan.errors import InputError, notify
 from corrgan.io.columns import positions_of
+from corrgan.io.readings import announce
 from corrgan.io.table import Table, read_blocks
-from corrgan.io.totals import require_no_totals
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some
@@ -32,6 +32,9 @@ class PairScan:
         chosen = columns and positions_of(columns, names, "--columns")
         self._positions = _counted(chosen or _numeric(self._first, names))
         self.names = distinct([names[j] for j in self._positions])
+        announce(
+            path, f"{len(self.names):,} columns ({name_some(self.names, 3)})", self._first.reading
+        )
 
     def line(self) -> tuple[Accumulator, Array]:
         """The fit to two columns, and a fair sample of their points."""
@@ -60,7 +63,7 @@ class PairScan:
             self._refuse(np.isinf(series).any(axis=1), "has infinite values")
             empty &= np.isnan(series).all(axis=1)
             yield series
-        require_no_totals(table)
+        table.require_no_totals()
         self._refuse(empty, "has no values")
 
     def _refuse(self, columns: ArrayLike, fault: str) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import one_of
-from corrgan.errors import InputError
+from corrgan.errors import InputError, without_notice
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import holds_one_triangle
-from corrgan.matrix.inputs import as_stack, is_frame, like
+from corrgan.matrix.inputs import Matrices, is_frame
 from corrgan.matrix.labels import variable_names
-from corrgan.matrix.layouts import EDGES, LAYOUTS, arranged, real_numbers
+from corrgan.matrix.layouts import EDGES, LAYOUTS, MAY_BE_Z, arranged, real_numbers
 from corrgan.matrix.stacked import to_frame
 
 
@@ -34,10 +34,11 @@ def to_correlation(matrix: Any, source: str) -> Any:
         return (
             to_frame(stack, None, matrix.index) if is_frame(matrix) and source in EDGES else stack
         )
-    stack, labels = as_stack(matrix)
+    with without_notice(MAY_BE_Z):  # which the source answers
+        given = Matrices.of(matrix)
     if source == "covariance":
-        _require_variances(stack, variable_names(labels, stack.shape[-1]))
-    return like(matrix, SOURCES[source](stack.copy()))
+        _require_variances(given.stack, variable_names(given.labels, given.stack.shape[-1]))
+    return given.like(SOURCES[source](given.stack.copy()))
 
 
 def _require_variances(stack: Array, names: list[str]) -> None:

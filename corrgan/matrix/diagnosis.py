@@ -10,7 +10,7 @@ from corrgan.display import Displayed, Facts
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, entry_moments
 from corrgan.matrix.faults import TOLERANCE, find_faults, is_faulty, symmetric_part
-from corrgan.matrix.inputs import as_stack, matrix_keys, matrix_names
+from corrgan.matrix.inputs import Matrices
 
 MOST_CAUSES = 10
 
@@ -70,12 +70,15 @@ def check(matrix: Any) -> Diagnosis:
     >>> check([[1, 0.9, 0.9], [0.9, 1, 0.2], [0.9, 0.2, 1]]).valid
     False
     """
-    stack, labels = as_stack(matrix)
+    given = Matrices.of(matrix)
+    stack, labels = given.stack, given.labels
     count, dim = stack.shape[:2]
-    spectra = by_batches(lambda block: np.linalg.eigvalsh(symmetric_part(block)), stack)
+    complete = bool(np.isfinite(stack).all())
+    spectra = np.zeros((1, dim))  # a lone matrix with gaps is judged by those
+    if complete or count > 1:
+        spectra = by_batches(lambda block: np.linalg.eigvalsh(symmetric_part(block)), stack)
     invalid = np.flatnonzero(is_faulty(stack, spectra[:, 0])).tolist()
     faults = list(islice(find_faults(stack, spectra[:, 0], labels), MOST_CAUSES)) if invalid else []
-    complete = bool(np.isfinite(stack).all())
     rank = int(ranks(spectra).min()) if complete else None
     advice = [fault.way_out for _, fault in faults]
     if not invalid and rank != dim:
@@ -85,7 +88,7 @@ def check(matrix: Any) -> Diagnosis:
             "the zero eigenvalues (`corrgan repair --min-eigenvalue 0.01`)"
         )
     mean, std = _pooled_moments(stack) if complete and dim > 1 else (np.nan, np.nan)
-    keys, names = matrix_keys(matrix), matrix_names(matrix) if invalid else None
+    keys, names = given.keys, given.names if invalid else None
     where = "matrix {}: " if count > 1 else ""
     return Diagnosis(
         valid=not invalid,

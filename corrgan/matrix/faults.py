@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.errors import InputError
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array
@@ -20,7 +21,14 @@ LARGEST_REPAIRABLE_ENTRY = 10.0
 REPAIR = "`corrgan repair` or corrgan.nearest finds the nearest valid matrix"
 # Rows of edges have no diagonal to give such values away.
 REPAIR_OR_Z = f"{REPAIR}; if these are Fisher z values, convert them with `--from fisher-z`"
-COMPLETE = "`corrgan complete` or corrgan.complete fills them in; or drop the variable"
+COMPLETE = (
+    "`corrgan complete` or corrgan.complete fills them in; or drop the variable, with `--columns` "
+    "or, if it is all blank, `--drop-blank`"
+)
+
+
+class InvalidMatrixError(InputError):
+    """A file's matrix shows a fault so grave that it is not read on."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +124,14 @@ def holds_one_triangle(matrix: Array) -> bool:
         or (len(full) > 1 and not empty.any() and np.count_nonzero(full) > len(full) / 2)
         for empty, full in (sides, sides[::-1])
     )
+
+
+@np.errstate(invalid="ignore")
+def holds_two_triangles(matrix: Array) -> bool:
+    """Whether most mirrored entries differ by more than rounding, unlike after a few slips."""
+    gaps = abs(matrix - matrix.T)[np.tri(len(matrix), k=-1, dtype=bool)]
+    differing = (gaps > 2e-3 * np.fmax.reduce(abs(matrix.diagonal()), initial=1)).sum()
+    return bool(differing > max(1, np.isfinite(gaps).sum() / 2))
 
 
 def _tolerance(matrices: Array) -> Array:

@@ -1,24 +1,29 @@
 """From the forms in which users hold matrices to a float64 stack, and back."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, held_notices
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues
-from corrgan.matrix.labels import Labels, aligned
+from corrgan.matrix.labels import Labels, aligned, distinct, row_order, rows_in_column_order
 from corrgan.matrix.layouts import (
     AXES,
+    EDGES,
     arranged,
     has_nilearn_diagonal,
-    is_along_last_axis,
     is_edges_not_series,
-    is_one_matrix,
+    layout_of,
     real_numbers,
 )
-from corrgan.matrix.stacked import find_stacked, from_frame, is_labelled, key_names, like_frame
+from corrgan.matrix.stacked import find_stacked, key_names, pass_over, to_frame
 
 
 class Labelled(NamedTuple):
@@ -39,36 +44,98 @@ class Named(Labelled):
         return named
 
 
-def as_stack(matrices: Any) -> tuple[Array, Labels]:
-    """An `(n, dim, dim)` stack and its labels, from an array, a DataFrame or a list of either.
+@dataclass(frozen=True)
+class Matrices:
+    """What a function was given, settled once: a stack, and the way back to the caller's form.
 
-    Only the shape is checked. The stack may share memory with the input.
+    Attributes:
+        stack: `(n, dim, dim)`. It may share memory with the input.
+        single: Whether it was one matrix, and not a stack of any length.
+        like: Gives a stack the input's form and labels. Edges come back as matrices.
+        keys: The pandas Index that tells the matrices of a DataFrame apart.
+        subjects: The matrices' names in a file.
+        columns: The pandas Index of a DataFrame's variables.
     """
-    labels = None
-    if isinstance(matrices, Labelled):
-        stack, labels = arranged(real_numbers(matrices.matrices), AXES[0]), matrices.labels
-    elif is_frame(matrices):
-        stack, labels = from_frame(matrices)
-    elif _is_frame_list(matrices):
-        stack, labels = _from_frames(matrices)
-    else:
-        values = real_numbers(matrices)
-        stack = arranged(values, AXES[0] if values.ndim == 3 and _is_list(matrices) else None)
-    return stack.reshape(-1, *stack.shape[-2:]), labels
+
+    stack: Array
+    labels: Labels
+    single: bool
+    like: Callable[[Array], Any]
+    keys: Any = None
+    subjects: Labels = None
+    columns: Any = None
+
+    @classmethod
+    def of(cls, given: Any) -> "Matrices":
+        """From an array, a DataFrame or a list of either. Only the shape is checked."""
+        if isinstance(given, Matrices):
+            return given
+        if isinstance(given, Labelled):
+            found = _from_array(real_numbers(given.matrices), AXES[0])
+            return replace(found, labels=given.labels, subjects=getattr(given, "subjects", None))
+        if is_frame(given):
+            return _from_frame(given)
+        if _is_list(given) and any(map(is_frame, given)):
+            return _from_frames(given)
+        values = real_numbers(given)
+        return _from_array(values, AXES[0] if values.ndim == 3 and _is_list(given) else None)
+
+    def valid(self) -> "Matrices":
+        """Refuses invalid matrices, and gives a copy with rounding removed."""
+        lowest = lowest_eigenvalues(self.stack)
+        if first_fault := next(find_faults(self.stack, lowest, self.labels), None):
+            position, fault = first_fault
+            raise InputError(
+                f"{self.name(position)} is not a correlation matrix: {fault.cause}; {fault.way_out}"
+            )
+        stack = tidy(self.stack)
+        rounded = lowest < -TOLERANCE  # singular matrices that were once float32
+        stack[rounded] = tidy(stack[rounded] / (1 - lowest[rounded, None, None]))
+        return replace(self, stack=stack)
+
+    @property
+    def names(self) -> Labels:
+        """The date or subject of each matrix, if they have any."""
+        return self.subjects if self.keys is None else key_names(self.keys)
+
+    def name(self, position: int) -> str:
+        """What a message calls one of the matrices."""
+        if names := self.names:
+            return f"matrix {names[position]}"
+        count = len(self.stack)
+        return "the matrix" if count == 1 else f"matrix {position + 1} of {count:,}"
+
+    @contextmanager
+    def naming(self, position: int) -> Iterator[None]:
+        """Say which matrix of a stack an error is about."""
+        try:
+            yield
+        except InputError as error:
+            if len(self.stack) == 1:
+                raise
+            raise type(error)(f"{self.name(position)}: {error}") from None
+
+    def rows_like(self, results: Array) -> Any:
+        """A number or a row for each matrix: alone for one matrix, and under a DataFrame's keys."""
+        if self.keys is None:
+            return results[0] if self.single else results
+        pandas = sys.modules["pandas"]
+        return (pandas.Series if results.ndim == 1 else pandas.DataFrame)(results, self.keys)
+
+    def columns_like(self, table: Array) -> Any:
+        """A table with one column per variable, labelled if the input was a DataFrame."""
+        if self.columns is None:
+            return table
+        return sys.modules["pandas"].DataFrame(table, columns=self.columns)
+
+
+def as_stack(matrices: Any) -> tuple[Array, Labels]:
+    given = Matrices.of(matrices)
+    return given.stack, given.labels
 
 
 def valid_stack(matrices: Any) -> tuple[Array, Labels]:
-    """As `as_stack`, but refuses invalid matrices, and returns a copy with rounding removed."""
-    stack, labels = as_stack(matrices)
-    lowest = lowest_eigenvalues(stack)
-    if first_fault := next(find_faults(stack, lowest, labels), None):
-        position, fault = first_fault
-        subject = name_matrix(matrices, position, len(stack))
-        raise InputError(f"{subject} is not a correlation matrix: {fault.cause}; {fault.way_out}")
-    stack = tidy(stack)
-    rounded = lowest < -TOLERANCE  # singular matrices that were once float32
-    stack[rounded] = tidy(stack[rounded] / (1 - lowest[rounded, None, None]))
-    return stack, labels
+    return as_stack(Matrices.of(matrices).valid())
 
 
 def holds_matrices(data: Any) -> bool:
@@ -88,69 +155,15 @@ def holds_matrices(data: Any) -> bool:
     return has_nilearn_diagonal(values) or (undated_table and is_edges_not_series(values))
 
 
-def matrix_keys(original: Any) -> Any:
-    """The pandas Index that tells the matrices of a DataFrame apart, or None."""
-    if not is_frame(original) or is_single(original):
-        return None
-    return stacked.keys if (stacked := find_stacked(original)) else original.index
-
-
-def matrix_names(original: Any) -> Labels:
-    """The date or subject of each matrix that `as_stack` read, if they have any."""
-    if isinstance(original, Named):
-        return original.subjects
-    return None if (keys := matrix_keys(original)) is None else key_names(keys)
-
-
-def name_matrix(original: Any, position: int, count: int) -> str:
-    """What a message calls one of the `count` matrices that `as_stack` read."""
-    if names := matrix_names(original):
-        return f"matrix {names[position]}"
-    return "the matrix" if count == 1 else f"matrix {position + 1} of {count:,}"
+def matrix_names(matrices: Any) -> Labels:
+    with held_notices():
+        return Matrices.of(matrices).names
 
 
 def only_matrix(what: str, stack: Array) -> Array:
     if len(stack) > 1:
         raise InputError(f"{what} must be one matrix, not {len(stack):,}; pick one, or their mean")
     return stack[0]
-
-
-def like(original: Any, stack: Array) -> Any:
-    """The stack in the form of `original`, with its labels. Edges come back as matrices."""
-    if _is_frame_list(original):
-        model = _first_labelled(original)
-        return [like(model, matrix[None]) for matrix in stack]
-    if is_frame(original):
-        return like_frame(original, stack)
-    if is_single(original):
-        return stack[0]
-    last = not _is_list(original) and is_along_last_axis(np.asanyarray(original))
-    return np.moveaxis(stack, 0, 2) if last else stack
-
-
-def rows_like(original: Any, results: Array) -> Any:
-    """A number or a row for each matrix: alone for one matrix, and under a DataFrame's keys."""
-    if (keys := matrix_keys(original)) is None:
-        return results[0] if is_single(original) else results
-    pandas = sys.modules["pandas"]
-    return (pandas.Series if results.ndim == 1 else pandas.DataFrame)(results, keys)
-
-
-def columns_like(original: Any, table: Array) -> Any:
-    """A table with one column per variable, labelled if the matrix `original` was."""
-    original = _first_labelled(original) if _is_frame_list(original) else original
-    if is_frame(original) and (is_one_matrix(original) or find_stacked(original)):
-        return sys.modules["pandas"].DataFrame(table, columns=original.columns)
-    return table
-
-
-def is_single(original: Any) -> bool:
-    """Whether what `as_stack` read was one matrix, and not a stack of any length."""
-    if isinstance(original, Labelled):
-        return np.ndim(original.matrices) == 2
-    if is_frame(original):
-        return is_one_matrix(original) and not find_stacked(original)
-    return not _is_frame_list(original) and (np.ndim(original) == 1 or is_one_matrix(original))
 
 
 def is_frame(value: Any) -> bool:
@@ -163,25 +176,62 @@ def is_positions(keys: Any) -> bool:
     return list(keys) == list(range(len(keys)))
 
 
-def _from_frames(matrices: Any) -> tuple[Array, Labels]:
-    parts = [as_stack(each) for each in matrices]
-    if not all(is_single(each) for each in matrices if is_frame(each)):
+def _from_array(values: Array, layout: str | None) -> Matrices:
+    matrices = arranged(values, layout := layout or layout_of(values))
+    if matrices.ndim == 2:
+        return Matrices(matrices[None], None, True, itemgetter(0))
+    axis = 2 if layout == AXES[1] else 0
+    return Matrices(matrices, None, False, lambda stack: np.moveaxis(stack, 0, axis))
+
+
+def _from_frame(frame: Any) -> Matrices:
+    pandas, index, columns = sys.modules["pandas"], frame.index, frame.columns
+    names, values = distinct([str(name) for name in columns]), real_numbers(frame)
+    labels = None if isinstance(columns, pandas.RangeIndex) and is_positions(columns) else names
+    if stacked := find_stacked(frame):
+
+        def spread(stack: Array) -> Any:
+            table = np.full(frame.shape, np.nan)
+            table[stacked.rows] = stack
+            return pandas.DataFrame(table, index, columns, copy=False)
+
+        pass_over(key_names(stacked.blank), len(stacked.rows))
+        stack = arranged(values[stacked.rows], AXES[0])
+        return Matrices(stack, labels, False, spread, stacked.keys, columns=columns)
+    if (layout := layout_of(values)) in EDGES:
+        return Matrices(
+            arranged(values, layout), None, False, partial(to_frame, labels=None, keys=index), index
+        )
+    rows = [str(name) for name in index]
+    stack = rows_in_column_order(arranged(values, layout)[None], rows, names)
+    reordered = not index.equals(columns) and row_order(rows, names)
+    down = columns if reordered or isinstance(index, pandas.RangeIndex) else index
+    return Matrices(
+        stack,
+        labels,
+        True,
+        lambda stack: pandas.DataFrame(stack[0], down, columns),
+        columns=columns,
+    )
+
+
+def _from_frames(matrices: Any) -> Matrices:
+    parts = list(map(Matrices.of, matrices))
+    frames = [part for part, each in zip(parts, matrices, strict=True) if is_frame(each)]
+    if not all(part.single for part in frames):
         raise InputError("a list must hold single matrices; join stacks with pandas.concat")
-    labels = next((own for _, own in parts if own), None)
-    stacks = [aligned(*part, labels) for part in parts]
+    model = next((part for part in frames if part.labels), frames[0])
+    stacks = [aligned(part.stack, part.labels, model.labels) for part in parts]
     if {stack.shape for stack in stacks} != {(1, *stacks[0].shape[1:])}:
         raise InputError("the matrices differ in size; give them all one size")
-    return arranged(np.concatenate(stacks), AXES[0]), labels
-
-
-def _first_labelled(matrices: Any) -> Any:
-    frames = list(filter(is_frame, matrices))
-    return next(filter(is_labelled, frames), frames[0])
+    stack = arranged(np.concatenate(stacks), AXES[0])
+    return replace(
+        model,
+        stack=stack,
+        single=False,
+        like=lambda stack: [model.like(one[None]) for one in stack],
+    )
 
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple)
-
-
-def _is_frame_list(value: Any) -> bool:
-    return _is_list(value) and any(map(is_frame, value))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.errors import name_some as name_some
 from corrgan.matrix.entries import Array
 
@@ -45,7 +45,7 @@ def same_variables(labels: Labels, others: Labels) -> bool:
 def row_order(rows: list[str], columns: list[str]) -> list[int] | None:
     """Each column's row, if they have the same names but for case and spacing."""
     if sorted(rows) != sorted(columns):
-        rows, columns = _folded(rows), _folded(columns)
+        rows, columns = folded(rows), folded(columns)
     same = sorted(rows) == sorted(columns) and len(set(rows)) == len(rows)
     return _positions(rows, columns) if same else None
 
@@ -62,7 +62,7 @@ def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> A
         return stack[:, order]
     if not (unless_counted(rows) and unless_counted(columns)):
         return stack
-    down, across = _folded(rows), _folded(columns)
+    down, across = folded(rows), folded(columns)
     pairs, known = list(zip(down, across, strict=True)), set(across)
     moved = any(row != column and row in known for row, column in pairs)
     numbered = _are_numbers(rows) != _are_numbers(columns)
@@ -72,6 +72,11 @@ def rows_in_column_order(stack: Array, rows: list[str], columns: list[str]) -> A
             f"the rows ({name_some(rows, 4)}) and the columns ({name_some(columns, 4)}) name "
             "different variables; give each variable a row and a column, named alike"
         )
+    if not numbered:
+        row, column = next(
+            pair for pair in zip(rows, columns, strict=True) if len({*folded([*pair])}) > 1
+        )
+        notify(f"took the rows for the columns' variables by position, such as {row} for {column}")
     return stack
 
 
@@ -95,7 +100,7 @@ def unless_counted(names: Labels) -> Labels:
     return None if names == [str(number) for number in range(len(names or ()))] else names
 
 
-def _folded(names: list[str]) -> list[str]:
+def folded(names: list[str]) -> list[str]:
     return [" ".join(name.casefold().split()) for name in names]
 
 

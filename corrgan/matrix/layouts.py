@@ -28,6 +28,10 @@ _OPTION = (
     "--layout in a command, data.layout in training, layout for a benchmark's matrices, or "
     'corrgan.to_correlation(array, "...")'
 )
+MAY_BE_Z = (
+    "took the edges for correlations; without a diagonal, Fisher z values look the same, and need "
+    '`--from fisher-z` or corrgan.to_correlation(matrices, "fisher-z")'
+)
 _IF_EDGES = (
     "If each row lists a matrix's edges, say whether they are "
     + " or ".join(f"{order} ({words})" for order, words in _ORDERS.items())
@@ -74,27 +78,34 @@ def real_numbers(given: Any) -> Array:
         raise InputError(f"the entries must be real numbers: {error}") from error
 
 
-def arranged(values: Array, layout: str | None = None) -> Array:
-    """One `(dim, dim)` matrix or an `(n, dim, dim)` stack. The entries may settle the layout."""
-    if layout is not None:
-        one_of("layout", layout, LAYOUTS)
-        if values.ndim not in ((1, 2) if layout in EDGES else (2, 3)):
-            raise InputError(f"an array of shape {values.shape} cannot have the layout {layout}")
-    elif has_nilearn_diagonal(values):
-        layout = EDGES[0]
-    elif may_be_edges(values):
-        layout = _edge_order(np.atleast_2d(values))
-    elif is_along_last_axis(values):
-        layout = AXES[1]
+def layout_of(values: Array) -> str:
+    """The one layout that the shape and the entries leave possible."""
+    if has_nilearn_diagonal(values):
+        return EDGES[0]
+    if may_be_edges(values):
+        return _edge_order(np.atleast_2d(values))
+    if values.ndim not in (2, 3):
+        require_shape(values.shape)
+    return AXES[1] if _is_along_last_axis(values) else AXES[0]
+
+
+def arranged(values: Array, layout: str) -> Array:
+    """One `(dim, dim)` matrix or an `(n, dim, dim)` stack."""
+    one_of("layout", layout, LAYOUTS)
+    if values.ndim not in ((1, 2) if layout in EDGES else (2, 3)):
+        raise InputError(f"an array of shape {values.shape} cannot have the layout {layout}")
     if layout in EDGES:
-        return _from_edges(values, lower=layout == EDGES[0])
+        matrices = _from_edges(values, lower=layout == EDGES[0])
+        if matrices.shape[-1] == _dim(values) and not (abs(values) > 1).any():
+            notify(MAY_BE_Z)
+        return matrices
     if layout == AXES[1] and values.ndim == 3:
         values = np.moveaxis(values, 2, 0).copy()
     require_shape(values.shape)
     return values
 
 
-def is_along_last_axis(values: NDArray) -> bool:
+def _is_along_last_axis(values: NDArray) -> bool:
     """Whether it is region × region × subject. In a cube, symmetry tells, or else the diagonal."""
     if values.ndim != 3 or values.shape[0] != values.shape[1]:
         return False
@@ -117,17 +128,11 @@ def is_along_last_axis(values: NDArray) -> bool:
     )
 
 
-def is_one_matrix(table: Any) -> bool:
-    """A table of edges may happen to be square too, and then only nilearn's diagonal shows it."""
-    shape = np.shape(table)
-    return (
-        len(shape) == 2 and shape[0] == shape[1] and not has_nilearn_diagonal(real_numbers(table))
-    )
-
-
 def has_nilearn_diagonal(values: NDArray) -> bool:
-    """Whether these are correlations from nilearn's `vectorize`, which divides their 1s by √2."""
-    return _dim(values) > 2 and _diagonal_is(NILEARN_DIAGONAL, values, lower=True)
+    """Whether these come from nilearn's `vectorize`, which divides the 1s by √2; or their z."""
+    if _dim(values) < 3 or (mark := _diagonal_mark(values, lower=True)) is None:
+        return False
+    return bool(np.isclose(mark, [NILEARN_DIAGONAL, np.arctanh(NILEARN_DIAGONAL)], 0, 1e-4).any())
 
 
 def may_be_edges(values: NDArray) -> bool:
@@ -169,13 +174,13 @@ def _edge_order(rows: Array) -> str:
             f"expected a square matrix or an (n, dim, dim) stack, not shape {rows.shape}. From "
             f"series, `corrgan corr` or corrgan.correlation makes a matrix. {_IF_EDGES}"
         )
-    notify(f"read each row as {order} ({_ORDERS[order]}): the other order gives invalid matrices")
+    notify(f"read each row as {order} ({_ORDERS[order]}): the entries rule out the other order")
     return order
 
 
 def _settled_order(rows: Array) -> str | None:
-    """The only order that puts 1s on the diagonal, or that comes anywhere near valid matrices."""
-    marked = [order for order in EDGES if _diagonal_is(1, rows, lower=order == EDGES[0])]
+    """The only order that gives a constant diagonal, or comes anywhere near valid matrices."""
+    marked = [order for order in EDGES if _diagonal_mark(rows, order == EDGES[0]) is not None]
     if marked:
         return marked[0] if len(marked) == 1 else None
     negative = _negative_eigenvalues(rows)
@@ -204,7 +209,7 @@ def _from_edges(values: Array, lower: bool) -> Array:
             "a row of edges has dim (dim - 1) / 2 entries, such as 3, 6 or 10, and a stack has a "
             f"row for each matrix; shape {values.shape} is neither"
         )
-    whole = dim > 2 and any(_diagonal_is(one, values, lower) for one in (1, NILEARN_DIAGONAL))
+    whole = (mark := _diagonal_mark(values, lower) if dim > 2 else None) is not None
     if not whole and has_nilearn_diagonal(values):
         raise InputError(f"these edges have nilearn's diagonal, so their layout is {EDGES[0]}")
     shape = (*values.shape[:-1], dim - whole, dim - whole)
@@ -213,7 +218,10 @@ def _from_edges(values: Array, lower: bool) -> Array:
     triangle = triangle if lower else triangle.T
     matrices = np.empty(shape)
     matrices[..., triangle] = matrices.mT[..., triangle] = values
-    diagonal(matrices)[...] = 1.0
+    if mark is None or abs(mark - NILEARN_DIAGONAL) < 1e-4:
+        diagonal(matrices)[...] = 1.0
+    elif has_nilearn_diagonal(values):
+        diagonal(matrices)[...] = np.inf  # Fisher's z of 1
     return matrices
 
 
@@ -222,9 +230,19 @@ def _dim(values: NDArray) -> int:
     return dim_with(values.shape[-1]) if values.ndim in (1, 2) and values.size else 0
 
 
-def _diagonal_is(value: float, rows: NDArray, lower: bool) -> bool:
-    """Whether every row has that value wherever a triangle with its diagonal would have it."""
+def _diagonal_mark(rows: NDArray, lower: bool) -> float | None:
+    """The one value that every row has wherever a triangle with its diagonal would have that."""
     places = np.cumsum(np.arange(1, _dim(rows))) - 1
-    places = places if lower else rows.shape[-1] - 1 - places
-    gaps = np.abs(rows[..., places] - value)
-    return not (gaps > ROUNDING).any() and np.isnan(gaps).mean() < 0.5
+    main = rows[..., places if lower else rows.shape[-1] - 1 - places]
+    if len(known := main[~np.isnan(main)]) <= main.size / 2:
+        # Beside a few matrices with gaps, a diagonal may be blank in all.
+        blank = not len(known) and np.isnan(rows).mean() < 1.5 * len(places) / rows.shape[-1]
+        return np.nan if blank and len(places) > 2 else None
+    mark = float(known[0])
+    if not np.isclose(known, mark, 0, ROUNDING).all():
+        return None
+    if abs(mark - 1) <= ROUNDING or abs(mark - NILEARN_DIAGONAL) <= ROUNDING:
+        return mark
+    # A value that fills most of the other places too, as in a sparse matrix, marks nothing.
+    elsewhere = np.isclose(rows, mark, 0, ROUNDING).sum() - len(known)
+    return mark if len(known) > 2 and 2 * elsewhere < rows.size - main.size else None

@@ -10,7 +10,7 @@ from corrgan.arguments import MAX_DIM, require_room, whole_number
 from corrgan.errors import ConvergenceError, InputError
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, diagonal, dim_with, from_off_diagonal, off_diagonal, tidy
-from corrgan.matrix.inputs import is_frame, rows_like, valid_stack
+from corrgan.matrix.inputs import Matrices, is_frame
 from corrgan.matrix.stacked import pair_index, paired_labels, to_frame
 from corrgan.matrix.vectors import finite_array
 
@@ -22,9 +22,11 @@ NODES = 0.75  # of the quadrature, on each side, per square root of the eigenval
 
 def to_log_vector(matrices: Any) -> Any:
     """The upper triangle of the matrix logarithm, row by row; Fisher's z for two variables."""
-    stack, labels = valid_stack(matrices)
-    logs = rows_like(matrices, by_batches(_log_entries, stack))
-    return logs.set_axis(pair_index(labels), axis=1) if labels and is_frame(logs) else logs
+    given = Matrices.of(matrices).valid()
+    logs = given.rows_like(by_batches(_log_entries, given.stack))
+    return (
+        logs.set_axis(pair_index(given.labels), axis=1) if given.labels and is_frame(logs) else logs
+    )
 
 
 def from_log_vector(vectors: Any) -> Any:

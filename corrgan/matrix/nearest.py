@@ -20,7 +20,7 @@ from corrgan.matrix.faults import (
     entry_faults,
     lowest_eigenvalues,
 )
-from corrgan.matrix.inputs import as_stack, like, name_matrix
+from corrgan.matrix.inputs import Matrices, as_stack
 from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
 from corrgan.matrix.newton import nearest_factors
 from corrgan.matrix.pairs import pair_table
@@ -51,7 +51,8 @@ def nearest(
     >>> nearest([[1, 1, 0], [1, 1, 1], [0, 1, 1]])[0].round(4)
     array([1.    , 0.7607, 0.1573])
     """
-    stack, labels = as_stack(matrix)
+    given = Matrices.of(matrix)
+    stack, labels = given.stack, given.labels
     dim, plain = stack.shape[-1], weights is None and bounds is None
     if dim > (limit := MAX_REPAIR_DIM if plain else MAX_WEIGHTED_DIM):
         kind = "a repair" if plain else "a repair with weights or bounds"
@@ -62,7 +63,7 @@ def nearest(
     if floors[0] == 1:
         raise InputError("min_eigenvalue must be below 1, which only the identity matrix reaches")
     names = variable_names(labels, dim)
-    _refuse_other_kinds(matrix, stack, names)
+    _refuse_other_kinds(given, names)
     held = _held_entries(fixed, dim, labels)
     if held.any() and len(floors) > 1 and all(holds_singular_block(held, one) for one in stack):
         floors = floors[1:]  # the solver would take long to find that out
@@ -72,7 +73,7 @@ def nearest(
         _require_within(stack, held, limits, names)
         repair = partial(_repair_within, held=held, weights=costs, bounds=limits)
     try:
-        return like(matrix, by_batches(partial(_at_first_floor, repair, floors), stack))
+        return given.like(by_batches(partial(_at_first_floor, repair, floors), stack))
     except (InfeasibleError, ConvergenceError) as error:
         ways_out = ["widen the bounds"] * (bounds is not None)
         ways_out += ["make the weights more alike"] * (weights is not None and bounds is None)
@@ -138,12 +139,13 @@ def _solve(targets: Array, held: NDArray[np.bool_]) -> Array:
     return np.concatenate([gram(nearest_factors(one[None], Pattern(mask, one))) for one in targets])
 
 
-def _refuse_other_kinds(given: Any, stack: Array, names: list[str]) -> None:
+def _refuse_other_kinds(given: Matrices, names: list[str]) -> None:
+    stack = given.stack
     suspects = np.flatnonzero(~(entry_errors(stack) <= TOLERANCE))
     for position in suspects:
         for fault in entry_faults(stack[position], names):
             if not fault.repairable:
-                subject = name_matrix(given, int(position), len(stack))
+                subject = given.name(int(position))
                 raise InputError(f"{subject} cannot be repaired: {fault.cause}; {fault.way_out}")
     asymmetry = (stack[suspects] - stack[suspects].mT).max(initial=0)
     if asymmetry > SINGLE_PRECISION_TOLERANCE:

@@ -8,7 +8,7 @@ from corrgan.arguments import one_of
 from corrgan.errors import InputError
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, tidy
-from corrgan.matrix.inputs import as_stack, like, valid_stack
+from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.vines import cvine_factor, cvine_partials, dvine_factor, dvine_partials
 
 KINDS = ("cvine", "dvine", "full")
@@ -32,7 +32,8 @@ def to_partial(matrices: Any, kind: str = "cvine") -> Any:
            [0.6, 0. , 1. ]])
     """
     one_of("kind", kind, KINDS)
-    stack = valid_stack(matrices)[0]
+    given = Matrices.of(matrices).valid()
+    stack = given.stack
     factor = _cholesky(stack, _SINGULAR)
     if kind == "full":
         # Band-passed series give many eigenvalues that only rounding keeps above 0, and the inverse
@@ -40,9 +41,9 @@ def to_partial(matrices: Any, kind: str = "cvine") -> Any:
         lowest = np.linalg.eigvalsh(stack)[:, :2]
         if lowest[:, 0].min() < 1e-10 or lowest[:, -1].min() < 2e-7:
             raise InputError(_SINGULAR)
-        return like(matrices, tidy(-_scaled_inverse(factor)))
+        return given.like(tidy(-_scaled_inverse(factor)))
     lower = by_batches(cvine_partials if kind == "cvine" else dvine_partials, factor)
-    return like(matrices, tidy(2 * lower))
+    return given.like(tidy(2 * lower))
 
 
 def from_partial(partials: Any, kind: str = "cvine") -> Any:
@@ -52,7 +53,8 @@ def from_partial(partials: Any, kind: str = "cvine") -> Any:
     ignored.
     """
     one_of("kind", kind, KINDS)
-    table, _ = as_stack(partials)
+    given = Matrices.of(partials)
+    table = given.stack
     lower, upper = np.tril(table, -1), np.tril(table.swapaxes(1, 2), -1)
     if not (np.abs([lower, upper]) <= 1).all():
         raise InputError("partial correlations must be numbers between -1 and 1")
@@ -64,9 +66,9 @@ def from_partial(partials: Any, kind: str = "cvine") -> Any:
         factor = _cholesky(
             tidy(-2 * lower), "no matrix has these partial correlations; move them towards 0"
         )
-        return like(partials, _scaled_inverse(factor))
+        return given.like(_scaled_inverse(factor))
     factor = cvine_factor(lower) if kind == "cvine" else dvine_factor(lower)
-    return like(partials, from_factor(factor))
+    return given.like(from_factor(factor))
 
 
 def _cholesky(stack: Array, refusal: str) -> Array:

@@ -10,14 +10,7 @@ from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import (
-    Labels,
-    distinct,
-    require_same_variables,
-    row_order,
-    rows_in_column_order,
-)
-from corrgan.matrix.layouts import AXES, arranged, is_one_matrix, real_numbers
+from corrgan.matrix.labels import Labels, require_same_variables
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:[\d.]+)?")
 _PAIR = ["first", "second"]
@@ -37,35 +30,6 @@ class Stacked(NamedTuple):
     blank: Any
 
 
-def from_frame(frame: Any) -> tuple[Array, Labels]:
-    labels, values = distinct([str(name) for name in frame.columns]), real_numbers(frame)
-    if stacked := find_stacked(frame):
-        pass_over(key_names(stacked.blank), len(stacked.rows))
-        stack = arranged(values[stacked.rows], AXES[0])
-    elif is_one_matrix(frame):
-        rows = [str(name) for name in frame.index]
-        stack = rows_in_column_order(arranged(values)[None], rows, labels)
-    else:
-        return arranged(values), None
-    return stack, labels if is_labelled(frame) else None
-
-
-def like_frame(frame: Any, stack: Array) -> Any:
-    import pandas as pd
-
-    index, names = frame.index, frame.columns
-    if stacked := find_stacked(frame):
-        values = np.full(frame.shape, np.nan)
-        values[stacked.rows] = stack
-        return pd.DataFrame(values, index, names, copy=False)
-    if not is_one_matrix(frame):
-        return to_frame(stack, None, index)
-    reordered = not index.equals(names) and row_order([*map(str, index)], [*map(str, names)])
-    if reordered or isinstance(index, pd.RangeIndex):
-        index = names
-    return pd.DataFrame(stack[0], index, names)
-
-
 def to_frame(matrices: Array, labels: Any, keys: Any = None) -> Any:
     """One matrix as a DataFrame, or a stack laid out as pandas' `rolling().corr()` is."""
     import pandas as pd
@@ -78,13 +42,6 @@ def to_frame(matrices: Array, labels: Any, keys: Any = None) -> Any:
     inner = names[np.tile(np.arange(len(names)), len(matrices))].rename("variable")
     rows = pd.MultiIndex.from_arrays([*outer, inner])
     return pd.DataFrame(matrices.reshape(-1, len(names)), rows, names, copy=False)
-
-
-def is_labelled(frame: Any) -> bool:
-    import pandas as pd
-
-    counted = pd.RangeIndex(frame.shape[1])
-    return not (isinstance(frame.columns, pd.RangeIndex) and frame.columns.equals(counted))
 
 
 def find_stacked(frame: Any) -> Stacked | None:

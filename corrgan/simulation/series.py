@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import Seed, finite_number, one_of, random_stream, true_or_false
 from corrgan.errors import InputError
-from corrgan.matrix.inputs import columns_like, valid_stack
+from corrgan.matrix.inputs import Matrices
 from corrgan.simulation.noise import draw, draw_exactly, mixing_of
 from corrgan.simulation.options import (
     read_autocorrelation,
@@ -57,7 +57,8 @@ def simulate(
     >>> float(np.corrcoef(series.T)[0, 1].round(12))
     0.6
     """
-    stack, labels = valid_stack(matrix)
+    given = Matrices.of(matrix).valid()
+    stack, labels = given.stack, given.labels
     periods, dim = stack.shape[:2]
     require_length(length, periods, dim, true_or_false("exact", exact))
     if df is not None and (df := finite_number("df", df)) <= 2:
@@ -90,7 +91,7 @@ def simulate(
     if latent and length:
         latent.remember(series, stack[0], scales[0], stream)
         latent.transform(series)
-    return columns_like(matrix, series)
+    return given.columns_like(series)
 
 
 def even_lengths(rows: int, periods: int) -> NDArray[np.intp]:

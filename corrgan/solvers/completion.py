@@ -1,8 +1,8 @@
 """Filling the blanks of a matrix so that its determinant is largest."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +13,8 @@ from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
-from corrgan.matrix.inputs import as_stack, like, name_matrix
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.inputs import Matrices
+from corrgan.matrix.labels import name_some, variable_names
 from corrgan.matrix.nearest import nearest
 from corrgan.matrix.pairs import correlations, mirrored
 from corrgan.solvers.blanks import by_blanks
@@ -38,37 +38,39 @@ def complete(partial: Any) -> Any:
     >>> complete([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])[0].round(9)
     array([1.  , 0.6 , 0.42])
     """
-    stack, labels = read_partials(partial)
+    given = read_partials(partial)
+    stack, labels = given.stack, given.labels
     names, found = variable_names(labels, stack.shape[-1]), np.full_like(stack, np.nan)
     if len(stack) > 1 and len(names) <= SMALL_DIM:
         found = by_batches(by_blanks, stack)
     for place in np.flatnonzero(np.isnan(found[:, 0, 0])).tolist():
-        with naming(partial, place, len(stack)):
+        with given.naming(place):
             found[place] = completed(stack[place], names)
-    return like(partial, found)
+    return given.like(found)
 
 
-def read_partials(partial: Any) -> tuple[Array, Labels]:
-    """A stack of symmetric matrices with unit diagonals and NaN for blanks, and its labels."""
-    stack, labels = as_stack(partial)
+def read_partials(partial: Any) -> Matrices:
+    """Symmetric, with unit diagonals and NaN for blanks."""
+    given = Matrices.of(partial)
+    stack, labels = given.stack, given.labels
     if (dim := stack.shape[-1]) > MAX_SOLVED_DIM:
         raise InputError(f"{dim:,} variables are past the limit of {MAX_SOLVED_DIM:,} to complete")
     names, tables = variable_names(labels, dim), np.empty(stack.shape)
     for place, matrix in enumerate(stack):
-        with naming(partial, place, len(stack)):
+        with given.naming(place):
+            _require_every_variable(matrix, names)
             tables[place] = correlations("the matrix", mirrored("the matrix", matrix, names), names)
-    return tables, labels
+    return replace(given, stack=tables)
 
 
-@contextmanager
-def naming(original: Any, place: int, count: int) -> Iterator[None]:
-    """Say which matrix of a stack an error is about."""
-    try:
-        yield
-    except InputError as error:
-        if count == 1:
-            raise
-        raise type(error)(f"{name_matrix(original, place, count)}: {error}") from None
+def _require_every_variable(matrix: Array, names: list[str]) -> None:
+    """A variable that did not vary has no correlations, which is not the same as unknown ones."""
+    blank = np.isnan(matrix)
+    if not blank.diagonal().all() and (undefined := blank.all(axis=0) & blank.all(axis=1)).any():
+        raise InputError(
+            f"variable {name_some(np.array(names)[undefined].tolist())} has no entries, not even "
+            "on the diagonal; drop it (--drop-blank), or put a 1 there to make it independent"
+        )
 
 
 def completed(partial: Array, names: list[str], *, definite: bool = False) -> Array:

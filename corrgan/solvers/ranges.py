@@ -10,12 +10,11 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InputError, notify
 from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, row_dots
-from corrgan.matrix.inputs import like
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.cliques import Mask, Places, alike, peel
-from corrgan.solvers.completion import Residuals, completed, naming, read_partials, regression
+from corrgan.solvers.completion import Residuals, completed, read_partials, regression
 from corrgan.solvers.divergence import primal_dual
 from corrgan.solvers.elimination import unknowns
 from corrgan.solvers.equation import MAX_DIRECT, has_few_blanks
@@ -36,14 +35,15 @@ def ranges(partial: Any, *, pairs: Any = None) -> tuple[Any, Any]:
     >>> print(f"{low[0, 2]:.6f} {high[0, 2]:.6f}")
     -0.151314 0.991314
     """
-    stack, labels = read_partials(partial)
+    given = read_partials(partial)
+    stack, labels = given.stack, given.labels
     names = variable_names(labels, stack.shape[-1])
     wanted, ends = _wanted(pairs, len(names), labels), np.empty((2, *stack.shape))
     for place, matrix in enumerate(stack):
-        with naming(partial, place, len(stack)):
+        with given.naming(place):
             ends[:, place] = _ends(matrix, names, wanted)
     low, high = ends.clip(-1, 1)
-    return like(partial, low), like(partial, high)
+    return given.like(low), given.like(high)
 
 
 def _wanted(pairs: Any, dim: int, labels: Labels) -> Mask:

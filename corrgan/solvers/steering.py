@@ -9,9 +9,8 @@ from corrgan.errors import InputError
 from corrgan.matrix.batches import batches
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, diagonal, entry_moments
-from corrgan.matrix.inputs import like, valid_stack
+from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.threads import map_on_threads
-from corrgan.solvers.completion import naming
 from corrgan.solvers.divergence import ACCURACY, Contradiction, least_divergent
 from corrgan.solvers.frontier import (
     DEFINITE,
@@ -69,12 +68,13 @@ def steer(
            [0.471, 1.   , 0.259],
            [0.471, 0.259, 1.   ]])
     """
-    stack, labels = valid_stack(matrices)
+    given = Matrices.of(matrices).valid()
+    stack, labels = given.stack, given.labels
     targets = read_targets(stack.shape[-1], labels, mean, std, entries, groups, blocks, strengths)
     if targets is None:
         raise InputError("give a mean, a std or both to steer to, or entries, blocks or strengths")
     if len(stack) == 1:
-        return like(matrices, onto(targets, stack))
+        return given.like(onto(targets, stack))
 
     def moved(batch: Array, start: int) -> Array:
         try:
@@ -83,13 +83,13 @@ def steer(
             raise
         except InputError:
             for place, matrix in enumerate(batch, start):
-                with naming(matrices, place, len(stack)):
+                with given.naming(place):
                     matrix[...] = onto(targets, matrix[None])[0]
             return batch
 
     parts = batches(stack)
     starts = range(0, len(stack), len(parts[0]))
-    return like(matrices, np.concatenate(map_on_threads(moved, parts, starts)))
+    return given.like(np.concatenate(map_on_threads(moved, parts, starts)))
 
 
 def onto(targets: Targets, block: Array, accuracy: float = ACCURACY) -> Array:

@@ -202,7 +202,10 @@ def test_what_is_no_table_is_refused(series):
 def test_the_command_prints_the_matrix_and_notes_on_stderr(command, prices, returns, saved):
     warnings.simplefilter("always")
     result = command("corr", saved(prices.assign(EEE=1.0)), "--kind", "prices")
-    assert (result.code, result.err) == (0, "note: left out constant columns: EEE\n")
+    assert (result.code, result.err.splitlines()[1:]) == (
+        0,
+        ["note: left out constant columns: EEE"],
+    )
     assert_allclose(pd.read_csv(io.StringIO(result.out), index_col=0), returns.corr(), atol=1e-12)
 
 

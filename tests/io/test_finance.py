@@ -324,3 +324,12 @@ def test_prices_that_keep_their_order_are_no_ticker_s_fields(premiums, prices, s
     noise = np.random.default_rng(0).normal(0, 0.2, prices.shape)
     table = pd.DataFrame(prices[["AAA"]].to_numpy() + premiums + noise, prices.index, list("ABCD"))
     assert cg.read_series(saved(table), kind="prices", clean=False).shape[1] == 4
+
+
+@pytest.mark.parametrize("shape", ["long", "yfinance", "wide"])
+def test_prices_that_are_marked_as_adjusted_keep_a_halving(shape, prices, saved):
+    prices.iloc[150:, 0] /= 2
+    table = SHAPES[shape](prices.add_suffix(" adjusted") if shape == "wide" else prices)
+    assert cg.read_series(saved(table), kind="prices").iloc[149, 0] < -0.6
+    with pytest.raises(cg.InputError, match="splits"):
+        cg.read_series(saved(prices.add_suffix(" unadjusted")), kind="prices")

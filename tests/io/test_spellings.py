@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose
 
 import corrgan as cg
 from corrgan.data import recordings as reading
-from corrgan.io import delimited
 from corrgan.io.table import read_blocks, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
@@ -162,7 +161,7 @@ def test_damage_is_named(damage, cause, prices, saved):
 
 
 def test_blocks_of_a_long_file_join_up(monkeypatch, regions, saved):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
+    monkeypatch.setattr("corrgan.io.table.BLOCK_BYTES", 1)
     long = pd.concat([regions] * 40, ignore_index=True)
     long.iloc[-1, 0] = np.nan
     path = saved(long, index=False, na_rep="n/a")
@@ -277,12 +276,26 @@ def test_whole_numbers_below_a_header_are_data(first, regions, saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "role"),
-    [("1,2\n2,4.1\n3,5.9\n5,8.2\n", "data"), ("0,1,2\n3,0,4\n1,1,2\n5,2,2\n4,4,1\n", "names")],
+    ("first", "draw"),
+    [
+        ("0,1,2", lambda rng: rng.poisson(3, (40, 3))),
+        ("101,205,317", lambda rng: rng.poisson(3, (40, 3))),
+        ("7203,6758,9984", lambda rng: rng.integers(800, 900, (40, 3))),
+        ("0.25,0.5,2", lambda rng: rng.normal(size=(40, 3)).round(5)),
+        ("0.25,0.5,2", lambda rng: rng.normal(4, 0.1, (40, 3)).round(2)),
+    ],
 )
-def test_a_first_row_that_could_be_either_is_reported(text, role, saved):
-    with pytest.warns(cg.Notice, match=f"as {role}"):
-        assert len(read_table(saved(text))) == 4
+def test_a_first_row_that_could_be_either_stops_the_read(first, draw, saved):
+    table = pd.DataFrame(draw(np.random.default_rng(0)), columns=first.split(","))
+    path = saved(table, index=False)
+    with pytest.raises(cg.InputError, match="names, or values; set header"):
+        cg.read_series(path, kind="signals")
+    pd.testing.assert_frame_equal(cg.read_series(path, kind="signals", header=True), table * 1.0)
+    assert len(cg.read_series(path, kind="signals", header=False, clean=False)) == 41
+
+
+def test_a_first_row_like_the_others_is_data(saved):
+    assert len(read_table(saved("1,2\n2,4.1\n3,5.9\n5,8.2\n"))) == 4
 
 
 @pytest.mark.parametrize("spelling", ["%d%m%Y", "%m%d%Y"])

@@ -157,21 +157,15 @@ def test_simulated_series_come_back(suffix, returns, command, tmp_path):
 @pytest.mark.filterwarnings("ignore::corrgan.Notice")
 @settings(max_examples=40)
 @given(st.data())
-def test_the_fast_way_through_plain_text_agrees_with_the_search(tmp_path_factory, data):
-    words = st.sampled_from(["a", "b", "0", "1", "'=x", "c d", "2020-01-02", "0.5"])
+def test_a_saved_stack_comes_back_whatever_its_names_and_gaps(tmp_path_factory, data):
+    words = st.sampled_from(["a", "b", "0", "1", "c d", "2020-01-02", "0.5"])
     names = data.draw(st.lists(words, min_size=2, max_size=3, unique=True))
-    keys = data.draw(st.lists(words, min_size=1, max_size=3))
+    keys = data.draw(st.lists(words, min_size=2, max_size=3, unique=True))
     stack = cg.LKJ(len(names)).sample(len(keys), rng=0)
-    stack[: data.draw(st.integers(0, len(keys) - 1))] = stack[
-        -1, 0, data.draw(st.integers(1, 3)) :
-    ] = np.nan
-    frame = to_frame(stack, names, pd.Index(keys, name="key"))
-    path = tmp_path_factory.getbasetemp() / "plain.csv"
-    (frame if data.draw(st.booleans()) else frame.droplevel(0).rename_axis(None)).to_csv(path)
-    try:
-        searched = cg.read_matrices(path, decimal=".")
-    except cg.InputError:
-        return
-    fast = cg.read_matrices(path)
-    assert_array_equal(fast.matrices, searched.matrices)
-    assert (fast.labels, fast.subjects) == (searched.labels, searched.subjects)
+    stack[-1, 0, data.draw(st.integers(1, 3)) :] = np.nan
+    stack[: (blank := data.draw(st.integers(0, len(keys) - 1)))] = np.nan
+    path = tmp_path_factory.getbasetemp() / "stack.csv"
+    to_frame(stack, names, pd.Index(keys, name="key")).to_csv(path)
+    found = cg.read_matrices(path, triangle="both", partial=True)
+    assert_array_equal(np.fmax(found.matrices, found.matrices.mT), np.fmax(stack, stack.mT)[blank:])
+    assert found.subjects == keys[blank:]

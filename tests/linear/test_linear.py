@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import corrgan as cg
-from corrgan.io import delimited
 from corrgan.linear.measures import random_ratio
 
 
@@ -38,7 +37,7 @@ def test_tables_hold_the_measure_of_each_pair(measure, gaps, regions, saved, com
 
 
 def test_a_table_is_summed_over_blocks_at_any_offset(saved, command, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2**14)
+    monkeypatch.setattr("corrgan.io.table.BLOCK_BYTES", 2**14)
     table = pd.DataFrame(1000 * cg.simulate(cg.block_template([3], 0.7), 9000, rng=0)).round()
     table.iloc[:7000, 1] = np.nan
     printed = command("linear", saved((table + 1e9).add_prefix("v")), "--measure", "share")
@@ -59,7 +58,7 @@ def test_the_command_fits_and_plots_the_chosen_pair(regions, saved, command, tmp
 
 
 def test_the_command_s_memory_does_not_grow_with_the_file(saved, command, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2**16)
+    monkeypatch.setattr("corrgan.io.table.BLOCK_BYTES", 2**16)
     peaks = []
     for repeats in (10, 10, 100):
         path = saved("x,y\n" + "".join(f"{n},{n % 7}.5\n" for n in range(5000)) * repeats)

@@ -40,7 +40,7 @@ def test_a_repaired_file_has_a_cholesky_factor(command, saved, tmp_path):
 def test_repair_holds_entries_and_lists_the_largest_change_first(command, saved):
     result = command("repair", saved(0.9, 0.9, 0.2), "--hold", "ON", "7203")
     assert frame_of(result.out).loc["ON"].tolist() == pytest.approx([1, 0.9, 0.714417], abs=1e-6)
-    _, first, second = result.err.splitlines()
+    _, _, first, second = result.err.splitlines()
     assert first.split() == ["0.900000", "->", "0.714417", "(-0.19)", "r(ON,", "^GSPC)"]
     assert "r(7203, ^GSPC)" in second
 
@@ -83,4 +83,5 @@ def test_simulated_series_give_the_matrix_back(command, saved):
 )
 def test_refusals_are_one_line(command, saved, arguments):
     result = command(arguments[0], saved(0.9, 0.9, 0.2), *arguments[1:])
-    assert (result.code, result.out, len(result.err.splitlines())) == (2, "", 1)
+    lines = [line for line in result.err.splitlines() if not line.startswith("read ")]
+    assert (result.code, result.out, len(lines)) == (2, "", 1)

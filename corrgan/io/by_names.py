@@ -1,0 +1,217 @@
+"""Find a matrix by its names: those of a header, which also run down a column."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from corrgan.errors import InputError, name_some, notify, notify_about
+from corrgan.io.grid import HEAD_ROWS, MOST_KEYS, Found, Grid, with_subjects
+from corrgan.io.numerals import cell_kind, is_fraction
+from corrgan.matrix.labels import distinct, folded, require_same_variables, unless_counted
+from corrgan.matrix.layouts import require_shape
+
+_COLUMN_NUMBER = re.compile(r"\(?(\d{1,4})[.)]?$")
+_ROW_NUMBER = re.compile(r"\(?(\d{1,4})[.) ] *[^\W\d]")
+_STATISTIC = re.compile(r"(?i)\b(m|mean|average|s\.?d|std|stdev|deviation|vol\w*|return|alpha)\b")
+
+Names = dict[int, str]  # by row, or by column
+
+
+class Header(NamedTuple):
+    """In a `numbered` one, as in papers, the columns 1, 2, 3 have taken their rows' names."""
+
+    top: int
+    label: int
+    names: list[str]
+    numbered: bool
+
+
+def by_names(grid: Grid) -> Found | None:
+    if not (header := _header(grid)):
+        return None
+    across, down = _names(grid, header)
+    columns, rows = list(across), list(down)
+    if len(down) > len(set(down.values())):
+        require_same_variables([*down.values()], [*across.values()])
+        require_shape((len(rows) // (dim := len(columns)), dim, dim))
+        rows = _in_stack_order(down, [*across.values()])
+        stack = grid.numbers(rows, columns).reshape(-1, dim, dim)
+        found: Found | None = Found(stack, unless_counted([*across.values()]), rows, columns)
+    else:
+        found = _one_matrix(grid, down, across, header.numbered)
+    if found is None:
+        return None
+    before = header.names[: header.label] if columns[0] > header.label else []
+    words = f"named rows and {'numbered ' * header.numbered}columns"
+    return with_subjects(grid, replace(found, words=words), dict(enumerate(before)))
+
+
+def _header(grid: Grid) -> Header | None:
+    """The first row that shares most names with a column below it. Names beat numbers."""
+    most, found, entries = 0, None, 0
+    for top in range(min(HEAD_ROWS, len(grid) - 1)):
+        row = grid.names(top)
+        below = range(top + 1, min(len(grid), top + 4 * len(row) + HEAD_ROWS))
+        for j in sorted({*range(min(MOST_KEYS + 1, len(row))), len(row) - 1, len(row)}):
+            labels = dict(zip(below, grid.column(j, below), strict=True))
+            names = ["", *row] if not j and _lacks_corner(row, [*labels.values()]) else row
+            if any(cell_kind(cell) == "number" for cell in names[: j + 1]):
+                continue
+            numbered = _by_number(grid, names, labels)
+            across = {*folded((numbered or names)[j + 1 :] or names[:j])} - {""}
+            down = folded([*filter(None, labels.values())])
+            shared = across.intersection(down)
+            # Numbers and NaN recur by chance, so nearly all must, and at once.
+            if any(cell_kind(name) in ("number", None) for name in shared):
+                shared = across.intersection(down[: len(across)])
+                if not 0 < len(across) - 1 <= len(shared) or _is_first_row(grid, top, j):
+                    continue
+            if len(shared) >= max(most, 1 if len(across) < 3 else 2):
+                most, found = len(shared), Header(top, j, numbered or names, bool(numbered))
+        most += bool(found and found.top == top and not found.numbered)
+        if (entries := entries + grid.holds_entries(top)) > (found is None):
+            break
+    return found
+
+
+def _lacks_corner(row: list[str], labels: list[str]) -> bool:
+    """R writes none above its row names."""
+    return row == labels[: len(row)] or (cell_kind(row[0]) == "text" and row[0] in labels)
+
+
+def _is_first_row(grid: Grid, top: int, j: int) -> bool:
+    """Beside a blank diagonal, a matrix's first entries run down a column as names do."""
+    row, rows = grid.row(top), range(top + 1, min(top + 3, len(grid)))
+    blank = not any(map(cell_kind, [*row[j : j + 1], *grid.column(j + 1, rows[:1])]))
+    keyed = j > 0 and len({*grid.column(0, rows)} - {""}) == 1
+    symmetric = blank and not keyed and grid.length(top + 1) > j + 2
+    return symmetric and not any(cell.isdigit() and int(cell) for cell in row[j + 1 :])
+
+
+def _by_number(grid: Grid, header: list[str], labels: Names) -> list[str] | None:
+    """A paper's header, with each column's number replaced by its row's name."""
+    across = {j: int(m[1]) for j, name in enumerate(header) if (m := _COLUMN_NUMBER.match(name))}
+    numbers, names = [*across.values()], {*labels.values()} - {""}
+    if len(numbers) < 2 or numbers not in ([*range(n, n + len(numbers))] for n in (1, 2)):
+        return None
+    if any(map(is_fraction, header)) or not names.isdisjoint(header):
+        return None
+    if not (down := {int(m[1]): name for name in names if (m := _ROW_NUMBER.match(name))}):
+        named = (i for i, name in labels.items() if not _is_unnamed(name))
+        rows = [i for n, i in enumerate(named) if n < len(numbers) or grid.holds_entries(i)]
+        down = {
+            n: labels[i]
+            for n, i in enumerate(rows, 1)
+            if not _STATISTIC.fullmatch(labels[i]) or n <= len(numbers)
+        }
+    # A triangle without its diagonal may lack a row at one end and a column at the other.
+    offsets = (numbers[0] - min(down, default=9), numbers[-1] - max(down, default=0))
+    if offsets not in ((0, 0), (0, -1), (-1, -1), (1, 1)) or all(map(str.isdigit, down.values())):
+        return None
+    return [down.get(across[j], name) if j in across else name for j, name in enumerate(header)]
+
+
+def _is_unnamed(label: str) -> bool:
+    """SAS, Stata and JASP put p-values and counts on such lines, below each named row."""
+    return not label or (cell_kind(label.lstrip("<")) == "number" and not label.isdigit())
+
+
+def _names(grid: Grid, header: Header) -> tuple[Names, Names]:
+    """Of the columns and the rows that hold figures. A row is spelled as its column is."""
+    top, label, names, _ = header
+    below = range(top + 1, len(grid))
+    labels = grid.column(label, below)
+    heads = distinct([*filter(None, names[label + 1 :] or names[:label])])
+    spelling = dict(zip(folded(heads), heads, strict=True))
+    own = [*{*labels}.difference(heads)]
+    respelled = {name: spelling.get(key, name) for name, key in zip(own, folded(own), strict=True)}
+    down, unnamed, known = {}, 0, {*heads}
+    for i, name in zip(below, (respelled.get(name, name) for name in labels), strict=True):
+        if name in known or (not _is_unnamed(name) and grid.holds_entries(i)):
+            down[i] = name
+        elif down and _is_unnamed(name):
+            unnamed += 1
+    if unnamed:
+        notify(f"left out {unnamed} lines without a name, as p-values or counts")
+    rows, known = [*down][:HEAD_ROWS], {*down.values()}
+    width = max(len(names), *map(grid.length, rows))
+    across = {}
+    for j in range(label + 1, width) if names[label + 1 :] else range(label):
+        name = "".join(names[j : j + 1])
+        if name not in known and grid.is_text(j, rows):
+            notify_about("left out a column beside the matrix", [name or j + 1])
+        elif name or any(grid.column(j, rows)):
+            across[j] = name or f"column {j + 1}"
+    return across, down
+
+
+def _in_stack_order(down: Names, names: list[str]) -> list[int]:
+    """Each matrix's rows, in the order of the columns."""
+    counts, dim = Counter(down.values()).most_common(), len(names)
+    (usual, most), (odd, fewest) = counts[0], counts[-1]
+    if most > fewest:
+        raise InputError(
+            f"it has {most:,} rows named {usual!r} and {fewest:,} named {odd!r}; give each matrix "
+            "one row for each column"
+        )
+    position = {name: n for n, name in enumerate(names)}
+    order = np.reshape([position[name] for name in down.values()], (-1, dim))
+    if (np.sort(order) != np.arange(dim)).any():
+        raise InputError("a matrix has one of its rows twice; list each matrix's rows together")
+    return np.take_along_axis(np.reshape([*down], (-1, dim)), order.argsort(), 1).ravel().tolist()
+
+
+def _one_matrix(grid: Grid, down: Names, across: Names, numbered: bool) -> Found | None:
+    """A name that only a row or only a column has ends a triangle, or is some other figure's.
+
+    None if there are as many of each, which may then be other names for the same variables.
+    """
+    rows, columns, names, heads = [*down], [*across], [*down.values()], [*across.values()]
+    require_shape((len(heads), len(heads)))
+    values = grid.numbers(rows, columns, names != heads[::-1] and grid.is_flush(rows))
+    row, column = ({name: n for n, name in enumerate(each)} for each in (names, heads))
+    shared = [name for name in heads if name in row]
+    lone_rows = [name for name in names if name not in column]
+    lone_columns = [name for name in heads if name not in row]
+    diagonal = values[[row[name] for name in shared], [column[name] for name in shared]]
+    lower = {*lone_columns} <= {heads[0]} and {*lone_rows} <= {names[-1]}
+    upper = {*lone_columns} <= {heads[-1]} and {*lone_rows} <= {names[0]} - {"0"}  # not pandas'
+    aside: list[str] = []
+    if numbered:
+        by_number = any(map(_ROW_NUMBER.match, names))
+        aside += [name for name in lone_columns if not _COLUMN_NUMBER.match(name)]
+        aside += [
+            name
+            for name in lone_rows
+            if (by_number or _STATISTIC.fullmatch(name)) and not _ROW_NUMBER.match(name)
+        ]
+    elif (lone_rows or lone_columns) and not ((lower or upper) and np.isnan(diagonal).all()):
+        aside = lone_columns + lone_rows
+        if len(lone_rows) == len(lone_columns):
+            return None
+        # What follows the matrix, and could be correlations, may be what is left of a variable.
+        lines = {name: values[row[name]] for name in lone_rows if row[name] > row[shared[0]]}
+        lines |= {
+            name: values[:, column[name]]
+            for name in lone_columns
+            if column[name] > column[shared[0]]
+        }
+        doubtful = [
+            name for name in lines if not (_STATISTIC.search(name) or (abs(lines[name]) > 1).any())
+        ]
+        if doubtful or len(diagonal) < 3 or (diagonal != 1).any():
+            raise InputError(
+                "it is not square, since it has only a row or only a column for "
+                f"{name_some(doubtful or aside)}; remove that, or add the other"
+            )
+    notify_about("left out the columns beside the matrix", filter(aside.__contains__, lone_columns))
+    notify_about("left out the rows beside the matrix", filter(aside.__contains__, lone_rows))
+    first = [name for name in lone_rows if name == names[0]]
+    order = [name for name in dict.fromkeys(first + heads + names) if name not in aside]
+    i, j = ([places.get(name, -1) for name in order] for places in (row, column))
+    if names != heads:
+        values = np.pad(values, (0, 1), constant_values=np.nan)[np.ix_(i, j)]
+    return Found(values[None], unless_counted(order), np.r_[rows, -1][i], np.r_[columns, -1][j])
