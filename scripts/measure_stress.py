@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=25)
     options = parser.parse_args()
     warnings.simplefilter("ignore", cg.Notice)
-    returns = cg.read_series(options.prices, kind="prices")
+    returns = cg.read_series(options.prices, kind="prices", splits="keep")
     first = max(HISTORY, returns.index.searchsorted(options.start))
     rng, errors = np.random.default_rng(0), defaultdict(list)
     for today in range(first, len(returns) - HORIZON + 1, HORIZON):

@@ -38,7 +38,7 @@ def main():
     parser.add_argument("--end", type=int)
     options = parser.parse_args()
     warnings.simplefilter("ignore", cg.Notice)
-    returns = cg.read_series(options.prices, kind="prices", end=options.end)
+    returns = cg.read_series(options.prices, kind="prices", splits="keep", end=options.end)
     volatilities = returns.pow(2).ewm(halflife=63, min_periods=252).mean() ** 0.5
     months = returns.pow(2).rolling(MONTH).mean() ** 0.5
     unscaled, starts = drawn(returns, volatilities)

@@ -7,7 +7,6 @@ from operator import iadd
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.data.ranks import doubled_ranks
 from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, diagonal, row_dots, seal
 
@@ -15,6 +14,8 @@ SHRINKERS = ("ledoit-wolf", "oas")
 ESTIMATORS = ("pearson", "spearman", *SHRINKERS)
 # Values this close, relative to their size, differ by rounding alone.
 ROUNDING = 1e-13
+
+Places = NDArray[np.intp]
 
 
 def constant(series: Array) -> NDArray[np.bool_]:
@@ -25,7 +26,7 @@ def constant(series: Array) -> NDArray[np.bool_]:
 
 def estimate(series: Array, estimator: str) -> Array:
     """One matrix for each `(dim, length)` table of series that are complete and not constant."""
-    series = doubled_ranks(series) if estimator == "spearman" else _near_one(series)
+    series = _doubled_ranks(series) if estimator == "spearman" else _near_one(series)
     return about_means(series, series.mean(axis=-1), estimator)[0]
 
 
@@ -38,6 +39,29 @@ def about_means(series: Array, means: Array, estimator: str) -> tuple[Array, Arr
     if estimator in SHRINKERS:
         matrices *= 1 - _shrinkage(matrices, series, means, norms, estimator)[..., None, None]
     return seal(matrices), norms
+
+
+def _doubled_ranks(series: Array) -> Array:
+    """Twice each mid-rank, less 1. A few series at a time stay in the cache."""
+    rows = series.reshape(-1, series.shape[-1])
+    ranks, step = np.empty(rows.shape), max(1, BATCH_ENTRIES // rows.shape[1])
+    for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+        _, starts, stops = places_among_sorted(np.ascontiguousarray(rows[part]))
+        np.add(starts, stops, out=ranks[part])
+    return ranks.reshape(series.shape)
+
+
+def places_among_sorted(rows: Array) -> tuple[Places, Places, Places]:
+    """Each row's order, and where each value's run of ties starts and stops in it. NaN is last."""
+    order, offsets = rows.argsort(axis=1), np.arange(0, rows.size, rows.shape[1])[:, None]
+    flat_order = (order + offsets).ravel()
+    ranked = rows.take(flat_order)
+    rises = np.concatenate([[True], ranked[1:] != ranked[:-1], [True]])
+    rises[offsets] = True
+    runs = np.empty(rows.shape, np.intp)
+    runs.ravel()[flat_order] = rises[:-1].cumsum() - 1
+    edges = np.flatnonzero(rises)
+    return order, edges.take(runs) - offsets, edges[1:].take(runs) - offsets
 
 
 def _near_one(series: Array) -> Array:

@@ -38,10 +38,9 @@ def complete_rows(frame: pd.DataFrame, way_out: str) -> pd.DataFrame:
 
 def filled(returns: pd.DataFrame) -> pd.DataFrame:
     """With `stand_ins` in the gaps, as large as the other assets' own moves were at the time."""
-    present = returns.notna().to_numpy()
-    if present.all():
+    if (present := returns.notna().to_numpy()).all():
         return returns
-    centre, scale = returns.mean().to_numpy(), returns.std().to_numpy()
+    centre, scale = returns.mean().to_numpy(), returns.std().replace(0, 1).to_numpy()
     scores = (returns - centre) / scale
     unrest = scores.var(axis=1).rolling(VOLATILITY_ROWS, min_periods=1, center=True).mean()
     unrest = np.sqrt((unrest / unrest.mean()).fillna(1).clip(0.01).to_numpy())[:, None]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corrgan.data.ranks import places_among_sorted
+from corrgan.data.estimators import places_among_sorted
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, row_dots, tidy
 

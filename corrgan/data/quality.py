@@ -15,6 +15,7 @@ from corrgan.io.options import FINANCIAL
 # Adjusted prices in float32 wobble by about 1e-7 where the quote did not move.
 _UNMOVED = 1e-6
 _FLAT_STRETCH = 20
+_COARSE_TICK = 0.1  # a price of a few ticks, such as a rate near zero, rests until it can move one
 
 
 def screened(screen: Screen, kind: str) -> pd.DataFrame:
@@ -25,18 +26,20 @@ def screened(screen: Screen, kind: str) -> pd.DataFrame:
     for j in np.flatnonzero(still):
         screen.drop_column(j, "empty" if np.isnan(screen.low[j]) else "constant")
     if kind in FINANCIAL:
-        _stale_prices(screen)
+        _stale_prices(screen, coarse=_COARSE_TICK if kind == "prices" else np.inf)
     _duplicates(screen, stretch=64 if kind in FINANCIAL else screen.series.shape[1])
     return screen.reported()
 
 
-def _stale_prices(screen: Screen) -> None:
+def _stale_prices(screen: Screen, coarse: float) -> None:
     for j, size in enumerate(map(np.abs, screen.series)):
         unmoved = size < _UNMOVED
         if (idle := np.count_nonzero(unmoved)) < _FLAT_STRETCH:
             continue
         moved = size >= _UNMOVED
-        if idle > (moves := np.count_nonzero(moved)) and _mostly_idle(unmoved, moved):
+        if (moves := np.count_nonzero(moved)) >= _FLAT_STRETCH and size[moved].min() > coarse:
+            continue
+        if idle > moves and _mostly_idle(unmoved, moved):
             screen.drop_column(j, "stale", f"unchanged {idle / (idle + moves):.0%} of the time")
         elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():  # the quickest search for a run
             screen.drop_rows(j, flat_stretches(unmoved), "stretches of stale, flat prices")

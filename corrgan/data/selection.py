@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.data.estimators import constant
 from corrgan.data.gaps import complete_rows, filled, long_columns
 from corrgan.data.periods import days_apart
 from corrgan.data.population import Population
@@ -94,10 +93,6 @@ def without_gaps(periods: Frames) -> Frames:
         notify_about("left out columns that one side of the holdout lacks", kept[~present.any()])
         kept = _two_or_more(long_columns(present))
     training, *held_out = periods
-    training = training[kept]
-    still = constant(training.to_numpy().T)
-    notify_about("left out columns that are constant before the holdout", kept[still])
-    kept = _two_or_more(kept[~still])
     missing = training[kept].isna()
     notify_about(
         f"to keep {missing.any(axis=1).sum():,} more rows, {missing.mean(axis=None):.1%} of the "

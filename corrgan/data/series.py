@@ -109,6 +109,9 @@ def series_split(
                     f"left out {windows.too_narrow:,} windows of {_ROLES[role]} that have fewer "
                     f"than {dim:,} complete, moving variables; a smaller data.dim keeps more"
                 )
+            if role == "training" and len(recordings) == 1 and not labels:
+                unused = windows.unused & part.frames[0].notna().any().to_numpy()
+                notify_about("complete in no window", recordings[0].frame.columns[unused])
             if estimator is None and not financial:
                 windows.estimator = default_estimator(windows)
         populations[role], description[role] = windows, part.extent

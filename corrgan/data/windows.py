@@ -70,6 +70,7 @@ class Windows(Population):
         self.count = len(first) if labels else None
         self.independent = _disjoint(first, lengths)
         self._usual = first, lengths
+        self.unused = ~self._timeline.usable(first, lengths).any(axis=0)
 
     def every(self) -> tuple[Array, Blocks]:
         first, lengths = self._usual

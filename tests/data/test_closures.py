@@ -34,6 +34,13 @@ def test_a_smaller_market_s_holidays_bias_no_correlation_and_cost_no_window(save
     assert load_split(path=saved(prices), dim=3).training.max_dim == 7
 
 
+def test_a_column_that_no_window_can_use_is_named(saved):
+    prices = np.exp(returns_of(600, 12).cumsum())
+    prices.iloc[10::20, 0] = np.nan
+    with pytest.warns(cg.Notice, match="complete in no window: S0$"):
+        assert load_split(path=saved(prices), dim=3).training.max_dim == 11
+
+
 @pytest.mark.parametrize("sampling", ["weekly", "monthly"])
 def test_lost_returns_are_not_taken_for_days_without_trades(sampling, saved):
     returns = returns_of(2000, 3)

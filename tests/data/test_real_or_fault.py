@@ -102,8 +102,9 @@ def test_the_example_stocks_need_no_option_wherever_they_lie(tmp_path):
     assert cg.read_series(copy, kind="prices").AAPL.min() < -0.7
 
 
-def test_a_rate_of_a_few_ticks_is_not_corrupt(prices):
-    rate = np.random.default_rng(0).integers(1, 6, len(prices)) / 100
+@pytest.mark.parametrize("days", [1, 5])
+def test_a_rate_of_a_few_ticks_is_neither_corrupt_nor_stale(days, prices):
+    rate = np.random.default_rng(0).integers(1, 6, len(prices) // days).repeat(days) / 100
     assert_allclose(cleaned(prices.assign(rate=rate), "prices").rate, np.diff(np.log(rate)))
 
 
