@@ -32,7 +32,7 @@ def main() -> None:
     prices, run, subjects = (x.resolve() for x in (options.prices, options.run, options.subjects))
     neural = [f"data.key={options.key}", "data.estimator=oas", "data.holdout=0.2"]
     reports = {
-        "finance": [f"data.path={prices}", f"checkpoint={run}"],
+        "finance": [f"data.path={prices}", "data.splits=keep", f"checkpoint={run}"],
         "neural": [f"data.path={subjects}", *neural, "checkpoint=fmri"],
     }
     for field, settings in reports.items():

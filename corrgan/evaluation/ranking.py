@@ -44,6 +44,7 @@ def compare(
     groups: Any = None,
     baselines: bool = True,
     size: int | None = None,
+    missing_codes: Any = None,
     rng: Seed = 0,
 ) -> Report:
     """Rank named stacks or generators by their likeness to real matrices.
@@ -59,11 +60,12 @@ def compare(
         groups: Each variable's network or sector, as a sequence or a mapping from labels.
         baselines: Whether to add every classical generator, fitted to `data`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
+        missing_codes: For tables, the values that mean a missing one, or "none".
     """
     labelled, baselines = true_or_false("labelled", labelled), true_or_false("baselines", baselines)
     named = _named(candidates)
     everyone = [each for runs in named.values() for each in runs]
-    split = split_of(data, held_out, labelled, window, everyone)
+    split = split_of(data, held_out, labelled, window, everyone, missing_codes)
     families = {
         kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
         for family, kind in FAMILIES.items()

@@ -28,7 +28,12 @@ MAX_REPORT_DIM = 1_000
 
 
 def split_of(
-    data: Any, held_out: Any, labelled: bool, window: int | None, candidates: Iterable[Any]
+    data: Any,
+    held_out: Any,
+    labelled: bool,
+    window: int | None,
+    candidates: Iterable[Any],
+    missing_codes: Any = None,
 ) -> Split:
     """Tables are cut as the trained candidates' data were. The commands bring a ready `Split`."""
     if isinstance(data, Split):
@@ -36,8 +41,8 @@ def split_of(
         return data
     seen, unseen = settled(data), None if held_out is None else settled(held_out)
     if isinstance(seen, Stack) and not isinstance(unseen, Tables):
-        if window is not None:
-            raise InputError("window cuts a table into matrices, and these are matrices already")
+        if window is not None or missing_codes is not None:
+            raise InputError("window and missing_codes are for tables; these are matrices already")
         _require_reportable(seen.matrices.shape[-1])
         return _of_stacks(seen, unseen, labelled)
     if isinstance(seen, Stack) or isinstance(unseen, Stack):
@@ -46,7 +51,8 @@ def split_of(
     _require_reportable(seen.frames[0].shape[1])  # before the work of cutting them
     models = [each for each in candidates if isinstance(each, Generator)]
     cut = _learned_window(models, seen.frames) if window is None else window
-    return _of_tables(seen, unseen, labelled, cut, first_estimator(models))
+    cutting = {"window": cut, "estimator": first_estimator(models), "missing_codes": missing_codes}
+    return _of_tables(seen, unseen, labelled, cutting)
 
 
 def _learned_window(models: list[Generator], tables: list[Any]) -> int | str | None:
@@ -75,13 +81,9 @@ def _of_stacks(data: Stack, held_out: Stack | None, labelled: bool) -> Split:
 
 
 def _of_tables(
-    data: Tables,
-    held_out: Tables | None,
-    labelled: bool,
-    window: int | str | None,
-    estimator: str | None,
+    data: Tables, held_out: Tables | None, labelled: bool, cutting: dict[str, Any]
 ) -> Split:
-    split = as_split(data, labelled=labelled, window=window, estimator=estimator)
+    split = as_split(data, labelled=labelled, **cutting)
     if held_out is None:
         return split
     real, description = split.training, split.description
@@ -92,7 +94,7 @@ def _of_tables(
     alike: dict[str, Any] = {"window": window, "estimator": description["estimator"], "fill": False}
     alike["dim"] = None if labelled else real.dim
     with about("held_out", notices=True):
-        unseen = as_split(held_out, labelled=labelled, **alike)
+        unseen = as_split(held_out, labelled=labelled, **cutting | alike)
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
             raise InputError("its usable variables differ from the data's; give both the same")
     seen, extent = description["training"], unseen.description["training"]

@@ -98,3 +98,12 @@ def test_an_age_that_bids_caps_is_a_number(people, saved, tmp_path):
     with pytest.warns(cg.Notice, match=r"took 89\+ as 89"):
         split = load_split(path=tmp_path / "stack.npy", kind="matrices", covariates=saved(ages))
     assert split.covariates.age.tolist() == [*people.age[:-1], 89]
+
+
+def test_a_comparison_takes_the_option_too():
+    table = answers(1, 5, 600).mask(lambda t: t.index.to_series() % 100 == 0, -9, axis=0)
+    options = {"window": 20, "baselines": False, "size": 20}
+    with pytest.raises(cg.InputError, match="missing_codes"):
+        cg.compare(table, **options)
+    with pytest.warns(cg.Notice, match="took -9 as missing"):
+        cg.compare(table, missing_codes=-9, **options)
