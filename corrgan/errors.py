@@ -1,10 +1,12 @@
 """What corrgan raises, and how it tells the user about things it did on their behalf."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from typing import Any
 
 MOST_NAMED = 8
 _INNER = "corrgan", "contextlib"  # a notice points at the first line outside these
@@ -107,3 +109,15 @@ def without_notice(message: str) -> Iterator[None]:
         for notice in held:
             if str(notice) != message:
                 notify(str(notice), notice.names)
+
+
+@contextmanager
+def without_warnings_from(modules: str) -> Iterator[None]:
+    """Unlike `warnings.catch_warnings`, this restores nothing that another thread has changed."""
+    filters: Any = warnings.filters
+    filters.insert(0, rule := ("ignore", None, Warning, re.compile(modules), 0))
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # someone has reset them
+            filters.remove(rule)

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import corrgan as cg
-from corrgan.errors import about, held_notices, notify, notify_about
+from corrgan.caching import cached_property
+from corrgan.errors import about, held_notices, notify, notify_about, without_warnings_from
 
 unix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs forks and SIGHUP")
 
@@ -43,6 +44,27 @@ def test_threads_keep_their_notices_apart():
         for _ in range(2):
             notify("later")
     assert sorted(str(each.message) for each in caught) == ["a: of a", "b: of b", "later", "later"]
+
+
+def test_a_library_s_warnings_are_muted_only_inside():
+    first, second = (without_warnings_from(__name__) for _ in range(2))
+    with pytest.warns(UserWarning) as caught:
+        first.__enter__(), second.__enter__()
+        warnings.warn("inside", stacklevel=1)
+        first.__exit__(None, None, None), second.__exit__(None, None, None)  # as threads may leave
+        warnings.warn("after", stacklevel=1)
+    assert [str(each.message) for each in caught] == ["after"]
+
+
+def test_cached_values_are_computed_side_by_side():
+    inside = threading.Barrier(2)
+
+    class Slow:
+        place = cached_property(lambda _: inside.wait(10))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(lambda each: each.place, both := [Slow(), Slow()])) == [0, 1]
+    assert sorted(each.place for each in both) == [0, 1]
 
 
 @unix

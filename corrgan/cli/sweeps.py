@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ValueType
 
+from corrgan.caching import cached_property
 from corrgan.cli.hydra_run import OVERRIDES_FILE
 from corrgan.errors import InputError
 from corrgan.resources import MODEL_FILE, shipped

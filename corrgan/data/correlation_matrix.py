@@ -14,12 +14,11 @@ from corrgan.data.inputs import as_table, is_many, within_conditions
 from corrgan.data.kinds import in_most_columns, is_price
 from corrgan.data.pairwise import PairSums, pairwise_spearman
 from corrgan.data.shortcut import shortcut
-from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.alignment import with_same_variables
 from corrgan.io.options import Recording
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import require_no_stack, to_frame
 
 MISSING_POLICIES = ("complete", "pairwise")

@@ -12,10 +12,9 @@ import pandas as pd
 
 from corrgan.data.codes import Codes, answers_without_codes
 from corrgan.data.subjects import bids_subject, short_names, subject_numbers
-from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.options import Recording
 from corrgan.io.records import read_records
-from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import key_names
 
 _SUBJECT = re.compile(r"(participant|subject|subj|sub)[ _-]?(id)?|id", re.IGNORECASE)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from corrgan.arguments import MAX_DIM
 from corrgan.data.estimators import ROUNDING
-from corrgan.errors import InputError, notify_about
-from corrgan.matrix.labels import distinct, name_some
+from corrgan.errors import InputError, name_some, notify_about
+from corrgan.matrix.labels import distinct
 
 
 def as_table(series: Any) -> pd.DataFrame:

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from corrgan.data.codes import Codes, answers_without_codes, without_named_codes
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, name_some, notify_about
 from corrgan.io.columns import positions_of
 from corrgan.io.readings import announce
 from corrgan.io.table import read_table
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, name_some
+from corrgan.matrix.labels import Labels, distinct
 
 
 def read_observed(

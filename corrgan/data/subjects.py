@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corrgan.errors import notify, notify_about
+from corrgan.errors import name_some, notify, notify_about
 from corrgan.io.options import Recording
-from corrgan.matrix.labels import name_some
 
 # Within a file's name it takes a digit, which sub-cortical lacks.
 _BIDS = re.compile(r"(?:\b|(?<=_)(?=sub-[a-z]*\d))sub-[a-z0-9]+", re.IGNORECASE)

@@ -1,11 +1,11 @@
 """Samples whose matrices may share data, and the block bootstrap that allows for it."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.caching import cached_property
 from corrgan.evaluation.distances import Points
 from corrgan.evaluation.features import Profile
 from corrgan.evaluation.network import ROUNDING, spanning_trees

@@ -1,12 +1,12 @@
 """What is measured on each matrix of a stack."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.caching import cached_property
 from corrgan.errors import InputError
 from corrgan.evaluation import network
 from corrgan.evaluation.network import ROUNDING, distances, snapped

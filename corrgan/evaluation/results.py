@@ -2,11 +2,11 @@
 
 import textwrap
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
 from corrgan.arguments import one_of, whole_number
+from corrgan.caching import cached_property
 from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed

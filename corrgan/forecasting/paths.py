@@ -1,13 +1,13 @@
 """Simulated returns, and the noise-free matrices and volatilities behind them."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
+from corrgan.caching import cached_property
 from corrgan.forecasting.network import Outlook
 from corrgan.forecasting.periods import Periods, covariances
 from corrgan.matrix.entries import Array, diagonal, tidy

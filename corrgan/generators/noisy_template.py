@@ -1,12 +1,12 @@
 """Noise added to a template (Hardin, Garcia and Golan 2013)."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from corrgan.arguments import finite_number, whole_number
+from corrgan.caching import cached_property
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.variates import normal_rows

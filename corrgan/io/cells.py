@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
-from warnings import catch_warnings
 from zipfile import ZipFile
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, without_warnings_from
 from corrgan.io.numerals import MISSING
 from corrgan.io.opening import SHEET_SUFFIXES, choose, readable_as, refuse_options
 
@@ -67,7 +66,11 @@ def require_saved_values(path: Path, sheet: str | None) -> None:
     from openpyxl import load_workbook
 
     name = choose("sheet", list(sheets_in(path, sheet)), sheet)
-    with path.open("rb") as file, readable_as("a spreadsheet"), catch_warnings(action="ignore"):
+    with (
+        path.open("rb") as file,
+        readable_as("a spreadsheet"),
+        without_warnings_from("openpyxl|pandas|corrgan"),
+    ):
         written, saved = (
             chain.from_iterable(load_workbook(file, read_only=True, data_only=values)[name].rows)
             for values in (False, True)

@@ -1,7 +1,6 @@
 """Time axes: dates in their many spellings, and counted or measured time."""
 
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, notify, without_warnings_from
 from corrgan.io.numerals import MONTH
 from corrgan.matrix.entries import Array
 
@@ -225,7 +224,7 @@ def _run_together(values: Array) -> pd.DatetimeIndex | None:
 
 def _dates(text: pd.Index, date_format: str) -> pd.DatetimeIndex:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings_from("pandas|corrgan"):
             dates = pd.to_datetime(text, format=date_format, errors="coerce", utc=True, cache=False)
     except (TypeError, ValueError, re.error) as error:
         raise InputError(f"date_format {date_format!r} is not a format: {error}") from error

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import wraps
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from corrgan.caching import cached_property
 from corrgan.errors import InputError, notify
 from corrgan.io.cells import SEPARATORS, as_lines, opened, rest_of
 from corrgan.io.columns import plain, positions_of

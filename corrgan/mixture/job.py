@@ -1,9 +1,10 @@
 """Fitting a mixture to some data, of which a first look says whether it suits them."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
+from corrgan.caching import cached_property
 from corrgan.data.split import Split
 from corrgan.errors import InputError, notify
 from corrgan.io.options import FINANCIAL

@@ -4,7 +4,6 @@ A generator that is handed its regime never has to find the rare ones by gradien
 asking for a mean or std is conditioning a Gaussian.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from corrgan.errors import without_warnings_from
 from corrgan.matrix.entries import Array
 
 MAX_COMPONENTS = 96
@@ -70,7 +70,7 @@ class RegimePrior(nn.Module):
         root[:, 0] /= MEAN_EMPHASIS
         blur = max(1e-3, 2 / len(points))
         mixture = GaussianMixture(len(self.weights), reg_covar=blur, max_iter=30, random_state=0)
-        with warnings.catch_warnings(action="ignore"):  # any EM step already matches the moments
+        with without_warnings_from("sklearn"):  # any EM step already matches the moments
             mixture.fit(np.linalg.solve(root, points.T).T)
         covariances = root @ mixture.covariances_ @ root.T
         self.set(mixture.weights_, mixture.means_ @ root.T, covariances, regimes)

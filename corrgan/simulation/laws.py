@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from corrgan.caching import cached_property
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 

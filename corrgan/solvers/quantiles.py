@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.caching import cached_property
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, matrix_dots, seal
 from corrgan.solvers.descent import Objective

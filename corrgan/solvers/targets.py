@@ -6,12 +6,12 @@ of it free. The solvers see only that projection, whichever targets make it up.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corrgan.caching import cached_property
 from corrgan.errors import InfeasibleError, InputError
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, entry_moments, tidy

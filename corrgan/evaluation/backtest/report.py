@@ -3,13 +3,13 @@
 import os
 import textwrap
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from corrgan.caching import cached_property
 from corrgan.evaluation.backtest.cases import PRESENT, Plan
 from corrgan.evaluation.backtest.peers import PEERS
 from corrgan.evaluation.backtest.plots import QUANTITY_TITLES, plot_bands, plot_reliability
