@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.data.codes import Codes
 from corrgan.data.covariates import covariates_by_subject, subject_names
 from corrgan.data.recordings import raw_recordings
-from corrgan.data.series import for_windows, series_split
+from corrgan.data.series import Cutting, series_split
 from corrgan.data.sources import Source, find_files
 from corrgan.data.split import Split, share_cut, stack_split
 from corrgan.data.subjects import (
@@ -29,45 +28,27 @@ from corrgan.matrix.stacked import key_index
 from corrgan.resources import shipped
 
 _EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
+_MATRIX_OPTIONS = "key", "decimal", "layout", "triangle", "columns"
 
 
 def load_split(
     *,
     path: Source | None = None,
     kind: str | None = "prices",
-    dim: int | None = None,
-    window: int | str | None = None,
-    holdout: Any = None,
-    estimator: str | None = None,
-    fill: bool = True,
     tickers: Any = None,
     cache: Source | None = None,
     covariates: Source | None = None,
     **options: Any,
 ) -> Split:
-    """The keys are those of `configs/data`; the remaining options are those of `read_series`."""
+    """The keys are those of `configs/data`: those of a `Cutting`, and those of `read_series`."""
     if kind == "matrices":
-        reading = {
-            name: options.pop(name, None)
-            for name in ("key", "decimal", "layout", "triangle", "columns")
-        }
-        codes = code_values(options.pop("missing_codes", None))
-        if codes is not None and covariates is None:
-            raise InputError("data.missing_codes is for series and covariates; leave it unset")
-        others = {"window": window, "tickers": tickers, "cache": cache, **options}
-        defaults = {"fill": True, "clean": True}
-        for name, value in (others | {"estimator": estimator, "fill": fill}).items():
-            if value != defaults.get(name):
-                raise InputError(f"data.{name} does not apply to matrices; leave it unset")
-        return _matrix_split(path, dim, holdout, reading, covariates, codes)
-    chosen = Options.checked(kind=kind, **options)
-    raw = configured_recordings(path, tickers, cache, chosen)
-    recordings = for_windows(raw, chosen, dim)
-    table = None
+        return _matrix_split(path, covariates, options | {"tickers": tickers, "cache": cache})
+    cutting, chosen = Cutting.taken_from(options), Options.checked(kind=kind, **options)
+    recordings, table = configured_recordings(path, tickers, cache, chosen), None
     if covariates is not None:
         table = covariates_by_subject(covariates, subject_names(recordings), chosen.missing_codes)
         table = table.iloc[subject_numbers(recordings)]
-    return series_split(recordings, dim, window, holdout, estimator, fill, covariates=table)
+    return series_split(recordings, chosen, cutting, covariates=table)
 
 
 def configured_recordings(
@@ -91,16 +72,15 @@ def configured_recordings(
     return raw_recordings(path, options)
 
 
-def _matrix_split(
-    path: Source | None,
-    dim: int | None,
-    holdout: Any,
-    reading: dict,
-    covariates: Source | None,
-    codes: Codes,
-) -> Split:
+def _matrix_split(path: Source | None, covariates: Source | None, data: dict[str, Any]) -> Split:
     from corrgan.io.matrices import MatrixOptions, described, matrices_in, without_blank_variables
 
+    reading = {name: data.pop(name, None) for name in _MATRIX_OPTIONS}
+    dim, holdout = data.pop("dim", None), data.pop("holdout", None)
+    codes = code_values(data.pop("missing_codes", None)) if covariates is not None else None
+    for name, value in data.items():
+        if value != {"fill": True, "clean": True}.get(name):
+            raise InputError(f"data.{name} does not apply to matrices; leave it unset")
     if path is None:
         raise InputError("set data.path to a stack of matrices, or to a folder of them")
     stacks, labels, subjects, owners = [], None, list[str](), list[str]()

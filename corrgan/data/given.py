@@ -13,7 +13,7 @@ from corrgan.data.covariates import covariates_for
 from corrgan.data.inputs import as_table, is_many
 from corrgan.data.kinds import in_most_columns, is_price
 from corrgan.data.periods import days_apart
-from corrgan.data.series import for_windows, series_split
+from corrgan.data.series import Cutting, series_split
 from corrgan.data.split import Split, stack_split
 from corrgan.data.subjects import bids_subject
 from corrgan.errors import InputError, about, notify, notify_about
@@ -21,20 +21,10 @@ from corrgan.io.columns import PEOPLE, RUNS, is_whole, plain
 from corrgan.io.frames import oldest_first
 from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
 from corrgan.io.orientation import require_time_down_the_rows
-from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Matrices, holds_matrices
 from corrgan.matrix.labels import Labels, variable_names
 
-_WINDOW_KEYS = ("dim", "window", "holdout", "estimator", "fill")
 _DESCRIPTIONS = (*PEOPLE, *RUNS, "trial", "condition", "stimulus")
-
-
-class Stack(NamedTuple):
-    """Valid correlation matrices, with their variables' and their own names if they have any."""
-
-    matrices: Array
-    labels: Labels
-    subjects: Labels
 
 
 class Tables(NamedTuple):
@@ -48,7 +38,9 @@ class Tables(NamedTuple):
         return [part.frame for part in self.recordings]
 
 
-def settled(data: Any, *, labelled: bool = True, orientation: str | None = None) -> Stack | Tables:
+def settled(
+    data: Any, *, labelled: bool = True, orientation: str | None = None
+) -> Matrices | Tables:
     """What the data are. Whatever is square is taken for matrices, unless it has an orientation."""
     if isinstance(data, str | os.PathLike | dict):
         raise InputError(
@@ -58,8 +50,7 @@ def settled(data: Any, *, labelled: bool = True, orientation: str | None = None)
     if not (tables := _tables_in(data, orientation)):
         if not labelled and isinstance(data, list):  # their labels need not agree
             data = [getattr(matrix, "values", matrix) for matrix in data]
-        found = Matrices.of(data).valid()
-        return Stack(found.stack, found.labels, found.names)
+        return Matrices.of(data).valid()
     recordings, subjects = [], []
     for number, table in enumerate(tables, 1):
         name = f"table {number}" if len(tables) > 1 else "the table"
@@ -90,20 +81,21 @@ def as_split(
     if isinstance(data, Split):
         _refuse(cutting | {"labels": labels, "covariates": covariates}, "cut already")
         return data
-    if not isinstance(data, Stack | Tables):
+    if not isinstance(data, Matrices | Tables):
         orientation = Options.checked(orientation=cutting.pop("orientation", None)).orientation
         data = settled(data, labelled=labelled, orientation=orientation)
     if isinstance(data, Tables):
-        return _of_tables(data, labelled, labels, covariates, dim=dim, window=window, **cutting)
+        try:
+            return _of_tables(data, labelled, labels, covariates, dim=dim, window=window, **cutting)
+        except InputError as error:  # whoever passes a table passes the window as a keyword
+            raise InputError(str(error).replace("data.window", "window")) from None
     codes = None if covariates is None else code_values(cutting.pop("missing_codes", None))
     _refuse({key: value for key, value in cutting.items() if value != "matrices"}, "matrices")
-    names = _given_labels(labels, data.labels, data.matrices.shape[-1])
-    split = stack_split(data.matrices, names if labelled else None, dim)
+    names = _given_labels(labels, data.labels, data.stack.shape[-1])
+    split = stack_split(data.stack, names if labelled else None, dim)
     if covariates is None:
         return split
-    return split.with_covariates(
-        covariates_for(covariates, len(data.matrices), data.subjects, codes)
-    )
+    return split.with_covariates(covariates_for(covariates, len(data.stack), data.names, codes))
 
 
 def _refuse(settings: dict[str, Any], what: str) -> None:
@@ -166,7 +158,7 @@ def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
 def _of_tables(
     tables: Tables, labelled: bool, labels: Sequence[str] | None, covariates: Any, **data: Any
 ) -> Split:
-    cutting = {key: data.pop(key) for key in _WINDOW_KEYS if key in data}
+    cutting = Cutting.taken_from(data)
     options = Options.checked(**data)
     options.refuse((*FILE_OPTIONS, "columns", "bin_width", "condition"), "a table in memory")
     count, first = len(tables.recordings), tables.recordings[0].frame.columns
@@ -185,11 +177,7 @@ def _of_tables(
             if kind == "signals":
                 _note_descriptions(frame)
             recordings.append(replace(part, frame=frame, kind=kind))
-    recordings = for_windows(recordings, options, cutting["dim"], labelled)
-    try:
-        return series_split(recordings, labelled=labelled, covariates=covariates, **cutting)
-    except InputError as error:  # whoever passes a table passes the window as a keyword
-        raise InputError(str(error).replace("data.window", "window")) from None
+    return series_split(recordings, options, cutting, labelled=labelled, covariates=covariates)
 
 
 def _named(frame: pd.DataFrame, labels: Sequence[str] | None) -> pd.DataFrame:

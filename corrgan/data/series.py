@@ -1,6 +1,6 @@
 """Cutting recordings into windows for training, and windows held out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, fields, replace
 from itertools import pairwise
 from typing import Any
 
@@ -32,6 +32,30 @@ _ROLES = {"training": "the training data", "held_out": "the held-out data"}
 
 
 @dataclass(frozen=True)
+class Cutting:
+    """The keys of `configs/data` that say how series become matrices."""
+
+    dim: int | None = None
+    window: int | str | None = None
+    holdout: Any = None
+    estimator: str | None = None
+    fill: bool = True
+
+    @classmethod
+    def taken_from(cls, data: dict[str, Any]) -> "Cutting":
+        """Removes and checks them, before any work is done on the data."""
+        own: dict[str, Any] = {key.name: data.pop(key.name, key.default) for key in fields(cls)}
+        if own["dim"] is not None:
+            own["dim"] = whole_number("data.dim", own["dim"], 2)
+        if own["window"] not in (None, "whole"):
+            own["window"] = whole_number("data.window", own["window"], *_WINDOWS)
+        if own["estimator"] is not None:
+            one_of("data.estimator", own["estimator"], ESTIMATORS)
+        own["fill"] = true_or_false("data.fill", own["fill"])
+        return cls(**own)
+
+
+@dataclass(frozen=True)
 class _Part:
     """One side of the holdout. `extent` says which dates or subjects it holds."""
 
@@ -43,36 +67,21 @@ class _Part:
         return replace(self, frames=[frame[columns] for frame in self.frames])
 
 
-def for_windows(
-    recordings: list[Recording], options: Options, dim: Any, labelled: bool = True
-) -> list[Recording]:
-    """The recordings, prepared in place for `series_split`."""
-    if not labelled or dim not in (None, max(part.frame.shape[1] for part in recordings)):
-        recordings[:] = map(among_many, recordings)
-    return all_prepared(recordings, options, for_windows=True)
-
-
 def series_split(
     recordings: list[Recording],
-    dim: int | None = None,
-    window: int | str | None = None,
-    holdout: Any = None,
-    estimator: str | None = None,
-    fill: bool = True,
+    options: Options,
+    cutting: Cutting,
     *,
     labelled: bool = True,
     covariates: pd.DataFrame | None = None,
 ) -> Split:
-    """The split of prepared recordings, cut into windows. `covariates` has a row for each."""
-    if estimator is not None:
-        one_of("data.estimator", estimator, ESTIMATORS)
-    fill = true_or_false("data.fill", fill)
-    if window is None:
-        window = default_window(recordings, holdout)
-    span = None if window == "whole" else whole_number("data.window", window, *_WINDOWS)
-    width = max(part.frame.shape[1] for part in recordings)
-    if dim is not None and whole_number("data.dim", dim, 2) > width:
-        raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
+    """Raw recordings, prepared in place and cut into windows. `covariates` has a row for each."""
+    dim, window, holdout, estimator, fill = astuple(cutting)
+    if not labelled or dim not in (None, _width(recordings, dim)):
+        recordings[:] = map(among_many, recordings)
+    width = _width(all_prepared(recordings, options, for_windows=True), dim)
+    window = window or default_window(recordings, holdout)
+    span = None if window == "whole" else int(window)
     financial = recordings[0].kind in FINANCIAL
     subjects, labels, simulated = subject_numbers(recordings), None, 0.0
     blocks = subjects if covariates is None else _by_covariates(subjects, covariates)
@@ -123,6 +132,12 @@ def series_split(
     seen = parts[0].positions
     firsts = seen[np.unique(blocks[seen], return_index=True)[1]]
     return split.with_covariates(covariates.iloc[firsts])
+
+
+def _width(recordings: list[Recording], dim: int | None) -> int:
+    if (width := max(part.frame.shape[1] for part in recordings)) < (dim or 0):
+        raise InputError(f"data.dim is {dim}, but the data have only {width:,} variables")
+    return width
 
 
 def _by_covariates(subjects: Blocks, covariates: pd.DataFrame) -> Blocks:

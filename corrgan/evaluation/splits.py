@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import whole_number
-from corrgan.data.given import Stack, Tables, as_split, settled
+from corrgan.data.given import Tables, as_split, settled
 from corrgan.data.population import Population
 from corrgan.data.rolling import without_shared_rows
 from corrgan.data.split import Split, span_of
@@ -22,6 +22,7 @@ from corrgan.evaluation.overlap import (
 )
 from corrgan.generators import Generator
 from corrgan.matrix.entries import Array
+from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.labels import aligned, variable_names
 
 MAX_REPORT_DIM = 1_000
@@ -40,13 +41,13 @@ def split_of(
         _require_reportable(data.training.dim)
         return data
     seen, unseen = settled(data), None if held_out is None else settled(held_out)
-    if isinstance(seen, Stack) and not isinstance(unseen, Tables):
+    if isinstance(seen, Matrices) and not isinstance(unseen, Tables):
         if window is not None or missing_codes is not None:
             raise InputError("window and missing_codes are for tables; these are matrices already")
-        _require_reportable(seen.matrices.shape[-1])
+        _require_reportable(seen.stack.shape[-1])
         return _of_stacks(seen, unseen, labelled)
-    if isinstance(seen, Stack) or isinstance(unseen, Stack):
-        form = "matrices" if isinstance(seen, Stack) else "series"
+    if isinstance(seen, Matrices) or isinstance(unseen, Matrices):
+        form = "matrices" if isinstance(seen, Matrices) else "series"
         raise InputError(f"the data are {form}, so held_out must be {form} too")
     _require_reportable(seen.frames[0].shape[1])  # before the work of cutting them
     models = [each for each in candidates if isinstance(each, Generator)]
@@ -64,18 +65,18 @@ def _learned_window(models: list[Generator], tables: list[Any]) -> int | str | N
     return "whole" if is_whole else window
 
 
-def _of_stacks(data: Stack, held_out: Stack | None, labelled: bool) -> Split:
-    stack, labels = data.matrices, data.labels
+def _of_stacks(data: Matrices, held_out: Matrices | None, labelled: bool) -> Split:
+    stack, labels = data.stack, data.labels
     names = variable_names(labels, stack.shape[-1]) if labelled else None
     description = {"fingerprint": None, "training": _whole(stack, 0), "held_out": None}
     if held_out is None:
         return Split(Population.from_matrices(stack, names), None, description)
-    unseen = aligned(held_out.matrices, held_out.labels, labels)
+    unseen = aligned(held_out.stack, held_out.labels, labels)
     if unseen.shape[-1] != stack.shape[-1]:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
     require_new_matrices(stack, unseen)
     unseen = without_shared_rows(stack, unseen)
-    note_shared_subjects(*(map(bids_subject, side.subjects or ()) for side in (data, held_out)))
+    note_shared_subjects(*(map(bids_subject, side.names or ()) for side in (data, held_out)))
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
 

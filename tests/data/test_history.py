@@ -7,7 +7,8 @@ from scipy.signal import butter, sosfiltfilt
 
 import corrgan as cg
 from corrgan.data.gaps import filled
-from corrgan.data.given import Stack, as_split, settled
+from corrgan.data.given import as_split, settled
+from corrgan.matrix.inputs import Matrices
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -99,7 +100,7 @@ def test_band_passed_signals_are_shrunk_unless_told_otherwise():
 def test_series_are_told_from_matrices(whole):
     matrix = whole.corr()
     for matrices in (matrix, [matrix] * 3, np.ones((9, 4, 4)), whole.rolling(50).corr().dropna()):
-        assert isinstance(settled(matrices), Stack)
+        assert isinstance(settled(matrices), Matrices)
     counts = [len(settled(each).recordings) for each in (whole, whole.values, [whole, whole[:9]])]
     assert counts == [1, 1, 2]
     for neither in ([], 3, "prices.csv", {"A": [1, 2]}):

@@ -180,3 +180,9 @@ def test_options_for_series_are_refused_for_matrices(option, tmp_path):
 def test_options_for_files_are_refused_for_a_download():
     with pytest.raises(cg.InputError, match="column does not apply to a download"):
         load_split(tickers="AAA", column="Open")
+
+
+@pytest.mark.parametrize("key", ["dim", "window", "estimator", "fill", "splits", "missing_codes"])
+def test_a_bad_setting_is_refused_before_any_file_is_opened(key):
+    with pytest.raises(cg.InputError, match=key):
+        load_split(path="nowhere.csv", **{key: "wrong"})
