@@ -66,8 +66,9 @@ class Evidence:
             )
             if self.training.serial and not window:  # which rows lie behind them is unknown
                 against += (
-                    " The matrices look like rolling windows. Unless a window's gap lies between "
-                    "the two parts, they share rows, and the scores are partly in-sample."
+                    " The matrices look like rolling windows. Held-out ones that were seen to "
+                    "share rows with the training data are left out, but only a window's gap "
+                    "between the two parts makes sure of it."
                 )
         else:
             against = (

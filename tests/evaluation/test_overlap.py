@@ -161,7 +161,8 @@ def test_rows_that_fill_gaps_or_are_scaled_counts_are_no_overlap():
 @pytest.mark.usefixtures("no_classifiers")
 @pytest.mark.parametrize(("stack", "is_rolling"), [(rolling(1, 8), True), (STACK, False)])
 def test_a_report_says_that_rolling_stacks_may_share_rows(stack, is_rolling):
-    report = cg.compare(stack[:-10], held_out=stack[-10:], baselines=False, size=10)
+    cut = 3 * len(stack) // 4
+    report = cg.compare(stack[:cut], held_out=stack[cut:], baselines=False, size=10)
     assert ("a window's gap" in report.setting[0]) == is_rolling
 
 
