@@ -2,8 +2,8 @@
 
 Random folds ask whether the samples could be more of these very data. But overlapping windows are
 nearly copies, and a classifier that recalls them would expose even a perfect generator. Blocked
-folds test it on new periods or subjects, where in turn it goes too easy on a generator that
-imitates them. So the first can only clear a generator, and only the second can condemn one.
+folds test it on new periods or subjects, but then miss what a generator gets wrong about the
+periods at hand. So the first can only clear a generator, and only the second can condemn one.
 """
 
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from corrgan.evaluation.bootstrap import Observed, Resampling, first_copies, with_intervals
-from corrgan.evaluation.distances import standardise
+from corrgan.evaluation.distances import Points, standardise
 from corrgan.evaluation.network import ROUNDING
 from corrgan.matrix.entries import Array
 
@@ -23,6 +23,7 @@ FEWEST_EXAMPLES = 10  # on each side, for an AUC
 FEWEST_TO_CLEAR = 100  # with fewer, a classifier is too weak for its failure to mean anything
 PLAIN = 0.98  # an AUC that further random folds would only confirm
 NEAR_CHANCE = 0.38, 0.62
+MATCHED_AT_ONCE = 500
 MOST_REPEATS = 0.1
 STEP = np.pi * ROUNDING  # irrational, so that no round value lies halfway between two steps
 RANDOM_FOLDS = {
@@ -67,8 +68,10 @@ def classifier_scores(
     for name, (classifier, rows) in tests:
         scores |= _area(name, _wins(classifier, rows, count, folds, PLAIN), sides)
     if sample.block_count < own.block_count or real.block_count < theirs.block_count:
-        blocked = _blocked_folds(sample, real, twins)
-        wins = _wins(trees, np.hstack([features, unseen]), count, blocked, np.inf)
+        rows = np.hstack([features, unseen])
+        if twins is not None and sample.block_count == own.block_count:
+            twins = np.where(twins < 0, _partners(rows[:count], rows[count:], rng), twins)
+        wins = _wins(trees, rows, count, _blocked_folds(sample, real, twins), np.inf)
         scores |= _area(BLOCKED, wins, [sample, real])
     return scores
 
@@ -87,7 +90,7 @@ def verdict(row: Mapping[str, Any], is_sound: bool) -> tuple[str, str]:
         who = RANDOM_FOLDS.get(key, "trees tested on new periods or subjects have")
         return f"{who} an AUC of {row[key]:.2f}{interval}"
 
-    best, worst = (pick(RANDOM_FOLDS, key=row.__getitem__) for pick in (max, min))
+    best = max(RANDOM_FOLDS, key=row.__getitem__)
     found = told(best)
     if any(ends(key)[0] > high for key in RANDOM_FOLDS):
         if BLOCKED not in row:
@@ -99,8 +102,9 @@ def verdict(row: Mapping[str, Any], is_sound: bool) -> tuple[str, str]:
         if ends(BLOCKED)[0] > high:
             return APART, f"{found}, and {blocked}"
         return INCONCLUSIVE, f"{found}, but may only recall windows that overlap; {blocked}"
-    if row[worst] < low:
-        return INCONCLUSIVE, f"{told(worst)}, and so far below chance is no sign of likeness"
+    for key in *RANDOM_FOLDS, BLOCKED:
+        if row.get(key, np.nan) < low:
+            return INCONCLUSIVE, f"{told(key)}, and so far below chance is no sign of likeness"
     if not is_sound or row["repeats"] > MOST_REPEATS:
         return INCONCLUSIVE, "its matrices are not all valid, new and different"
     if row["distinct"] < FEWEST_TO_CLEAR:
@@ -125,16 +129,36 @@ def _trees(rows: int) -> Any:
     """They grow with the table, up to scikit-learn's default size at 4,000 rows."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    count = int(np.clip(rows // 40, 20, 100))
+    count = int(np.clip(rows // 32, 20, 100))
     return HistGradientBoostingClassifier(
         max_iter=count,
         learning_rate=min(10 / count, 0.3),
-        max_leaf_nodes=int(np.clip(rows // 128, 8, 31)),
+        max_leaf_nodes=int(np.clip(rows // 32, 8, 31)),
         min_samples_leaf=int(np.clip(rows // 200, 5, 20)),
         max_bins=64,
         max_features=0.5,  # or all trees would lean on one statistic, which a new period may upset
         random_state=0,
     )
+
+
+def _partners(sample: Array, real: Array, rng: np.random.Generator) -> NDArray[np.intp]:
+    """A real row like each sample, with all of them used about equally.
+
+    A draw that imitates a period must be tested with it. Else the classifier meets that period
+    only as draws, and takes the real one for generated. Likeness is judged along the two main
+    directions alone, since finer matching would count against a perfect generator.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    main = np.linalg.svd(real - real.mean(axis=0), full_matrices=False)[2][:2].T
+    sample, real = sample @ main, real @ main
+    partners = np.empty(len(sample), dtype=np.intp)
+    count = -(-len(sample) // min(len(real), MATCHED_AT_ONCE))
+    for part in np.array_split(rng.permutation(len(sample)), count):
+        offered = rng.choice(len(real), len(part), replace=False)
+        costs = Points(real[offered]).distances(sample[part]) ** 2
+        partners[part] = offered[linear_sum_assignment(costs)[1]]
+    return partners
 
 
 def _blocked_folds(sample: Observed, real: Observed, twins: NDArray | None) -> Mask:

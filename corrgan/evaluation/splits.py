@@ -1,10 +1,12 @@
-"""A caller's stacks or tables, as the training and held-out data of a comparison."""
+"""A caller's stacks or tables, as the training data of a comparison and those truly held out."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from corrgan.arguments import whole_number
 from corrgan.data.given import Tables, as_split, settled
@@ -12,20 +14,18 @@ from corrgan.data.population import Population
 from corrgan.data.rolling import without_shared_rows
 from corrgan.data.split import Split, span_of
 from corrgan.data.subjects import bids_subject
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, notify_about
 from corrgan.evaluation.entrants import first_estimator
-from corrgan.evaluation.overlap import (
-    note_shared_subjects,
-    require_new_dates,
-    require_new_matrices,
-    require_new_rows,
-)
 from corrgan.generators import Generator
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.labels import aligned, variable_names
 
 MAX_REPORT_DIM = 1_000
+TELLING = 10  # different entries in a matrix, which chance does not repeat
+# Rows of spike counts, or of a value that fills gaps, agree by chance. So this many may be shared
+# for each row that one side repeats by itself, and a few more.
+PER_REPEAT, BY_LUCK = 10, 5
 
 
 def split_of(
@@ -74,9 +74,9 @@ def _of_stacks(data: Matrices, held_out: Matrices | None, labelled: bool) -> Spl
     unseen = aligned(held_out.stack, held_out.labels, labels)
     if unseen.shape[-1] != stack.shape[-1]:
         raise InputError(f"held_out has {unseen.shape[-1]} variables, and data {stack.shape[-1]}")
-    require_new_matrices(stack, unseen)
+    _require_new("matrices", [off_diagonal(stack)], [off_diagonal(unseen)], TELLING)
     unseen = without_shared_rows(stack, unseen)
-    note_shared_subjects(*(map(bids_subject, side.names or ()) for side in (data, held_out)))
+    _note_shared_subjects(*(map(bids_subject, side.names or ()) for side in (data, held_out)))
     training, scored = (Population.from_matrices(part, names) for part in (stack, unseen))
     return Split(training, scored, description | {"held_out": _whole(unseen, len(stack))})
 
@@ -100,9 +100,11 @@ def _of_tables(
             raise InputError("its usable variables differ from the data's; give both the same")
     seen, extent = description["training"], unseen.description["training"]
     if seen["unit"] == extent["unit"] == "date" and {*data.frames[0]} & {*held_out.frames[0]}:
-        require_new_dates(seen, extent)  # other assets may well share their dates
+        _require_new_dates(seen, extent)  # other assets may well share their dates
     require_new_rows(data.frames, held_out.frames)
-    note_shared_subjects(*([part.subject for part in side.recordings] for side in (data, held_out)))
+    _note_shared_subjects(
+        *([part.subject for part in side.recordings] for side in (data, held_out))
+    )
     if seen["unit"] == "subject" and extent["unit"] == "time":  # one more subject
         extent = span_of("subject", 0, 1)
     if extent["unit"] != "date":  # positions go on from the training data's
@@ -117,3 +119,58 @@ def _require_reportable(dim: int) -> None:
 
 def _whole(stack: Array, before: int) -> dict[str, Any]:
     return {"unit": "matrix", "start": before + 1, "end": before + len(stack)}
+
+
+def _require_new_dates(seen: dict[str, Any], unseen: dict[str, Any]) -> None:
+    start, end = max(seen["start"], unseen["start"]), min(seen["end"], unseen["end"])
+    if start <= end:
+        raise InputError(
+            f"held_out is not held out: the data have its dates from {start} to {end} too; "
+            "give it later or earlier ones"
+        )
+
+
+def _note_shared_subjects(seen: Iterable[str], unseen: Iterable[str]) -> None:
+    """No fault, since a second session may be just what is to be predicted."""
+    notify_about(
+        "the scores say less of new subjects, as held_out has other runs of the data's",
+        sorted({*seen} & {*unseen} - {""}),
+    )
+
+
+def require_new_rows(seen: list[Any], unseen: list[Any]) -> None:
+    """Columns are matched by name or, if the tables have none in common, by position."""
+    sides = [[pd.DataFrame(table) for table in tables] for tables in (seen, unseen)]
+    if len(common := sides[0][0].columns.intersection(sides[1][0].columns)):
+        sides = [[frame.reindex(columns=common) for frame in frames] for frames in sides]
+    ours, theirs = ([frame.to_numpy(float, na_value=0.0) for frame in side] for side in sides)
+    _require_new("rows", ours, theirs)
+
+
+def _require_new(
+    what: str, seen: list[Array], unseen: list[Array], telling: float = np.inf
+) -> None:
+    """One shared row is too many if it has `telling` different values."""
+    ours, theirs = _counted(seen), _counted(unseen)
+    shared = ours.keys() & theirs.keys()
+    repeats = sum(count > 1 for side in (ours, theirs) for count in side.values())
+    repeats = min(repeats, _half_repeats(ours.keys() | theirs.keys()))
+    is_telling = (len(np.unique(np.frombuffer(row, np.float32))) >= telling for row in shared)
+    if len(shared) > PER_REPEAT * repeats + BY_LUCK or any(is_telling):
+        raise InputError(
+            f"held_out is not held out: the data have {sum(theirs[row] for row in shared):,} of "
+            f"its {theirs.total():,} {what} too; leave those out of one or the other"
+        )
+
+
+def _half_repeats(rows: set[bytes]) -> int:
+    """Chance makes different rows agree in one half, too. Copying and filling do not."""
+    firsts = {row[: len(row) // 8 * 4] for row in rows}
+    seconds = {row[len(row) // 8 * 4 :] for row in rows}
+    return len(rows) - min(len(firsts), len(seconds))
+
+
+def _counted(tables: list[Array]) -> Counter[bytes]:
+    """In single precision, so that a copy which was saved that way is found too."""
+    with np.errstate(over="ignore"):
+        return Counter(row.tobytes() for table in tables for row in table.astype(np.float32))

@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 import corrgan as cg
 from corrgan.data.configured import load_split
 from corrgan.data.given import as_split
-from corrgan.evaluation.overlap import require_new_rows
-from corrgan.evaluation.splits import split_of
+from corrgan.evaluation.splits import require_new_rows, split_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

@@ -6,11 +6,12 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import corrgan as cg
+from corrgan.data.given import as_split, settled
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.classifier import ALIKE, APART, INCONCLUSIVE
-from corrgan.evaluation.overlap import require_new_rows
 from corrgan.evaluation.pairs import worst_pairs
 from corrgan.evaluation.rows import REAL, RESAMPLED
+from corrgan.evaluation.splits import require_new_rows
 from corrgan.matrix.entries import gram
 
 DIM, WINDOW = 8, 50
@@ -181,3 +182,14 @@ def test_a_candidate_with_another_window_gets_a_notice():
     with pytest.warns(cg.Notice, match="of 200: .* window of 200 and the real ones 50") as notices:
         cg.compare(ROWS[:100], candidates, baselines=False, size=10)
     assert len(notices) == 1
+
+
+def test_draws_that_follow_the_periods_are_at_chance_on_new_ones_and_flawed_ones_are_not():
+    rng = np.random.default_rng(0)
+    market = rng.uniform(0.3, 2, 12).repeat(100) * rng.standard_normal(1200)
+    panel = market[:, None] + rng.standard_normal((1200, 200))
+    split = as_split(settled(panel), labelled=False, dim=DIM, window=WINDOW)
+    drawn = {f"of {rows}": split.training.sample(400, rng=1, window=rows) for rows in (WINDOW, 25)}
+    table = cg.compare(split, drawn, field="finance", baselines=False, size=400).table
+    assert table.at["of 50", "auc_blocked"] == pytest.approx(0.5, abs=0.08)
+    assert table.loc[list(drawn), "verdict"].tolist() == [ALIKE, APART]

@@ -9,12 +9,11 @@ from corrgan.evaluation import closeness
 from corrgan.evaluation.bootstrap import Observed, with_intervals
 from corrgan.evaluation.columns import GROUPS
 from corrgan.evaluation.distances import sliced_distance
-from corrgan.evaluation.distribution import entry_distances, entry_statistics
 from corrgan.evaluation.features import Profile, summaries
 from corrgan.evaluation.network import distances, snapped
 from corrgan.evaluation.rows import REAL, RESAMPLED
 from corrgan.evaluation.scope import Scope
-from corrgan.evaluation.scoring import describe
+from corrgan.evaluation.scoring import describe, entry_distances, entry_statistics
 from corrgan.matrix.entries import gram, off_diagonal
 
 IDEALS = {
