@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from corrgan.evaluation.bootstrap import Observed, Resampling, first_copies, with_intervals
-from corrgan.evaluation.distances import Points, standardise
+from corrgan.evaluation.distances import standardise
 from corrgan.evaluation.network import ROUNDING
 from corrgan.matrix.entries import Array
 
@@ -22,8 +22,7 @@ FOLDS = 5
 FEWEST_EXAMPLES = 10  # on each side, for an AUC
 FEWEST_TO_CLEAR = 100  # with fewer, a classifier is too weak for its failure to mean anything
 PLAIN = 0.98  # an AUC that further random folds would only confirm
-NEAR_CHANCE = 0.38, 0.62
-MATCHED_AT_ONCE = 500
+NEAR_CHANCE = 0.35, 0.62
 MOST_REPEATS = 0.1
 STEP = np.pi * ROUNDING  # irrational, so that no round value lies halfway between two steps
 RANDOM_FOLDS = {
@@ -70,7 +69,7 @@ def classifier_scores(
     if sample.block_count < own.block_count or real.block_count < theirs.block_count:
         rows = np.hstack([features, unseen])
         if twins is not None and sample.block_count == own.block_count:
-            twins = np.where(twins < 0, _partners(rows[:count], rows[count:], rng), twins)
+            twins = np.where(twins < 0, _partners(rows[:count], rows[count:]), twins)
         wins = _wins(trees, rows, count, _blocked_folds(sample, real, twins), np.inf)
         scores |= _area(BLOCKED, wins, [sample, real])
     return scores
@@ -141,24 +140,16 @@ def _trees(rows: int) -> Any:
     )
 
 
-def _partners(sample: Array, real: Array, rng: np.random.Generator) -> NDArray[np.intp]:
-    """A real row like each sample, with all of them used about equally.
+def _partners(sample: Array, real: Array) -> NDArray[np.intp]:
+    """For each sample, the real row of the same rank along the real rows' main direction.
 
     A draw that imitates a period must be tested with it. Else the classifier meets that period
-    only as draws, and takes the real one for generated. Likeness is judged along the two main
-    directions alone, since finer matching would count against a perfect generator.
+    only as draws, and takes the real one for generated. Finer matching would count against a
+    perfect generator.
     """
-    from scipy.optimize import linear_sum_assignment
-
-    main = np.linalg.svd(real - real.mean(axis=0), full_matrices=False)[2][:2].T
-    sample, real = sample @ main, real @ main
-    partners = np.empty(len(sample), dtype=np.intp)
-    count = -(-len(sample) // min(len(real), MATCHED_AT_ONCE))
-    for part in np.array_split(rng.permutation(len(sample)), count):
-        offered = rng.choice(len(real), len(part), replace=False)
-        costs = Points(real[offered]).distances(sample[part]) ** 2
-        partners[part] = offered[linear_sum_assignment(costs)[1]]
-    return partners
+    main = np.linalg.svd(real - real.mean(axis=0), full_matrices=False)[2][0]
+    ranks = np.argsort(np.argsort(sample @ main))
+    return np.argsort(real @ main)[ranks * len(real) // len(sample)]
 
 
 def _blocked_folds(sample: Observed, real: Observed, twins: NDArray | None) -> Mask:
