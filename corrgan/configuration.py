@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field, fields
@@ -27,6 +28,7 @@ HYDRA_VERSION = "1.3"
 TEXT_KEYS = ("tickers", "key", "column", "condition", "time", "columns")
 LISTS_OF_NAMES = ("data.tickers", "data.columns")  # which their readers split
 PATH_KEYS = ("data.path", "data.covariates", "out", "init", "checkpoint", "matrices", "groups")
+OWN_KEY = re.compile(r"model\.(generator|critic|loss)\.")
 
 Settings = TypeVar("Settings")
 
@@ -86,7 +88,8 @@ def config_errors() -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         cause = str(error).split("Config search path:")[0].split("To append to your config")[0]
-        raise InputError(f"{' '.join(cause.split())} (--help lists the settings)") from error
+        hint = "; an argument of your own part needs a + before it" * bool(OWN_KEY.search(cause))
+        raise InputError(f"{' '.join(cause.split())} (--help lists the settings{hint})") from error
     except ValueError as error:
         if str(error).startswith("Config group override"):  # the one that Hydra leaves untyped
             raise InputError("data, model, trainer and logger each take a name") from error

@@ -1,8 +1,9 @@
 """Running a command whose options are Hydra overrides."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -48,6 +51,7 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
                 config = hydra.compose_config(config_name, overrides, RunMode.RUN)
                 print(OmegaConf.to_yaml(plain(config)))
             elif options.multirun:
+                _require_same_numbers(hydra, config_name, overrides)
                 hydra.multirun(config_name, job, [*SWEEP, *overrides], with_log_configuration=False)
             else:  # Hydra's own run would print a line of its own before every error
                 config = hydra.compose_config(config_name, overrides, RunMode.RUN)
@@ -55,6 +59,35 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
                 job(config)
     finally:
         GlobalHydra.instance().clear()
+
+
+def _require_same_numbers(hydra: Hydra, config_name: str, overrides: list[str]) -> None:
+    """A job's folder is its number, so a sweep that is run again must give each the same job."""
+    out = hydra.compose_config(config_name, overrides, RunMode.MULTIRUN).get("out")
+    if not (file := Path(str(out), "multirun.yaml")).is_file():
+        return
+    earlier = OmegaConf.select(OmegaConf.load(file), "hydra.overrides.task", default=[])
+    parser = OverridesParser.create(hydra.config_loader)
+    both = [parser.parse_overrides(list(each)) for each in (earlier, overrides)]
+    swept = {each.key_or_group for parsed in both for each in parsed if each.is_sweep_override()}
+
+    def jobs(parsed: list[Override]) -> Iterator[dict[str, str]]:
+        choices = {
+            each.key_or_group: each.sweep_string_iterator()
+            if each.is_sweep_override()
+            else [each.get_value_element_as_str()]
+            for each in parsed
+            if each.key_or_group in swept
+        }
+        return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+    for number, (before, now) in enumerate(zip(*map(jobs, both), strict=False)):
+        if before != now:
+            key = min(key for key in swept if before.get(key) != now.get(key))
+            raise InputError(
+                f"job {number} of the sweep in {out} had another {key}; repeat its lists in their "
+                "order (the first may grow at its end), or choose another out"
+            )
 
 
 def _search_path(folder: Path | None) -> ConfigSearchPath:
@@ -84,9 +117,11 @@ def _parser(config_name: str) -> argparse.ArgumentParser:
     configs = shipped("configs")
     main = (configs / f"{config_name}.yaml").read_text(encoding="utf-8")
     groups = [
-        f"{folder.name}: {', '.join(sorted(file.stem for file in folder.glob('*.yaml')))}"
-        for folder in sorted(configs.iterdir())
-        if f"- {folder.name}:" in main
+        f"{group.as_posix()}: {', '.join(sorted(f.stem for f in (configs / group).glob('*.yaml')))}"
+        for group in sorted(
+            {file.parent.relative_to(configs) for file in configs.glob("*/**/*.yaml")}
+        )
+        if f"- {group.parts[0]}:" in main
     ]
     parser = argparse.ArgumentParser(
         prog=f"corrgan {config_name}",

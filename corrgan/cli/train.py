@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from yaml import YAMLError
 
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.configuration import plain
+from corrgan.configuration import compose, plain
 from corrgan.errors import InputError, notify
 from corrgan.networks.migrations import migrate_config
 from corrgan.resources import MODEL_FILE
@@ -29,7 +29,7 @@ def run(argv: list[str]) -> None:
 
 def _train(values: dict[str, Any]) -> None:
     is_stored = values.get("resume") and Path(values["out"], "config.yaml").is_file()
-    config = TrainingConfig.of(_resumed(values) if is_stored else values)
+    config = TrainingConfig.of(_resumed(values) if is_stored else values, _named())
     sweeping = HydraConfig.get().mode == RunMode.MULTIRUN
     if config.resume and not (is_stored or sweeping):  # an interrupted sweep has jobs yet to start
         raise InputError(f"there is no run to resume in {config.out}; set out to its folder")
@@ -57,6 +57,9 @@ def _absolute(path: Any) -> Any:
 def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     """The run's own settings, but for those that this command names."""
     stored, given, named = _stored(Path(config["out"])), OmegaConf.create(config), _named()
+    if "model/losses" in named:
+        named |= {f"model.{key}" for key in compose("model/losses/all")["model"]}
+    named = {key.replace("model/", "model.") for key in named - {"model/losses"}}
     if "experiment" in named:
         notify("a resumed run keeps its stored settings, and does not read the experiment again")
     values = {key: OmegaConf.select(given, key) for key in sorted({*named, "out", "resume"})}
@@ -85,5 +88,4 @@ def _stored(folder: Path) -> Any:
 
 def _named() -> set[str]:
     """The keys on this command line."""
-    keys = (each.partition("=")[0].lstrip("+") for each in HydraConfig.get().overrides.task)
-    return {key.partition("/")[0] for key in keys}  # a group of parts sets several of the model's
+    return {each.partition("=")[0].lstrip("+") for each in HydraConfig.get().overrides.task}

@@ -6,6 +6,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from corrgan.errors import InputError
 from corrgan.gan.halves import Measure, in_halves
 from corrgan.networks.base import Request
 from corrgan.networks.layers import mirrored, unit_diagonal
@@ -29,8 +30,12 @@ class Batch:
     decoys: "Batch | None" = None  # classical draws, which the critic is shown as fakes
 
     @classmethod
-    def of(cls, matrices: Tensor) -> "Batch":
-        return cls(len(matrices), Request(matrices.shape[-1], 0), matrices)
+    def of(cls, matrices: "Batch | Tensor") -> "Batch":
+        if isinstance(matrices, Batch):
+            return matrices
+        if not isinstance(matrices, Tensor) or matrices.ndim != 3:
+            raise InputError("a batch must be one tensor of shape (batch, dim, dim)")
+        return cls(len(matrices), Request(matrices.shape[-1], 0), matrices.float())
 
     def take(self, rows: NDArray) -> "Batch":
         known = {measure: each[rows] for measure, each in self.known.items()}

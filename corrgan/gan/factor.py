@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from corrgan.errors import InputError
 from corrgan.gan.features import REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import (
@@ -88,7 +89,8 @@ class FactorNetwork(RegimeNetwork):
         self, count: int, request: Request, regimes: Tensor | None, rng: torch.Generator
     ) -> Tensor:
         """Two at the regime of each real matrix."""
-        assert regimes is not None
+        if regimes is None:
+            raise InputError("this network needs its data's regimes: use corrgan.train, with init")
         return self(regimes.repeat(2, 1), request, rng)
 
     def transferable(self, window: int) -> dict[str, Tensor]:

@@ -1,6 +1,6 @@
 """A GAN's run, put together from its parts; and the choice that `model=auto` makes."""
 
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 
 from corrgan.data.split import Split
@@ -72,8 +72,9 @@ def _gan(
         steps = min(steps, max(FEWEST_STEPS, STEPS_PER_LABELLED_MATRIX * data.stream.count))
     # At a constant rate the score wanders, and there is nothing to wind down.
     course = Course(gan, data, steps, gan.descent.ramps, partial(picture, split))
-    unused = [name for name in VALIDATION_WEIGHTS if name not in losses]
-    unused += [size for size in settings.sizes if not hasattr(network.design, size)]
+    unused = [key for key in VALIDATION_WEIGHTS if key not in losses and getattr(settings, key)]
+    sized = {*asdict(network.design), *(["width"] if settings.builtin("critic") == "dcgan" else [])}
+    unused += [size for size in settings.sizes if size not in sized]
     if gan.critic is None:
         title += ", without a critic"
         unused += ["critic", "critic_rate", "game", "penalty"]

@@ -45,7 +45,8 @@ class StatisticsLoss(Loss):
         """From a few hundred real matrices, or more."""
         return cls(weight, detailed_features, [whitening_of(statistics_of(matrices))])
 
-    def forward(self, real: Batch, fake: Batch) -> Tensor:
+    def forward(self, real: Batch | Tensor, fake: Batch | Tensor) -> Tensor:
+        real, fake = Batch.of(real), Batch.of(fake)
         scale: Any = self.scales[real.shape]
         rows = (scale(each.measured(self.measure)[:, : len(scale.centre)]) for each in (real, fake))
         return (energy_score if self.paired else energy_distance)(*rows)
@@ -70,14 +71,14 @@ class EdgeLoss(Loss):
 
 
 class OwnLoss(Loss):
-    """A user's function of real and generated matrices."""
+    """A user's function of as many real as generated matrices."""
 
     def __init__(self, function: Callable[[Tensor, Tensor], Tensor]) -> None:
         super().__init__(1.0)
         self.function = function
 
     def forward(self, real: Batch, fake: Batch) -> Tensor:
-        return self.function(real.whole(), fake.whole())
+        return self.function(real.whole().repeat(fake.count // real.count, 1, 1), fake.whole())
 
 
 def energy_distance(real: Tensor, fake: Tensor) -> Tensor:

@@ -19,6 +19,7 @@ from corrgan.gan.labelled.edges import EdgeMoments
 from corrgan.gan.settings import GanSettings
 from corrgan.matrix.entries import Array
 from corrgan.networks.base import Request
+from corrgan.training.batches import Batches
 from corrgan.training.matrices.settings import Shape, scaled
 from corrgan.training.matrices.stream import KEPT_ENTRIES, MatrixStream, require_variety
 
@@ -60,6 +61,7 @@ class MeasuredDataModule(CorrelationDataModule):
             caches |= self._measured([shape for shape in self.shapes if shape.window == length])
         self.caches = [caches[shape] for shape in self.shapes]
         count = scaled(VALIDATION_MATRICES, largest, fewest=16, power=1) * len(self.shapes)
+        self.epoch_steps = Batches.epoch_steps
         self.validation_steps = math.ceil(count / self._count_at(self.dim))
 
     def augment(self, family: str, share: float) -> None:

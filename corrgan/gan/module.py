@@ -82,12 +82,16 @@ class CorrelationGAN(Learner):
 
     def trained(self, data: CorrelationDataModule) -> TrainedGenerator:
         """The running average of the generator, as a model to sample, compare and save."""
-        network = copy.deepcopy(self.kept()).cpu()
+        self.standing.note_setbacks()
+        network = copy.deepcopy(self.kept()).cpu().requires_grad_()
+        if isinstance(network, CustomNetwork):
+            design = replace(network.design, any_dim=not data.population.labels)
+            network = CustomNetwork(design, network.module)
         record = Record(network.name, asdict(network.design), config={}, **data.described())
         return TrainedGenerator(network, record)
 
     def play(self, batch: Batch | Tensor, rng: torch.Generator) -> dict[str, Tensor]:
-        real = batch if isinstance(batch, Batch) else Batch.of(batch)
+        real = Batch.of(batch)
         fake = _fakes(self.generator, real, rng)
         used: dict[str, Loss] = {name: each for name, each in self.losses.items() if each.weight}  # type: ignore[misc]
         logged = {name: loss(real, fake) for name, loss in used.items()}

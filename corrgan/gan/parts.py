@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -16,7 +17,7 @@ from corrgan.gan.losses import EdgeLoss, Loss, OwnLoss, StatisticsLoss
 from corrgan.gan.measured import MeasuredDataModule
 from corrgan.gan.settings import TARGET, GanSettings, is_shareable
 from corrgan.gan.starting import factor_network, regime_whitening
-from corrgan.networks.base import MatrixNetwork
+from corrgan.networks.base import MatrixNetwork, Request
 from corrgan.networks.checkpoints import Stored
 from corrgan.networks.layers import Whitening
 from corrgan.networks.own import own_module
@@ -39,7 +40,7 @@ def generator_for(data: MeasuredDataModule, effects: Effects, origin: Origin) ->
         design = CustomDesign(not data.population.labels, arguments if is_stored else None)
         network = CustomNetwork(design, _own("generator", settings, origin))
         with torch.no_grad():  # shows a wrong shape at once, and gives lazy layers their sizes
-            network.eval()(2, data.dim, torch.default_generator)
+            network.eval().sampler(Request(data.dim, data.window))(2, np.random.default_rng(0))
     origin.require_parent_of(network.name)
     if origin.parent:
         _inherit(network, origin.parent)

@@ -1,5 +1,6 @@
 """The settings of the GAN: `model=auto`, `factor`, `dcgan` and `custom` differ only in defaults."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -86,4 +87,4 @@ def is_shareable(value: Any) -> bool:
         return TARGET not in value and is_shareable(list(value.values()))
     if isinstance(value, list):
         return all(map(is_shareable, value))
-    return not isinstance(value, str) or value.isidentifier()
+    return not isinstance(value, str) or bool(re.fullmatch(r"[\w-]*", value))

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, IterableDataset
 class Batches(LightningDataModule, ABC):
     """Each batch depends on the seed, step and rank alone, so a resumed run repeats nothing."""
 
-    epoch_steps = 100
+    epoch_steps = 1000
     validation_steps = 1
 
     def __init__(self, seed: int) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import softplus
 
 from corrgan.errors import InputError
@@ -28,9 +29,8 @@ class Game(NamedTuple):
         return self.of_critic(*scores.chunk(2)).mean(), penalty
 
     def generator_loss(self, critic: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
-        with torch.no_grad():
-            real_scores = _scores(critic, real)
-        return self.of_generator(real_scores, _scores(critic, fake)).mean()
+        """In one batch, as the critic learned them, since it may normalise its batches."""
+        return self.of_generator(*_scores(critic, torch.cat([real, fake])).chunk(2)).mean()
 
 
 RELATIVISTIC = Game(
@@ -43,7 +43,8 @@ GAMES = {"relativistic": RELATIVISTIC, "non-saturating": NON_SATURATING}
 
 
 def _scores(critic: nn.Module, inputs: Tensor) -> Tensor:
-    scores = critic(inputs)
+    with sdpa_kernel(SDPBackend.MATH):  # the penalty needs attention's second derivatives
+        scores = critic(inputs)
     if scores.numel() != len(inputs):
         raise InputError(
             f"a critic must give one score for each of its {len(inputs)} matrices, not a tensor "

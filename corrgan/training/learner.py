@@ -105,7 +105,10 @@ class Learner(LightningModule, ABC):
         self._follow(max(self.averaging, 8 / (standing.step + 7)))
         for name, loss in losses.items():
             self._unlogged[f"loss/{name}"].append(loss.detach())
-        if standing.step % STEPS_PER_LOG == 0:
+        is_due = standing.step % STEPS_PER_LOG == 0
+        if is_due or standing.step == 1 or self.trainer.is_last_batch:  # for a user's callbacks
+            self.log_dict(self._mean_losses(), logger=False, prog_bar=True, batch_size=1)
+        if is_due:
             self._log_losses()
 
     def on_train_end(self) -> None:
@@ -151,8 +154,11 @@ class Learner(LightningModule, ABC):
         for kept, new in zip(self.average.buffers(), self.generator.buffers(), strict=True):
             kept.copy_(new)
 
+    def _mean_losses(self) -> dict[str, float]:
+        return {name: torch.stack(each).mean().item() for name, each in self._unlogged.items()}
+
     def _log_losses(self) -> None:
-        means = {name: torch.stack(each).mean().item() for name, each in self._unlogged.items()}
+        means = self._mean_losses()
         self._unlogged.clear()
         for logger in self.loggers if means else ():
             logger.log_metrics(means, self.standing.step)
@@ -176,7 +182,8 @@ class Learner(LightningModule, ABC):
                 f"nothing after the last good state was saved; lower {rates}"
             )
         if far:
-            self.average.load_state_dict(self.best.state_dict())
+            if self.standing.best_score is not None:
+                self.average.load_state_dict(self.best.state_dict())
             if self.critic is not None:
                 self.critic.load_state_dict(self._first_critic)
             for optimiser in self.trainer.optimizers:

@@ -140,8 +140,7 @@ def _run(
     elif folder:
         notify("this run is complete; a higher trainer.max_time or max_steps continues it")
     standing = learner.standing
-    if standing.setbacks:
-        notify(f"training recovered from {standing.setbacks:,} diverging steps")
+    standing.note_setbacks()
     if standing.start_is_best and not pacing.signal:
         notify(f"{standing.step:,} steps did not improve on the model's start, which is kept")
     return pacing.signal

@@ -19,6 +19,8 @@ MODELS = {
     "mixture": "mixture",
     "forecast": "forecasting",
 }
+# Whoever sets one of these wants the GAN, so that `model=auto` has nothing to choose.
+OF_THE_GAN = ("generator", "critic", "adversarial", "game", "optimiser")
 TRIAL_STEPS, TRIAL_SECONDS = 300, 30
 SHARED_DATA_KEYS = (
     "kind",
@@ -127,8 +129,8 @@ class TrainingConfig(_Run):
     augment: Augmentation
 
     @classmethod
-    def of(cls, values: dict[str, Any]) -> "TrainingConfig":
-        """Every wrong value is refused here, before any work is done."""
+    def of(cls, values: dict[str, Any], named: Iterable[str] = ()) -> "TrainingConfig":
+        """Every wrong value is refused here, before any work. The user `named` some keys."""
         if "experiment" in values:
             raise InputError("an experiment file must start with the line `# @package _global_`")
         run = dict(values)
@@ -148,6 +150,12 @@ class TrainingConfig(_Run):
             logger=checked(logger_class, logger, "logger."),
             augment=checked(Augmentation, augment, "augment."),
         )
+        if config.model.name == "auto":
+            changed = (f"model.{key}" for key in config.model.changed(OF_THE_GAN))
+            if {*changed, *named} & {
+                f"model{mark}{key}" for mark in "./" for key in (*OF_THE_GAN, "losses")
+            }:
+                config.model.name = "factor"
         config.trainer.budget()
         if config.out is None and (config.resume or isinstance(config.logger, WandbSettings)):
             raise InputError("resume=true and logger=wandb need a folder: set out")

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+from corrgan.errors import notify
+
 # Scores this close are a tie, which the later weights win: the falling learning rate removes
 # small biases that a classifier sees and the validation score does not.
 TIE = 0.02
@@ -33,6 +35,10 @@ class Standing:
         if is_best := score <= best + TIE * abs(best):
             self.best_score, self.start_is_best = min(best, score), not self.step
         return is_best
+
+    def note_setbacks(self) -> None:
+        if self.setbacks:
+            notify(f"training recovered from {self.setbacks:,} diverging steps")
 
     def forget_scores(self) -> None:
         """Those of another measure, or of other matrices, must not bar new weights."""

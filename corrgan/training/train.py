@@ -119,14 +119,15 @@ def _configured(
             raise InputError(f"the overrides say {other.pop()}, but the model is {model}")
         chosen.append(f"model={model}")
     values = compose("train", ["out=null", f"seed={fresh_seed}", *chosen, *overrides])
-    keys = (each.partition("=")[0].lstrip("+").partition(".") for each in overrides)
+    given = [each.partition("=")[0].lstrip("+") for each in overrides]
+    keys = (each.partition(".") for each in given)
     named = [key for group, _, key in keys if group == "data"]
     if "" in named:
         raise InputError("the data are given here; that data setting is for `corrgan train`")
     if keyword := min({"covariates", "labelled", "labels"} & {*named}, default=None):
         raise InputError(f"pass {keyword} as a keyword, and not among the overrides")
     cutting = {key: values["data"][key] for key in named}
-    config = TrainingConfig.of(values | {"data": cutting})
+    config = TrainingConfig.of(values | {"data": cutting}, given)
     if not isinstance(config.model, MatrixSettings):
         raise InputError(f"model={config.model.name} is trained by `corrgan train`")
     return config, config.model

@@ -95,11 +95,30 @@ def test_either_network_may_be_left_out(mine, real, tmp_path):
         cg.load(tmp_path, generator=mine.Generator())
 
 
-@pytest.mark.parametrize("parts", ["own critic", "shipped critic", "shipped loss", "own loss"])
+class Normalised(torch.nn.Sequential):
+    def __init__(self):
+        nn = torch.nn
+        super().__init__(
+            nn.Flatten(), nn.Linear(36, 16), nn.BatchNorm1d(16), nn.SiLU(), nn.Linear(16, 1)
+        )
+
+
+class Attentive(torch.nn.Sequential):
+    def __init__(self):
+        nn = torch.nn
+        layer = nn.TransformerEncoderLayer(8, 2, 8, dropout=0, batch_first=True)
+        super().__init__(nn.Linear(6, 8), layer, nn.Flatten(), nn.Linear(48, 1))
+
+
+@pytest.mark.parametrize(
+    "parts", ["own critic", "batch norm", "attention", "shipped critic", "shipped loss", "own loss"]
+)
 def test_the_parts_learn_under_a_plain_trainer(mine, market, parts):
     real = market(200, dim=6, mean=0.6)
     options = {
         "own critic": {"critic": mine.Critic()},
+        "batch norm": {"critic": Normalised()},
+        "attention": {"critic": Attentive()},
         "shipped critic": {"critic": cg.nn.StatisticsCritic.of(real)},
         "shipped loss": {"losses": {"statistics": cg.nn.StatisticsLoss.of(real)}},
         "own loss": {"losses": {"mean": lambda real, fake: (real.mean() - fake.mean()).abs()}},
@@ -110,8 +129,20 @@ def test_the_parts_learn_under_a_plain_trainer(mine, market, parts):
     assert off_diagonal(gan.trained(data).sample(200, rng=0)).mean() < 0.2
     trainer = lightning.Trainer(max_steps=150, enable_checkpointing=False, **QUIET)
     trainer.fit(gan, data)
+    assert any(name.startswith("loss/") for name in trainer.callback_metrics)
     assert gan.standing.step == trainer.global_step == 150
     assert off_diagonal(gan.trained(data).sample(200, rng=0)).mean() == pytest.approx(0.6, abs=0.12)
+
+
+def test_a_divergence_under_a_plain_trainer_does_not_undo_the_training(mine, market):
+    def loss(real, fake):
+        return (real.mean() - fake.mean()).abs() * (np.nan if 95 < gan.standing.batches < 99 else 1)
+
+    data = cg.nn.CorrelationDataModule(market(50, dim=6, mean=0.6), window=80, batch_size=8)
+    gan = cg.nn.CorrelationGAN(mine.Generator(window=80), losses={"mean": loss})
+    lightning.Trainer(max_steps=98, enable_checkpointing=False, **QUIET).fit(gan, data)
+    with pytest.warns(cg.Notice, match="recovered from 3"):
+        assert off_diagonal(gan.trained(data).sample(200, rng=0)).mean() > 0.45
 
 
 def test_lightnings_own_checkpoint_resumes(mine, real):

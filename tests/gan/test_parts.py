@@ -54,6 +54,11 @@ def test_a_run_says_its_kind_and_only_a_gan_takes_steps(command, few, tmp_path, 
     assert np.array_equal(cg.load(tmp_path).sample(rng=0), loaded.sample(rng=0))
 
 
+@pytest.mark.parametrize("setting", ["model.adversarial=1", "model/losses=critic"])
+def test_naming_a_part_of_the_gan_settles_the_kind(few, setting):
+    assert cg.train(few, max_steps=1, overrides=[setting]).kind == "gan"
+
+
 def test_a_mixture_is_refused_where_none_can_be_fitted(few):
     with pytest.raises(cg.InputError, match="no names; use model=factor"):
         cg.train(few, model="mixture", labelled=False)

@@ -358,3 +358,19 @@ def test_a_resumed_sweep_starts_the_jobs_that_it_had_not_reached(command, quick,
     command(*sweep, "seed=0")
     assert command(*sweep, "seed=0,1", "resume=true").code == 0
     assert cg.load(tmp_path / "1").config["seed"] == 1
+
+
+def test_a_sweep_whose_jobs_would_change_folders_is_refused(command, quick, tmp_path):
+    sweep = ["train", "--multirun", *quick, "trainer.max_steps=1", f"out={tmp_path}"]
+    command(*sweep, "model.adversarial=0,1")
+    for changed in ["model.adversarial=1,0"], ["model.adversarial=0,1", "seed=0,1"]:
+        assert "of the sweep" in command(*sweep, *changed, "resume=true").err
+    assert not (tmp_path / "2").exists()
+
+
+def test_a_part_that_is_named_on_resuming_changes_no_other_setting(command, quick, tmp_path):
+    command("train", *quick, "model.batch_size=8", "trainer.max_steps=1", f"out={tmp_path}")
+    parts = ["model/critic=dcgan", "model/losses=critic", "trainer.max_steps=2"]
+    assert command("train", "resume=true", f"out={tmp_path}", *parts).code == 0
+    model = cg.load(tmp_path).config["model"]
+    assert (model["batch_size"], model["pairing"], model["critic"]) == (8, 0, {"builtin": "dcgan"})
