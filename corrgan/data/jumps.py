@@ -17,13 +17,13 @@ from corrgan.io.dates import shown
 from corrgan.matrix.entries import Array
 
 # A jump is at least this large, and STARK times the usual move around it.
-SMALLEST, STARK = np.log(1.15), 10
+SMALLEST, STARK = np.log(1.1), 10
 TICK, LEAP, VAST = np.log([1.3, 1.8, 9.5])
 WEEK, MONTH = 5, 20
 SLACK = 4  # usual moves, by which the day's own return may put a split off its ratio
 RATIOS = np.log([3 / 2, 5 / 2])  # beside the whole ones
 SMALL_RATIOS = np.log([5 / 4, 4 / 3])  # which bad news matches far more often than a split does
-WEIGHTY_TICK, WEIGHTY_SPLIT = 0.1, 0.5  # of the variance, from which a small one stops the read
+WEIGHTY_TICK, WEIGHTY_SPLIT = 0.25, 0.5  # of the variance, from which a small one stops the read
 
 
 class _Jumps(NamedTuple):
@@ -32,6 +32,7 @@ class _Jumps(NamedTuple):
     false: Mask
     doubtful: Mask
     slight: Mask  # doubtful too, but of little weight in the column
+    lone: Mask  # like no split, but outweighing all the rest, as a spin-off or a crash may
 
 
 def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: str) -> pd.DataFrame:
@@ -45,7 +46,7 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
         return returns
     is_daily, series = days_apart(returns.index) < WEEK, screen.series
     levels = None if prices is None else prices.to_numpy().T
-    asked, named = list[str](), list[str]()
+    asked, named, outweighing = list[str](), list[str](), list[str]()
     for j in suspects:
         rows, moves = _logs(series[j]) if levels is None else _steps(levels[j])
         if count := _mixed(moves):
@@ -54,8 +55,10 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
         if (jumps := _jumps(moves, rows, series, j, is_daily)) is None:
             continue
         # A move across a gap is no return, and so harms nothing.
-        false, doubtful, slight = (rows[each & ~np.isnan(series[j, rows])] for each in jumps)
+        false, doubtful, slight, lone = (rows[each & ~np.isnan(series[j, rows])] for each in jumps)
         screen.drop_rows(j, false, "bad ticks")
+        if len(lone) and splits != "keep":
+            outweighing.append(f"{screen.labels[j]} ({screen.when(lone)})")
         if splits == "remove":
             screen.drop_rows(j, np.union1d(doubtful, slight), "possible unadjusted splits")
         elif splits != "keep":
@@ -70,6 +73,7 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
             "(--splits, or data.splits)"
         )
     notify_about("kept moves that may be unadjusted splits (splits=remove leaves them out)", named)
+    notify_about("kept a lone move, which outweighs all the others, in", outweighing)
     sound = screen.reported()
     return sound.drop(columns=screen.dropped) if screen.dropped else sound
 
@@ -113,17 +117,17 @@ def _jumps(
     sizes = np.abs(moves)
     places = np.flatnonzero(sizes > SMALLEST)
     # In turmoil, which may last a week only, a crash and a rebound are usual.
-    usual = _usual(sizes, places, MONTH)
-    stark = sizes[places] > STARK * np.maximum(usual, _usual(sizes, places, WEEK))
+    usual, lately = _usual(sizes, places, MONTH), _usual(sizes, places, WEEK)
+    stark = sizes[places] > STARK * np.where(is_daily & (lately > 3 * usual), lately, usual)
     if not stark.any():
         return None
     scale = dict(zip(places[stark], usual[stark], strict=True))
     market = {at: _market(series[:, rows[at]], j) for at in scale}
     own = [at for at in scale if abs(moves[at] - market[at]) > sizes[at] / 2]
-    jumps, lasting = _Jumps(*np.zeros((3, len(moves)), bool)), set(scale)
+    jumps, lasting = _Jumps(*np.zeros((4, len(moves)), bool)), set(scale)
     for out, back in pairwise(scale):
         size, days = sizes[out], back - out
-        if abs(moves[out] + moves[back]) > max(0.15 * size, SLACK * scale[out]):
+        if abs(moves[out] + moves[back]) > max(0.15 * size, 1.5 * SLACK * scale[out]):
             continue
         is_tick = days == 1 and out in own and size > max(TICK, 2 * STARK * scale[out])
         if days <= WEEK and (size > VAST or (is_daily and (size > LEAP or is_tick))):
@@ -140,11 +144,13 @@ def _jumps(
         ends, slack = moves[at] - np.r_[0, market[at]], max(0.02, SLACK * scale[at])
         ratios = np.log(max(2, np.round(np.exp(min(sizes[at], VAST)))))
         ratios = np.r_[-ratios, -RATIOS] if moves[at] < 0 else np.r_[ratios]
+        weighs = moves[at] ** 2 > WEIGHTY_SPLIT * (moves @ moves)
         if sizes[at] > VAST or (at in own and _fits(ends, ratios, slack)):
             jumps.doubtful[at] = True
         elif at in own and _fits(ends, -SMALL_RATIOS, slack):
-            weighs = moves[at] ** 2 > WEIGHTY_SPLIT * (moves @ moves)
             (jumps.doubtful if weighs else jumps.slight)[at] = True
+        elif at in own and weighs:  # a bad first or last price is never seen to be undone
+            (jumps.doubtful if at in (0, len(moves) - 1) else jumps.lone)[at] = True
     return jumps._replace(doubtful=jumps.doubtful & ~jumps.false)
 
 
@@ -156,9 +162,10 @@ def _usual(sizes: Array, places: np.ndarray, reach: int) -> Array:
 
 
 def _market(row: Array, j: Position) -> float:
-    others = np.delete(row, j)
-    others = others[~np.isnan(others)]
-    return float(np.median(others)) if len(others) else 0.0
+    """The others' median move or, of two in the middle, the smaller."""
+    others = np.sort(row[~np.isnan(row) & (np.arange(len(row)) != j)])
+    middle = others[(len(others) - 1) // 2 : len(others) // 2 + 1]
+    return float(min(middle, key=abs, default=0.0))
 
 
 def _fits(moves: Array, ratios: Array, slack: float) -> bool:

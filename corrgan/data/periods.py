@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.data.closures import days_of_rest, holidays
+from corrgan.data.screen import Mask
 from corrgan.errors import InputError, name_some, notify, notify_about
 from corrgan.io.options import SAMPLINGS
 
@@ -95,16 +96,18 @@ def without_lost_returns(coarse: pd.DataFrame, fine: pd.DataFrame) -> pd.DataFra
     """After a holiday the next return makes up for the gap; after a lost return it does not."""
     fine = fine[coarse.columns]
     missing = fine.isna().to_numpy()
-    if not missing.any() or days_apart(fine.index) < 1:  # a market's hours are its whole day
+    if not missing.any():
         return coarse
     gaps = holidays(missing) & ~days_of_rest(fine.index, missing)[:, None]
+    if days_apart(fine.index) < 1:  # a market has hours of rest too
+        gaps &= fine.notna().groupby(fine.index.time).transform("mean").to_numpy() > 0.5
     counts, present = gaps.sum(axis=0), (~missing).sum(axis=0)
     gaps[:, coarse.count().to_numpy() >= 0.9 * present] = False  # a return for each period
-    lossy = gaps.any(axis=0) & (counts > MOST_HOLIDAYS * (counts + present))
+    lossy = gaps.any(axis=0) & ((counts > MOST_HOLIDAYS * (counts + present)) | _lost(fine, gaps))
     lost = in_any_row(pd.DataFrame(gaps & lossy, fine.index, fine.columns), coarse.index)
     if 2 * (lost & coarse.notna()).sum().sum() > coarse.count().sum():
         raise InputError(
-            f"{name_some(list(fine.columns[lossy]))} lack more returns than holidays explain, and "
+            f"{name_some(list(fine.columns[lossy]))} lack returns that holidays do not explain; "
             "compounding the rest would weaken their correlations; leave sampling unset (with "
             "missing=pairwise) or, if the gaps are days without trades, set clean to False"
         )
@@ -113,6 +116,20 @@ def without_lost_returns(coarse: pd.DataFrame, fine: pd.DataFrame) -> pd.DataFra
         "took missing returns for days without trades in", fine.columns[gaps.any(axis=0) & ~lossy]
     )
     return coarse.mask(lost)
+
+
+@np.errstate(all="ignore")
+def _lost(returns: pd.DataFrame, gaps: Mask) -> Mask:
+    """Whether each column's next return clearly fails to catch up with the others' in its gaps."""
+    ranks = returns.rank()
+    scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
+    others = scores.sum(axis=1, keepdims=True) - scores
+    usual = (scores * others).mean(axis=0)
+    last = gaps[:-1] & ~gaps[1:]
+    caught_up = (last * others[:-1] * scores[1:]).sum(axis=0) / last.sum(axis=0)
+    # A return of two days has 0.7 of one day's correlation with the first of them.
+    shortfall = (0.7 * usual - caught_up) * np.sign(usual) / others.std(axis=0)
+    return (shortfall * np.sqrt(last.sum(axis=0)) > 3) & (caught_up / usual < 0.35)
 
 
 def without_part_periods(

@@ -45,7 +45,7 @@ def test_a_column_that_no_window_can_use_is_named(saved):
 def test_lost_returns_are_not_taken_for_days_without_trades(sampling, saved):
     returns = returns_of(2000, 3)
     path = saved(returns.mask(np.random.default_rng(1).random(returns.shape) < 0.3))
-    with pytest.raises(cg.InputError, match=r"more returns than holidays.*missing=pairwise"):
+    with pytest.raises(cg.InputError, match=r"holidays do not explain.*missing=pairwise"):
         cg.read_series(path, kind="returns", sampling=sampling)
     matrix = cg.correlation(cg.read_series(path, kind="returns"), missing="pairwise")
     assert matrix.iloc[0, 1] == pytest.approx(0.62, abs=0.04)
@@ -54,11 +54,21 @@ def test_lost_returns_are_not_taken_for_days_without_trades(sampling, saved):
 def test_one_column_s_lost_returns_cost_its_periods_and_holidays_cost_none(saved):
     returns = returns_of(2000, 3)
     table = returns.copy()
-    table.iloc[3::9, 0], table.iloc[4::25, 1] = np.nan, np.nan
+    table.iloc[3::25, 0], table.iloc[4::25, 1] = np.nan, np.nan
+    table.iloc[5::25, 1] += returns.iloc[4::25, 1].to_numpy()
     weekly = cg.read_series(saved(table), kind="returns", sampling="weekly")
     whole = (1 + returns).resample("W").prod().set_axis(weekly.index) - 1
     assert_allclose(weekly.S0.dropna(), whole.S0[weekly.S0.notna()], atol=1e-12)
     assert weekly.isna().sum().tolist() == [table.S0.isna().sum(), 0, 0]
+
+
+def test_lost_hours_are_told_from_a_market_s_nights(saved):
+    hours = returns_of(3000, 3, "h")
+    lost = hours.mask(np.random.default_rng(1).random(hours.shape) < 0.3)
+    with pytest.raises(cg.InputError, match="holidays do not explain"):
+        cg.read_series(saved(lost), kind="returns", sampling="daily")
+    hours.loc[hours.index.hour < 8, "S0"] = np.nan
+    assert cg.read_series(saved(hours), kind="returns", sampling="daily").notna().all(axis=None)
 
 
 @pytest.mark.parametrize(("unit", "beside"), [(1, []), (1, ["S0"]), (100, ["S0"])])

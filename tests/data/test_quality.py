@@ -85,11 +85,10 @@ def test_a_corrupt_column_s_gaps_cost_the_others_no_dates(prices, saved):
         lambda p: p.assign(
             DDD=p.DDD.where(np.random.default_rng(0).random(300) < 0.6).ffill().bfill()
         ),
-        lambda p: p.assign(DDD=p.DDD * np.where(ROW >= 100, 0.22, 1)),
         lambda p: p.mul(np.where(ROW >= 100, 0.5, 1), axis=0),
         lambda p: p.assign(DDD=p.AAA * (1 + 1e-4 * np.random.default_rng(0).standard_normal(300))),
     ],
-    ids=["thinly traded", "one stock crashes", "the market halves", "two funds on one index"],
+    ids=["thinly traded", "the market halves", "two funds on one index"],
 )
 def test_sound_prices_pass_untouched(sound, prices, saved, silently):
     with silently():

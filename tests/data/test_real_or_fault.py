@@ -57,6 +57,7 @@ def test_what_cannot_be_real_goes_unasked(steps, rows, splits, prices):
         ([(100, 0.5), (101, 0.91)], [99]),
         ([(100, 1 / 15.5)], [99]),
         ([(299, 100)], [298]),
+        ([(299, 1.6)], [298]),
         ([(100, 0.06), (101, 0.004)], [99, 100]),
         ([(100, 1.25), (103, 0.8)], [99, 102]),
     ],
@@ -81,6 +82,20 @@ def test_a_fall_of_a_fifth_that_weighs_little_is_named_and_kept(prices):
     table = scaled(prices.assign(DDD=prices.DDD**1.3), (100, 0.8))
     with pytest.warns(cg.Notice, match="kept moves.*DDD"):
         assert struck(cleaned(table, "prices")) == []
+
+
+@pytest.mark.parametrize("factor", [0.22, 0.58, 1.5])
+@pytest.mark.parametrize("splits", [None, "remove"])
+def test_a_move_like_no_split_is_kept_and_named(factor, splits, prices):
+    with pytest.warns(cg.Notice, match=r"kept a lone move.*DDD \(at 2019-05-22\)"):
+        assert struck(cleaned(scaled(prices, (100, factor)), "prices", splits=splits)) == []
+
+
+def test_two_classes_of_one_share_split_together(prices):
+    table = prices.iloc[:, 1:].copy()
+    table.iloc[100:, :2] /= 2
+    with pytest.raises(cg.InputError, match=r"BBB .*, CCC "):
+        cleaned(table, "prices")
 
 
 @pytest.mark.parametrize("use", ["anonymous", "backtest", "returns"])
