@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrgan.errors import InputError, name_some, notify, notify_about
+from corrgan.io.cells import ends
 from corrgan.io.grid import HEAD_ROWS, MOST_KEYS, Found, Grid, with_subjects
 from corrgan.io.numerals import cell_kind, is_fraction
 from corrgan.matrix.labels import distinct, folded, require_same_variables, unless_counted
@@ -51,30 +52,41 @@ def by_names(grid: Grid) -> Found | None:
 
 def _header(grid: Grid) -> Header | None:
     """The first row that shares most names with a column below it. Names beat numbers."""
-    most, found, entries = 0, None, 0
+    found, entries = [], 0
     for top in range(min(HEAD_ROWS, len(grid) - 1)):
-        row = grid.names(top)
-        below = range(top + 1, min(len(grid), top + 4 * len(row) + HEAD_ROWS))
-        for j in sorted({*range(min(MOST_KEYS + 1, len(row))), len(row) - 1, len(row)}):
-            labels = dict(zip(below, grid.column(j, below), strict=True))
-            names = ["", *row] if not j and _lacks_corner(row, [*labels.values()]) else row
-            if any(cell_kind(cell) == "number" for cell in names[: j + 1]):
-                continue
-            numbered = _by_number(grid, names, labels)
-            across = {*folded((numbered or names)[j + 1 :] or names[:j])} - {""}
-            down = folded([*filter(None, labels.values())])
-            shared = across.intersection(down)
-            # Numbers and NaN recur by chance, so nearly all must, and at once.
-            if any(cell_kind(name) in ("number", None) for name in shared):
-                shared = across.intersection(down[: len(across)])
-                if not 0 < len(across) - 1 <= len(shared) or _is_first_row(grid, top, j):
-                    continue
-            if len(shared) >= max(most, 1 if len(across) < 3 else 2):
-                most, found = len(shared), Header(top, j, numbered or names, bool(numbered))
-        most += bool(found and found.top == top and not found.numbered)
-        if (entries := entries + grid.holds_entries(top)) > (found is None):
+        width = grid.length(top)
+        last = [j for j in (width, width - 1) if grid.is_text(j, [top + 1])]
+        found += [
+            _sharing(grid, top, j) for j in (*last, *range(min(MOST_KEYS, width - 1), -1, -1))
+        ]
+        found = [(count, header) for count, header in found if count]
+        if (entries := entries + grid.holds_entries(top)) > 1 or any(
+            not h.numbered for _, h in found
+        ):
             break
-    return found
+    return max(found, key=lambda each: (each[0], not each[1].numbered))[1] if found else None
+
+
+def _sharing(grid: Grid, top: int, j: int) -> tuple[int, Header]:
+    """How many names this row and this column share, if they are more than chance."""
+    row = grid.names(top)
+    header = Header(top, j, row, False)
+    if not row or (j and any(cell_kind(cell) == "number" for cell in row[: j + 1])):
+        return 0, header
+    below = range(top + 1, min(len(grid), top + 4 * len(row) + HEAD_ROWS))
+    labels = grid.column(j, below)
+    names = ["", *row] if not j and _lacks_corner(row, labels) else row
+    numbered = _by_number(grid, names, dict(zip(below, labels, strict=True)))
+    across = {*folded((numbered or names)[j + 1 :] or names[:j])} - {""}
+    down = folded([*filter(None, labels)])
+    shared, least = across.intersection(down), 1 if len(across) < 3 else 2
+    # Numbers and NaN recur by chance, so nearly all must, and at once.
+    if any(cell_kind(name) in ("number", None) for name in ends(sorted(shared))):
+        shared, least = across.intersection(down[: len(across)]), len(across) - 1
+        if not least or _is_first_row(grid, top, j):
+            return 0, header
+    enough = len(shared) >= least and cell_kind(names[0]) != "number"
+    return len(shared) * enough, Header(top, j, numbered or names, bool(numbered))
 
 
 def _lacks_corner(row: list[str], labels: list[str]) -> bool:

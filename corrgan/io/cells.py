@@ -1,5 +1,6 @@
 """From the bytes of a text file or a workbook to rows of cells. Every table comes in here."""
 
+import codecs
 import csv
 import datetime
 import gzip
@@ -85,7 +86,7 @@ def require_saved_values(path: Path, sheet: str | None) -> None:
 
 def as_lines(data: bytes) -> list[str]:
     """With their ends, and without the line in which Excel is told the separator."""
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="").readlines()
+    lines = [line.decode() for line in data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)]
     return lines[1:] if lines and re.match('"?sep=', lines[0]) else lines
 
 

@@ -74,13 +74,14 @@ def require_subjects_first(stack: Array, named: bool) -> None:
     """Stop where time or the variables may lie along the first axis. Names can rule that out."""
     corner = np.array(stack[:200, :200, :200], np.float64)
     first, *others = (_smoothness(np.moveaxis(corner, axis, 0)) for axis in range(3))
+    along_first, along_last = _likeness(corner.T), _likeness(corner)
     if first > max(_SMOOTH, *others):
         sign = "is smoothest along its first axis"
-    elif named:
+    elif named or along_last > max(3 * along_first, _ALIKE):  # subjects share no correlations
         return
     elif len(stack) > stack.shape[1]:
         sign = "is longer along its first axis than its second"
-    elif min(stack.shape) > 2 and _likeness(corner.T) > max(3 * _likeness(corner), _ALIKE):
+    elif along_first > max(3 * along_last, _ALIKE):
         sign = "is more correlated along its first axis than its last"
     else:
         return
@@ -93,6 +94,8 @@ def require_subjects_first(stack: Array, named: bool) -> None:
 @np.errstate(all="ignore")
 def _likeness(scans: Array) -> float:
     """How much correlation between the variables the scans share: about 1 by chance."""
+    if min(scans.shape) < 3:
+        return 1.0
     steps = np.nan_to_num(np.diff(scans[:20, :, :50], axis=1))
     steps = np.nan_to_num(steps / np.linalg.norm(steps, axis=1, keepdims=True))
     entries = off_diagonal(steps.mT @ steps)

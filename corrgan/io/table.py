@@ -98,10 +98,13 @@ class Table:
     def select(self, positions: list[int], names: list[str]) -> "Table":
         return replace(self, cells=self.cells.select(positions), header=[names])
 
+    def blanks(self, position: int) -> NDArray[np.bool_]:
+        if (cells := self.cells[position]).type != pa.string():
+            return cells.is_null().to_numpy()
+        return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True).to_numpy()
+
     def is_empty(self, position: int) -> bool:
-        if position in self.spelled:
-            return not self.first_cells(position) and self.text(position).null_count == len(self)
-        return self.cells[position].null_count == len(self)
+        return bool(self.blanks(position).all())
 
     @_remembered
     def first_cells(self, position: int) -> list[str]:

@@ -107,11 +107,11 @@ def _recordings(
     owners, values = layout.subject + layout.runs, table.array(used + layout.previous)
     if (preset := table.preset).missing:
         values = np.where(np.isin(values, preset.missing), np.nan, values / preset.unit)
-    table, values = _filled_rows(table, values, time, owners + layout.variable + layout.condition)
+    table, values = _filled_rows(table, values, time + owners + layout.variable + layout.condition)
     index = time_axis(table, time, layout.date_format, layout.financial) if time else None
     names = [layout.names.get(j, ticker) for j in used + layout.previous]
     frame = pd.DataFrame(values, index, names, copy=False)
-    zoned = layout.financial and bool(time) and has_zone(table.text(time[-1])[0].as_py())
+    zoned = layout.financial and bool(time) and has_zone(str(table.cells[time[-1]][0]).strip())
     keys = table.keys(owners) if owners else None
     for rows in [slice(None)] if keys is None else frame.groupby(keys).indices.values():
         own = frame.iloc[rows]
@@ -139,12 +139,9 @@ def _recordings(
         )
 
 
-def _filled_rows(
-    table: Table, values: Array, time: list[int], labels: list[int]
-) -> tuple[Table, Array]:
+def _filled_rows(table: Table, values: Array, keys: list[int]) -> tuple[Table, Array]:
     """Without the empty rows. Each of the others must have its time and its labels."""
-    gaps = {j: table.text(j).is_null().to_numpy() for j in time}
-    gaps |= {j: table.labels(j).codes < 0 for j in labels}
+    gaps = {j: table.blanks(j) for j in keys}
     if gaps and not any(map(np.any, gaps.values())):
         return table, values
     rows = ~np.logical_and.reduce([np.isnan(values).all(axis=1), *gaps.values()])
