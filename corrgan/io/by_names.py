@@ -10,7 +10,7 @@ import numpy as np
 from corrgan.errors import InputError, name_some, notify, notify_about
 from corrgan.io.cells import ends
 from corrgan.io.grid import HEAD_ROWS, MOST_KEYS, Found, Grid, with_subjects
-from corrgan.io.numerals import cell_kind, is_fraction
+from corrgan.io.numerals import cell_kind, is_fraction, may_be_names
 from corrgan.matrix.labels import distinct, folded, require_same_variables, unless_counted
 from corrgan.matrix.layouts import require_shape
 
@@ -91,16 +91,18 @@ def _sharing(grid: Grid, top: int, j: int) -> tuple[int, Header]:
 
 def _lacks_corner(row: list[str], labels: list[str]) -> bool:
     """R writes none above its row names."""
-    return row == labels[: len(row)] or (cell_kind(row[0]) == "text" and row[0] in labels)
+    named = row[0] and row[0] in labels
+    return bool(named and (cell_kind(row[0]) == "text" or row == labels[: len(row)]))
 
 
 def _is_first_row(grid: Grid, top: int, j: int) -> bool:
-    """Beside a blank diagonal, a matrix's first entries run down a column as names do."""
+    """A matrix's first entries run down a column as names do, if its first cell is no number."""
     row, rows = grid.row(top), range(top + 1, min(top + 3, len(grid)))
+    if j and len({*grid.column(0, rows)} - {""}) == 1:  # a stack's key
+        return False
     blank = not any(map(cell_kind, [*row[j : j + 1], *grid.column(j + 1, rows[:1])]))
-    keyed = j > 0 and len({*grid.column(0, rows)} - {""}) == 1
-    symmetric = blank and not keyed and grid.length(top + 1) > j + 2
-    return symmetric and not any(cell.isdigit() and int(cell) for cell in row[j + 1 :])
+    whole = any(cell.isdigit() and int(cell) for cell in row[j + 1 :])
+    return not may_be_names(row[j + 1 :]) or (blank and not whole and grid.length(top + 1) > j + 2)
 
 
 def _by_number(grid: Grid, header: list[str], labels: Names) -> list[str] | None:
@@ -142,7 +144,11 @@ def _names(grid: Grid, header: Header) -> tuple[Names, Names]:
     respelled = {name: spelling.get(key, name) for name, key in zip(own, folded(own), strict=True)}
     down, unnamed, known = {}, 0, {*heads}
     for i, name in zip(below, (respelled.get(name, name) for name in labels), strict=True):
-        if name in known or (not _is_unnamed(name) and grid.holds_entries(i)):
+        if name in known or (
+            not _is_unnamed(name)
+            and grid.holds_entries(i)
+            and "number" in map(cell_kind, ends(grid.row(i)))
+        ):
             down[i] = name
         elif down and _is_unnamed(name):
             unnamed += 1

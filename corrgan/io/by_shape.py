@@ -6,7 +6,7 @@ import numpy as np
 
 from corrgan.errors import InputError, held_notices, notify
 from corrgan.io.grid import HEAD_ROWS, MOST_KEYS, Found, Grid, with_subjects
-from corrgan.io.numerals import cell_kind
+from corrgan.io.numerals import cell_kind, may_be_names
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, rows_in_column_order, unless_counted
 from corrgan.matrix.layouts import require_shape
@@ -52,7 +52,7 @@ def _other_readings(grid: Grid, rows: range) -> list[tuple[range, int | None]]:
     for skipped in range(min(3, len(rows) - 1)):
         own = rows[skipped:]
         text = _label(grid, own)
-        numbers = [0] if text is None and len({*grid.column(0, own)}) == len(own) else []
+        numbers = [0] if text is None and may_be_names(grid.column(0, own)) else []
         for j in [text] * bool(skipped) + numbers:
             with suppress(InputError), held_notices():
                 found = _block(grid, own, j)

@@ -19,7 +19,7 @@ from corrgan.io.cells import SEPARATORS, read_lines, require_saved_values
 from corrgan.io.columns import column_names, positions_of
 from corrgan.io.formulas import from_text
 from corrgan.io.grid import Found, Grid
-from corrgan.io.numerals import UNCLEAR_CELL
+from corrgan.io.numerals import UNCLEAR_CELL, is_fraction
 from corrgan.io.opening import (
     ARRAY_SUFFIXES,
     PARQUET_SUFFIXES,
@@ -210,6 +210,8 @@ def _read(path: Path, options: MatrixOptions) -> tuple[Named, Reading]:
         if not may_be_edges(rows):
             raise
         return _from_edges(rows, subjects, None)
+    if found.labels and all(map(is_fraction, found.labels)):
+        notify(f"took {name_some(found.labels, 3)} for the variables' names, and not for entries")
     _report_dashes(grid, found, options.partial)
     if suffix in (".xlsx", ".xlsm") and np.isnan(np.fmax(found.stack, found.stack.mT)).any():
         require_saved_values(path, sheet)

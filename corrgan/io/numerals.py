@@ -27,7 +27,7 @@ _NUMBER = {
 }
 _USUAL = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
-_BARE = str.maketrans("−–", "--", _SIGNS)
+_BARE = str.maketrans("−–－．，０１２３４５６７８９", "---.,0123456789", _SIGNS)
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
@@ -72,6 +72,14 @@ def cell_kind(cell: str) -> str | None:
 def is_fraction(cell: str) -> bool:
     """Whether a cell is a number that could hardly be a variable's name."""
     return 0 < abs(to_number(cell) or 0) < 1
+
+
+def may_be_names(cells: list[str]) -> bool:
+    """Numbers that all could be correlations must rise, as maturities and quantiles do."""
+    numbers = [to_number(cell) or 0 for cell in cells]
+    rising = numbers == sorted(numbers) and min(numbers, default=0) >= 0
+    like_entries = any(map(is_fraction, cells)) and max(map(abs, numbers)) < 1
+    return len({*cells}) == len(cells) and (rising or not like_entries)
 
 
 def is_mistyped(word: str) -> bool:

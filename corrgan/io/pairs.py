@@ -13,6 +13,7 @@ from corrgan.io.grid import HEAD_ROWS, Found, Grid
 from corrgan.io.numerals import UNCLEAR, cell_kind, is_fraction
 from corrgan.io.opening import choose
 from corrgan.matrix.faults import InvalidMatrixError
+from corrgan.matrix.labels import folded
 from corrgan.matrix.layouts import require_shape
 
 CORRELATION = (
@@ -37,7 +38,7 @@ Titles = tuple[str, ...]
 def from_pairs(grid: Grid, key: str | None, titles: Titles, partial: bool) -> Found | None:
     """The values in the column `key`, or else under one of the `titles`; None for another table."""
     head = [i for i in range(min(HEAD_ROWS, len(grid))) if 2 < grid.length(i) <= _MOST_COLUMNS]
-    rows = [i for i in head if "number" in map(cell_kind, grid.row(i)[2:])]
+    rows = [i for i in head if "number" in map(cell_kind, grid.row(i))]
     if rows[1:] and all(map(_YEAR.fullmatch, grid.row(rows[0])[2:])) and grid.length(rows[0]) > 3:
         rows = rows[1:]
     cells = {j: grid.column(j, rows) for j in range(max(map(grid.length, rows), default=0))}
@@ -102,7 +103,12 @@ def _value_column(header: list[str], numeric: list[int], key: str | None, titles
 
 def _filled_in(grid: Grid, listed: list[tuple[str, ...]], partial: bool) -> Found:
     entries: dict[tuple[str, str], str] = {}
-    for a, b, entry in listed:
+    # AAPL and aapl are one variable, spelled as it came first, unless the two make a pair.
+    names = [name for pair in listed for name in pair[:2]]
+    keys = folded(names)
+    if not any(a != b and keys[2 * n] == keys[2 * n + 1] for n, (a, b, _) in enumerate(listed)):
+        names = list(map(dict(zip(keys[::-1], names[::-1], strict=True)).__getitem__, keys))
+    for a, b, (*_, entry) in zip(names[::2], names[1::2], listed, strict=True):
         if not (a and b) and cell_kind(entry) == "number":
             raise InputError(f"the value {entry} lacks one of its two names; fill it in")
         if a and b and grid.number(entry) is None:

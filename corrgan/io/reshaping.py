@@ -1,7 +1,6 @@
 """From long, sideways or unordered rows to one row per time, oldest first."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -17,7 +16,7 @@ from corrgan.io.dates import shown
 from corrgan.io.numerals import cell_kind, to_number
 from corrgan.io.table import Table
 from corrgan.io.times import advances, evident_dates
-from corrgan.matrix.labels import distinct
+from corrgan.matrix.labels import distinct, folded
 
 
 def pivoted(
@@ -26,14 +25,14 @@ def pivoted(
     """A wide table from a long one. AAPL and aapl are one variable, spelled as it came first."""
     codes, used = pd.factorize(variables.codes)
     spellings = variables.categories[used]
-    merged, folded = pd.factorize(spellings.map(_folded))
+    merged, keys = pd.factorize(pd.Index(folded(spellings)))
     labels = spellings[~pd.Index(merged).duplicated()]
     rows, times = pd.factorize(values.index.to_numpy(), size_hint=2**12)  # few, in many rows
     require_room((len(labels), len(times)), "give the variables times that they share")
     index = pd.Index(times, name=values.index.name)
     wide, given = np.full((len(labels), len(times)), np.nan), values.notna().to_numpy()
     if wanted:
-        given = given & folded.isin([*map(_folded, wanted)])[merged][codes]
+        given = given & keys.isin(folded(wanted))[merged][codes]
     places, numbers = (merged[codes] * len(times) + rows)[given], values.to_numpy()[given]
     wide.put(places, numbers)
     if len(lost := places[wide.take(places) != numbers]):
@@ -43,10 +42,6 @@ def pivoted(
             "columns to the other variables"
         )
     return pd.DataFrame(wide.T, index, labels, copy=False)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def once_each(frame: pd.DataFrame) -> pd.DataFrame:

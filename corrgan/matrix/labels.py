@@ -1,7 +1,8 @@
 """The names of variables: showing them, and putting matrices in their order."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -100,8 +101,8 @@ def unless_counted(names: Labels) -> Labels:
     return None if names == [str(number) for number in range(len(names or ()))] else names
 
 
-def folded(names: list[str]) -> list[str]:
-    return [" ".join(name.casefold().split()) for name in names]
+def folded(names: Iterable[str]) -> list[str]:
+    return [" ".join(normalize("NFKC", name).casefold().rstrip(". ").split()) for name in names]
 
 
 def _are_numbers(names: list[str]) -> bool:

@@ -196,3 +196,24 @@ def test_a_last_row_of_words_is_no_footnote(text, tmp_path):
 def test_a_footnote_may_begin_like_a_number(note, tmp_path):
     (path := tmp_path / "matrix.csv").write_text(f",a,b,c\na,1\nb,.5,1\nc,.2,.1,1\n{note}\n")
     assert read_matrices(path).labels == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "r,x,y\n.5,a,b\n-.25,a,c\n.125,b,c\n",
+        "a,b,０．５\nA,c,-.25\nｂ,c,.125\n",
+        ",a,b,c\n,-,-,-\na,1\nb,.5,1\nc,-.25,.125,1\n",
+        ",a,b,c\nunit,-,-,-\na,1\nb,.5,1\nc,-.25,.125,1\n",
+    ],
+)
+def test_other_spellings_and_a_row_of_units_add_no_variable(text, saved):
+    matrix, labels = read_matrices(saved(text))
+    assert (matrix.tolist(), labels) == (MATRIX.tolist(), list("abc"))
+
+
+def test_a_blank_first_cell_makes_no_names_of_the_entries(saved):
+    matrix, labels = read_matrices(saved(",.5,-.25\n.5,1,.125\n-.25,.125,1\n"))
+    assert (matrix[1:].tolist(), labels) == (MATRIX[1:].tolist(), None)
+    with pytest.warns(Notice, match="took .25, .5 for the variables' names"):
+        read_matrices(saved(",.25,.5\n.25,1,.125\n.5,.125,1\n"))
