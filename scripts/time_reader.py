@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import timing
 from scipy.stats import linregress
 from timing import ms, seconds
 
@@ -37,16 +39,19 @@ def minute_prices(minutes: int, stocks: int) -> pd.DataFrame:
     return pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), times).add_prefix("S").round(4)
 
 
-def compare_reading(task: str, table: pd.DataFrame, path: Path) -> None:
+def compare_reading(task: str, table: pd.DataFrame, path: Path, returns: bool = False) -> None:
     cells = pa.Table.from_pandas(table.reset_index())
     pyarrow.csv.write_csv(cells, path, pyarrow.csv.WriteOptions(quoting_style="none"))
-    long = "Ticker" in table
+    peer = "pandas.read_csv"
 
     def with_pandas() -> pd.DataFrame:
+        if returns:
+            return np.log(pd.read_csv(path, index_col=0, parse_dates=True)).diff()
         frame = pd.read_csv(path)
-        return frame.pivot(index="Date", columns="Ticker") if long else frame
+        return frame.pivot(index="Date", columns="Ticker") if "Ticker" in table else frame
 
-    peer = "pandas.read_csv" + "().pivot" * long
+    if returns or "Ticker" in table:
+        peer = f"log({peer}(parse_dates)).diff" if returns else f"{peer}().pivot"
     compare(f"Read {task}", lambda: cg.read_series(path, kind="prices"), peer, with_pandas)
 
 
@@ -68,7 +73,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", type=int, default=5000)
     parser.add_argument("--stocks", type=int, default=3000)
+    parser.add_argument("--cpu", action="store_true", help="count this process's processor time")
     args = parser.parse_args()
+    timing.clock = time.process_time if args.cpu else time.perf_counter
     warnings.simplefilter("ignore", cg.Notice)
     prices = random_prices(args.days, args.stocks)
     few = prices.iloc[:, :500]
@@ -81,7 +88,8 @@ def main() -> None:
         compare_reading(f"{size}, 2 decimals", prices.round(2), path)
         compare_reading(f"{size}, all digits", prices, path)
         compare_reading(f"a long table of {len(long):,} prices", long, path)
-        compare_reading("200,000 × 13 prices by the minute", minute_prices(200_000, 13), path)
+        bars = minute_prices(250_000, 13)
+        compare_reading("250,000 × 13 prices by the minute", bars, path, returns=True)
         compare_folder(200, Path(folder))
     x, y = cg.noisy_line(10_000_000, rng=0)
     compare(

@@ -32,9 +32,6 @@ def matrix_parser(
 def add_matrix_options(parser: argparse._ActionsContainer) -> None:
     add_layout(parser)
     parser.add_argument(
-        "--triangle", choices=TRIANGLES, help="the side of the diagonal to read, where they differ"
-    )
-    parser.add_argument(
         "--drop-blank", action="store_true", help="leave out the variables that have no entries"
     )
 
@@ -51,6 +48,9 @@ def add_layout(parser: argparse._ActionsContainer) -> None:
         "--layout",
         choices=LAYOUTS,
         help="of an array that does not show it; nilearn's vectors are lower-edges",
+    )
+    parser.add_argument(
+        "--triangle", choices=TRIANGLES, help="the side of the diagonal to read, where they differ"
     )
 
 

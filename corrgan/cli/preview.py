@@ -86,7 +86,7 @@ def _show_series(path: str, given: dict[str, Any]) -> None:
     reading = replace(first.reading, options={"kind": first.kind} | first.reading.options)
     _show(f"{path}: {summary(recordings)}", reading, given, first.frame)
     if first.kind is None:
-        notify("the file does not say what its values are; --kind shows what cleaning leaves out")
+        notify("the file does not say what it holds; add --kind to see what cleaning leaves out")
         return
     tables = cleaned(recordings, options, path)
     rows, what = sum(map(len, tables)), "returns" if first.kind == "prices" else "variables"

@@ -162,10 +162,12 @@ def _scipy_law(text: str) -> Any:
 
 
 def _has_like(options: Namespace) -> bool:
-    if options.layout and options.like is None:
-        raise InputError("--layout is that of --like; give both or neither")
+    for name in ("layout", "triangle"):
+        if getattr(options, name) and options.like is None:
+            raise InputError(f"--{name} is that of --like; give both or neither")
     return options.like is not None
 
 
 def _like(options: Namespace) -> Labelled:
-    return Labelled(*valid_stack(io.read_matrices(options.like, layout=options.layout)))
+    given = io.read_matrices(options.like, layout=options.layout, triangle=options.triangle)
+    return Labelled(*valid_stack(given))

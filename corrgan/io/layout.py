@@ -93,9 +93,8 @@ def infer_layout(table: Table, options: Options) -> tuple[Table, Layout]:
     times = [(time, values)]
     if time and not variable and options.time is None:
         times = _own_times(table, time, others, values, bool(subject + runs + condition)) or times
-    if (
-        names and times[1:]
-    ):  # Bloomberg puts each ticker over its dates, and no name over its values
+    # Bloomberg puts each ticker over its dates, and no name over its values.
+    if names and times[1:]:
         names = {j: table.names[j] or table.name(own[0]) for own, dated in times for j in dated}
     distinct(list(names.values()))
     if names and not chosen:
@@ -162,26 +161,17 @@ def _own_times(
 
 
 def _reading(table: Table, layout: Layout, across: bool, column: str | None) -> Reading:
-    time, syntax = layout.times[0][0], table.reading
+    time = [j for own, _ in layout.times for j in own]
     shape = "long" if layout.variable else "a row per variable" if across else "wide"
-    told = {
-        "time": [own[0] for own, _ in layout.times] if layout.times[1:] else time,
-        "variable": layout.variable,
-        "subject": layout.subject,
-        "run": layout.runs,
-        "condition": layout.condition,
-    }
-    words = [syntax.words, shape, f"values in {column}" if column else ""]
-    for role, found in told.items():
+    words = [table.reading.words, shape, f"values in {column}" if column else ""]
+    keys = (time, layout.variable, layout.subject, layout.runs, layout.condition)
+    for role, found in zip(("time", "variable", "subject", "run", "condition"), keys, strict=True):
         places = (table.names[j] or f"column {j + 1}" for j in found[:3])
         words += [f"{role} in {' and '.join(places)}"] if found and not across else []
-    options = syntax.options | {"orientation": ORIENTATIONS[across], "column": column}
-    # A nameless column goes by its number, which may be another's name.
-    if not (
-        across
-        or layout.times[1:]
-        or (time and table.names.count(table.name(time[0])) != bool(table.names[time[0]]))
-    ):
-        options["time"] = table.name(time[0]) if time else False
+    # An option is left unsaid where it would do more than repeat what was found.
+    options = table.reading.options | {"orientation": ORIENTATIONS[across]}
+    options["column"] = None if layout.previous else column
+    if time and not (across or layout.times[1:]) and (table.names[time[0]] or not table.header):
+        options["time"] = table.name(time[0])
     options["date_format"] = layout.date_format
     return Reading(", ".join(filter(None, words)), options)

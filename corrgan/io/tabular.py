@@ -92,12 +92,15 @@ def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
     _require_no_matrix(table, options.orientation)
     if options.kind == "spikes":
         options.refuse(["time", "orientation", "date_format"], "spike times")
-        return spike_recordings(_cells(table), options)
+        parts = spike_recordings(_cells(table), options)
+        return [replace(part, reading=table.reading) for part in parts]
     table, layout = infer_layout(table, options)
-    parts = [list(_recordings(table, layout, *dated, ticker, options)) for dated in layout.times]
-    if len(parts) == 1:
-        return parts[0]
-    return [replace(parts[0][0], frame=side_by_side([part.frame for (part,) in parts]))]
+    parts = [
+        part for own in layout.times for part in _recordings(table, layout, *own, ticker, options)
+    ]
+    if layout.times[1:]:
+        return [replace(parts[0], frame=side_by_side([part.frame for part in parts]))]
+    return parts
 
 
 def _recordings(

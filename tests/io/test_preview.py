@@ -12,6 +12,7 @@ SHAPES = {
     "bare": lambda prices: prices.to_csv(header=False, index=False),
     "no header": lambda prices: prices.to_csv(header=False, date_format="%m/%d/%y"),
     "long": lambda prices: prices.melt(ignore_index=False).to_csv(header=["Ticker", "Close"]),
+    "previous": lambda prices: prices.iloc[:, 1:3].to_csv(header=["Close", "pre_close"]),
     "turned": lambda prices: prices.T.to_csv(),
     "yfinance": lambda prices: pd.concat({"Close": prices, "Open": prices**2}, axis=1).to_csv(),
 }
