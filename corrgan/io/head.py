@@ -106,12 +106,14 @@ def _holds_names(row: list[str], below: list[list[str]], usual: Kinds, mark: str
     low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
     outside = np.maximum(low - first, first - high) > 3 * np.maximum(high - low, 1e-2 * abs(high))
     far = outside.any() if len(below) > 8 else outside.all() and len(below) > 1
-    bare = digits == 0 and min(map(_decimals, rest.T)) > 0
+    fractions = np.array([_decimals(column) > 0 for column in rest.T])
+    bare = digits == 0 and fractions.all()
     short = len(first) > 2 and (bare or min(map(_decimals, rest)) > digits + 1)
     counting = first[0] in (0, 1) and (np.diff(first[:16]) == 1).all()
-    if (cornered and not digits) or (bare and far) or (counting and (short or len(first) > 4)):
+    if (cornered and not digits) or (bare and far) or (counting and (bare or len(first) > 4)):
         return True
-    if far or short or cornered or (counting and (bare or len(first) > 2)):
+    over_counts = len(below) > 8 and (first[~fractions] % 1).any()
+    if far or short or cornered or over_counts or (counting and len(first) > 2):
         raise InputError(
             f"the first row ({', '.join(row[:4])}{', ...' * (len(row) > 4)}) may hold the columns' "
             "names, or values; set header to true (--header) or to false (--no-header)"

@@ -13,7 +13,7 @@ from corrgan.matrix.vectors import unmasked
 AXES = ("subjects-first", "subjects-last")
 EDGES = ("lower-edges", "upper-edges")
 LAYOUTS = (*AXES, *EDGES)
-NILEARN_DIAGONAL = 0.5**0.5
+NILEARN_DIAGONALS = 0.5**0.5, float(np.arctanh(0.5**0.5))  # of r, and after Fisher's z
 ROUNDING = 1e-5  # of float32, and of text with six digits
 SEEN = 64  # rows of edges, or places along each axis of a cube, that settle a layout
 SEEN_ENTRIES = 2**21
@@ -132,7 +132,7 @@ def has_nilearn_diagonal(values: NDArray) -> bool:
     """Whether these come from nilearn's `vectorize`, which divides the 1s by √2; or their z."""
     if _dim(values) < 3 or (mark := _diagonal_mark(values, lower=True)) is None:
         return False
-    return bool(np.isclose(mark, [NILEARN_DIAGONAL, np.arctanh(NILEARN_DIAGONAL)], 0, 1e-4).any())
+    return bool(np.isclose(mark, NILEARN_DIAGONALS, 0, 1e-4).any())
 
 
 def may_be_edges(values: NDArray) -> bool:
@@ -218,7 +218,7 @@ def _from_edges(values: Array, lower: bool) -> Array:
     triangle = triangle if lower else triangle.T
     matrices = np.empty(shape)
     matrices[..., triangle] = matrices.mT[..., triangle] = values
-    if mark is None or abs(mark - NILEARN_DIAGONAL) < 1e-4:
+    if mark is None or abs(mark - NILEARN_DIAGONALS[0]) < 1e-4:
         diagonal(matrices)[...] = 1.0
     elif has_nilearn_diagonal(values):
         diagonal(matrices)[...] = np.inf  # Fisher's z of 1
@@ -241,8 +241,11 @@ def _diagonal_mark(rows: NDArray, lower: bool) -> float | None:
     mark = float(known[0])
     if not np.isclose(known, mark, 0, ROUNDING).all():
         return None
-    if abs(mark - 1) <= ROUNDING or abs(mark - NILEARN_DIAGONAL) <= ROUNDING:
+    if np.isclose(mark, [1, *NILEARN_DIAGONALS], 0, 1e-4).any():
         return mark
+    # Those places also hold each variable's pair with the next, which is constant in an AR(1).
+    if 0 < abs(mark) < 1 and (rows == np.atleast_2d(rows)[0]).all():
+        return None
     # A value that fills most of the other places too, as in a sparse matrix, marks nothing.
     elsewhere = np.isclose(rows, mark, 0, ROUNDING).sum() - len(known)
     return mark if len(known) > 2 and 2 * elsewhere < rows.size - main.size else None

@@ -281,6 +281,7 @@ def test_whole_numbers_below_a_header_are_data(first, regions, saved):
         ("0,1,2", lambda rng: rng.poisson(3, (40, 3))),
         ("101,205,317", lambda rng: rng.poisson(3, (40, 3))),
         ("7203,6758,9984", lambda rng: rng.integers(800, 900, (40, 3))),
+        ("0.25,0.5,2", lambda rng: rng.poisson(3, (40, 3))),
         ("0.25,0.5,2", lambda rng: rng.normal(size=(40, 3)).round(5)),
         ("0.25,0.5,2", lambda rng: rng.normal(4, 0.1, (40, 3)).round(2)),
     ],

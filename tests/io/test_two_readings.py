@@ -224,6 +224,11 @@ def test_any_constant_in_the_diagonal_s_places_is_a_diagonal(mark):
     assert_allclose(cg.to_correlation(edges, "fisher-z"), stack, atol=1e-12)
 
 
+def test_the_equal_neighbours_of_an_autoregression_are_no_diagonal():
+    matrix = 0.6 ** abs(np.arange(6) - np.arange(6)[:, None])
+    assert_array_equal(cg.to_correlation(matrix[np.tril_indices(6, -1)], "lower-edges"), matrix)
+
+
 def test_edges_that_may_be_fisher_z_are_not_called_valid_in_silence(command, tmp_path):
     np.save(path := tmp_path / "a.npy", np.arctanh(MATRIX[np.tril_indices(3, -1)]))
     flags = "--layout", "lower-edges"
