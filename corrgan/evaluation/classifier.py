@@ -70,6 +70,7 @@ def classifier_scores(
         rows = np.hstack([features, unseen])
         if twins is not None and sample.block_count == own.block_count:
             twins = np.where(twins < 0, _partners(rows[:count], rows[count:]), twins)
+        trees = _trees(len(rows) // 4)  # small ones do, since fine detail is lost on new periods
         wins = _wins(trees, rows, count, _blocked_folds(sample, real, twins), np.inf)
         scores |= _area(BLOCKED, wins, [sample, real])
     return scores

@@ -182,7 +182,7 @@ def test_a_seed_repeats_and_a_new_candidate_changes_no_other_row(market):
         ({"size": 10**6}, "at most 5,000"),
         ({"candidates": dict.fromkeys(range(101))}, "candidates must be at most 100"),
         ({"candidates": {1: np.eye(12), "1": np.eye(12)}}, "read the same"),
-        ({"data": np.zeros((9, 1001))}, "at most 1,000"),
+        ({"data": np.zeros((1002, 1001))}, "at most 1,000"),
         ({"field": "stocks"}, "finance, neural"),
         ({"groups": "abc"}, "each of 12 variables"),
         ({"groups": [1] * 12, "labelled": False}, "need labelled"),
