@@ -56,7 +56,7 @@ def _holds_matrices(path: str, given: dict[str, Any], options: MatrixOptions) ->
     """Series need not say their kind, so only a file that reads as matrices is taken for them."""
     with held_notices():
         try:
-            matrices_in(find_files(path)[-1], options)
+            return matrices_in(find_files(path)[-1], options)[0].matrices.shape[-1] > 1
         except InvalidMatrixError:
             return True
         except InputError:
@@ -64,8 +64,7 @@ def _holds_matrices(path: str, given: dict[str, Any], options: MatrixOptions) ->
                 raw_recordings(path, Options.checked(**given))
             except InputError as error:
                 return isinstance(error, MatrixError)
-            return False
-    return True
+    return False
 
 
 def _show_matrices(path: str, options: MatrixOptions, given: dict[str, Any]) -> None:

@@ -59,46 +59,47 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
         return _spikes(arrays, options)
     tables = [name for name in arrays if _holds_tables(arrays[name]) and name != "iscell"]
     name = choose("array of numbers with two or three axes", tables, options.key)
-    array, iscell, orientation = arrays[name], arrays.get("iscell"), options.orientation
+    array, iscell, labels = arrays[name], arrays.get("iscell"), _labels_of(arrays, name)
     require_room(array.shape, _SMALLER)
-    labels = _labels_of(arrays, name)
+    orientation = options.orientation or _orientation(array, labels, arrays)
+    words = f"the array {name} of shape {array.shape}, {orientation or ORIENTATIONS[0]}"
+    reading = Reading(words, {"orientation": orientation or ORIENTATIONS[0]})
     if array.ndim != 3:
         options.require_two_axes()
     elif orientation in SUBJECTS_LAST:
         array, orientation = np.moveaxis(array, 2, 0), orientation.removesuffix("-by-subject")
-    else:
-        require_no_matrix(_dense(array[..., 0]), orientation)  # region × region × subject
-        if not orientation:
-            named = _fits_only(labels, array, 2) or _fits_only(arrays.get("subjects"), array, 0)
-            require_subjects_first(array, named)
-            orientation = ORIENTATIONS[0] if array.shape[1] >= array.shape[2] else None
-    # Names as many as its rows or its columns, and not both, show where the variables are.
-    for axis, way in enumerate(ORIENTATIONS[::-1] if array.ndim == 2 and not orientation else ()):
-        orientation = (
-            way if _fits_only(labels if iscell is None else iscell, array, axis) else orientation
-        )
-    words = f"the array {name} of shape {arrays[name].shape}"
-    told = {"orientation": options.orientation or orientation or ORIENTATIONS[0]}
-    reading = Reading(f"{words}, {told['orientation']}", told)
     recordings, subjects = [], _subjects(arrays, array.shape[0])
     for number, scan in enumerate([array] if array.ndim == 2 else array, 1):
         frame = oriented(_dense(scan), orientation)
         frame.columns = _labels(labels, frame.shape[1])
         if array.ndim != 2:
-            subject, frame = subjects[number - 1], _unpadded(frame)
-            recordings.append(Recording(frame, name=subject or str(number), subject=subject))
+            subject = subjects[number - 1]
+            part = Recording(_unpadded(frame), name=subject or str(number), subject=subject)
+        elif iscell is not None and options.clean:
+            part = Recording(only_cells(frame, iscell))
         else:
-            recordings.append(
-                Recording(
-                    only_cells(frame, iscell) if iscell is not None and options.clean else frame
-                )
-            )
-    return [replace(part, reading=reading) for part in recordings]
+            part = Recording(frame)
+        recordings.append(replace(part, reading=reading))
+    return recordings
 
 
-def _fits_only(names: NDArray | None, array: Any, axis: int) -> bool:
-    count = array.shape[axis]
-    return names is not None and names.shape[:1] == (count,) and array.shape.count(count) == 1
+def _orientation(array: Any, labels: NDArray | None, arrays: Arrays) -> str | None:
+    """Names as many as only one axis has places show what that axis holds."""
+
+    def count(names: NDArray | None) -> int | None:
+        return None if names is None or array.shape.count(names.size) != 1 else names.size
+
+    # Labels that repeat, or are numbers, may be those of trials or times.
+    words = labels is not None and labels.dtype.kind in "UO" and len({*map(str, labels.flat)}) == labels.size
+    variables = len(arrays["iscell"]) if "iscell" in arrays else count(labels) if words else None
+    if array.ndim == 2:
+        return dict(zip(array.shape[::-1], ORIENTATIONS, strict=True)).get(variables)
+    if array.ndim != 3:
+        return None
+    require_no_matrix(_dense(array[..., 0]), None)  # region × region × subject
+    if variables != array.shape[2]:
+        require_subjects_first(array, count(arrays.get("subjects")) == len(array))
+    return ORIENTATIONS[0]
 
 
 def _spikes(arrays: Arrays, options: Options) -> list[Recording]:

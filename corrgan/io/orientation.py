@@ -71,20 +71,20 @@ def require_time_down_the_rows(values: Array, *, in_file: bool = False) -> None:
 
 
 def require_subjects_first(stack: Array, named: bool) -> None:
-    """Stop where time or the variables may lie along the first axis. Names can rule that out."""
+    """Stop unless it is likely to be subjects by time by variables. The subjects may be `named`."""
     corner = np.array(stack[:200, :200, :200], np.float64)
     first, *others = (_smoothness(np.moveaxis(corner, axis, 0)) for axis in range(3))
     along_first, along_last = _likeness(corner.T), _likeness(corner)
     if first > max(_SMOOTH, *others):
         sign = "is smoothest along its first axis"
-    elif named or along_last > max(3 * along_first, _ALIKE):  # subjects share no correlations
-        return
-    elif len(stack) > stack.shape[1]:
+    elif along_last > max(3 * along_first, _ALIKE):  # subjects share no correlations
+        return require_time_down_the_rows(np.array(stack[0], np.float64))
+    elif not named and len(stack) > stack.shape[1]:
         sign = "is longer along its first axis than its second"
-    elif along_first > max(3 * along_last, _ALIKE):
+    elif not named and along_first > max(3 * along_last, _ALIKE):
         sign = "is more correlated along its first axis than its last"
     else:
-        return
+        return require_time_down_the_rows(np.array(stack[0], np.float64), in_file=True)
     raise InputError(
         f"the array of shape {stack.shape} {sign}, so its subjects may come last; set orientation "
         f"to {' or '.join(SUBJECTS_LAST)} if they do, and to time-by-variable if they come first"

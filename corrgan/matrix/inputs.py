@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrgan.errors import InputError, held_notices
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import TOLERANCE, find_faults, lowest_eigenvalues
 from corrgan.matrix.labels import Labels, aligned, distinct, row_order, rows_in_column_order
@@ -153,11 +153,6 @@ def holds_matrices(data: Any) -> bool:
     dated = is_frame(data) and data.index.inferred_type in ("datetime64", "date", "period")
     undated_table = values.ndim == 2 and not dated
     return has_nilearn_diagonal(values) or (undated_table and is_edges_not_series(values))
-
-
-def matrix_names(matrices: Any) -> Labels:
-    with held_notices():
-        return Matrices.of(matrices).names
 
 
 def only_matrix(what: str, stack: Array) -> Array:

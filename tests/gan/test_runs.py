@@ -237,7 +237,8 @@ def test_the_best_weights_are_kept_when_training_gets_worse(command, quick, tmp_
 def test_a_bad_setting_gets_one_message(command, quick, tmp_path, override, cause):
     quiet = "trainer.progress_bar=false"
     result = command("train", *quick, quiet, "trainer.max_steps=9", f"out={tmp_path}", override)
-    (message,) = [line for line in result.err.splitlines() if not line.startswith("Training a")]
+    lines = result.err.splitlines()
+    (message,) = [line for line in lines if not line.startswith(("read ", "Training a"))]
     assert (result.code, cause in message) == (2, True)
 
 

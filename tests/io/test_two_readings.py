@@ -82,6 +82,14 @@ def test_noise_does_not_show_which_way_time_runs_but_labels_do(tmp_path):
     assert_array_equal(cg.read_series(tmp_path / "a.npz", kind="signals"), regions.T)
 
 
+def test_neither_trial_labels_nor_a_stack_turn_an_array_in_silence(regions, tmp_path):
+    np.savez(tmp_path / "a.npz", series=regions, labels=np.arange(len(regions)))
+    assert_array_equal(cg.read_series(tmp_path / "a.npz", kind="signals"), regions)
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(4, 60, 40)).cumsum(axis=2))
+    with pytest.raises(cg.InputError, match="smoother along its rows"):
+        cg.read_recordings(tmp_path / "a.npy", kind="signals")
+
+
 def test_a_sorter_s_folder_gives_its_units_without_the_noise(tmp_path):
     np.save(tmp_path / "spike_times.npy", np.array([[1], [5], [12], [13], [25], [29]], np.uint64))
     np.save(tmp_path / "spike_clusters.npy", np.array([4, 9, 4, 2, 9, 9], np.int32))
