@@ -90,7 +90,11 @@ def _orientation(array: Any, labels: NDArray | None, arrays: Arrays) -> str | No
         return None if names is None or array.shape.count(names.size) != 1 else names.size
 
     # Labels that repeat, or are numbers, may be those of trials or times.
-    words = labels is not None and labels.dtype.kind in "UO" and len({*map(str, labels.flat)}) == labels.size
+    words = (
+        labels is not None
+        and labels.dtype.kind in "UO"
+        and len({*map(str, labels.flat)}) == labels.size
+    )
     variables = len(arrays["iscell"]) if "iscell" in arrays else count(labels) if words else None
     if array.ndim == 2:
         return dict(zip(array.shape[::-1], ORIENTATIONS, strict=True)).get(variables)

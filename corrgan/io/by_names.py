@@ -11,6 +11,7 @@ from corrgan.errors import InputError, name_some, notify, notify_about
 from corrgan.io.cells import ends
 from corrgan.io.grid import HEAD_ROWS, MOST_KEYS, Found, Grid, with_subjects
 from corrgan.io.numerals import cell_kind, is_fraction, may_be_names
+from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, folded, require_same_variables, unless_counted
 from corrgan.matrix.layouts import require_shape
 
@@ -133,6 +134,11 @@ def _is_unnamed(label: str) -> bool:
     return not label or (cell_kind(label.lstrip("<")) == "number" and not label.isdigit())
 
 
+def _holds_figures(grid: Grid, i: int) -> bool:
+    """Unlike a row of dashes for units."""
+    return grid.holds_entries(i) and "number" in map(cell_kind, ends(grid.row(i)))
+
+
 def _names(grid: Grid, header: Header) -> tuple[Names, Names]:
     """Of the columns and the rows that hold figures. A row is spelled as its column is."""
     top, label, names, _ = header
@@ -144,11 +150,7 @@ def _names(grid: Grid, header: Header) -> tuple[Names, Names]:
     respelled = {name: spelling.get(key, name) for name, key in zip(own, folded(own), strict=True)}
     down, unnamed, known = {}, 0, {*heads}
     for i, name in zip(below, (respelled.get(name, name) for name in labels), strict=True):
-        if name in known or (
-            not _is_unnamed(name)
-            and grid.holds_entries(i)
-            and "number" in map(cell_kind, ends(grid.row(i)))
-        ):
+        if name in known or (not _is_unnamed(name) and _holds_figures(grid, i)):
             down[i] = name
         elif down and _is_unnamed(name):
             unnamed += 1
@@ -197,34 +199,18 @@ def _one_matrix(grid: Grid, down: Names, across: Names, numbered: bool) -> Found
     diagonal = values[[row[name] for name in shared], [column[name] for name in shared]]
     lower = {*lone_columns} <= {heads[0]} and {*lone_rows} <= {names[-1]}
     upper = {*lone_columns} <= {heads[-1]} and {*lone_rows} <= {names[0]} - {"0"}  # not pandas'
-    aside: list[str] = []
+    aside = lone_columns + lone_rows
     if numbered:
         by_number = any(map(_ROW_NUMBER.match, names))
-        aside += [name for name in lone_columns if not _COLUMN_NUMBER.match(name)]
-        aside += [
-            name
-            for name in lone_rows
-            if (by_number or _STATISTIC.fullmatch(name)) and not _ROW_NUMBER.match(name)
-        ]
-    elif (lone_rows or lone_columns) and not ((lower or upper) and np.isnan(diagonal).all()):
-        aside = lone_columns + lone_rows
-        if len(lone_rows) == len(lone_columns):
-            return None
-        # What follows the matrix, and could be correlations, may be what is left of a variable.
-        lines = {name: values[row[name]] for name in lone_rows if row[name] > row[shared[0]]}
-        lines |= {
-            name: values[:, column[name]]
-            for name in lone_columns
-            if column[name] > column[shared[0]]
-        }
-        doubtful = [
-            name for name in lines if not (_STATISTIC.search(name) or (abs(lines[name]) > 1).any())
-        ]
-        if doubtful or len(diagonal) < 3 or (diagonal != 1).any():
-            raise InputError(
-                "it is not square, since it has only a row or only a column for "
-                f"{name_some(doubtful or aside)}; remove that, or add the other"
-            )
+        aside = [name for name in aside if not _is_papers_variable(name, name in row, by_number)]
+    elif (lower or upper) and np.isnan(diagonal).all():
+        aside = []
+    elif len(lone_rows) == len(lone_columns) > 0:
+        return None
+    elif aside:
+        after = {n: values[row[n]] for n in lone_rows if row[n] > row[shared[0]]}
+        after |= {n: values[:, column[n]] for n in lone_columns if column[n] > column[shared[0]]}
+        _require_other_figures(aside, after, diagonal)
     notify_about("left out the columns beside the matrix", filter(aside.__contains__, lone_columns))
     notify_about("left out the rows beside the matrix", filter(aside.__contains__, lone_rows))
     first = [name for name in lone_rows if name == names[0]]
@@ -233,3 +219,19 @@ def _one_matrix(grid: Grid, down: Names, across: Names, numbered: bool) -> Found
     if names != heads:
         values = np.pad(values, (0, 1), constant_values=np.nan)[np.ix_(i, j)]
     return Found(values[None], unless_counted(order), np.r_[rows, -1][i], np.r_[columns, -1][j])
+
+
+def _is_papers_variable(name: str, is_row: bool, rows_are_numbered: bool) -> bool:
+    if not is_row:
+        return bool(_COLUMN_NUMBER.match(name))
+    return bool(_ROW_NUMBER.match(name)) if rows_are_numbered else not _STATISTIC.fullmatch(name)
+
+
+def _require_other_figures(aside: list[str], after: dict[str, Array], diagonal: Array) -> None:
+    """What follows a matrix, and could be correlations, may be what is left of a variable."""
+    doubtful = [n for n in after if not (_STATISTIC.search(n) or (abs(after[n]) > 1).any())]
+    if doubtful or len(diagonal) < 3 or (diagonal != 1).any():
+        raise InputError(
+            "it is not square, since it has only a row or only a column for "
+            f"{name_some(doubtful or aside)}; remove that, or add the other"
+        )

@@ -7,8 +7,8 @@ import gzip
 import io
 import mmap
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ HEAD_LINES = 100  # titles and headers are among these
 _COLUMNS_SEEN = 32
 _DIGIT, _NEXT_WORD = re.compile(r"\d"), re.compile(r" [^\W\d]")
 _BREAK = re.compile(r" *[^\S ]\s*")
+_ROW = re.compile(r'(?:(?<![^,;\t |\n])"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
 _NO_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")  # or a result of no text
 
 T = TypeVar("T")
@@ -100,14 +101,17 @@ def rest_of(file: io.BufferedIOBase, begun: bytes) -> bytes | memoryview:
 
 
 def read_lines(path: Path, sheet: str | None = None) -> list[str]:
+    """A line for each row, even where a name in quotes has a line break."""
     with opened(path, sheet) as file:
-        return as_lines(file.read())
+        lines = as_lines(file.read())
+    broken = any('"' in line and line.count('"') % 2 for line in lines)
+    return _ROW.findall("".join(lines)) if broken else lines
 
 
 def read_rows(path: Path) -> tuple[list[list[str]], str]:
     """The rows of a small table that hold anything, as text, and their separator."""
     separator = find_separator(lines := read_lines(path))
-    rows = (list(map(str.strip, row)) for row in split_lines(lines, separator))
+    rows = (split(line, separator) for line in lines)
     return [row for row in rows if any(row)], separator
 
 
@@ -129,23 +133,13 @@ def find_separator(lines: list[str]) -> str:
     return max("\t;|,", key=lambda mark: parted[mark] >= 2)
 
 
-def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == SPACES:
-        lines = (" ".join(line.split()) for line in lines)
-    try:
-        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    except csv.Error as error:
-        raise InputError(f"is no table ({error}); look for a quote that is not closed") from error
-
-
 def split(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        cells = line.split(None if separator == SPACES else separator)
-        return list(map(str.strip, cells)) or [""]
-    try:
-        return list(map(str.strip, next(split_lines([line], separator)))) or [""]
-    except InputError:  # a cell too long for the parser: this is not the separator
-        return [line]
+    cells = line.split(None if separator == SPACES else separator)
+    if '"' in line:
+        line = " ".join(cells) if separator == SPACES else line
+        with suppress(csv.Error):  # a cell too long for the parser: this is not the separator
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return list(map(str.strip, cells)) or [""]
 
 
 def ends(row: list[T]) -> list[T]:

@@ -25,8 +25,8 @@ from corrgan.matrix.labels import Labels
 HEAD_ROWS = 50  # a header is among these
 MOST_KEYS = 4  # columns before the labels, which name a stack's matrices
 _SIGNIFICANCE = re.compile(r"Sig(\.|n\w*) *(\(|$)")
+_START = 400  # characters that usually hold a row's names
 _WORTH_ARROW = 2**16  # cells that take as long one by one as Arrow takes to load
-_LINE = re.compile(r'(?:(?<![^,;\t |\n])"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,6 @@ class Grid:
     """
 
     def __init__(self, lines: list[str], decimal: str | None) -> None:
-        if any('"' in line and line.count('"') % 2 for line in lines):  # a name over several lines
-            lines = _LINE.findall("".join(lines))
         self.separator = find_separator(lines)
         empty = f'{self.separator}" \t\r\n'
         self._places = [
@@ -154,7 +152,10 @@ class Grid:
 
     def _start(self, line: str, count: int) -> list[str]:
         """Its first cells. A long line need not be split to its end."""
-        if '"' in line:
+        start = line[:_START]
+        if self.separator != SPACES and '"' not in start and start.count(self.separator) >= count:
+            line = start
+        elif '"' in line:
             return split(line, self.separator)[:count]
         cells = line.split(None if self.separator == SPACES else self.separator, count)
         return [cell.strip() for cell in cells[:count]]
