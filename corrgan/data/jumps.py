@@ -129,8 +129,11 @@ def _jumps(
         size, days = sizes[out], back - out
         if abs(moves[out] + moves[back]) > max(0.15 * size, 1.5 * SLACK * scale[out]):
             continue
-        is_tick = days == 1 and out in own and size > max(TICK, 2 * STARK * scale[out])
-        if days <= WEEK and (size > VAST or (is_daily and (size > LEAP or is_tick))):
+        # On the market's own bad days, a crash may well rebound. A whole row cannot leap.
+        shared = (abs(market[out]) + abs(market[back])) / size
+        is_tick = days == 1 and shared < 0.2 and size > max(TICK, 2 * STARK * scale[out])
+        is_leap = size > LEAP and not 0.2 < shared < 1
+        if days <= WEEK and (size > VAST or (is_daily and (is_leap or is_tick))):
             jumps.false[out : back + 1] = True
         elif size > VAST:  # as pence among pounds
             jumps.false[[out, back]] = True

@@ -128,6 +128,12 @@ def test_a_crash_and_rebound_in_turmoil_stay(prices):
     assert struck(cleaned(scaled(prices, *enumerate(moves, 100)), "prices")) == []
 
 
+@pytest.mark.parametrize("fall", [0.6, 0.5])
+def test_a_crash_and_rebound_on_the_market_s_own_bad_day_is_no_bad_tick(fall, prices):
+    prices.iloc[100] *= [0.9, 0.9, 0.9, fall]
+    assert struck(cleaned(prices, "prices", splits="keep")) == []
+
+
 def test_a_bad_tick_goes_whole_beside_a_gap(prices):
     wide = pd.concat([prices + 10 * n for n in range(5)], axis=1).set_axis(range(20), axis=1)
     wide.iloc[100, 3] *= 2.5
