@@ -61,6 +61,7 @@ class Windows(Population):
         estimator: str,
     ) -> None:
         self._timeline, self._subjects = Timeline(recordings), subjects
+        self.lengths = self._timeline.lengths
         self.estimator, self._span = estimator, window
         self.dim, self.labels, self.is_whole = dim, labels, window is None
         self.window = window or int(np.median(self._timeline.lengths))
@@ -77,6 +78,17 @@ class Windows(Population):
         require_room((len(first), self.dim, self.dim), "draw a sample instead")
         matrices = np.empty((len(first), self.dim, self.dim))
         return matrices, self._estimate(matrices, first, lengths, np.random.default_rng(0))
+
+    def spread(self, count: int, dim: int, window: int) -> tuple[Rows, Mask]:
+        """The first rows of evenly spread windows that offer `dim`, and the variables of each."""
+        first, lengths, _ = self._offering(dim, window)
+        chosen = ((np.arange(count) + 0.5) * len(first) / count).astype(np.int64)
+        return first[chosen], self._timeline.usable(first[chosen], lengths[chosen])
+
+    def among(self, first: Rows, window: int, variables: Rows) -> Array:
+        """The matrices of the windows that start at `first`, each of its row of `variables`."""
+        views = sliding_window_view(self._timeline.series, window, axis=1)
+        return estimate(views[variables, first[:, None]], self.estimator)
 
     def _fill(
         self, out: Array, choose: Choice, rng: np.random.Generator, window: int | None

@@ -64,12 +64,9 @@ class FactorNetwork(RegimeNetwork):
         self, regimes: Tensor, request: Request, rng: torch.Generator, mixing: Tensor | None = None
     ) -> Tensor:
         dim, window, length = request.dim, request.window, self.length(request)
-        span = regimes.new_full((len(regimes), 1), math.log(self.nearest_window(window) / 252))
-        noise = 0.3 * randn(rng, len(regimes), self.design.global_noise)
-        inputs = torch.cat([self.whitening(regimes[:, :REGIME_SIZE]), noise, 2 * span], dim=1)
-        state = self._state(regimes, window, inputs)
+        state = self.state(regimes, window, randn(rng, len(regimes), self.design.global_noise))
         mean = regimes[:, 0, None, None]
-        loadings, root = self._factor_model(state, self._market(mean), dim, rng)
+        loadings, root = self._factor_model(state, self._market(mean), request, rng)
         if mixing is not None:
             loadings, root = mixing @ loadings, mixing @ root
 
@@ -84,6 +81,12 @@ class FactorNetwork(RegimeNetwork):
             return matrices
         factors = true_factors().to(matrices.dtype)
         return unit_diagonal(factors @ factors.mT).lerp(matrices, math.sqrt(length / window))
+
+    def state(self, regimes: Tensor, window: int, noise: Tensor) -> Tensor:
+        """What all the variables of a matrix have in common."""
+        span = regimes.new_full((len(regimes), 1), math.log(self.nearest_window(window) / 252))
+        inputs = [self.whitening(regimes[:, :REGIME_SIZE]), 0.3 * noise, 2 * span]
+        return self._state(regimes, window, torch.cat(inputs, dim=1))
 
     def fakes(
         self, count: int, request: Request, regimes: Tensor | None, rng: torch.Generator
@@ -104,7 +107,7 @@ class FactorNetwork(RegimeNetwork):
 
     @abstractmethod
     def _factor_model(
-        self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
+        self, state: Tensor, market: Tensor, request: Request, rng: torch.Generator
     ) -> tuple[Tensor, Tensor]:
         """Loadings on the common factors, and a root of the residual covariance."""
 
@@ -149,7 +152,9 @@ class Traits(nn.Module):
         self.own = perceptron(width, width, outputs, gain=0.3)
         self.shared = perceptron(width, outputs, gain=0.1)
 
-    def forward(self, state: Tensor, tokens: Tensor, noise: Tensor) -> Tensor:
-        own = nn.functional.embedding(tokens, self.tokens) + self.noise(noise)
+    def forward(self, state: Tensor, tokens: Tensor, noise: Tensor | None = None) -> Tensor:
+        own = nn.functional.embedding(tokens, self.tokens)
+        if noise is not None:
+            own = own + self.noise(noise)
         hidden = torch.addcmul(state[:, None], own, 1 + self.emphasis(state)[:, None])
         return self.own(nn.functional.silu(hidden)) + self.shared(state)[:, None]

@@ -18,12 +18,12 @@ RIDGE = 0.002  # added to eigenvalues, so that singular matrices have logs and i
 
 def regime(matrices: Tensor) -> Tensor:
     """Statistics that say which state the data is in. The first two are mean and std."""
-    return _regime(matrices, upper_entries(matrices), _without_market(matrices))
+    return _regime(matrices, upper_entries(matrices), without_market(matrices))
 
 
 def features(matrices: Tensor) -> Tensor:
     """The distributions of entries, eigenvalues and rows, as one vector per matrix."""
-    return _features(matrices, _without_market(matrices))
+    return _features(matrices, without_market(matrices))
 
 
 def detailed_features(matrices: Tensor) -> Tensor:
@@ -33,7 +33,7 @@ def detailed_features(matrices: Tensor) -> Tensor:
     partials = identity - unit_diagonal(precision)
     weights = precision.sum(-1)
     total = weights.sum(-1, keepdim=True)
-    residuals = _without_market(matrices)
+    residuals = without_market(matrices)
     rows = [
         precision.diagonal(dim1=1, dim2=2).log(),
         partials.amax(-1),
@@ -113,7 +113,7 @@ def _misfit_of_tree(entries: Tensor, dim: int) -> Tensor:
     return ((misfit + TINY) / (entries.var(-1, correction=0, keepdim=True) + TINY)).log()
 
 
-def _without_market(matrices: Tensor) -> Tensor:
+def without_market(matrices: Tensor) -> Tensor:
     """Partial correlations given the average of all variables."""
     level = matrices.mean(-1)
     loading = level * (level.mean(-1, keepdim=True) + 1e-3).rsqrt()

@@ -9,6 +9,7 @@ from corrgan.gan.losses import VALIDATION_WEIGHTS
 from corrgan.gan.measured import MeasuredDataModule
 from corrgan.gan.module import CorrelationGAN
 from corrgan.gan.parts import critic_for, generator_for, losses_for
+from corrgan.gan.roster.data import RosterDataModule
 from corrgan.gan.settings import GanSettings
 from corrgan.mixture.job import MixtureFit
 from corrgan.training.job import DEFAULT_STEPS, Course, Job, Origin
@@ -47,7 +48,8 @@ def _gan(
     settings: GanSettings, split: Split, effects: Effects, config: TrainingConfig, origin: Origin
 ) -> Job:
     adjusted = replace(split, training=effects.population)
-    data = MeasuredDataModule(adjusted, settings, settings.window or origin.window, config.seed)
+    module = RosterDataModule if settings.builtin("generator") == "roster" else MeasuredDataModule
+    data = module(adjusted, settings, settings.window or origin.window, config.seed)
     network = generator_for(data, effects, origin)
     losses = losses_for(data, network, origin)
     gan = CorrelationGAN(
@@ -57,7 +59,8 @@ def _gan(
         adversarial=settings.adversarial,
         game=settings.game,
         penalty=settings.penalty,
-        optimiser=settings.optimiser or ("soap" if network.name == "anonymous" else "adam"),
+        optimiser=settings.optimiser
+        or ("soap" if network.name in ("anonymous", "roster") else "adam"),
         generator_rate=settings.generator_rate,
         critic_rate=settings.critic_rate,
         averaging=settings.averaging,
@@ -72,9 +75,11 @@ def _gan(
         steps = min(steps, max(FEWEST_STEPS, STEPS_PER_LABELLED_MATRIX * data.stream.count))
     # At a constant rate the score wanders, and there is nothing to wind down.
     course = Course(gan, data, steps, gan.descent.ramps, partial(picture, split))
-    unused = [key for key in VALIDATION_WEIGHTS if key not in losses and getattr(settings, key)]
+    weights = (*VALIDATION_WEIGHTS, "likelihood")
+    unused = [key for key in weights if key not in losses and getattr(settings, key)]
     sized = {*asdict(network.design), *(["width"] if settings.builtin("critic") == "dcgan" else [])}
     unused += [size for size in settings.sizes if size not in sized]
+    unused += ["clusters"] if network.name == "roster" else []  # it has one for each variable
     if gan.critic is None:
         title += ", without a critic"
         unused += ["critic", "critic_rate", "game", "penalty"]

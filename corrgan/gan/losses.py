@@ -12,6 +12,7 @@ from corrgan.gan.critics import statistics_of, whitening_of
 from corrgan.gan.features import detailed_features
 from corrgan.gan.halves import Measure
 from corrgan.gan.labelled.edges import EdgeMoments, centred_entries, edge_loss
+from corrgan.networks.base import Request
 from corrgan.networks.layers import Whitening
 
 # In the validation score, whatever they are in training, so that any two runs can be compared.
@@ -68,6 +69,27 @@ class EdgeLoss(Loss):
             return self.means.new_zeros(())
         in_pairs = fake.whole()[: fake.count // 2 * 2]
         return edge_loss(centred_entries(in_pairs) - self.means, self.variances)
+
+
+class LikelihoodLoss(Loss):
+    """How unlikely the real series are, for each variable, under the `expected` correlations.
+
+    This is the Gaussian likelihood, in which every pair of variables counts.
+    """
+
+    def __init__(self, weight: float, expected: Callable[[Any, Request], Tensor]) -> None:
+        super().__init__(weight)
+        self.expected = expected
+
+    def forward(self, real: Batch, fake: Batch) -> Tensor:
+        expected = self.expected(real.regimes, real.request)
+        with torch.no_grad():  # the known gradient is much cheaper than autograd's
+            root = torch.linalg.cholesky(expected)
+            precision = torch.cholesky_inverse(root)
+            ratio = precision @ real.whole()
+            loss = (2 * root.diagonal(0, 1, 2).log() + ratio.diagonal(0, 1, 2)).mean()
+            slope = precision - ratio @ precision
+        return loss + (slope * (expected - expected.detach())).sum(-1).mean()
 
 
 class OwnLoss(Loss):

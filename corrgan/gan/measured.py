@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from corrgan.data.split import Split
+from corrgan.data.windows import Rows
 from corrgan.evaluation.entrants import by_regime
 from corrgan.gan.anonymous.template import ALIGNED
 from corrgan.gan.batch import Batch
@@ -80,22 +81,26 @@ class MeasuredDataModule(CorrelationDataModule):
 
     def batch(self, step: int, rng: np.random.Generator) -> Batch:
         number = self._shape_at(step)
-        (dim, window, _), cache = self.shapes[number], self.caches[number]
-        count, matrices = self._count_at(dim), None
-        chosen = rng.integers(len(cache.features), size=count)
-        if self.images:
-            matrices = torch.stack([self.images[n] for n in rng.choice(len(self.images), count)])
-        elif self.settings.reads_matrices:
-            drawn = self.population.sample(count, rng=rng, dim=dim, window=window)
-            matrices = torch.from_numpy(drawn).float()
-        known = {self.measure: cache.features[chosen]}
-        real = Batch(count, Request(dim, window), matrices, number, cache.regimes[chosen], known)
+        count = self._count_at(self.shapes[number].dim)
+        real = self._batch(number, rng.integers(self.stream.count, size=count), rng)
         if self._decoys:
             decoys = self._decoys[number]
             real.decoys = decoys.take(
                 rng.choice(decoys.count, math.ceil(self._decoy_share * count))
             )
         return real
+
+    def _batch(self, number: int, chosen: Rows, rng: np.random.Generator) -> Batch:
+        """Of the `chosen` rows in the cache of one shape."""
+        (dim, window, _), cache = self.shapes[number], self.caches[number]
+        count, matrices = len(chosen), None
+        if self.images:
+            matrices = torch.stack([self.images[n] for n in rng.choice(len(self.images), count)])
+        elif self.settings.reads_matrices:
+            drawn = self.population.sample(count, rng=rng, dim=dim, window=window)
+            matrices = torch.from_numpy(drawn).float()
+        known = {self.measure: cache.features[chosen]}
+        return Batch(count, Request(dim, window), matrices, number, cache.regimes[chosen], known)
 
     def _count_at(self, dim: int) -> int:
         return scaled(self.batch_size, dim, fewest=4, power=1)

@@ -13,8 +13,11 @@ from corrgan.gan.custom import CustomDesign, CustomNetwork
 from corrgan.gan.dcgan import DcganNetwork, ImageCritic
 from corrgan.gan.factor import FactorNetwork
 from corrgan.gan.features import BROAD_SIZE
-from corrgan.gan.losses import EdgeLoss, Loss, OwnLoss, StatisticsLoss
+from corrgan.gan.losses import EdgeLoss, LikelihoodLoss, Loss, OwnLoss, StatisticsLoss
 from corrgan.gan.measured import MeasuredDataModule
+from corrgan.gan.roster.data import RosterDataModule
+from corrgan.gan.roster.network import RosterNetwork
+from corrgan.gan.roster.start import roster_network
 from corrgan.gan.settings import TARGET, GanSettings, is_shareable
 from corrgan.gan.starting import factor_network, regime_whitening
 from corrgan.networks.base import MatrixNetwork, Request
@@ -28,6 +31,8 @@ from corrgan.training.matrices.effects import Effects
 def generator_for(data: MeasuredDataModule, effects: Effects, origin: Origin) -> MatrixNetwork:
     settings = data.settings
     builtin = settings.builtin("generator")
+    if isinstance(data, RosterDataModule):
+        return roster_network(data, origin)
     if builtin in ("factor", "tanh"):
         origin.require_parent_of("gan", "mixture")
         return factor_network(data, effects, origin, projects=builtin == "factor")
@@ -71,7 +76,7 @@ def losses_for(data: MeasuredDataModule, network: Any, origin: Origin) -> dict[s
     # A regime that is only noise is drawn anew, so following the real one's would add to it.
     is_paired = isinstance(network, FactorNetwork) and not getattr(network, "varies_little", False)
     scales: dict[str, list[Whitening]] = {"pairing": [whitening_of(each) for each in rows]}
-    if getattr(network.design, "details", 0):
+    if getattr(network.design, "details", 0) or isinstance(network, RosterNetwork):
         windows = data.stream.windows
         scales = {
             name: [scales_within_windows(each[:, :size], windows) for each in rows]
@@ -85,6 +90,8 @@ def losses_for(data: MeasuredDataModule, network: Any, origin: Origin) -> dict[s
     }
     if data.edges and network.name != "dcgan":
         losses["edges"] = EdgeLoss(settings.edges, data.edges)
+    if isinstance(network, RosterNetwork):
+        losses["likelihood"] = LikelihoodLoss(settings.likelihood, network.expected)
     if settings.loss.get(TARGET):
         losses["own"] = OwnLoss(_own("loss", settings, origin))
     return losses

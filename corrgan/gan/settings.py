@@ -10,7 +10,11 @@ from corrgan.errors import InputError
 from corrgan.training.matrices.settings import MatrixSettings
 
 BUILTIN, TARGET = "builtin", "_target_"
-PARTS = {"generator": ("factor", "tanh", "dcgan"), "critic": ("statistics", "dcgan"), "loss": ()}
+PARTS = {
+    "generator": ("factor", "roster", "tanh", "dcgan"),
+    "critic": ("statistics", "dcgan"),
+    "loss": (),
+}
 
 
 @dataclass(kw_only=True)
@@ -35,6 +39,7 @@ class GanSettings(MatrixSettings):
     pairing: float = between(0)
     regime: float = between(0)
     edges: float = between(0)
+    likelihood: float = between(0)
 
     def __post_init__(self) -> None:
         for part, choices in PARTS.items():
@@ -53,8 +58,8 @@ class GanSettings(MatrixSettings):
                 f"model=custom needs a part of your own: set model.generator.{TARGET}, "
                 f"model.critic.{TARGET} or model.loss.{TARGET}"
             )
-        if self.shapes and self.builtin("generator") != "factor":
-            raise InputError("only the generator `factor` takes model.shapes")
+        if self.shapes and self.builtin("generator") not in ("factor", "roster"):
+            raise InputError("only the generators `factor` and `roster` take model.shapes")
 
     @property
     def parts(self) -> int:

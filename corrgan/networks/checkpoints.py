@@ -18,6 +18,7 @@ from corrgan.resources import MODEL_FILE, shipped
 # Each network's kind, as users read it, and its class, which is imported only when it is needed.
 NETWORKS = {
     "anonymous": ("gan", "corrgan.gan.anonymous.network:AnonymousNetwork"),
+    "roster": ("gan", "corrgan.gan.roster.network:RosterNetwork"),
     "labelled": ("gan", "corrgan.gan.labelled.network:LabelledNetwork"),
     "dcgan": ("dcgan", "corrgan.gan.dcgan:DcganNetwork"),
     "custom": ("custom", "corrgan.gan.custom:CustomNetwork"),

@@ -140,15 +140,16 @@ class SamplingLayer(nn.Module):
     """Draw observations from a factor model, so that matrices carry estimation noise.
 
     It learns their bursts of volatility, their tails and their effective number. With a `width`,
-    these also follow a `state` of that size for each matrix.
+    these also follow a `state` of that size for each matrix. `orthogonal` factors are not even
+    correlated by chance.
 
     >>> SamplingLayer()(torch.ones(2, 5, 1), torch.eye(5), 100).shape
     torch.Size([2, 5, 100])
     """
 
-    def __init__(self, width: int = 0, tail_rate: float = 3.0) -> None:
+    def __init__(self, width: int = 0, tail_rate: float = 3.0, orthogonal: bool = False) -> None:
         super().__init__()
-        self.tail_rate = tail_rate
+        self.tail_rate, self.orthogonal = tail_rate, orthogonal
         self.settings = perceptron(width, 6, gain=0.1) if width else None
         self.start = nn.Parameter(torch.tensor([0.3, 0.0, 0.2, 0.0, 1.5, 2.5]))
         self.tails = nn.Parameter(torch.tensor(0.02))
@@ -189,6 +190,8 @@ class SamplingLayer(nn.Module):
         residual_volatility = (residual_burst * shared + residual_skew * shared.relu()).exp()
 
         common = _unit(randn(rng, batch, factors, window) * (fade * common_volatility))
+        if self.orthogonal:
+            common = _orthogonal(common)
         residual = randn(rng, batch, root.shape[-1], window)
         weights = _unit(fade * residual_volatility)
         # One variable's own jumps, as thin trading gives, at the same variance.
@@ -218,6 +221,13 @@ def _common_luck(betas: Tensor, residuals: Tensor, market: Tensor, is_training: 
         spread = nn.functional.normalize(correlations - correlations.mean(1, keepdim=True), dim=1)
     moves = slope * (residuals @ market.mT)
     return (moves.mean(1, keepdim=True) + spread * (spread.mT @ moves)) / slope
+
+
+def _orthogonal(series: Tensor) -> Tensor:
+    """Gram-Schmidt on series of unit length. The ridge lets there be more than they are long."""
+    ridge = 1e-4 * torch.eye(series.shape[1], device=series.device)
+    root = torch.linalg.cholesky_ex(torch.baddbmm(ridge, series, series.mT))[0]
+    return torch.linalg.solve_triangular(root, series, upper=False)
 
 
 def _unit(series: Tensor) -> Tensor:

@@ -5,3 +5,4 @@ penalty: 0.1         # on the critic's gradients
 pairing: 1.0         # ties the fakes' statistics to those of real matrices
 regime: 3.0          # the same, on the statistics of the regime alone
 edges: 40.0          # named variables only: ties entries to their labels
+likelihood: 100.0    # the generator `roster` only: ties each pair to its real correlation

@@ -6,3 +6,4 @@ penalty: 0.1
 pairing: 0.0
 regime: 0.0
 edges: 0.0
+likelihood: 0.0

@@ -96,9 +96,7 @@ class AnonymousNetwork(FactorNetwork):
         return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))
 
     def _luck(self, prior: RegimePrior, dim: int) -> Luck:
-        """The standard error of the variables' levels, which counts twice in the mean."""
-        error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
-        return (2 * error, error) if self.details else super()._luck(prior, dim)
+        return subset_luck(prior, dim) if self.details else super()._luck(prior, dim)
 
     def _held(self, request: Request) -> float:
         """Fewer variables or observations than the regime's have more luck than it holds."""
@@ -107,9 +105,9 @@ class AnonymousNetwork(FactorNetwork):
         return share if self.details else 0.0
 
     def _factor_model(
-        self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
+        self, state: Tensor, market: Tensor, request: Request, rng: torch.Generator
     ) -> tuple[Tensor, Tensor]:
-        design, variety = self.design, self.design.variety
+        design, variety, dim = self.design, self.design.variety, request.dim
         if design.level:  # it is that of a whole matrix, of which a smaller one is a part
             dim = max(dim, self.dim)
         uniforms = _stratified(rng, len(state), 1 + design.own_noise, dim, max(dim, self.dim))
@@ -119,12 +117,7 @@ class AnonymousNetwork(FactorNetwork):
             [1, design.factors - 1, design.place_size, 1, 1], dim=-1
         )
         places = nn.functional.embedding(clusters, self.places) + shift
-        lengths = places.square().sum(-1, keepdim=True)
-        apart = torch.baddbmm(1 + lengths + lengths.mT, places, places.mT, alpha=-2)
-        # A rational quadratic kernel: positive definite, with gradients at any distance.
-        weight = (variety * design.max_shared * torch.sigmoid(2 * share - 0.8)).sqrt()
-        residual = (weight * weight.mT) * apart.reciprocal().square()
-        residual.diagonal(dim1=1, dim2=2).fill_(1.0)
+        residual = residual_correlations(places, share, variety * design.max_shared)
         others = math.sqrt(variety) * others + self.signed * noise[..., 1:]
         root = torch.linalg.cholesky_ex(residual)[0] * (variety * scale).exp()
         if design.template:
@@ -155,6 +148,22 @@ class AnonymousNetwork(FactorNetwork):
             gain = ((goal.logit() - reached.logit()) / 2).exp()
             series = torch.addcmul(series, gain - 1, average)
         return series[:, :dim]
+
+
+def residual_correlations(places: Tensor, share: Tensor, most: float) -> Tensor:
+    """A rational quadratic kernel: positive definite, with gradients at any distance."""
+    lengths = places.square().sum(-1, keepdim=True)
+    apart = torch.baddbmm(1 + lengths + lengths.mT, places, places.mT, alpha=-2)
+    weight = (most * torch.sigmoid(2 * share - 0.8)).sqrt()
+    residual = (weight * weight.mT) * apart.reciprocal().square()
+    residual.diagonal(dim1=1, dim2=2).fill_(1.0)
+    return residual
+
+
+def subset_luck(prior: RegimePrior, dim: int) -> Luck:
+    """The standard error of the variables' levels, which counts twice in the mean."""
+    error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
+    return 2 * error, error
 
 
 def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata: int) -> Tensor:

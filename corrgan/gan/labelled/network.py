@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
+from corrgan.networks.base import Request
 from corrgan.networks.layers import perceptron
 from corrgan.networks.primitives import randn
 
@@ -45,9 +46,10 @@ class LabelledNetwork(FactorNetwork):
         self.usual_market = self._market((mean_matrix.sum() / self.dim - 1) / (self.dim - 1))
 
     def _factor_model(
-        self, state: Tensor, market: Tensor, dim: int, rng: torch.Generator
+        self, state: Tensor, market: Tensor, request: Request, rng: torch.Generator
     ) -> tuple[Tensor, Tensor]:
-        design, variables = self.design, torch.arange(dim, device=state.device)
+        design, dim = self.design, request.dim
+        variables = torch.arange(dim, device=state.device)
         traits = self.traits(state, variables, randn(rng, len(state), dim, design.own_noise))
         beta, others, scale, stray = (design.trait_rate * traits).split(
             [1, design.factors - 1, 1, 1], dim=-1
