@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from corrgan.networks.checkpoints import Record
 
 CONFIG_FILE = "config.yaml"
-SHAPING = "path", "tickers", "dim", "window", "start", "end", "holdout"  # of the data's keys
+SHAPING = "path", "tickers", "dim", "start", "end", "holdout"  # of the data's keys
 NO_SETTINGS = "seed", "out", "resume", "hydra"
 COUNTABLE = ValueType.SIMPLE_CHOICE_SWEEP, ValueType.CHOICE_SWEEP, ValueType.RANGE_SWEEP
 
