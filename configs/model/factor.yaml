@@ -12,7 +12,7 @@ window: null         # observations behind ready-made matrices; null: estimated 
 shapes: null         # [[dim, window, share of the steps], ...]; null: the data's own
 batch_size: 16       # real matrices per step at 80 variables, fewer beyond
 cache_size: null     # real matrices measured per window; null: up to 8,192, fewer for large ones
-optimiser: null      # soap, adam or constant-adam; null: soap for anonymous variables, else adam
+optimiser: null      # soap, adam or constant-adam; null: soap, but adam for your own generator
 generator_rate: 3e-3
 critic_rate: 3e-3
 averaging: 0.01      # how fast the sampled weights follow the trained ones

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -40,8 +41,18 @@ class FactorDesign(RegimeDesign):
     longest: int = 1024  # observations drawn; the noise of more is that of these, scaled down
 
 
+class Estimation(NamedTuple):
+    """What a network tells its sampling and projection layers, which learn the rest themselves."""
+
+    slowness: Tensor | None = None
+    longer: Tensor | None = None
+    noise: Tensor | None = None
+
+
 class FactorNetwork(RegimeNetwork):
     """A regime sets a factor model, series are drawn from it, and projection makes the matrix."""
+
+    apart: tuple[int, ...] = (0,)  # the coordinates of a regime that its prior splits along first
 
     def __init__(self, design: FactorDesign, regime_size: int = REGIME_SIZE) -> None:
         priors = [RegimePrior(design.components, regime_size) for _ in design.windows]
@@ -75,8 +86,11 @@ class FactorNetwork(RegimeNetwork):
 
         if request.noise_free:
             return project_exactly(true_factors(), centre=False)
-        series = self.sampling(loadings, root, length, state, rng, self._held(request))
-        matrices = self.projection(state, self._finished(series, mean, dim))
+        held, known = self._held(request), self._estimation(state, regimes)
+        series = self.sampling(
+            loadings, root, length, state, rng, held, known.longer, known.slowness
+        )
+        matrices = self.projection(state, self._finished(series, mean, dim), known.noise)
         if length == window:
             return matrices
         factors = true_factors().to(matrices.dtype)
@@ -113,6 +127,9 @@ class FactorNetwork(RegimeNetwork):
 
     def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
         return self.trunk(inputs)
+
+    def _estimation(self, state: Tensor, regimes: Tensor) -> Estimation:
+        return Estimation()
 
     def _held(self, request: Request) -> float:
         """The share of the sampling layer's common luck that the regime holds already."""

@@ -21,13 +21,8 @@ def regime(matrices: Tensor) -> Tensor:
     return _regime(matrices, upper_entries(matrices), without_market(matrices))
 
 
-def features(matrices: Tensor) -> Tensor:
-    """The distributions of entries, eigenvalues and rows, as one vector per matrix."""
-    return _features(matrices, without_market(matrices))
-
-
 def detailed_features(matrices: Tensor) -> Tensor:
-    """`features`, and what a portfolio depends on: the inverse, and who carries the sectors."""
+    """For each matrix, the laws of its entries, eigenvalues and rows, its inverse and sectors."""
     identity = torch.eye(matrices.shape[-1], device=matrices.device)
     precision = torch.cholesky_inverse(torch.linalg.cholesky(matrices + RIDGE * identity))
     partials = identity - unit_diagonal(precision)

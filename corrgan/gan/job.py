@@ -5,6 +5,7 @@ from functools import partial
 
 from corrgan.data.split import Split
 from corrgan.errors import InputError, notify
+from corrgan.gan.factor import FactorNetwork
 from corrgan.gan.losses import VALIDATION_WEIGHTS
 from corrgan.gan.measured import MeasuredDataModule
 from corrgan.gan.module import CorrelationGAN
@@ -59,8 +60,7 @@ def _gan(
         adversarial=settings.adversarial,
         game=settings.game,
         penalty=settings.penalty,
-        optimiser=settings.optimiser
-        or ("soap" if network.name in ("anonymous", "roster") else "adam"),
+        optimiser=settings.optimiser or ("soap" if isinstance(network, FactorNetwork) else "adam"),
         generator_rate=settings.generator_rate,
         critic_rate=settings.critic_rate,
         averaging=settings.averaging,

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from corrgan.gan.batch import Batch
 from corrgan.gan.critics import statistics_of, whitening_of
-from corrgan.gan.features import detailed_features
+from corrgan.gan.features import BROAD_SIZE, detailed_features
 from corrgan.gan.halves import Measure
 from corrgan.gan.labelled.edges import EdgeMoments, centred_entries, edge_loss
 from corrgan.networks.base import Request
@@ -17,6 +17,8 @@ from corrgan.networks.layers import Whitening
 
 # In the validation score, whatever they are in training, so that any two runs can be compared.
 VALIDATION_WEIGHTS = {"pairing": 1.0, "regime": 3.0, "edges": 40.0}
+# Beside the paired loss: the laws of all statistics, and once more those of entries and spectra.
+MARGINAL_WEIGHT, BROAD_WEIGHT = 30.0, 40.0
 
 
 class Loss(nn.Module, ABC):
@@ -51,6 +53,31 @@ class StatisticsLoss(Loss):
         scale: Any = self.scales[real.shape]
         rows = (scale(each.measured(self.measure)[:, : len(scale.centre)]) for each in (real, fake))
         return (energy_score if self.paired else energy_distance)(*rows)
+
+
+class MarginalLoss(StatisticsLoss):
+    """The paired loss, and how far the law of each single statistic is from the real one.
+
+    A distance among so many statistics sees little but their means and their total spread, so too
+    much spread in the broad ones could make up for too little in the others.
+    """
+
+    def __init__(self, weight: float, measure: Measure, scales: Sequence[Whitening]) -> None:
+        super().__init__(weight, measure, scales, paired=True)
+        axes = [torch.linalg.eigh(scale.matrix)[1] for scale in scales]
+        self.register_buffer("axes", torch.stack(axes))
+
+    def forward(self, real: Batch, fake: Batch) -> Tensor:
+        rows = [self._coordinates(each.measured(self.measure), real.shape) for each in (real, fake)]
+        broad = marginal_distance(*(each[:, :BROAD_SIZE] for each in rows))
+        marginals = MARGINAL_WEIGHT * marginal_distance(*rows) + BROAD_WEIGHT * broad
+        return super().forward(real, fake) + marginals
+
+    def _coordinates(self, rows: Tensor, shape: int) -> Tensor:
+        """The statistics, the same whitened, and their principal components."""
+        scale: Any = self.scales[shape]
+        white = scale(rows)
+        return torch.cat([scale.scores(rows), white, white @ self.get_buffer("axes")[shape]], dim=1)
 
 
 class EdgeLoss(Loss):
@@ -106,6 +133,18 @@ class OwnLoss(Loss):
 def energy_distance(real: Tensor, fake: Tensor) -> Tensor:
     """Between two sets of rows, but for the real ones' own term, which no generator can change."""
     return torch.cdist(fake, real).mean() - torch.pdist(fake).mean() / 2
+
+
+def marginal_distance(real: Tensor, fake: Tensor) -> Tensor:
+    """Half the energy distance along each column, averaged. Each real row has two fakes.
+
+    Rows of one regime are left out: they are more alike than independent draws would be.
+    """
+    real, regimes = real.repeat(2, 1), torch.arange(len(fake), device=fake.device) % len(real)
+    across, fakes, reals = (
+        torch.cdist(*pair, p=1) for pair in ((fake, real), (fake, fake), (real, real))
+    )
+    return (across - (fakes + reals) / 2)[regimes[:, None] != regimes].mean() / real.shape[1]
 
 
 def energy_score(real: Tensor, fake: Tensor) -> Tensor:

@@ -14,9 +14,10 @@ from corrgan.gan.anonymous.template import ALIGNED
 from corrgan.gan.batch import Batch
 from corrgan.gan.datamodule import CorrelationDataModule
 from corrgan.gan.dcgan import in_cluster_order
-from corrgan.gan.features import REGIME_SIZE, detailed_features, features, regime
+from corrgan.gan.features import REGIME_SIZE, detailed_features, regime
 from corrgan.gan.halves import Measure, in_halves
 from corrgan.gan.labelled.edges import EdgeMoments
+from corrgan.gan.labelled.floors import floor_statistics
 from corrgan.gan.settings import GanSettings
 from corrgan.matrix.entries import Array
 from corrgan.networks.base import Request
@@ -42,6 +43,7 @@ class MeasuredDataModule(CorrelationDataModule):
     Attributes:
         first: A few matrices of the first window.
         edges: Each entry's mean and variance at that window, if the variables have labels.
+        floors: Their matrices' `floor_statistics` in chunks, if most are short of full rank.
         images: For the dcgan generator, matrices in the order of their clusters.
     """
 
@@ -52,9 +54,10 @@ class MeasuredDataModule(CorrelationDataModule):
         self.dim, self.window, _ = self.shapes[0]
         largest = max(shape.dim for shape in self.shapes)
         self.stream = MatrixStream(population, largest, settings.cache_size)
-        self.measure: Measure = features if population.labels else detailed_features
+        self.measure: Measure = detailed_features
         self.first: list[Array] = []
         self.edges = EdgeMoments(largest) if population.labels else None
+        self.floors: list[Tensor] = []
         self.images: list[Tensor] = []
         self._decoys: list[Batch] = []
         caches: dict[Shape, Cache] = {}
@@ -132,6 +135,8 @@ class MeasuredDataModule(CorrelationDataModule):
         self.first.extend(matrices[: ALIGNED - len(self.first)].double().numpy())
         if self.edges:
             self.edges.add(matrices)
+            if self.noise.rank or self.noise.shrinkage:
+                self.floors.append(floor_statistics(matrices, self.window))
         if self.settings.builtin("generator") == "dcgan":
             share = KEPT_ENTRIES / (self.stream.count * self.stream.dim**2)
             kept = matrices[: math.ceil(len(matrices) * share)].numpy()

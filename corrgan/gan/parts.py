@@ -13,7 +13,7 @@ from corrgan.gan.custom import CustomDesign, CustomNetwork
 from corrgan.gan.dcgan import DcganNetwork, ImageCritic
 from corrgan.gan.factor import FactorNetwork
 from corrgan.gan.features import BROAD_SIZE
-from corrgan.gan.losses import EdgeLoss, LikelihoodLoss, Loss, OwnLoss, StatisticsLoss
+from corrgan.gan.losses import EdgeLoss, LikelihoodLoss, Loss, MarginalLoss, OwnLoss, StatisticsLoss
 from corrgan.gan.measured import MeasuredDataModule
 from corrgan.gan.roster.data import RosterDataModule
 from corrgan.gan.roster.network import RosterNetwork
@@ -88,6 +88,8 @@ def losses_for(data: MeasuredDataModule, network: Any, origin: Origin) -> dict[s
         name: StatisticsLoss(getattr(settings, name), data.measure, each, is_paired)
         for name, each in scales.items()
     }
+    if network.name == "labelled":
+        losses["pairing"] = MarginalLoss(settings.pairing, data.measure, scales["pairing"])
     if data.edges and network.name != "dcgan":
         losses["edges"] = EdgeLoss(settings.edges, data.edges)
     if isinstance(network, RosterNetwork):

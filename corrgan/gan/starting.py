@@ -13,7 +13,7 @@ from corrgan.gan.anonymous.start import Start
 from corrgan.gan.factor import FactorNetwork
 from corrgan.gan.features import REGIME_SIZE
 from corrgan.gan.labelled.network import LabelledNetwork
-from corrgan.gan.measured import MeasuredDataModule
+from corrgan.gan.measured import Cache, MeasuredDataModule
 from corrgan.matrix.labels import same_variables
 from corrgan.networks.checkpoints import Stored
 from corrgan.networks.layers import Whitening
@@ -50,7 +50,12 @@ def regime_whitening(data: MeasuredDataModule, outlying: float) -> Whitening:
 
 
 def _labelled(data: MeasuredDataModule, origin: Origin, design: dict[str, Any]) -> FactorNetwork:
-    network = origin.build(LabelledNetwork, **design)
+    floored = bool(data.floors) and len(design["windows"]) == 1
+    network = origin.build(LabelledNetwork, **design, floored=floored)
+    if network.design.floored:
+        floors = torch.cat(data.floors)
+        floors[:, 0] -= (data.noise.rank or data.window) / data.window  # where sampling starts
+        data.caches = [Cache(torch.cat([old, floors], 1), rows) for old, rows in data.caches]
     if data.edges and not origin.resumed:
         _start(network, data, origin.parent, data.stream.count)
         network.start_at(data.edges.mean_matrix(), data.noise.shrinkage)
@@ -91,7 +96,7 @@ def _start(
         network.whitening = regime_whitening(data, network.design.outlying)
     pairs = zip(data.shapes, data.caches, strict=True)
     for window, regimes in {shape.window: cache.regimes for shape, cache in pairs}.items():
-        network.prior(window).fit(regimes[:distinct])
+        network.prior(window).fit(regimes[:distinct], network.apart)
     noise = data.noise
     if noise.rank:
         network.sampling.start_at(noise.rank / noise.window)

@@ -99,14 +99,14 @@ class Whitening(nn.Module):
         Only this `part` of the rows' standard scores is made white.
         """
         self.centre, self.scale = rows.mean(0), rows.std(0) + SMALLEST_SCALE
-        values, vectors = torch.linalg.eigh(part(self._scores(rows)).double().T.cov())
+        values, vectors = torch.linalg.eigh(part(self.scores(rows)).double().T.cov())
         self.matrix.copy_((vectors * (values.clamp(min=0) + floor).rsqrt()) @ vectors.T)
         return self
 
     def forward(self, rows: Tensor) -> Tensor:
-        return self._scores(rows) @ self.matrix
+        return self.scores(rows) @ self.matrix
 
-    def _scores(self, rows: Tensor) -> Tensor:
+    def scores(self, rows: Tensor) -> Tensor:
         """Standard scores that grow slowly far out, so that no outlier rules a batch."""
         return self.outlying * torch.asinh((rows - self.centre) / (self.outlying * self.scale))
 
@@ -119,14 +119,18 @@ class ProjectionLayer(nn.Module):
         self.projects = projects
         self.shrinkage = perceptron(width, 1, gain=0.1) if shrinks else None
 
-    def forward(self, state: Tensor, series: Tensor) -> Tensor:
+    def forward(self, state: Tensor, series: Tensor, noise: Tensor | None = None) -> Tensor:
+        """Each matrix's `noise`, if it is known, takes the place of the learned shrinkage."""
         exact = project if self.training else project_exactly
         matrices = exact(series) if self.projects else _squashed(series)
         if self.shrinkage is None:
             return matrices
         # Shrinkage estimators shrink less the stronger the correlations are.
         strength = matrices.square().mean((1, 2), keepdim=True)
-        weight = torch.sigmoid(self.shrinkage(state)[:, None] - strength.log())
+        if noise is None:
+            weight = torch.sigmoid(self.shrinkage(state)[:, None] - strength.log())
+        else:
+            weight = (noise * shrinkage_per_noise(strength, matrices.shape[-1])).clamp(0, 1)
         identity = torch.eye(matrices.shape[-1], dtype=matrices.dtype, device=matrices.device)
         return torch.lerp(matrices, identity, weight)
 
@@ -134,6 +138,11 @@ class ProjectionLayer(nn.Module):
         if self.shrinkage is not None:
             bias = math.log(strength * shrinkage / (1 - shrinkage))
             self.shrinkage.get_parameter("0.bias").data.fill_(bias)
+
+
+def shrinkage_per_noise(strength: Tensor, dim: int) -> Tensor:
+    """By the formula of OAS, whose noise is 1 / (window + 1). `strength` is the mean square."""
+    return (1 + strength) / (strength - 1 / dim).clamp(min=1e-9)
 
 
 class SamplingLayer(nn.Module):
@@ -171,10 +180,14 @@ class SamplingLayer(nn.Module):
         state: Tensor | None = None,
         rng: torch.Generator = torch.default_generator,
         held: float = 0.0,
+        longer: Tensor | None = None,
+        slowness: Tensor | None = None,
     ) -> Tensor:
         """Series from `(batch, dim, factors)` loadings and a root of the residual covariance.
 
-        `held` is the share of `_common_luck` to take out.
+        `held` is the share of `_common_luck` to take out. `longer` is each matrix's share of
+        effective observations beyond the usual, if that is known. The `slowness` of each of the
+        root's columns gathers its power in fewer of them, as in a signal of low frequencies.
         """
         batch, _, factors = loadings.shape
         if rng is torch.default_generator and loadings.is_cuda:
@@ -182,10 +195,13 @@ class SamplingLayer(nn.Module):
         shift = self.settings(state) if self.settings else loadings.new_zeros(batch, 1)
         settings = (shift + self.start)[:, :, None, None].unbind(1)
         common_burst, common_only, residual_burst, residual_skew, edge, sharpness = settings
+        if longer is not None:
+            edge, sharpness = self.start[4] + longer, self.start[5]
         shared, own = randn(rng, 2, batch, 1, window)
         # Filtered signals have fewer effective observations than samples: fade the rest out.
         position = torch.linspace(0, 1, window, device=loadings.device)
-        fade = torch.sigmoid((edge.clamp(min=2 / window) - position) * sharpness.exp()) + 1e-4
+        edge = edge.clamp(min=2 / window)
+        fade = torch.sigmoid((edge - position) * sharpness.exp()) + 1e-4
         common_volatility = (common_burst * shared + common_only * own).exp()
         residual_volatility = (residual_burst * shared + residual_skew * shared.relu()).exp()
 
@@ -201,6 +217,8 @@ class SamplingLayer(nn.Module):
             residual = torch.addcmul(residual, residual.pow(3), cubic)
             weights = weights * (1 + 6 * cubic + 15 * cubic**2).rsqrt()
         residual *= weights
+        if slowness is not None:
+            residual = _unit(residual * (slowness * (1 - 2 * position / edge).clamp(min=-1)).exp())
         series = root @ residual
         if held:
             luck = _common_luck(loadings[..., :1], series, common[:, :1], self.training)

@@ -41,7 +41,7 @@ CONSTANTS: dict[str, dict[str, Any]] = {
 # What designs gained in format 3, at the values that give the networks of format 2.
 _ADDED: dict[str, dict[str, Any]] = {
     "anonymous": {"projects": True, "details": 0},
-    "labelled": {"projects": True},
+    "labelled": {"projects": True, "floored": False, "slow_rate": 0.0, "length_rate": 0.0},
 }
 _PARAMETER_ORDER = (
     *("places", "correction", "trunk", "sampling.start", "sampling.tails", "sampling.settings"),
@@ -61,7 +61,19 @@ def _from_format_2(kind: str, tensors: Tensors, header: Header) -> tuple[Tensors
     arguments = record["arguments"] = _ADDED.get(network, {}) | record["arguments"]
     if network == "mixture":
         arguments["polish_width"] = arguments.pop("width")
+    if network == "labelled":
+        tensors = {name: _widened(name, each) for name, each in tensors.items()}
     return tensors, header
+
+
+def _widened(name: str, tensor: Any) -> Any:
+    """A labelled network's critic saw 130 of the 162 statistics, and goes on ignoring the rest."""
+    if not name.startswith(("critic.", "optimiser/critic/")) or 130 not in tensor.shape:
+        return tensor
+    shape = [162 if size == 130 else size for size in tensor.shape]
+    wider = tensor.new_full(shape, float(name.endswith("scale")))
+    wider[tuple(map(slice, tensor.shape))] = tensor
+    return wider
 
 
 MIGRATIONS = (_from_format_1, _from_format_2)

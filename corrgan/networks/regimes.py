@@ -16,7 +16,7 @@ from corrgan.matrix.entries import Array
 
 MAX_COMPONENTS = 96
 MATRICES_PER_COMPONENT = 10
-MEAN_EMPHASIS = 3.0  # components split along the mean first, where rare regimes stand apart
+EMPHASIS = 3.0  # on the mean, along which rare regimes stand apart
 COORDINATES = {"mean": 0, "std": 1}
 
 Luck = tuple[float, float]  # how far a matrix's mean and std stray from its regime's
@@ -62,12 +62,15 @@ class RegimePrior(nn.Module):
         for name, shape in shapes.items():
             self.register_buffer(name, torch.zeros(shape))
 
-    def fit(self, regimes: Tensor) -> None:
+    def fit(self, regimes: Tensor, apart: tuple[int, ...] = (0,)) -> None:
+        """Its components split along the coordinates in `apart` first."""
         from sklearn.mixture import GaussianMixture
 
         points = regimes.double().numpy()
-        root = np.linalg.cholesky(np.cov(points.T) + 1e-8 * np.eye(points.shape[1]))
-        root[:, 0] /= MEAN_EMPHASIS
+        order = [*apart, *(each for each in range(points.shape[1]) if each not in apart)]
+        root = np.linalg.cholesky(np.cov(points.T[order]) + 1e-8 * np.eye(len(order)))
+        root = root[np.argsort(order)]
+        root[:, : len(apart)] /= EMPHASIS
         blur = max(1e-3, 2 / len(points))
         mixture = GaussianMixture(len(self.weights), reg_covar=blur, max_iter=30, random_state=0)
         with without_warnings_from("sklearn"):  # any EM step already matches the moments

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 import corrgan as cg
 from corrgan.data.population import Population
 from corrgan.gan.dcgan import DcganDesign, DcganNetwork, in_cluster_order
-from corrgan.gan.features import features, regime
+from corrgan.gan.features import detailed_features, regime
 from corrgan.gan.labelled.edges import edge_loss
 from corrgan.gan.losses import energy_score
 from corrgan.gan.trees import tree_distances
@@ -35,8 +35,8 @@ def test_projection_passes_true_gradients():
 def test_features_ignore_order_and_have_finite_gradients(market, dim):
     matrices = torch.from_numpy(market(4, dim, window=20)).float().requires_grad_()
     order = np.random.default_rng(0).permutation(dim)
-    shuffled = features(matrices[:, order][:, :, order])
-    torch.testing.assert_close(features(matrices), shuffled, atol=0.02, rtol=0)
+    shuffled = detailed_features(matrices[:, order][:, :, order])
+    torch.testing.assert_close(detailed_features(matrices), shuffled, atol=0.02, rtol=0)
     shuffled.sum().backward()
     assert matrices.grad.isfinite().all()
 

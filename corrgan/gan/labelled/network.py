@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
+from corrgan.gan.factor import Estimation, FactorDesign, FactorNetwork, Traits
+from corrgan.gan.features import REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import perceptron
 from corrgan.networks.primitives import randn
@@ -14,11 +15,14 @@ from corrgan.networks.primitives import randn
 
 @dataclass(frozen=True, kw_only=True)
 class LabelledDesign(FactorDesign):
+    floored: bool  # its regimes end in each matrix's `floor_statistics`
+    slow_rate: float = 1.7  # at 0, all factors have the same effective length
     trait_rate: float = 0.3  # the mean matrix is a close start, so move from it slowly
     corrected_factors: int = 24
     correction_rate: float = 0.05
     mixing_rate: float = 0.1
     stray_rate: float = 10.0
+    length_rate: float = 14.0
 
 
 class LabelledNetwork(FactorNetwork):
@@ -30,12 +34,17 @@ class LabelledNetwork(FactorNetwork):
     usual_market: Tensor
 
     def __init__(self, design: LabelledDesign) -> None:
-        super().__init__(design)
+        super().__init__(design, REGIME_SIZE + 2 * design.floored)
         dim, width = design.dim, design.width
         self.traits = Traits(dim, design, design.factors + 2)
         self.traits.tokens.data *= 0.3
         self.gains = perceptron(width, 2 * dim, gain=0.1)
         self.correction = nn.Parameter(torch.zeros(dim, min(dim, design.corrected_factors)))
+        if design.slow_rate:
+            self.slowness = perceptron(width, dim - 1, gain=0.1)
+        if design.floored:
+            self.apart = (REGIME_SIZE, 0)  # so that no draw is a blend of two scanners
+            self.lengths = nn.Parameter(torch.zeros(2 * width))
         self.register_buffer("factors", torch.eye(dim))
         self.register_buffer("usual_market", torch.ones(()))
 
@@ -44,6 +53,19 @@ class LabelledNetwork(FactorNetwork):
         sizes = ((values - shrinkage) / (1 - shrinkage)).clamp(min=0).sqrt()
         self.factors.copy_((vectors * sizes).flip(1))
         self.usual_market = self._market((mean_matrix.sum() / self.dim - 1) / (self.dim - 1))
+        if self.design.slow_rate:  # broad factors are slower than a single variable's noise
+            self.slowness.get_parameter("0.bias").data = 0.3 * (sizes.flip(0)[1:] + 0.3).log()
+
+    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+        if not self.design.floored:
+            return self.trunk(inputs)
+        longer = self.design.length_rate * regimes[:, REGIME_SIZE, None]
+        return self.trunk[1:](self.trunk[0](inputs) + longer * self.lengths)
+
+    def _estimation(self, state: Tensor, regimes: Tensor) -> Estimation:
+        rate = self.design.slow_rate
+        slowness = rate * self.slowness(state)[..., None] if rate else None
+        return Estimation(slowness, *regimes[:, REGIME_SIZE:, None, None].unbind(1))
 
     def _factor_model(
         self, state: Tensor, market: Tensor, request: Request, rng: torch.Generator

@@ -30,8 +30,7 @@ class EstimationNoise:
     def of(cls, matrices: Array, window: int | None, slack: float = 2) -> "EstimationNoise":
         dim = matrices.shape[-1]
         spectra: Array = np.linalg.eigvalsh(matrices).astype(float)
-        floors = spectra[:, 0]
-        ranks = (spectra > np.maximum(PLATEAU * floors[:, None], ZERO)).sum(axis=1)
+        floors, ranks = spectra[:, 0], ranks_of(spectra)
         # One or two null directions are constraints among the variables, such as a common average.
         short = (ranks < min(dim - 2, 0.9 * dim)) & ((floors < ZERO) | (ranks >= SMALLEST_SAMPLE))
         longer = np.flatnonzero(~short)
@@ -57,6 +56,11 @@ def probed(
     return EstimationNoise.of(
         population.sample(count, rng=seed), population.window or window, slack
     )
+
+
+def ranks_of(spectra: Array) -> Array:
+    """How many of each row's ascending eigenvalues stand above zero, or above their floor."""
+    return (spectra > np.maximum(PLATEAU * spectra[:, :1], ZERO)).sum(axis=1)
 
 
 def _guess(matrices: Array, spectra: Array, slack: float) -> int:
