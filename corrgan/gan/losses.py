@@ -67,7 +67,7 @@ class MarginalLoss(StatisticsLoss):
         axes = [torch.linalg.eigh(scale.matrix)[1] for scale in scales]
         self.register_buffer("axes", torch.stack(axes))
 
-    def forward(self, real: Batch, fake: Batch) -> Tensor:
+    def forward(self, real: Any, fake: Any) -> Tensor:
         rows = [self._coordinates(each.measured(self.measure), real.shape) for each in (real, fake)]
         broad = marginal_distance(*(each[:, :BROAD_SIZE] for each in rows))
         marginals = MARGINAL_WEIGHT * marginal_distance(*rows) + BROAD_WEIGHT * broad
