@@ -63,14 +63,14 @@ def without_days_of_rest(prices: pd.DataFrame, filled_too: bool) -> pd.DataFrame
     return prices[~(closed | empty)] if closed.any() or empty.any() else prices
 
 
-def without_holidays(prices: pd.DataFrame, share: float) -> pd.DataFrame:
-    """Without the dates on which `share` of the assets were closed, so that returns line up."""
+def without_holidays(prices: pd.DataFrame) -> pd.DataFrame:
+    """Without the dates on which half of the assets were closed, so that returns line up."""
     missing = np.isnan(prices.to_numpy())
     if not missing.any():
         return prices
     away = holidays(missing)
     counts = away.sum(axis=1)
-    closed = (counts > 0) & (counts >= share * (counts + (~missing).sum(axis=1)))
+    closed = (counts > 0) & (counts >= (~missing).sum(axis=1))
     notify_about(
         f"left out {closed.sum():,} of {len(prices):,} dates before taking returns, since they "
         "lack prices for",

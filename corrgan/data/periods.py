@@ -104,7 +104,7 @@ def without_lost_returns(coarse: pd.DataFrame, fine: pd.DataFrame) -> pd.DataFra
     counts, present = gaps.sum(axis=0), (~missing).sum(axis=0)
     gaps[:, coarse.count().to_numpy() >= 0.9 * present] = False  # a return for each period
     lossy = gaps.any(axis=0) & ((counts > MOST_HOLIDAYS * (counts + present)) | _lost(fine, gaps))
-    lost = in_any_row(pd.DataFrame(gaps & lossy, fine.index, fine.columns), coarse.index)
+    lost = _in_any_row(pd.DataFrame(gaps & lossy, fine.index, fine.columns), coarse.index)
     if 2 * (lost & coarse.notna()).sum().sum() > coarse.count().sum():
         raise InputError(
             f"{name_some(list(fine.columns[lossy]))} lack returns that holidays do not explain; "
@@ -132,23 +132,27 @@ def _lost(returns: pd.DataFrame, gaps: Mask) -> Mask:
     return (shortfall * np.sqrt(last.sum(axis=0)) > 3) & (caught_up / usual < 0.35)
 
 
-def without_part_periods(
-    coarse: pd.DataFrame, fine: pd.DataFrame, sampling: str, kind: str
+def without_struck_periods(
+    coarse: pd.DataFrame, fine: pd.DataFrame, sound: pd.DataFrame
 ) -> pd.DataFrame:
+    """A jump shows at the finest step; it spoils the period that holds it."""
+    struck = _in_any_row(sound.isna() & fine[sound.columns].notna(), coarse.index)
+    return coarse.filter(sound.columns).mask(struck)
+
+
+def without_part_periods(coarse: pd.DataFrame, seen: pd.DataFrame, sampling: str) -> pd.DataFrame:
     """A few days' return, beside the others' whole period, would pull correlations towards 0."""
-    present = fine[coarse.columns].notna()
+    present = seen[coarse.columns]
     if sampling == "daily" or present.all(axis=None):  # a market's hours are its whole day
         return coarse
-    if kind == "prices":  # the next price makes up for a gap
-        present = present[::-1].cummax()[::-1]
-    shares = present.groupby(_to_periods(fine.index, sampling)).mean()
+    shares = present.groupby(_to_periods(seen.index, sampling)).mean()
     part = (shares > 0) & (2 * shares < shares.where(shares > 0).median())
     part = part.loc[_to_periods(coarse.index, sampling)].set_axis(coarse.index)
     notify_about("left out periods that are mostly missing in", coarse.columns[part.any()])
     return coarse.mask(part)
 
 
-def in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
+def _in_any_row(marks: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
     """For each period, given by its last date, whether one of its rows is marked."""
     marks = marks.loc[: last_dates[-1]]
     return marks.groupby(last_dates[last_dates.searchsorted(marks.index)]).any()

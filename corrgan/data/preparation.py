@@ -13,12 +13,12 @@ from corrgan.data.jumps import without_jumps
 from corrgan.data.kinds import positive_prices, require_prices, require_returns
 from corrgan.data.periods import (
     compounded,
-    in_any_row,
     last_prices,
     on_common_labels,
     without_lost_returns,
     without_part_periods,
     without_slower_columns,
+    without_struck_periods,
 )
 from corrgan.data.quality import screened
 from corrgan.data.screen import Screen, for_each_few_rows
@@ -27,24 +27,19 @@ from corrgan.io.dates import point_in_time
 from corrgan.io.options import FINANCIAL, Options, Recording
 from corrgan.io.spikes import looks_like_spikes
 
-# The share of the assets whose holiday makes a date no row. A day on which most traded stays one;
-# but one gap costs an asset a year of windows, whose correlations a longer row does not bias.
-HOLIDAY_SHARE, HOLIDAY_SHARE_IN_WINDOWS = 1 / 2, 1 / 10
 _FRENCH_CODES = (-99.99, -999.0, -9999.0)
 
 
-def all_prepared(
-    recordings: list[Recording], options: Options, *, for_windows: bool = False
-) -> list[Recording]:
+def all_prepared(recordings: list[Recording], options: Options) -> list[Recording]:
     """In place, so that each raw table is freed in its turn. A faulty column is left all NaN."""
     for position, part in enumerate(recordings):
         with about(part.name, notices=len(recordings) > 1):
-            recordings[position] = prepared(part, options, for_windows=for_windows)
+            recordings[position] = prepared(part, options)
     return recordings
 
 
 @np.errstate(over="ignore", invalid="ignore")  # an error code may be 1e308
-def prepared(recording: Recording, options: Options, *, for_windows: bool = False) -> Recording:
+def prepared(recording: Recording, options: Options) -> Recording:
     """A function of its arguments alone, which it leaves as they are."""
     frame, kind = between(recording.frame, options), str(recording.kind)
     _require_fitting_options(recording, options)
@@ -65,14 +60,13 @@ def prepared(recording: Recording, options: Options, *, for_windows: bool = Fals
     if kind == "prices":
         require_prices(frame, options.clean)
         frame = positive_prices(frame) if (screen.low <= 0).any() else frame
-        share = HOLIDAY_SHARE_IN_WINDOWS if for_windows else HOLIDAY_SHARE
-        frame = _price_returns(on_common_labels(frame), options, splits, share)
+        frame = _price_returns(on_common_labels(frame), options, splits)
     elif kind == "returns":
         if options.missing_codes != () and (screen.low <= _FRENCH_CODES[0]).any():
             frame = without_named_codes(frame, _FRENCH_CODES)
         require_returns(frame, options.clean)
         splits = "name" if splits == "ask" else splits  # whoever took returns allowed for them
-        frame = _given_returns(on_common_labels(frame.dropna(how="all")), options, splits)
+        frame = _given_returns(_usable(on_common_labels(frame.dropna(how="all"))), options, splits)
     _usable(frame)
     if recording.conditions is not None:
         frame = within_conditions(frame, recording.conditions[frame.index].to_numpy())
@@ -126,43 +120,32 @@ def _require_fitting_options(recording: Recording, options: Options) -> None:
         )
 
 
-def _price_returns(
-    prices: pd.DataFrame, options: Options, splits: str, holiday_share: float
-) -> pd.DataFrame:
-    prices = without_days_of_rest(prices, filled_too=options.clean)
-    if not options.sampling:
-        prices = without_slower_columns(prices) if options.clean else prices
-        prices = without_holidays(prices, holiday_share)
-        returns = _usable(log_returns(prices))
-        if not options.clean:
-            return returns
-        return without_jumps(returns, prices, splits)
+def _price_returns(prices: pd.DataFrame, options: Options, splits: str) -> pd.DataFrame:
+    prices, sampling = without_days_of_rest(prices, filled_too=options.clean), options.sampling
     # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
-    coarse = _usable(last_prices(prices, options.sampling))
+    kept = last_prices(prices, sampling) if sampling else prices
+    kept = without_holidays(without_slower_columns(kept) if options.clean else kept)
+    returns = _usable(log_returns(kept))
     if not options.clean:
-        return log_returns(without_holidays(coarse, holiday_share))
+        return returns
+    if not sampling:
+        return without_jumps(returns, kept, splits)
     fine = log_returns(prices.ffill()).mask(prices.isna())
-    sound = _usable(without_jumps(fine, prices, splits))
-    coarse = without_holidays(without_slower_columns(coarse[sound.columns]), holiday_share)
-    returns = log_returns(coarse).mask(_spoiled(fine, sound, coarse.index))
-    return without_part_periods(returns, prices, options.sampling, "prices")
+    returns = without_struck_periods(returns, fine, without_jumps(fine, prices, splits))
+    listed = prices.notna()[::-1].cummax()[::-1]  # the next price makes up for a gap
+    return without_part_periods(returns, listed, sampling)
 
 
-def _given_returns(returns: pd.DataFrame, options: Options, splits: str) -> pd.DataFrame:
+def _given_returns(fine: pd.DataFrame, options: Options, splits: str) -> pd.DataFrame:
+    sampling = options.sampling
     if not options.clean:
-        sampling = options.sampling
-        return compounded(_usable(returns), sampling, strict=False) if sampling else returns
-    sound = _usable(without_jumps(_usable(returns), None, splits))
-    if not options.sampling:
+        return compounded(fine, sampling, strict=False) if sampling else fine
+    sound = _usable(without_jumps(fine, None, splits))
+    if not sampling:
         return without_slower_columns(sound)
-    coarse = without_slower_columns(compounded(sound, options.sampling, strict=True))
-    coarse = without_lost_returns(coarse, returns).mask(_spoiled(returns, sound, coarse.index))
-    return without_part_periods(coarse, returns, options.sampling, "returns")
-
-
-def _spoiled(fine: pd.DataFrame, sound: pd.DataFrame, last_dates: pd.Index) -> pd.DataFrame:
-    """A jump shows at the finest step; it spoils the period that holds it."""
-    return in_any_row(sound.isna() & fine[sound.columns].notna(), last_dates)
+    returns = without_slower_columns(compounded(sound, sampling, strict=True))
+    returns = without_struck_periods(without_lost_returns(returns, fine), fine, sound)
+    return without_part_periods(returns, fine.notna(), sampling)
 
 
 def _usable(frame: pd.DataFrame) -> pd.DataFrame:

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrgan.data.closures import holidays
 from corrgan.data.gaps import complete_rows, filled, long_columns
 from corrgan.data.periods import days_apart
 from corrgan.data.population import Population
+from corrgan.data.screen import Mask
 from corrgan.data.split import row_cut
 from corrgan.data.windows import Timeline
 from corrgan.errors import InputError, about, notify, notify_about
@@ -17,7 +19,8 @@ from corrgan.io.options import FINANCIAL, Recording
 Frames = list[pd.DataFrame]
 
 _WAY_OUT = "set data.dim to learn from random subsets"
-_SMALL_LOSS = 0.05  # of the rows, which is better borne than made up for
+_SMALL_LOSS = 0.05  # of the rows or windows, which is better borne than made up for
+_MOST_SIMULATED = 0.2  # of a column; each holiday costs two returns
 _ENOUGH_SUBJECTS = 20
 _PROBED_MATRICES, _PROBED_DIM = 5, 2000
 _SINGULAR = 1e-4  # a smallest eigenvalue that only rounding or a filter's leak keeps from zero
@@ -66,21 +69,26 @@ def default_estimator(pearson: Population) -> str:
     return "oas"
 
 
-def labelled_frames(recordings: list[Recording], window: int | None, fill: bool) -> Frames:
-    """Usable rows of the variables that most windows can correlate, in one order."""
+def labelled_frames(recordings: list[Recording], fill: bool) -> Frames:
+    """The usable rows of the variables that share most of the history, in one order."""
     recordings = with_same_variables(recordings)
     kept = _two_or_more(long_columns(pd.concat([part.frame.notna() for part in recordings])))
     frames = []
     for part in recordings:
         frame = part.frame[kept]
-        sound = frame.columns[frame.notna().any()]
-        if len(sound):  # a recording that lacks a variable keeps its place, but gives no windows
-            with about(part.name, notices=len(recordings) > 1):
-                rows = _usable_rows(frame[sound], fill)
-            frame = frame.loc[rows.index]
-        frames.append(frame)
-    kept = _two_or_more(kept[_mostly_usable([frames[0].dropna()] if fill else frames, window)])
-    return [frame[kept] for frame in frames]
+        sound = frame.dropna(axis=1, how="all")
+        with about(part.name, notices=len(recordings) > 1):
+            # A recording that lacks a variable keeps its place, but gives no windows.
+            frames.append(frame if sound.empty else frame.loc[_usable_rows(sound, fill).index])
+    return frames
+
+
+def anonymous_frames(recordings: list[Recording]) -> Frames:
+    """Tables of one width. Their labels need not agree, as with each session's own neurons."""
+    frames = [part.frame.dropna(how="all") for part in recordings]
+    if len(widths := {frame.shape[1] for frame in frames}) == 1:
+        return frames
+    return [pd.DataFrame(f.to_numpy(), f.index).reindex(columns=range(max(widths))) for f in frames]
 
 
 def without_gaps(periods: Frames) -> Frames:
@@ -92,37 +100,38 @@ def without_gaps(periods: Frames) -> Frames:
         present = period[kept].notna()
         notify_about("left out columns that one side of the holdout lacks", kept[~present.any()])
         kept = _two_or_more(long_columns(present))
-    training, *held_out = periods
-    missing = training[kept].isna()
-    notify_about(
-        f"to keep {missing.any(axis=1).sum():,} more rows, {missing.mean(axis=None):.1%} of the "
-        "returns are simulated from their regression on the rest (data.fill=false keeps complete "
-        "rows), in",
-        kept[missing.any()],
-    )
-    return [filled(training[kept]), *(complete_rows(part[kept], _WAY_OUT) for part in held_out)]
+    training, *held_out = (period[kept] for period in periods)
+    return [_simulated(training, training.isna()), *(complete_rows(p, _WAY_OUT) for p in held_out)]
 
 
-def usable_on_both_sides(sides: dict[str, Frames], window: int | None) -> pd.Index:
-    """The variables, but for those that leave one side of a holdout without a whole window."""
-    kept = next(iter(sides.values()))[0].columns
-    if len(sides) == 1:
-        return kept
-    for name, side in sides.items():
-        frames = [frame[kept] for frame in side]
-        if len(spoiled := _spoiled(frames, window)) and spoiled.any(axis=1).all():
-            with about(name, notices=True):
-                kept = _two_or_more(kept[_mostly_usable(frames, window)])
+def without_short_gaps(period: pd.DataFrame, window: int | None) -> pd.DataFrame:
+    """A window takes only complete columns, so one holiday or halt would cost an asset a year."""
+    missing = period.isna().to_numpy()
+    short, counts = holidays(missing), (~missing).sum(axis=0)
+    short &= short.sum(axis=0) <= _MOST_SIMULATED * counts
+    if (short[1:] > short[:-1]).sum() * (window or len(period)) <= _SMALL_LOSS * counts.sum():
+        return period
+    return _simulated(period, pd.DataFrame(short, period.index, period.columns))
+
+
+def usable_variables(sides: list[Frames], window: int | None) -> pd.Index:
+    """Those that leave half of the training windows whole, and one or more of those held out."""
+    kept = sides[0][0].columns
+    for is_held_out, frames in enumerate(sides):
+        timeline = Timeline([frame[kept].to_numpy() for frame in frames])
+        spoiled = ~timeline.usable(*timeline.windows(window))
+        if not is_held_out or spoiled.any(axis=1).all():
+            kept = _two_or_more(kept[_mostly_usable(spoiled, kept)])
     return kept
 
 
-def anonymous_frames(recordings: list[Recording]) -> Frames:
-    """Tables of one width. Their labels need not agree, as with each session's own neurons."""
-    width = max(part.frame.shape[1] for part in recordings)
-    return [
-        pd.DataFrame(frame.to_numpy(), frame.index).reindex(columns=range(width))
-        for frame in (part.frame.dropna(how="all") for part in recordings)
-    ]
+def _simulated(returns: pd.DataFrame, gaps: pd.DataFrame) -> pd.DataFrame:
+    notify_about(
+        f"to keep the windows that span their gaps, {gaps.mean(axis=None):.1%} of the returns are "
+        "simulated from their regression on the rest (data.fill=false keeps to complete data), in",
+        returns.columns[gaps.any()],
+    )
+    return returns.mask(gaps, filled(returns.dropna(axis=1, how="all")))
 
 
 def _usable_rows(frame: pd.DataFrame, fill: bool) -> pd.DataFrame:
@@ -136,10 +145,9 @@ def _usable_rows(frame: pd.DataFrame, fill: bool) -> pd.DataFrame:
     return frame[most]
 
 
-def _mostly_usable(frames: Frames, window: int | None) -> np.ndarray:
+def _mostly_usable(spoiled: Mask, labels: pd.Index) -> Mask:
     """Give up the variables that spoil most windows, until half of the windows are whole."""
-    spoiled = _spoiled(frames, window)
-    labels, counts = frames[0].columns, spoiled.sum(axis=0)
+    counts = spoiled.sum(axis=0)
     kept, lost = np.ones(len(labels), bool), np.zeros(len(spoiled), bool)
     for j in np.argsort(counts, kind="stable"):
         kept[j] = 2 * (lost | spoiled[:, j]).sum() <= len(spoiled)
@@ -150,12 +158,6 @@ def _mostly_usable(frames: Frames, window: int | None) -> np.ndarray:
         labels[kept & (counts > 0)],
     )
     return kept
-
-
-def _spoiled(frames: Frames, window: int | None) -> np.ndarray:
-    """For each window, which variables are constant or missing in it."""
-    timeline = Timeline([frame.to_numpy() for frame in frames])
-    return ~timeline.usable(*timeline.windows(window))
 
 
 def _two_or_more(labels: pd.Index) -> pd.Index:

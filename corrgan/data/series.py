@@ -1,7 +1,7 @@
 """Cutting recordings into windows for training, and windows held out."""
 
-from dataclasses import astuple, dataclass, fields, replace
-from itertools import pairwise
+from dataclasses import astuple, dataclass, fields
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,9 @@ from corrgan.data.selection import (
     default_estimator,
     default_window,
     labelled_frames,
-    usable_on_both_sides,
+    usable_variables,
     without_gaps,
+    without_short_gaps,
 )
 from corrgan.data.split import Split, fingerprint, period_of, row_cut, share_cut, span_of
 from corrgan.data.subjects import note_possible_runs, owner, subject_numbers
@@ -55,18 +56,6 @@ class Cutting:
         return cls(**own)
 
 
-@dataclass(frozen=True)
-class _Part:
-    """One side of the holdout. `extent` says which dates or subjects it holds."""
-
-    frames: Frames
-    positions: Blocks  # of its recordings
-    extent: dict[str, Any]
-
-    def only(self, columns: pd.Index) -> "_Part":
-        return replace(self, frames=[frame[columns] for frame in self.frames])
-
-
 def series_split(
     recordings: list[Recording],
     options: Options,
@@ -79,58 +68,58 @@ def series_split(
     dim, window, holdout, estimator, fill = astuple(cutting)
     if not labelled or dim not in (None, _width(recordings, dim)):
         recordings[:] = map(among_many, recordings)
-    width = _width(all_prepared(recordings, options, for_windows=True), dim)
+    width = _width(all_prepared(recordings, options), dim)
+    labelled, financial = labelled and dim in (None, width), recordings[0].kind in FINANCIAL
     window = window or default_window(recordings, holdout)
     span = None if window == "whole" else int(window)
-    financial = recordings[0].kind in FINANCIAL
-    subjects, labels, simulated = subject_numbers(recordings), None, 0.0
+    fill = fill and financial and len(recordings) == 1
+    subjects, labels = subject_numbers(recordings), None
     blocks = subjects if covariates is None else _by_covariates(subjects, covariates)
-    if holdout:
-        note_possible_runs(list(map(owner, recordings)))
-    if labelled and dim in (None, width):
-        fill = fill and financial and len(recordings) == 1
-        gappy = _parts(labelled_frames(recordings, span, fill), subjects, holdout)
-        parts = _filled(gappy) if fill else gappy
-        sides = {name: part.frames for name, part in zip(_ROLES.values(), parts, strict=False)}
-        kept = usable_on_both_sides(sides, span)
-        parts, labels = [part.only(kept) for part in parts], list(map(str, kept))
-        if fill:
-            simulated = gappy[0].frames[0][kept].isna().mean(axis=None)
-    else:
-        parts = _parts(anonymous_frames(recordings), subjects, holdout)
+    frames = labelled_frames(recordings, fill) if labelled else anonymous_frames(recordings)
+    sides, places = _sides(frames, subjects, holdout)
     if holdout and len(recordings) > 1:
-        _note_copies(parts, recordings)
+        note_possible_runs(list(map(owner, recordings)))
+        _note_copies(sides, [recordings[n].name for n in places[1]])
+    given = sides[0][0]
+    if fill and labelled:
+        sides = [[period] for period in without_gaps([period for (period,) in sides])]
+    elif fill:
+        sides = [[without_short_gaps(period, span)] for (period,) in sides]
+    if labelled:
+        kept = usable_variables(sides, span)
+        sides, labels = [[frame[kept] for frame in side] for side in sides], list(map(str, kept))
     dim = len(labels) if labels else dim or default_dim(recordings)
 
-    description: dict[str, Any] = {"kind": recordings[0].kind}
+    description: dict[str, Any] = {"kind": recordings[0].kind, "held_out": None}
     description["fingerprint"] = fingerprint(part.frame.to_numpy() for part in recordings)
-    if simulated:
-        description["filled"] = round(float(simulated), 4)
+    if fill and (
+        share := (sides[0][0].notna() & given[sides[0][0].columns].isna()).mean(axis=None)
+    ):
+        description["filled"] = round(float(share), 4)
     populations = {}
-    for role, part in zip(_ROLES, parts, strict=False):
+    for role, side, own in zip(_ROLES, sides, places, strict=False):
         with about(_ROLES[role], notices=False):
-            values = [frame.to_numpy() for frame in part.frames]
-            own = blocks[part.positions]
-            windows = Windows(values, own, labels, dim, span, estimator or "pearson")
-            _note_short(part, recordings, span)
+            values = [frame.to_numpy() for frame in side]
+            windows = Windows(values, blocks[own], labels, dim, span, estimator or "pearson")
+            _note_short(side, [recordings[n].name for n in own], span)
             if windows.too_narrow and not labels:
                 notify(
                     f"left out {windows.too_narrow:,} windows of {_ROLES[role]} that have fewer "
                     f"than {dim:,} complete, moving variables; a smaller data.dim keeps more"
                 )
             if role == "training" and len(recordings) == 1 and not labels:
-                unused = windows.unused & part.frames[0].notna().any().to_numpy()
-                notify_about("complete in no window", recordings[0].frame.columns[unused])
+                unused = windows.unused & given.notna().any()
+                notify_about("complete in no window", given.columns[unused])
             if estimator is None and not financial:
                 windows.estimator = default_estimator(windows)
-        populations[role], description[role] = windows, part.extent
+        first, count = int(subjects[own].min()), len({*subjects[own]})
+        extent = span_of("subject", first, count) if len(recordings) > 1 else period_of(side[0])
+        populations[role], description[role] = windows, extent
         estimator = description["estimator"] = windows.estimator
-    description.setdefault("held_out", None)
     split = Split(populations["training"], populations.get("held_out"), description)
     if covariates is None:
         return split
-    seen = parts[0].positions
-    firsts = seen[np.unique(blocks[seen], return_index=True)[1]]
+    firsts = places[0][np.unique(blocks[places[0]], return_index=True)[1]]
     return split.with_covariates(covariates.iloc[firsts])
 
 
@@ -146,43 +135,34 @@ def _by_covariates(subjects: Blocks, covariates: pd.DataFrame) -> Blocks:
     return np.unique(subjects * len(kinds) + kinds.to_numpy(), return_inverse=True)[1]
 
 
-def _note_copies(parts: list[_Part], recordings: list[Recording]) -> None:
-    seen, unseen = ([fingerprint([frame.to_numpy()]) for frame in part.frames] for part in parts)
+def _sides(frames: Frames, subjects: Blocks, holdout: Any) -> tuple[list[Frames], list[Blocks]]:
+    """The training data and any held out, with the positions of their recordings.
+
+    They are periods of one recording, or else whole subjects.
+    """
+    if not holdout:
+        return [frames], [np.arange(len(frames))]
+    if len(frames) == 1:
+        cut = row_cut(frames[0], holdout)
+        return [[frames[0].iloc[:cut]], [frames[0].iloc[cut:]]], [np.arange(1)] * 2
+    seen = subjects < share_cut(int(subjects.max()) + 1, holdout, "subjects")
+    places = [np.flatnonzero(seen), np.flatnonzero(~seen)]
+    return [[frames[n] for n in own] for own in places], places
+
+
+def _note_copies(sides: list[Frames], held_out: list[str]) -> None:
+    seen, unseen = ([fingerprint([frame.to_numpy()]) for frame in side] for side in sides)
     notify_about(
-        "held out, but the training data have a copy",
-        (recordings[n].name for n in parts[1].positions[np.isin(unseen, seen)]),
+        "held out, but the training data have a copy", compress(held_out, np.isin(unseen, seen))
     )
 
 
-def _note_short(part: _Part, recordings: list[Recording], window: int | None) -> None:
-    lengths = np.array([len(frame) for frame in part.frames])
+def _note_short(frames: Frames, names: list[str], window: int | None) -> None:
+    lengths = np.array([len(frame) for frame in frames])
     usual = int(np.median(lengths))
-    short = lengths < (window or usual / 4)
     notify_about(
         f"left out recordings shorter than the window of {window:,}"
         if window
         else f"kept recordings far shorter, and so noisier, than the usual {usual:,} samples",
-        (f"{recordings[part.positions[n]].name} ({lengths[n]:,})" for n in np.flatnonzero(short)),
+        (f"{names[n]} ({lengths[n]:,})" for n in np.flatnonzero(lengths < (window or usual / 4))),
     )
-
-
-def _parts(frames: Frames, subjects: Blocks, holdout: Any) -> list[_Part]:
-    """The training part and any held out: periods of one recording, or else whole subjects."""
-    if len(frames) == 1:
-        (frame,) = frames
-        bounds = [0, row_cut(frame, holdout), len(frame)] if holdout else [0, len(frame)]
-        periods = (frame.iloc[first:stop] for first, stop in pairwise(bounds))
-        return [_Part([period], np.arange(1), period_of(period)) for period in periods]
-    count = int(subjects.max()) + 1
-    bounds = [0, share_cut(count, holdout, "subjects"), count] if holdout else [0, count]
-    parts = []
-    for first, stop in pairwise(bounds):
-        chosen = np.flatnonzero((first <= subjects) & (subjects < stop))
-        extent = span_of("subject", first, stop - first)
-        parts.append(_Part([frames[n] for n in chosen], chosen, extent))
-    return parts
-
-
-def _filled(parts: list[_Part]) -> list[_Part]:
-    periods = without_gaps([part.frames[0] for part in parts])
-    return [replace(part, frames=[period]) for part, period in zip(parts, periods, strict=True)]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from corrgan.data.population import Population
 from corrgan.data.rolling import without_shared_rows
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.io.dates import point_in_time, shown
 from corrgan.matrix.entries import Array
 
@@ -38,20 +38,20 @@ def stack_split(
     order: Any = slice(None),
 ) -> Split:
     """Valid matrices, put in `order` and held out from `cut` on. Anonymous without labels."""
-    holdout, cut, known = cut is not None, cut or len(stack), {"fingerprint": fingerprint([stack])}
+    known = {"kind": "matrices", "fingerprint": fingerprint([stack]), "held_out": None}
     if (np.diff(positions := np.arange(len(stack))[order]) < 0).any():
         stack, known["order"] = stack[positions], fingerprint([positions.astype(float)])
-    unseen = without_shared_rows(stack[:cut], stack[cut:]) if holdout else stack[:0]
-    return Split(
-        Population.from_matrices(stack[:cut], labels, dim),
-        Population.from_matrices(unseen, labels, dim) if holdout else None,
-        {
-            "kind": "matrices",
-            "training": span_of("matrix", 0, cut),
-            "held_out": span_of("matrix", cut, len(stack) - cut) if holdout else None,
-            **known,
-        },
-    )
+    seen, held_out = stack[:cut], None
+    description = known | {"training": span_of("matrix", 0, len(seen))}
+    if cut is not None:
+        try:
+            unseen = without_shared_rows(seen, stack[cut:])
+        except InputError as error:  # a model can still be trained, and scored in-sample
+            notify(f"left out all {len(stack) - cut:,} held-out matrices, since {error}")
+        else:
+            held_out = Population.from_matrices(unseen, labels, dim)
+            description["held_out"] = span_of("matrix", cut, len(stack) - cut)
+    return Split(Population.from_matrices(seen, labels, dim), held_out, description)
 
 
 def row_cut(frame: pd.DataFrame, holdout: Any) -> int:

@@ -92,8 +92,8 @@ def _of_tables(
         parts = [replace(part, frame=part.frame[real.labels]) for part in held_out.recordings]
         held_out = held_out._replace(recordings=parts)
     window = "whole" if real.is_whole else real.window
-    alike: dict[str, Any] = {"window": window, "estimator": description["estimator"], "fill": False}
-    alike["dim"] = None if labelled else real.dim
+    alike: dict[str, Any] = {"window": window, "estimator": description["estimator"]}
+    alike |= {"fill": False} if labelled else {"dim": real.dim}
     with about("held_out", notices=True):
         unseen = as_split(held_out, labelled=labelled, **cutting | alike)
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):

@@ -34,9 +34,25 @@ def test_a_smaller_market_s_holidays_bias_no_correlation_and_cost_no_window(save
     assert load_split(path=saved(prices), dim=3).training.max_dim == 7
 
 
+def test_halts_cost_anonymous_windows_neither_dates_nor_columns_nor_correlation(saved):
+    prices = np.exp(returns_of(1500, 12).cumsum())
+    whole = load_split(path=saved(prices), dim=11, holdout=0.3)
+    for j in range(12):
+        prices.iloc[5 + 3 * (j // 3) :: 20, j] = np.nan
+    with pytest.warns(cg.Notice, match="simulated"):
+        split = load_split(path=saved(prices), dim=11, holdout=0.3)
+    assert split.description["training"] == whole.description["training"]
+    assert split.description["filled"] == pytest.approx(0.1, abs=0.002)
+    for ours, true in (split.training, whole.training), (split.held_out, whole.held_out):
+        assert ours.max_dim == 12
+        assert ours.sample(99, rng=0).mean() == pytest.approx(
+            true.sample(99, rng=0).mean(), abs=0.01
+        )
+
+
 def test_a_column_that_no_window_can_use_is_named(saved):
     prices = np.exp(returns_of(600, 12).cumsum())
-    prices.iloc[10::20, 0] = np.nan
+    prices.iloc[10::6, 0] = np.nan
     with pytest.warns(cg.Notice, match="complete in no window: S0$"):
         assert load_split(path=saved(prices), dim=3).training.max_dim == 11
 

@@ -72,3 +72,14 @@ def test_a_configured_holdout_leaves_the_same_gap(tmp_path):
     with pytest.warns(cg.Notice, match="left out 9 of the 58 held-out matrices"):
         split = load_split(path=tmp_path / "stack.npy", kind="matrices", holdout=0.2)
     assert split.held_out.count == 49
+
+
+def test_a_configured_holdout_that_is_all_shared_stops_no_run_and_counts_as_none(tmp_path):
+    np.save(tmp_path / "stack.npy", rolling(2, rows=1000))
+    with pytest.warns(cg.Notice, match="left out all 22 held-out matrices, since .* rolling"):
+        split = load_split(path=tmp_path / "stack.npy", kind="matrices", holdout=0.05)
+    assert (split.training.count, split.held_out, split.description["held_out"]) == (
+        428,
+        None,
+        None,
+    )
