@@ -3,7 +3,7 @@
 A code that cannot be data is left out. One that may be data stops the read.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,42 +17,32 @@ Codes = Sequence[float] | None
 _NINES = [(10**digits - 1) / 10**places for places in range(3) for digits in range(2 + places, 12)]
 _REPEATS = [digit * (10**length - 1) // 9 for digit in range(4, 9) for length in range(2, 7)]
 _LIMITS = [2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1]
-# In single precision, as a file may have kept them.
-_LONG = np.array(
-    [*_NINES, *_LIMITS, *-np.array([*_NINES, *_REPEATS, *_LIMITS, 2**15, 2**31])], np.float32
-)
-_SHORT = [8, 9, 77, 88, 97, 98, 777, 888, 997, 998, 9997, 9998, -7, -8, -9, -97, -98, -997, -998]
-_BELOW_ZERO = [-1, -2, -3]  # codes only where no other value is negative
-_ANY = np.sort(np.r_[_LONG, _SHORT, _BELOW_ZERO].astype(np.float32))
-_HUGE = 1e19
+_NEGATIVE = -np.array([*_NINES, *_REPEATS, *_LIMITS, 2**15, 2**31])
+_LONG = np.sort(np.r_[_NINES, _LIMITS, _NEGATIVE].astype("f"))  # as a file may have rounded them
+_SHORT = [8, 9, 77, 88, 97, 98, 777, 888, 997, 998, 9997, 9998]
+_ANY = np.sort(np.r_[_LONG, _SHORT, -1, -2, -3, -7, -8, -9, -97, -98, -997, -998].astype("f"))
+_SIGNED = [-4, -5, -6, *range(-30, -9)]  # the lowest values of columns that run through zero
+_HUGE, _FAR = 1e19, 10  # in itself, and in spans of the other values
 _FEWEST_VALUES, _FEWEST_ANSWERS = 5, 10
 _TELLING_GAP = 6
 
 
-def without_codes(screen: Screen, codes: Codes, *, ask: bool = True) -> pd.DataFrame:
+def without_codes(
+    screen: Screen, codes: Codes, *, ask: bool = True, one_scale: bool = True
+) -> pd.DataFrame:
     """`codes` are the user's, and an empty list says that every value is real.
 
-    Without them, a likely code stops the read, if that is to `ask`.
+    Without them, a likely code stops the read, if that is to `ask`. Unless the columns have
+    `one_scale`, each is judged alone: 99 is no rating, whatever the incomes.
     """
-    if codes is not None and not codes:
+    if codes == ():
         return screen.reported()
-    spans = np.sort((screen.high - screen.low)[screen.high > screen.low])
-    typical = spans[(len(spans) - 1) // 2] if len(spans) else 0.0
-    wide, fillers = screen.high - screen.low > 100 * typical, _row_fillers(screen.series)
-    ends = np.stack([screen.low, screen.high])
-    marked = _among(ends, _ANY) | np.isin(ends, fillers) if len(fillers) else _among(ends, _ANY)
-    likely, lone = {}, []
-    for j in np.flatnonzero(wide | marked.any(axis=0)):
-        values = screen.series[j]
-        false = _false(values, fillers, np.fmax.reduce(screen.high))
-        if wide[j]:
-            excess = _excess(np.where(false, np.nan, values), typical)
-            false |= excess > 10**4
-            if np.count_nonzero(extreme := (excess > 1) & ~false) == 1:
-                lone.append(f"{screen.labels[j]} ({screen.when(extreme)})")
-        if ask and (found := list(_likely(values[~false & ~np.isnan(values)], ends))):
+    ends, likely = np.stack([screen.low, screen.high]), {}
+    for j in np.flatnonzero(_among(ends, _ANY).any(axis=0)):
+        alike = ends if one_scale else ends[:, [j]]
+        screen.drop_rows(j, _false(screen.series[j], np.nanmax(alike)), "corrupt values")
+        if ask and (found := _likely(screen.series[j], alike)):
             likely[screen.labels[j]] = found
-        screen.drop_rows(j, false, "corrupt values")
     told = [f"{name} ({', '.join(f'{x:g}' for x in own)})" for name, own in likely.items()]
     if told and codes is None:
         listed = ",".join(f"{code:g}" for code in sorted(set().union(*likely.values())))
@@ -62,7 +52,8 @@ def without_codes(screen: Screen, codes: Codes, *, ask: bool = True) -> pd.DataF
             "(--missing-codes, or data.missing_codes)"
         )
     notify_about("kept values that may be codes too, but are not among missing_codes", told)
-    notify_about("kept a lone extreme value, which outweighs all the others, in", lone)
+    _strike_lost_samples(screen)
+    _strike_absurd_values(screen)
     return screen.reported()
 
 
@@ -77,69 +68,43 @@ def without_named_codes(frame: pd.DataFrame, codes: Codes) -> pd.DataFrame:
 
 
 def answers_without_codes(frame: pd.DataFrame, codes: Codes) -> pd.DataFrame:
-    """For columns that each have a scale of their own: 99 is no rating, whatever the incomes."""
-    frame = without_named_codes(frame, codes)
-    # First as one table, so that a refusal names all of its codes.
-    frame = without_codes(Screen(frame), codes, ask=codes is None)
-    return pd.concat([without_codes(Screen(frame[[name]]), codes) for name in frame], axis=1)
+    return without_codes(Screen(without_named_codes(frame, codes)), codes, one_scale=False)
 
 
-def without_censored_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    """Scrubbing may leave rows of zeros, which would correlate all signals far above zero."""
-    values = frame.to_numpy()
-    censored = ~(np.abs(values[:, 0]) > 0)
-    if values.shape[1] < 3 or not censored.any():
-        return frame
-    rows = values[censored]
-    censored[censored] = (rows == 0).any(axis=1) & ~(np.abs(rows) > 0).any(axis=1)
-    if not _FEWEST_VALUES <= (~censored).sum() < len(values):
-        return frame
-    rest = frame[~censored]
-    if (rest.min() > 2 * rest.std()).mean() <= 0.5:  # as in counts or claims, zero is a value too
-        return frame
-    notify(f"left out {censored.sum():,} of {len(values):,} rows of zeros, as censored samples")
-    return frame.mask(np.broadcast_to(censored[:, None], values.shape))
-
-
-def _false(values: Array, fillers: Array, largest: float) -> Mask:
-    """Known by its spelling or by filling a row, and far from the other values.
-
-    Size alone proves little: a gene may be expressed 10,000 times more in a few samples.
-    """
+def _false(values: Array, largest: float) -> Mask:
+    """Known by its spelling, and far from the other values."""
     # In a table of larger counts, 99 is one like any other.
-    spelled = _among(values, np.sort(_LONG)) & ((values != 99) | (largest <= 99))
-    suspect = spelled | np.isin(values, fillers)
-    rest = values[~suspect & ~np.isnan(values)]
+    spelled = _among(values, _LONG) & ((values != 99) | (largest <= 99))
+    rest = values[~spelled & ~np.isnan(values)]
     if len(rest) < _FEWEST_VALUES:
         return np.zeros(len(values), bool)
     low, high = rest.min(), rest.max()
     beyond = np.fmax(low - values, values - high)
     # A silent neuron's one event may be any number, but not a negative or a huge one.
-    far = (beyond > 10 * (high - low)) & ((low < high) | (beyond > _HUGE))
-    negative = (values < min(low, 0)) & ((low >= 0) | (beyond > 2 * (high - low)))
-    return (suspect & far) | (spelled & negative)
+    far = (beyond > _FAR * (high - low)) & ((low < high) | (beyond > _HUGE))
+    return spelled & (far | (values < min(low, 0)) & ((low >= 0) | (beyond > 2 * (high - low))))
 
 
-def _likely(values: Array, ends: Array) -> Iterator[float]:
+def _likely(values: Array, ends: Array) -> list[float]:
     """The values at either end that are spelled as codes, and stand apart from the rest.
 
-    `ends` has the lowest and the highest value of each column in the table.
+    `ends` has the lowest and the highest value of each column on the same scale.
     """
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     spelled = _among(distinct, _ANY)
     first = int(np.cumprod(spelled & (distinct < 0)).sum())
     stop = len(distinct) - int(np.cumprod((spelled & (distinct > 0))[::-1]).sum())
-    if stop - first < 2 or len(values) < _FEWEST_ANSWERS:
-        return
-    below, rest = distinct[:first], distinct[first:stop]
-    # A change or a balance runs through zero, here or in other columns, or mirrors its top.
-    others_are = np.isin(ends[0], range(-6, -1)).any()
-    is_signed = (rest[0] in (0, 1, 2) and others_are) or (rest[0] == 0 and -2 in below)
-    if rest[0] >= 0 and not (is_signed or np.array_equal(-below[::-1], distinct[distinct > 0])):
-        yield from below
-        first = 0
+    if stop - first < 2 or counts.sum() < _FEWEST_ANSWERS:
+        return []
+    found, rest = [], distinct[first:stop]
     # Among measurements, that a far value is whole says enough; among counts, the usual step.
     step = np.ptp(rest) / (2 * _TELLING_GAP) if (rest % 1).any() else np.diff(rest).max()
+    # A change or a balance runs through zero, here or in other columns, or mirrors its top.
+    below, is_near = distinct[:first], rest[0] <= 3 * step
+    is_signed = is_near and np.isin(ends[0], _SIGNED if rest[0] else [*_SIGNED, -2, -3]).any()
+    is_signed |= rest[0] == 0 and (-2 in below or counts.sum() < 2 * _FEWEST_ANSWERS)
+    if rest[0] >= 0 and not (is_signed or np.array_equal(-below[::-1], distinct[distinct > 0])):
+        found, first = list(below), 0
     for side, codes in ((-1, range(first)[::-1]), (1, range(stop, len(distinct)))):
         for k in codes:
             gap, count = abs(distinct[k] - distinct[k - side]), counts[k::side].max()
@@ -149,28 +114,46 @@ def _likely(values: Array, ends: Array) -> Iterator[float]:
             further = ends[side * ends > side * distinct[k - side] + gap / 3]
             is_odd = count > 2 or _among(further, _ANY).all()
             if absent >= _TELLING_GAP and is_odd and (abs(distinct[k]) > 3 or rest[0] > 0):
-                yield from distinct[k::side]
+                found += list(distinct[k::side])
                 break
+    return found
+
+
+def _strike_lost_samples(screen: Screen) -> None:
+    """Rows that one value fills, far from most columns. Scrubbing's zeros need not lie as far."""
+    series = screen.series
+    if len(series) < 3 or not (flat := (series[:2] == series[1:3]).any(axis=0)).any():
+        return
+    flat[flat] = np.fmin.reduce(series[:, flat]) == np.fmax.reduce(series[:, flat])
+    if not _FEWEST_VALUES <= (~flat).sum() < len(flat):
+        return
+    rest, fillers = pd.DataFrame(series[:, ~flat].T), np.fmax.reduce(series[:, flat])[:, None]
+    low, high = rest.min().to_numpy(), rest.max().to_numpy()
+    reach = np.where(fillers == 0, 2 * rest.std(), _FAR * (high - low))
+    flat[flat] = ((np.fmax(low - fillers, fillers - high) > reach) & (reach > 0)).mean(axis=1) > 0.5
+    if flat.any():
+        notify(
+            f"left out {flat.sum():,} of {len(flat):,} rows of zeros or of one far value, as lost"
+        )
+        screen.strike(slice(None), flat)
+
+
+def _strike_absurd_values(screen: Screen) -> None:
+    """Size alone proves little: a gene may be expressed 10,000 times more in a few samples."""
+    spans, lone = screen.high - screen.low, []
+    moving = np.sort(spans[spans > 0])
+    typical = 100 * moving[(len(moving) - 1) // 2] if len(moving) else 0.0
+    for j in np.flatnonzero(spans > typical):
+        low, middle, high = np.nanquantile(screen.series[j], [0.05, 0.5, 0.95], method="nearest")
+        if low < middle < high:  # or else it is a sparse signal, whose rare events are its data
+            excess = np.abs(screen.series[j] - middle) / max(typical, 300 * (high - low))
+            screen.drop_rows(j, excess > 10**4, "corrupt values")
+            if np.count_nonzero(extreme := (excess > 1) & (excess <= 10**4)) == 1:
+                lone.append(f"{screen.labels[j]} ({screen.when(extreme)})")
+    notify_about("kept a lone extreme value, which outweighs all the others, in", lone)
 
 
 def _among(values: Array, codes: np.ndarray) -> Mask:
     """`codes` are sorted. Anything huge is one too."""
     single = values.clip(-_HUGE, _HUGE).astype(np.float32)
     return (codes.take(codes.searchsorted(single), mode="clip") == single) | (abs(values) > _HUGE)
-
-
-def _row_fillers(series: Array) -> Array:
-    """The values that fill a few rows across three or more columns, as a lost sample does."""
-    if len(series) < 3 or not (alike := (series[0] == series[1]) & (series[1] == series[2])).any():
-        return np.empty(0)
-    rows = series[:, alike]
-    values, counts = np.unique(rows[0, ~(abs(rows - rows[0]) > 0).any(axis=0)], return_counts=True)
-    return values[counts <= max(1, 0.1 * series.shape[1])]
-
-
-def _excess(values: Array, typical: float) -> Array:
-    """Above 1 for a value far beyond both its own column and the span of a typical one."""
-    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95], method="nearest")
-    if not low < middle < high:  # a sparse signal, whose rare events are its data
-        return np.zeros(len(values))
-    return np.abs(values - middle) / max(100 * typical, 300 * (high - low))

@@ -7,13 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrgan.arguments import one_of, require_room, require_rows_in_one_order, true_or_false
-from corrgan.data.estimators import ESTIMATORS, SHRINKERS, constant, estimate
+from corrgan.arguments import (
+    MAX_BYTES_IN_MEMORY,
+    MAX_DIM,
+    one_of,
+    require_room,
+    require_rows_in_one_order,
+    true_or_false,
+)
+from corrgan.data.estimators import (
+    ESTIMATORS,
+    SHRINKERS,
+    PairSums,
+    about_means,
+    constant,
+    estimate,
+    pairwise_spearman,
+)
 from corrgan.data.gaps import complete_rows, long_columns
 from corrgan.data.inputs import as_table, is_many, within_conditions
-from corrgan.data.kinds import in_most_columns, is_price
-from corrgan.data.pairwise import PairSums, pairwise_spearman
-from corrgan.data.shortcut import shortcut
+from corrgan.data.kinds import any_holds_prices, in_most_columns, is_price
 from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.alignment import with_same_variables
 from corrgan.io.options import Recording
@@ -50,7 +63,7 @@ def correlation(
     if missing == "pairwise" and estimator in SHRINKERS:
         raise InputError(f"{estimator} needs complete rows; pairwise takes pearson or spearman")
     require_no_stack(series)
-    if conditions is not None or (matrices := shortcut(series, estimator)) is None:
+    if conditions is not None or (matrices := _shortcut(series, estimator)) is None:
         of_table = partial(_matrix, estimator=estimator, missing=missing)
         matrices = _of_each(series, conditions, of_table)
     return _framed(matrices, series, conditions) if as_frame else matrices
@@ -67,7 +80,7 @@ def pair_by_pair(series: Any) -> Any:
         return pd.DataFrame(values, frame.columns, frame.columns)
 
     require_no_stack(series)
-    matrices = shortcut(series, "pearson")
+    matrices = _shortcut(series, "pearson")
     return _of_each(series, None, of_table) if matrices is None else matrices
 
 
@@ -169,3 +182,52 @@ def _pairwise(frame: pd.DataFrame, estimator: str) -> Array:
         f"the nearest valid matrix, moving no entry by more than {np.abs(repaired - raw).max():.3g}"
     )
     return repaired
+
+
+def _shortcut(series: Any, estimator: str) -> Any:
+    """The result for tables that hold nothing to leave out or to announce, or else None."""
+    is_list = isinstance(series, list) and len(series) > 0
+    first = series[0] if is_list else series
+    names = first.columns if isinstance(first, pd.DataFrame) else None
+    is_plain = type(first) is np.ndarray if names is None else len({*map(str, names)}) == len(names)
+    if not is_plain:
+        return None
+    if not is_list:
+        r = _of_array(np.asarray(series), estimator)
+        return r if r is None or names is None else pd.DataFrame(r, names, names, copy=False)
+    if first.ndim != 2 or 8 * len(series) * first.shape[1] ** 2 > MAX_BYTES_IN_MEMORY:
+        return None
+    if any(type(each) is not type(first) or each.shape[1:] != first.shape[1:] for each in series):
+        return None
+    if names is not None and not all(each.columns.equals(names) for each in series):
+        return None
+    arrays = series if names is None else [table.to_numpy() for table in series]
+    if len({(array.shape, array.dtype) for array in arrays}) == 1:
+        return _of_array(np.array(arrays), estimator)
+    results = [_of_array(array, estimator) for array in arrays]
+    return None if any(matrix is None for matrix in results) else np.array(results)
+
+
+@np.errstate(all="ignore")
+def _of_array(tables: np.ndarray, estimator: str) -> Array | None:
+    if tables.dtype.kind not in "iuf" or tables.ndim not in (2, 3) or not tables.size:
+        return None
+    rows, dim = tables.shape[-2:]
+    singular = rows <= dim and estimator not in SHRINKERS
+    if singular or dim > MAX_DIM or 8 * tables.size * max(1, dim / rows) > MAX_BYTES_IN_MEMORY:
+        return None
+    tables = tables.astype(np.float64, copy=False)
+    means = np.full(rows, 1 / rows) @ tables
+    if not np.isfinite(means).all():  # a gap or an infinity
+        return None
+    if estimator == "spearman":
+        series = np.ascontiguousarray(tables.mT)
+        matrices, variances = estimate(series, estimator), series.var(axis=-1)
+    else:
+        matrices, norms = about_means(tables.mT, means, estimator)
+        variances = norms**2 / rows
+    # A constant, a large offset or an extreme scale each shows in its column's variance.
+    if not ((variances > 1e-200 + 1e-12 * means**2) & (variances < 1e200)).all():
+        return None
+    prices = any_holds_prices(tables.reshape(-1, rows, dim), variances.reshape(-1, dim))
+    return None if prices else matrices

@@ -96,7 +96,24 @@ def subject_names(recordings: list[Recording]) -> list[str]:
 def _joined(
     table: pd.DataFrame, column: str, subjects: Sequence[str], codes: Codes
 ) -> pd.DataFrame:
-    rows = _rows(table[column], subjects)
+    listed = table[column]
+    keys = listed.dropna().map(_key)
+    if len(twice := keys.index[keys.duplicated()]):
+        raise InputError(
+            f"its column {column} must name each subject once, but repeats {listed[twice[0]]}"
+        )
+    places = dict(zip(keys, keys.index, strict=True))
+    rows = [_row(name, places) for name in subjects]
+    lost = [name for name, row in zip(subjects, rows, strict=True) if row < 0]
+    if "" in lost:
+        raise InputError(
+            f"the data do not name their subjects; number them from 1 in a first column {_POSITION}"
+        )
+    if lost:
+        raise InputError(
+            f"its column {column} ({name_some(list(map(str, listed)), 5)}) has no row for "
+            f"{len(lost):,} of the {len(rows):,} subjects, such as {name_some(lost, 5)}"
+        )
     if len(set(rows)) < len(table):
         notify(f"{len(table) - len(set(rows)):,} of its {len(table):,} subjects have no data")
     table = table.drop(columns=column).assign(subject=table.index)
@@ -145,28 +162,6 @@ def _subject_column(table: pd.DataFrame) -> str:
             "keep the one that names them as the data do"
         )
     return str(names[0])
-
-
-def _rows(listed: pd.Series, subjects: Sequence[str]) -> list[int]:
-    keys = listed.dropna().map(_key)
-    if keys.duplicated().any():
-        raise InputError(
-            f"its column {listed.name} must name each subject once, but repeats "
-            f"{listed[keys.index[keys.duplicated()][0]]}"
-        )
-    places = dict(zip(keys, keys.index, strict=True))
-    rows = [_row(name, places) for name in subjects]
-    lost = [name for name, row in zip(subjects, rows, strict=True) if row < 0]
-    if "" in lost:
-        raise InputError(
-            f"the data do not name their subjects; number them from 1 in a first column {_POSITION}"
-        )
-    if lost:
-        raise InputError(
-            f"its column {listed.name} ({name_some(list(map(str, listed)), 5)}) has no row for "
-            f"{len(lost):,} of the {len(rows):,} subjects, such as {name_some(lost, 5)}"
-        )
-    return rows
 
 
 def _row(name: str, places: dict[str, int]) -> int:

@@ -46,11 +46,12 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
         return returns
     is_daily, series = days_apart(returns.index) < WEEK, screen.series
     levels = None if prices is None else prices.to_numpy().T
-    asked, named, outweighing = list[str](), list[str](), list[str]()
+    asked, named, outweighing, corrupt = (list[str]() for _ in range(4))
     for j in suspects:
         rows, moves = _logs(series[j]) if levels is None else _steps(levels[j])
         if count := _mixed(moves):
             screen.drop_column(j, "corrupt", f"{count:,} leaps there and back")
+            corrupt.append(screen.labels[j])
             continue
         if (jumps := _jumps(moves, rows, series, j, is_daily)) is None:
             continue
@@ -74,8 +75,7 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
         )
     notify_about("kept moves that may be unadjusted splits (splits=remove leaves them out)", named)
     notify_about("kept a lone move, which outweighs all the others, in", outweighing)
-    sound = screen.reported()
-    return sound.drop(columns=screen.dropped) if screen.dropped else sound
+    return screen.reported().drop(columns=corrupt)
 
 
 def _steps(prices: Array) -> tuple[np.ndarray, Array]:

@@ -14,43 +14,44 @@ _FEWEST_PRICES = 20
 _COLUMNS_SEEN, _ROWS_SEEN, _MOST_ROWS_SEEN = 50, 1000, 20_000
 _LEVEL_MEMORY, _LEVEL_ROWS = 0.7, 250
 _MOST_INTEREST = 0.02  # that cash earns in a month
+_SET_RETURNS = "set the kind to returns (data.kind=returns, or --kind returns)"
 _CHANGES = "for yields or spreads, give their changes as returns"
 
 
-def require_prices(prices: pd.DataFrame, strict: bool) -> None:
-    """Refuse returns. Unless `strict`, values that hover about 1 pass."""
+def checked_prices(prices: pd.DataFrame, lows: Array, strict: bool) -> pd.DataFrame:
+    """Refuse returns, and strike out a stray zero. Unless `strict`, values about 1 pass."""
+    if (lows <= 0).any():
+        excess = (prices < 0).sum() - 0.1 * prices.count()
+        if (excess > 1).any() or (excess > 0).mean() > 0.5:
+            raise InputError(
+                f"the values in {name_some(list(prices.columns[excess > 0]))} cannot be prices, "
+                f"and look like returns; remove those columns or {_SET_RETURNS}; {_CHANGES}"
+            )
+        notify_about("took prices of zero or less as missing in", prices.columns[prices.min() <= 0])
+        prices = prices.mask(prices <= 0)
     # Between the two spreads lie both stablecoins and the gross returns of currencies.
-    hovering = in_most_columns(prices, partial(_is_return, spread=0.002))
-    if hovering and in_most_columns(
-        prices, partial(_is_return, spread=0.008 if strict else np.inf)
-    ):
-        raise InputError(
-            "the values look like returns, not prices: they hover about 0 or 1 with no trend; "
-            "set the kind to returns (data.kind=returns, or --kind returns), or for pegged "
-            "prices set clean to False"
-        )
-    if hovering:
+    if in_most_columns(prices, partial(_hovers_about_one, spread=0.002)):
+        if strict and in_most_columns(prices, partial(_hovers_about_one, spread=0.008)):
+            raise InputError(
+                "the values look like returns, not prices: they hover about 1 with no trend; "
+                f"{_SET_RETURNS}, or for pegged prices set clean to False"
+            )
         notify("took values that hover about 1 as pegged prices; gross returns need kind returns")
-
-
-def positive_prices(prices: pd.DataFrame) -> pd.DataFrame:
-    impossible = prices <= 0
-    _refuse_among("prices", prices.columns[(prices < 0).sum() > 0.1 * prices.count() + 1])
-    notify_about("took prices of zero or less as missing in", prices.columns[impossible.any()])
-    return prices.mask(impossible)
+    return prices
 
 
 def require_returns(returns: pd.DataFrame, strict: bool) -> None:
     """Refuse prices. The returns of cash wander too, but are small, or stand beside losses."""
-    lows = returns.min()
-    if strict and not (lows < 0).any() and in_most_columns(returns, _is_level):
+    low, high, recent = returns.min(), returns.max(), returns.dropna(how="all").tail(_LEVEL_ROWS)
+    wandering = (recent.diff() ** 2).mean() < 2 * (1 - _LEVEL_MEMORY) * recent.var()
+    levels = (low > 0) & (wandering & (high > _MOST_INTEREST) | (low > 5) & (high < 5 * low))
+    if strict and not (low < 0).any() and levels[low < high].mean() > 0.5:
         raise InputError(
             "the values look like prices, not returns: they are all positive and follow a trend; "
             f"set the kind to prices or, {_CHANGES}; for cash in percent, set clean to False"
         )
-    _refuse_among("returns", returns.columns[(lows > 5) & (len(returns) >= 30)])
-    recent = returns.dropna(how="all").tail(_LEVEL_ROWS)
-    wandering = (recent.diff() ** 2).mean() < 2 * (1 - _LEVEL_MEMORY) * recent.var()
+    if len(returns) >= 30 and (large := list(returns.columns[low > 5])):
+        raise InputError(f"the values in {name_some(large)} cannot be returns; {_CHANGES}")
     notify_about(
         f"kept values that wander as levels do, and may correlate by chance ({_CHANGES}), in",
         returns.columns[wandering & (recent.count() >= 30)],
@@ -100,23 +101,6 @@ def _most_pull(length: int) -> float:
     return min(0.3, 20 / length)
 
 
-def _refuse_among(kind: str, others: pd.Index) -> None:
-    if len(others):
-        raise InputError(
-            f"the values in {name_some(list(others))} cannot be {kind}; "
-            f"remove or convert those columns ({_CHANGES})"
-        )
-
-
-def _is_return(values: Array, spread: float) -> bool:
-    near_one = len(values) >= 30 and 0.98 < values.mean() < 1.02 and values.std() > spread
-    wandering = len(values) >= 30 and memory(values) > _LEVEL_MEMORY  # as a spread does, about 0
-    return bool(
-        ((values < 0).mean() > 0.1 and not wandering) or (near_one and memory(values) < 0.3)
-    )
-
-
-def _is_level(values: Array) -> bool:
-    low, high = values.min(), values.max()
-    wanders = high > _MOST_INTEREST and memory(values) > _LEVEL_MEMORY
-    return bool(low > 0 and (wanders or low > 5 > high / low))
+def _hovers_about_one(values: Array, spread: float) -> bool:
+    near = len(values) >= 30 and 0.98 < values.mean() < 1.02 and values.std() > spread
+    return bool(near and memory(values) < 0.3)

@@ -7,10 +7,10 @@ import pandas as pd
 
 from corrgan.arguments import MAX_DIM
 from corrgan.data.closures import without_days_of_rest, without_holidays
-from corrgan.data.codes import without_censored_rows, without_codes, without_named_codes
+from corrgan.data.codes import without_codes, without_named_codes
 from corrgan.data.inputs import within_conditions, without_infinities
 from corrgan.data.jumps import without_jumps
-from corrgan.data.kinds import positive_prices, require_prices, require_returns
+from corrgan.data.kinds import checked_prices, require_returns
 from corrgan.data.periods import (
     compounded,
     last_prices,
@@ -21,7 +21,7 @@ from corrgan.data.periods import (
     without_struck_periods,
 )
 from corrgan.data.quality import screened
-from corrgan.data.screen import Screen, for_each_few_rows
+from corrgan.data.screen import Screen
 from corrgan.errors import InputError, about
 from corrgan.io.dates import point_in_time
 from corrgan.io.options import FINANCIAL, Options, Recording
@@ -44,8 +44,6 @@ def prepared(recording: Recording, options: Options) -> Recording:
     frame, kind = between(recording.frame, options), str(recording.kind)
     _require_fitting_options(recording, options)
     frame = without_named_codes(frame, options.missing_codes)
-    if options.clean and kind == "signals":
-        frame = without_censored_rows(frame)
     screen = Screen(frame)
     if np.isinf(screen.low).any() or np.isinf(screen.high).any():
         screen = Screen(frame := without_infinities(frame))
@@ -58,8 +56,7 @@ def prepared(recording: Recording, options: Options) -> Recording:
         frame = without_codes(screen, options.missing_codes, ask=kind != "prices")
     splits = options.splits or recording.splits
     if kind == "prices":
-        require_prices(frame, options.clean)
-        frame = positive_prices(frame) if (screen.low <= 0).any() else frame
+        frame = checked_prices(frame, screen.low, options.clean)
         frame = _price_returns(on_common_labels(frame), options, splits)
     elif kind == "returns":
         if options.missing_codes != () and (screen.low <= _FRENCH_CODES[0]).any():
@@ -91,14 +88,7 @@ def between(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
 
 
 def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
-    levels = prices.to_numpy().T
-    series = np.empty((len(levels), max(len(prices) - 1, 0)))
-
-    def fill(rows: slice) -> None:
-        logs = np.log(levels[rows])
-        np.subtract(logs[:, 1:], logs[:, :-1], out=series[rows])
-
-    for_each_few_rows(fill, levels)
+    series = np.diff(np.log(prices.to_numpy().T))
     return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
 
 

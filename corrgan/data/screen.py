@@ -1,6 +1,6 @@
 """A table from which faulty values are struck out, and the record of what was."""
 
-from collections.abc import Callable
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,6 @@ from numpy.typing import NDArray
 
 from corrgan.errors import notify_about
 from corrgan.io.dates import shown
-from corrgan.matrix.entries import Array
-from corrgan.matrix.threads import map_on_threads
-
-_CACHED_VALUES, _THREADED_VALUES = 2**16, 2**21
 
 Position = int | np.intp
 Mask = NDArray[np.bool_]
@@ -24,18 +20,24 @@ class Screen:
         series = frame.to_numpy().T
         self.series = series if series[0].flags.contiguous else np.ascontiguousarray(series)
         self.labels, self.frame = frame.columns, frame
-        self.low, self.high = _extremes(self.series)
-        self.dropped: list[str] = []
-        self._findings: dict[str, list[str]] = {}
+        self.low, self.high = np.fmin.reduce(self.series, 1), np.fmax.reduce(self.series, 1)
+        self._is_untouched, self._findings = True, defaultdict[str, list[str]](list)
 
     def drop_column(self, j: Position, what: str, detail: str = "") -> None:
-        self.dropped.append(self.labels[j])
-        self._strike(j, slice(None), f"left out {what} columns", detail)
+        self.strike(j, slice(None))
+        name = f"{self.labels[j]} ({detail})" if detail else self.labels[j]
+        self._findings[f"{what} columns"].append(name)
 
     def drop_rows(self, j: Position, rows: np.ndarray, what: str, detail: str = "") -> None:
         """`rows` is a mask, or positions."""
         if rows.any() if rows.dtype == bool else len(rows):
-            self._strike(j, rows, f"left out {what}", detail + self.when(rows))
+            self.strike(j, rows)
+            self._findings[what].append(f"{self.labels[j]} ({detail}{self.when(rows)})")
+
+    def strike(self, j: Position | slice, rows: np.ndarray | slice) -> None:
+        if self._is_untouched:  # copied only now, as most tables are sound
+            self.series, self._is_untouched = self.series.copy(), False
+        self.series[j, rows] = np.nan
 
     def when(self, rows: np.ndarray) -> str:
         times = self.frame.index[rows]
@@ -45,17 +47,10 @@ class Screen:
     def reported(self) -> pd.DataFrame:
         """Name all that was struck out, and give the table with NaN in its place."""
         for what, names in self._findings.items():
-            notify_about(what, names)
-        if not self._findings:
+            notify_about(f"left out {what}", names)
+        if self._is_untouched:
             return self.frame
         return pd.DataFrame(self.series.T, self.frame.index, self.labels, copy=False)
-
-    def _strike(self, j: Position, rows: np.ndarray | slice, what: str, detail: str) -> None:
-        if not self._findings:  # copied only now, as most tables are sound
-            self.series = self.series.copy()
-        self.series[j, rows] = np.nan
-        name = f"{self.labels[j]} ({detail})" if detail else self.labels[j]
-        self._findings.setdefault(what, []).append(name)
 
 
 def long_runs(marks: Mask, length: int, after: int = 0) -> Mask:
@@ -65,22 +60,3 @@ def long_runs(marks: Mask, length: int, after: int = 0) -> Mask:
     for start, stop in runs[runs[:, 1] - runs[:, 0] >= length]:
         long[start : stop + after] = True
     return long
-
-
-def for_each_few_rows(task: Callable[[slice], None], series: Array) -> None:
-    """As many at a time as stay in the cache, and for a large table on all the cores."""
-    step = 1 + _CACHED_VALUES // (1 + series.shape[1])
-    slices = [slice(first, first + step) for first in range(0, len(series), step)]
-    list((map_on_threads if series.size > _THREADED_VALUES else map)(task, slices))
-
-
-def _extremes(series: Array) -> tuple[Array, Array]:
-    if series.size <= _THREADED_VALUES:
-        return np.fmin.reduce(series, 1), np.fmax.reduce(series, 1)
-    low, high = np.empty((2, len(series)))
-
-    def fill(rows: slice) -> None:
-        low[rows], high[rows] = np.fmin.reduce(series[rows], 1), np.fmax.reduce(series[rows], 1)
-
-    for_each_few_rows(fill, series)
-    return low, high

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_SOLVED_DIM
-from corrgan.data.pairwise import PairSums
+from corrgan.data.estimators import PairSums
 from corrgan.errors import InputError, notify
 from corrgan.io.columns import positions_of
 from corrgan.io.readings import announce

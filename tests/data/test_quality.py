@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
-from corrgan.data.duplicates import copied_stretches
+from corrgan.data.quality import copied_stretches
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import corrgan as cg
 from corrgan.data.configured import load_split
 from corrgan.data.panels import load_panels
-from corrgan.data.preparation import log_returns, prepared
+from corrgan.data.preparation import prepared
 from corrgan.io.options import Options, Recording
 from corrgan.resources import shipped
 
@@ -218,8 +218,3 @@ def test_cleaning_leaves_its_input_as_it_was(kind, faulty, prices):
     before = values.copy()
     cleaned(pd.DataFrame(values, table.index, table.columns, copy=False)[:200], kind)
     assert_array_equal(values, before)
-
-
-def test_a_table_large_enough_for_threads_gives_the_same_returns():
-    prices = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (2100, 1001)))
-    assert np.array_equal(log_returns(prices), np.diff(np.log(prices), axis=0))
