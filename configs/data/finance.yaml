@@ -6,7 +6,7 @@ dim: null           # null: all columns, with their labels; fewer: random subset
 window: null        # null: 252 days, 104 weeks or 60 months
 holdout: null       # the last share of the dates (0.2), or those from a date on (2016-01-01)
 estimator: null     # pearson, spearman, ledoit-wolf, oas; null: pearson, or the checkpoint's
-fill: true          # simulate late listings' first years, and so keep those of the other columns
+fill: true          # simulate late listings' first years and short gaps, and so keep their windows
 sampling: null      # daily, weekly, monthly
 start: null
 end: null

@@ -20,7 +20,8 @@ _LIMITS = [2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1]
 _NEGATIVE = -np.array([*_NINES, *_REPEATS, *_LIMITS, 2**15, 2**31])
 _LONG = np.sort(np.r_[_NINES, _LIMITS, _NEGATIVE].astype("f"))  # as a file may have rounded them
 _SHORT = [8, 9, 77, 88, 97, 98, 777, 888, 997, 998, 9997, 9998]
-_ANY = np.sort(np.r_[_LONG, _SHORT, -1, -2, -3, -7, -8, -9, -97, -98, -997, -998].astype("f"))
+_BELOW = [1, 2, 3, 7, 8, 9, 97, 98, 997, 998, 0.999, 0.9999, 9.9, 9.99, 9.999]
+_ANY = np.sort(np.r_[_LONG, _SHORT, -np.array(_BELOW)].astype("f"))
 _SIGNED = [-4, -5, -6, *range(-30, -9)]  # the lowest values of columns that run through zero
 _HUGE, _FAR = 1e19, 10  # in itself, and in spans of the other values
 _FEWEST_VALUES, _FEWEST_ANSWERS = 5, 10
@@ -38,7 +39,10 @@ def without_codes(
     if codes == ():
         return screen.reported()
     ends, likely = np.stack([screen.low, screen.high]), {}
-    for j in np.flatnonzero(_among(ends, _ANY).any(axis=0)):
+    marked = _among(ends, _ANY) | ((np.floor(ends) == ends) & (screen.low <= 1))  # or a scale
+    for j in np.flatnonzero(marked.any(axis=0)):
+        if _is_unbroken(screen.series[j], screen.low[j], screen.high[j]):
+            continue
         alike = ends if one_scale else ends[:, [j]]
         screen.drop_rows(j, _false(screen.series[j], np.nanmax(alike)), "corrupt values")
         if ask and (found := _likely(screen.series[j], alike)):
@@ -71,6 +75,11 @@ def answers_without_codes(frame: pd.DataFrame, codes: Codes) -> pd.DataFrame:
     return without_codes(Screen(without_named_codes(frame, codes)), codes, one_scale=False)
 
 
+def _is_unbroken(values: Array, low: float, high: float) -> bool:
+    """Counts that leave no gap for a code. This is quick to see, and clears most columns."""
+    return low == 0 and high < 99 and bool(np.bincount(np.fmax(values, 0).astype(int)).all())
+
+
 def _false(values: Array, largest: float) -> Mask:
     """Known by its spelling, and far from the other values."""
     # In a table of larger counts, 99 is one like any other.
@@ -86,37 +95,51 @@ def _false(values: Array, largest: float) -> Mask:
 
 
 def _likely(values: Array, ends: Array) -> list[float]:
-    """The values at either end that are spelled as codes, and stand apart from the rest.
+    """The values at either end that are spelled as codes, or lie off a scale, and stand apart.
 
     `ends` has the lowest and the highest value of each column on the same scale.
     """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    spelled = _among(distinct, _ANY)
+    values = values[~np.isnan(values)]
+    is_whole = np.array_equal(values, np.floor(values))
+    if not is_whole and values[-1] == -1:  # a bankrupt stock's last return
+        values = values[:-1]
+    distinct, counts = np.unique(values, return_counts=True)
+    top = _top_of_scale(distinct, counts) if is_whole else 0
+    spelled = (distinct < 0) | (distinct > top) if top else _among(distinct, _ANY)
     first = int(np.cumprod(spelled & (distinct < 0)).sum())
     stop = len(distinct) - int(np.cumprod((spelled & (distinct > 0))[::-1]).sum())
-    if stop - first < 2 or counts.sum() < _FEWEST_ANSWERS:
+    if stop - first < 2 or len(values) < _FEWEST_ANSWERS:
         return []
-    found, rest = [], distinct[first:stop]
-    # Among measurements, that a far value is whole says enough; among counts, the usual step.
+    found, below, rest = [], distinct[:first], distinct[first:stop]
+    # Among measurements, that a far value is so spelled says enough; among counts, the usual step.
     step = np.ptp(rest) / (2 * _TELLING_GAP) if (rest % 1).any() else np.diff(rest).max()
     # A change or a balance runs through zero, here or in other columns, or mirrors its top.
-    below, is_near = distinct[:first], rest[0] <= 3 * step
-    is_signed = is_near and np.isin(ends[0], _SIGNED if rest[0] else [*_SIGNED, -2, -3]).any()
-    is_signed |= rest[0] == 0 and (-2 in below or counts.sum() < 2 * _FEWEST_ANSWERS)
-    if rest[0] >= 0 and not (is_signed or np.array_equal(-below[::-1], distinct[distinct > 0])):
+    is_mirrored = first > 0 and 0 <= distinct[-1] + below[0] <= 1
+    is_signed = is_mirrored or (rest[0] <= 3 * step and np.isin(ends[0], _SIGNED).any())
+    if rest[0] == 0:
+        is_signed |= -2 in below or -2 in ends or -3 in ends or len(values) < 2 * _FEWEST_ANSWERS
+    if rest[0] >= 0 and (not is_signed or (top and rest[0] == 1)):  # no scale skips its 0
         found, first = list(below), 0
     for side, codes in ((-1, range(first)[::-1]), (1, range(stop, len(distinct)))):
         for k in codes:
             gap, count = abs(distinct[k] - distinct[k - side]), counts[k::side].max()
             # About as many values as a smooth tail would have put into the gap.
             absent = (gap / step - 1) * np.sqrt(count * counts[k - side])
-            # A stray value or two are no surprise where other columns reach well into the gap.
+            # Where other columns reach well into the gap, one of many may be thin by chance.
             further = ends[side * ends > side * distinct[k - side] + gap / 3]
-            is_odd = count > 2 or _among(further, _ANY).all()
-            if absent >= _TELLING_GAP and is_odd and (abs(distinct[k]) > 3 or rest[0] > 0):
+            is_odd = count > 2 and absent >= _TELLING_GAP + 2 * np.log(ends.shape[1])
+            if is_odd or (absent >= _TELLING_GAP and _among(further, _ANY).all()):
                 found += list(distinct[k::side])
                 break
     return found
+
+
+def _top_of_scale(distinct: Array, counts: np.ndarray) -> int:
+    """That of answers such as 1 to 5, which hold nearly all values, and the top many; or else 0."""
+    top = int(np.isin(np.arange(1, 13), distinct).argmin())
+    shares = counts[(distinct >= 0) & (distinct <= top)] / counts.sum()
+    is_scale = top >= 3 and shares.sum() > 2 / 3 and shares[-1] > 0.03
+    return top if is_scale and counts.sum() >= 5 * _FEWEST_ANSWERS else 0
 
 
 def _strike_lost_samples(screen: Screen) -> None:

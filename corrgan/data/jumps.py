@@ -4,7 +4,6 @@ What cannot be real is left out. A split looks just like a crash, so there the u
 """
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,21 +17,12 @@ from corrgan.matrix.entries import Array
 
 # A jump is at least this large, and STARK times the usual move around it.
 SMALLEST, STARK = np.log(1.1), 10
-TICK, LEAP, VAST = np.log([1.3, 1.8, 9.5])
+FALL, TICK, SPLIT, LEAP, VAST = np.log([1.18, 1.3, 1.4, 1.8, 9.5])
 WEEK, MONTH = 5, 20
-SLACK = 4  # usual moves, by which the day's own return may put a split off its ratio
-RATIOS = np.log([3 / 2, 5 / 2])  # beside the whole ones
-SMALL_RATIOS = np.log([5 / 4, 4 / 3])  # which bad news matches far more often than a split does
-WEIGHTY_TICK, WEIGHTY_SPLIT = 0.25, 0.5  # of the variance, from which a small one stops the read
-
-
-class _Jumps(NamedTuple):
-    """Marks on one column's moves."""
-
-    false: Mask
-    doubtful: Mask
-    slight: Mask  # doubtful too, but of little weight in the column
-    lone: Mask  # like no split, but outweighing all the rest, as a spin-off or a crash may
+SLACK = 6  # usual moves, by which the days' own returns may keep a tick from being undone
+# A slight jump may be a 5-for-4 split or a small tick, but it is far more often news, and weighs
+# little in its column's variance.
+SLIGHT, DOUBTFUL, FALSE = 1, 2, 3
 
 
 def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: str) -> pd.DataFrame:
@@ -46,27 +36,23 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
         return returns
     is_daily, series = days_apart(returns.index) < WEEK, screen.series
     levels = None if prices is None else prices.to_numpy().T
-    asked, named, outweighing, corrupt = (list[str]() for _ in range(4))
+    asked, named, corrupt = list[str](), list[str](), list[str]()
     for j in suspects:
         rows, moves = _logs(series[j]) if levels is None else _steps(levels[j])
         if count := _mixed(moves):
             screen.drop_column(j, "corrupt", f"{count:,} leaps there and back")
             corrupt.append(screen.labels[j])
             continue
-        if (jumps := _jumps(moves, rows, series, j, is_daily)) is None:
-            continue
-        # A move across a gap is no return, and so harms nothing.
-        false, doubtful, slight, lone = (rows[each & ~np.isnan(series[j, rows])] for each in jumps)
-        screen.drop_rows(j, false, "bad ticks")
-        if len(lone) and splits != "keep":
-            outweighing.append(f"{screen.labels[j]} ({screen.when(lone)})")
+        grades = _grades(moves, rows, series, j, is_daily)
+        grades[np.isnan(series[j, rows])] = 0  # a move across a gap is no return, and harms nothing
+        screen.drop_rows(j, rows[grades == FALSE], "bad ticks")
+        doubts = np.flatnonzero((grades == SLIGHT) | (grades == DOUBTFUL))
         if splits == "remove":
-            screen.drop_rows(j, np.union1d(doubtful, slight), "possible unadjusted splits")
-        elif splits != "keep":
-            for row in np.union1d(doubtful, slight):
-                change = np.expm1(moves[rows.searchsorted(row)])
-                move = f"{screen.labels[j]} ({change:+.0%} at {shown(returns.index[row])})"
-                (asked if row in doubtful and splits == "ask" else named).append(move)
+            screen.drop_rows(j, rows[doubts], "possible unadjusted splits")
+        for at in doubts if splits in ("ask", "name") else ():
+            change, time = np.expm1(moves[at]), shown(returns.index[rows[at]])
+            told = asked if grades[at] == DOUBTFUL and splits == "ask" else named
+            told.append(f"{screen.labels[j]} ({change:+.0%} at {time})")
     if asked:
         raise InputError(
             f"these moves may be unadjusted splits or bad ticks: {name_some(asked, 20)}; set "
@@ -74,7 +60,6 @@ def without_jumps(returns: pd.DataFrame, prices: pd.DataFrame | None, splits: st
             "(--splits, or data.splits)"
         )
     notify_about("kept moves that may be unadjusted splits (splits=remove leaves them out)", named)
-    notify_about("kept a lone move, which outweighs all the others, in", outweighing)
     return screen.reported().drop(columns=corrupt)
 
 
@@ -110,51 +95,42 @@ def _mixed(moves: Array) -> int:
     return count if count >= fewest else 0
 
 
-def _jumps(
-    moves: Array, rows: np.ndarray, series: Array, j: Position, is_daily: bool
-) -> _Jumps | None:
+def _grades(moves: Array, rows: np.ndarray, series: Array, j: Position, is_daily: bool) -> Array:
     """`series` has the returns of all columns, and the moves lie in its `rows` of the `j`th."""
-    sizes = np.abs(moves)
+    sizes, grades = np.abs(moves), np.zeros(len(moves))
     places = np.flatnonzero(sizes > SMALLEST)
     # In turmoil, which may last a week only, a crash and a rebound are usual.
     usual, lately = _usual(sizes, places, MONTH), _usual(sizes, places, WEEK)
     stark = sizes[places] > STARK * np.where(is_daily & (lately > 3 * usual), lately, usual)
-    if not stark.any():
-        return None
     scale = dict(zip(places[stark], usual[stark], strict=True))
     market = {at: _market(series[:, rows[at]], j) for at in scale}
-    own = [at for at in scale if abs(moves[at] - market[at]) > sizes[at] / 2]
-    jumps, lasting = _Jumps(*np.zeros((4, len(moves)), bool)), set(scale)
+    # One other column is no market: it may be the same company's other class of shares.
+    own = [at for at in scale if len(series) < 3 or abs(moves[at] - market[at]) > sizes[at] / 2]
+    variance = moves @ moves
+    for at in scale:
+        weighs, is_large = 2 * sizes[at] ** 2 > variance, sizes[at] > FALL
+        # A bad first or last price is never seen to be undone.
+        is_doubtful = sizes[at] > SPLIT or (weighs and (is_large or at in (0, len(moves) - 1)))
+        if sizes[at] > VAST or (at in own and is_doubtful):
+            grades[at] = DOUBTFUL
+        elif at in own and (weighs or moves[at] < -FALL):
+            grades[at] = SLIGHT
     for out, back in pairwise(scale):
         size, days = sizes[out], back - out
-        if abs(moves[out] + moves[back]) > max(0.15 * size, 1.5 * SLACK * scale[out]):
+        if abs(moves[out] + moves[back]) > max(0.15 * size, SLACK * scale[out]):
             continue
         # On the market's own bad days, a crash may well rebound. A whole row cannot leap.
         shared = (abs(market[out]) + abs(market[back])) / size
         is_tick = days == 1 and shared < 0.2 and size > max(TICK, 2 * STARK * scale[out])
         is_leap = size > LEAP and not 0.2 < shared < 1
         if days <= WEEK and (size > VAST or (is_daily and (is_leap or is_tick))):
-            jumps.false[out : back + 1] = True
+            grades[out : back + 1] = FALSE
         elif size > VAST:  # as pence among pounds
-            jumps.false[[out, back]] = True
+            grades[[out, back]] = FALSE
         elif days <= WEEK and out in own:
-            weighs = 2 * size**2 > WEIGHTY_TICK * (moves @ moves)
-            (jumps.doubtful if weighs else jumps.slight)[[out, back]] = True
-        else:
-            continue
-        lasting -= {out, back}
-    for at in lasting:
-        ends, slack = moves[at] - np.r_[0, market[at]], max(0.02, SLACK * scale[at])
-        ratios = np.log(max(2, np.round(np.exp(min(sizes[at], VAST)))))
-        ratios = np.r_[-ratios, -RATIOS] if moves[at] < 0 else np.r_[ratios]
-        weighs = moves[at] ** 2 > WEIGHTY_SPLIT * (moves @ moves)
-        if sizes[at] > VAST or (at in own and _fits(ends, ratios, slack)):
-            jumps.doubtful[at] = True
-        elif at in own and _fits(ends, -SMALL_RATIOS, slack):
-            (jumps.doubtful if weighs else jumps.slight)[at] = True
-        elif at in own and weighs:  # a bad first or last price is never seen to be undone
-            (jumps.doubtful if at in (0, len(moves) - 1) else jumps.lone)[at] = True
-    return jumps._replace(doubtful=jumps.doubtful & ~jumps.false)
+            grade = DOUBTFUL if 2 * size**2 > variance / 4 else SLIGHT
+            grades[[out, back]] = grades[[out, back]].clip(grade)
+    return grades
 
 
 def _usual(sizes: Array, places: np.ndarray, reach: int) -> Array:
@@ -169,7 +145,3 @@ def _market(row: Array, j: Position) -> float:
     others = np.sort(row[~np.isnan(row) & (np.arange(len(row)) != j)])
     middle = others[(len(others) - 1) // 2 : len(others) // 2 + 1]
     return float(min(middle, key=abs, default=0.0))
-
-
-def _fits(moves: Array, ratios: Array, slack: float) -> bool:
-    return bool(np.abs(moves[:, None] - ratios).min() < slack)

@@ -24,6 +24,7 @@ def answers(low, high, rows=150):
     ("scale", "codes"),
     [
         *(((1, 5), codes) for codes in ([-9], [-1], [9], [8, 9], [-9, -8, -2, -1])),
+        *(((1, 5), codes) for codes in ([-5, -4, -3, -2, -1], [-4], [66], [88, 96], [97, 98])),
         ((1, 7), [9]),
         ((0, 10), [-1]),
         ((0, 10), [77, 88]),
@@ -43,11 +44,35 @@ def test_a_survey_s_codes_stop_the_read(scale, codes, saved):
     assert cg.read_series(path, kind="signals", missing_codes="none").notna().all(axis=None)
 
 
-@pytest.mark.parametrize("scale", [(1, 9), (0, 10), (-1, 1), (-3, 3), (-9, 9), (-2, 6), (0, 99)])
+@pytest.mark.parametrize(
+    "scale", [(1, 9), (0, 10), (-1, 1), (-3, 3), (-9, 9), (-2, 6), (0, 99), (-1, 2)]
+)
 def test_a_scale_s_own_ends_are_no_codes(scale, saved, silently):
     with silently():
         table = cg.read_series(saved(answers(*scale), index=False), kind="signals")
     assert_array_equal(table, answers(*scale))
+
+
+def test_codes_that_follow_a_scale_closely_stop_the_read(saved):
+    table = answers(1, 5, 600)
+    table.iloc[:30] = np.resize([7, 8, 9, 9], (30, 3))
+    with pytest.raises(cg.InputError, match=r"missing_codes=\[7,8,9\]"):
+        cg.read_series(saved(table, index=False), kind="signals")
+
+
+def test_answers_that_fill_a_row_are_no_codes(saved):
+    table = answers(1, 5, 600).mask(np.random.default_rng(1).random((600, 3)) < 0.04, 98)
+    result = cg.read_series(saved(table, index=False), kind="signals", missing_codes=97)
+    assert_array_equal(result[table < 98], table[table < 98])
+
+
+@pytest.mark.parametrize("code", [-1, -0.9999, -9.99])
+def test_a_total_loss_that_returns_follow_stops_the_read(code, returns, saved):
+    returns.iloc[-1, 0] = -1
+    assert cg.read_series(saved(returns), kind="returns").iloc[-1, 0] == -1
+    returns.iloc[50, 1] = code
+    with pytest.raises(cg.InputError, match=rf"missing_codes=\[{code}\]"):
+        cg.read_series(saved(returns), kind="returns")
 
 
 def test_a_code_among_measurements_stops_the_read(regions, saved, command):

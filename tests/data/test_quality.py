@@ -28,7 +28,7 @@ ROW = np.arange(300)
 def test_a_faulty_column_is_named_and_left_out(fault, notice, prices, saved):
     path = saved(prices.assign(DDD=fault(prices)))
     with pytest.warns(cg.Notice, match=notice):
-        result = cg.read_series(path, kind="prices")
+        result = cg.read_series(path, kind="prices", splits="keep")
     assert list(result.columns) == ["AAA", "BBB", "CCC"]
     assert result.notna().all(axis=None)
     assert "DDD" in cg.read_series(path, kind="prices", clean=False)

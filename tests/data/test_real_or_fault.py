@@ -40,9 +40,8 @@ def scaled(prices, *steps):
         ([(100, 0.41), (104, 1 / 0.41)], [99, 100, 101, 102, 103]),
         ([(100, 0.6), (101, 1 / 0.6)], [99, 100]),
         ([(100, 100), (160, 0.01)], [99, 159]),
-        ([(100, 0.44), (200, 2.3)], []),
     ],
-    ids=["two bad days", "four bad days", "a small tick", "pence for months", "crash and takeover"],
+    ids=["two bad days", "four bad days", "a small tick", "pence for months"],
 )
 @pytest.mark.parametrize("splits", [None, "keep"])
 def test_what_cannot_be_real_goes_unasked(steps, rows, splits, prices):
@@ -53,8 +52,10 @@ def test_what_cannot_be_real_goes_unasked(steps, rows, splits, prices):
     ("steps", "rows"),
     [
         *(([(100, ratio)], [99]) for ratio in (4 / 5, 3 / 4, 2 / 3, 1 / 2, 2 / 5, 1 / 7, 2, 8)),
+        *(([(100, ratio)], [99]) for ratio in (3 / 5, 3 / 2, 0.22, 0.58)),
         ([(100, 2), (160, 0.5)], [99, 159]),
         ([(100, 0.5), (101, 0.91)], [99]),
+        ([(100, 0.44), (200, 2.3)], [99, 199]),
         ([(100, 1 / 15.5)], [99]),
         ([(299, 100)], [298]),
         ([(299, 1.6)], [298]),
@@ -84,15 +85,9 @@ def test_a_fall_of_a_fifth_that_weighs_little_is_named_and_kept(prices):
         assert struck(cleaned(table, "prices")) == []
 
 
-@pytest.mark.parametrize("factor", [0.22, 0.58, 1.5])
-@pytest.mark.parametrize("splits", [None, "remove"])
-def test_a_move_like_no_split_is_kept_and_named(factor, splits, prices):
-    with pytest.warns(cg.Notice, match=r"kept a lone move.*DDD \(at 2019-05-22\)"):
-        assert struck(cleaned(scaled(prices, (100, factor)), "prices", splits=splits)) == []
-
-
-def test_two_classes_of_one_share_split_together(prices):
-    table = prices.iloc[:, 1:].copy()
+@pytest.mark.parametrize("dim", [2, 3])
+def test_two_classes_of_one_share_split_together(dim, prices):
+    table = prices.iloc[:, 1 : 1 + dim].copy()
     table.iloc[100:, :2] /= 2
     with pytest.raises(cg.InputError, match=r"BBB .*, CCC "):
         cleaned(table, "prices")

@@ -29,6 +29,15 @@ def test_eastern_midnights_in_utc(freq, apart, prices, returns, saved):
     assert_allclose(result, returns, atol=1e-12)
 
 
+@pytest.mark.parametrize(("freq", "rows"), [("D", 200), ("W-MON", 104), ("MS", 36)])
+def test_a_modest_correlation_is_enough(freq, rows, saved):
+    moves = 0.01 * cg.simulate([[1, 0.4], [0.4, 1]], rows - 1, rng=0, exact=True)
+    prices = np.exp(pd.DataFrame([[0, 0], *moves], columns=["A", "B"]).cumsum())
+    dates = pd.date_range("1995", periods=rows, freq=freq)
+    parts = [stamped(prices, "A", dates, "Asia/Tokyo"), stamped(prices, "B", dates, "UTC")]
+    assert_allclose(cg.read_series(saved(pd.concat(parts), index=False)), moves, atol=1e-12)
+
+
 @pytest.mark.parametrize("zone", ["America/New_York", None])
 def test_currencies_whose_day_begins_at_five_in_new_york(zone, prices, returns, saved):
     evenings = (prices.index - pd.Timedelta(hours=7)).tz_localize(zone)
