@@ -74,6 +74,18 @@ class DCC:
         return futures.swapaxes(0, 1) * self.scales
 
 
+def filtered_history(returns: Array, horizon: int, size: int, rng: np.random.Generator) -> Array:
+    """Filtered historical simulation of a series: its own shocks, at a GARCH's volatility."""
+    series = (returns - returns.mean()) / returns.std()
+    garch, (past,) = _fit_garch(series[None] ** 2)
+    shocks, variances = series / np.sqrt(past[:-1]), np.full(size, past[-1])
+    futures = rng.choice(shocks / shocks.std(), (horizon, size))
+    for row in futures:
+        row *= np.sqrt(variances)
+        garch.advance(variances, row**2)
+    return futures.T * returns.std()
+
+
 def _echo(news: Array, memory: float) -> Array:
     """The fading sum of the news before each row, and before the row after the last."""
     return lfilter([0, 1], [1, -memory], np.c_[news, np.zeros(len(news))])

@@ -3,6 +3,7 @@
 import os
 import textwrap
 from dataclasses import asdict, dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +14,8 @@ from corrgan.caching import cached_property
 from corrgan.evaluation.backtest.cases import PRESENT, Plan
 from corrgan.evaluation.backtest.peers import PEERS
 from corrgan.evaluation.backtest.plots import QUANTITY_TITLES, plot_bands, plot_reliability
-from corrgan.evaluation.backtest.scores import Marks
-from corrgan.evaluation.backtest.standings import FEWEST_PERIODS, standings
+from corrgan.evaluation.backtest.scores import RISK_ODDS, Marks
+from corrgan.evaluation.backtest.standings import FEWEST_PERIODS, paired, standings
 from corrgan.evaluation.columns import Lines, column_groups, text_table
 from corrgan.evaluation.document import chart, filled_page, page_style, write_report
 from corrgan.evaluation.plots import COLOURS
@@ -69,7 +70,31 @@ class Backtest:
 
     @property
     def summary(self) -> str:
-        return " ".join(map(self._finding, self.exposures))
+        return " ".join([*map(self._finding, self.exposures), *map(_contrast, self.pairs)])
+
+    @cached_property
+    def pairs(self) -> list[dict[str, Any]]:
+        """Each two models against each other, on any dates that neither has seen."""
+        found = []
+        for one, other in combinations(self.exposures, 2):
+            unseen = self.exposures[one].unseen & self.exposures[other].unseen
+            chosen = unseen if unseen.any() else ~unseen
+            ours, theirs = (Marks(*(x[chosen] for x in self.marks[n])) for n in (one, other))
+            ratio = paired(ours, theirs, self.cases.row.to_numpy()[chosen], self.plan.horizon)
+            dates = "dates unseen by both" if unseen.any() else "all dates"
+            found.append({"model": one, "against": other, "dates": dates, **ratio})
+        return found
+
+    def exceedances(self, part: Part) -> str:
+        cases = self.cases[part.chosen]
+        counts = {"filtered historical simulation": cases.filtered_exceedances.sum()}
+        counts |= part.table.exceedances.to_dict()
+        listed = ", ".join(f"{count:,.0f} for {name}" for name, count in counts.items())
+        rows = cases.risk_rows.sum()
+        return (
+            f"Of {rows:,} rows, {RISK_ODDS * rows:.0f} should pass the 99% value at risk of equal "
+            f"weights. The counts are {listed}."
+        )
 
     @property
     def setting(self) -> list[str]:
@@ -111,7 +136,12 @@ class Backtest:
         printed = []
         for part in self.parts:
             table = text_table(_lines(part), "<<" + ">" * len(HEADLINE[1:]) + "<")
-            printed += [f"{part.title}: {part.extent}", *table, ""]
+            printed += [
+                f"{part.title}: {part.extent}",
+                *table,
+                textwrap.fill(self.exceedances(part), 100),
+                "",
+            ]
         texts = [self.summary, "", KEY, *self.setting]
         return "\n".join([*printed, *(textwrap.fill(text, 100) for text in texts)])
 
@@ -153,6 +183,7 @@ class Backtest:
             "scores": self.parts[-1].table.to_dict("index"),
             "unseen": {part.title: part.table.to_dict("index") for part in self.parts[:-1]},
             "cases": self.cases.assign(**dates).to_dict("records"),
+            "pairs": self.pairs,
             "skipped": self.skipped,
         }
 
@@ -181,6 +212,15 @@ class Backtest:
             reliability=reliability,
             bands=bands,
         )
+
+
+def _contrast(pair: dict[str, Any]) -> str:
+    said = "On {dates}, {model} has {ratio:.3f} times the error of {against}".format(**pair)
+    low, high = pair["ratio_low"], pair["ratio_high"]
+    if np.isnan(low):
+        return f"{said}, on too few periods to tell that from chance."
+    doubt = ", a gap that could be chance" if low <= 1 <= high else ""
+    return f"{said} ({low:.3f} to {high:.3f}){doubt}."
 
 
 def _lines(part: Part) -> Lines:

@@ -10,6 +10,7 @@ QUANTITIES = ("entries", "level", "hedged", "volatility")
 LEVELS = np.linspace(0, 1, 21)  # of the quantiles whose calibration is kept
 BAND = 1, -2  # the places of the 5% and 95% levels
 TINY = 1e-12
+RISK_ROWS, RISK_ODDS = 10, 0.01  # the first rows of an outcome, against their value at risk
 
 
 class Marks(NamedTuple):
@@ -20,13 +21,14 @@ class Marks(NamedTuple):
     band: Array  # the mean correlation's 5%, 50% and 95% quantiles
     log_variance: Array  # that came to the forecast's own minimum-variance portfolio
     seconds: Array
+    exceedances: Array
 
 
 class Judge:
     """Holds a case's outcome, and the matrix from its history that sets the hedged portfolio."""
 
     def __init__(self, outcome: Array, past: Array) -> None:
-        self._hedge = minimum_variance(past)
+        self._hedge, self.held = minimum_variance(past), outcome[:RISK_ROWS].mean(axis=-1)
         self._matrix, self._came = self._measured(outcome)
         self.level = float(self._came[QUANTITIES.index("level")][0])
 
@@ -40,7 +42,12 @@ class Judge:
             np.quantile(drawn[QUANTITIES.index("level")], [0.05, 0.5, 0.95], method="weibull"),
             np.log(weights @ self._matrix @ weights + TINY),
             np.asarray(seconds),
+            self.exceedances(futures[:, :RISK_ROWS].mean(axis=-1)),
         )
+
+    def exceedances(self, drawn: Array) -> Array:
+        """How many first rows of equal weights lost more than the value at risk of these draws."""
+        return (self.held < np.quantile(drawn, RISK_ODDS, method="weibull")).sum()
 
     def _measured(self, returns: Array) -> tuple[Array, list[Array]]:
         """The Pearson matrices, and each quantity's values along a last axis."""

@@ -19,9 +19,7 @@ def standings(
     marks: dict[str, Marks], peers: Collection[str], moments: NDArray, horizon: int
 ) -> pd.DataFrame:
     """A row for each entrant, the best first. `moments` are the cases' rows, in order."""
-    resampling = Resampling((moments - moments[0]) // horizon, serial=True)
-    widening = resampling.widening if resampling.block_count >= FEWEST_PERIODS else np.nan
-    shares = resampling.shares(np.random.default_rng(0), REPLICATES)
+    shares, widening = _replicates(moments, horizon)
     crps = {name: shares @ each.crps + TINY for name, each in marks.items()}
     variance = {name: np.exp(shares @ each.log_variance) for name, each in marks.items()}
     # The best peer is chosen anew in each replicate, as it would be on other dates.
@@ -39,6 +37,7 @@ def standings(
             "miss": np.abs(high - low - 0.9).mean(),
             "min_var": variance[name][0],
             **_ratio("min_var_ratio", np.log(variance[name] / least_variance), widening),
+            "exceedances": each.exceedances.sum(),
             "milliseconds": 1000 * np.median(each.seconds),
         }
     table = pd.DataFrame.from_dict(rows, orient="index")
@@ -47,8 +46,21 @@ def standings(
     return table.sort_values("versus_best", kind="stable")
 
 
+def paired(one: Marks, other: Marks, moments: NDArray, horizon: int) -> dict[str, float]:
+    """One's errors over the other's, on the same cases in each replicate."""
+    shares, widening = _replicates(moments, horizon)
+    ours, theirs = (shares @ each.crps + TINY for each in (one, other))
+    return _ratio("ratio", np.log(ours / theirs).mean(axis=1), widening)
+
+
+def _replicates(moments: NDArray, horizon: int) -> tuple[Array, float]:
+    resampling = Resampling((moments - moments[0]) // horizon, serial=True)
+    widening = resampling.widening if resampling.block_count >= FEWEST_PERIODS else np.nan
+    return resampling.shares(np.random.default_rng(0), REPLICATES), widening
+
+
 def _ratio(name: str, logs: Array, widening: float) -> dict[str, float]:
     """The first replicate is the value. Its 95% interval reaches equally far in logarithms."""
     reach = half_interval(logs, widening)
     ends = {"": 0, "_low": -reach, "_high": reach}
-    return {name + suffix: np.exp(logs[0] + shift) for suffix, shift in ends.items()}
+    return {name + suffix: float(np.exp(logs[0] + shift)) for suffix, shift in ends.items()}

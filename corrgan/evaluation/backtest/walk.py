@@ -14,6 +14,7 @@ from tqdm import tqdm
 from corrgan.data.panels import Panel
 from corrgan.errors import InputError, about, each_notice_once, notify_about
 from corrgan.evaluation.backtest.cases import Case, Plan, case_at
+from corrgan.evaluation.backtest.dcc import filtered_history
 from corrgan.evaluation.backtest.peers import PEERS, Forecaster, recent_matrix
 from corrgan.evaluation.backtest.report import Backtest
 from corrgan.evaluation.backtest.scores import Judge, Marks
@@ -44,7 +45,13 @@ def backtest(panel: Panel, models: Mapping[str, Model], plan: Plan) -> Backtest:
             skipped[str(error)] += 1
             continue
         used.update(case.history.columns[case.assets])
-        facts.append(_facts(case, panel.returns.index) | {"level": judge.level})
+        held, rng = (
+            case.history.loc[:, case.assets].to_numpy().mean(axis=1),
+            np.random.default_rng([plan.seed, number, 0]),
+        )
+        filtered = judge.exceedances(filtered_history(held, len(judge.held), plan.draws, rng))
+        risk = {"risk_rows": len(judge.held), "filtered_exceedances": int(filtered)}
+        facts.append(_facts(case, panel.returns.index) | {"level": judge.level} | risk)
     if not facts:
         raise InputError(f"no case can be scored: {skipped.most_common(1)[0][0]}")
     if not plan.draws_subsets(panel):

@@ -61,7 +61,7 @@ def test_the_true_law_ranks_above_wrong_ones():
 
 def marks_with(errors):
     count, kinds = len(errors), len(QUANTITIES)
-    blank = np.zeros((count, kinds, len(LEVELS))), np.zeros((count, 3)), *np.zeros((2, count))
+    blank = np.zeros((count, kinds, len(LEVELS))), np.zeros((count, 3)), *np.zeros((3, count))
     return Marks(np.broadcast_to(errors.T, (kinds, count)).T, *blank)
 
 

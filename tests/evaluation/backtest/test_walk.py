@@ -198,3 +198,23 @@ def test_every_entrant_gets_the_same_filled_history(market, panel_of):
     gaps = panel.returns.A.loc[history.index].isna()
     assert gaps.sum() == 24
     assert history[gaps].corr().A.drop("A").mean() > 0.3  # zeros would have none
+
+
+def test_exceedances_are_counted_and_two_models_are_compared_in_pairs(market, panel_of):
+    def scaled(size):
+        def forecaster(history, horizon, draws, rng):
+            shape = draws, horizon, history.shape[1]
+            return 0.01 * size * (rng.standard_normal(shape) + rng.standard_normal((*shape[:2], 1)))
+
+        return Model(forecaster, [None])
+
+    panel = panel_of(market)
+    plan = Plan.of(panel, dim=None, horizon=10, seed=0, cases=39, history=100, draws=100)
+    report = backtest(panel, {"true": scaled(1), "twin": scaled(1), "calm": scaled(0.5)}, plan)
+    counts = report.parts[-1].table.exceedances
+    assert report.cases.risk_rows.sum() == 390
+    assert max(counts["true"], report.cases.filtered_exceedances.sum()) < 12 < 30 < counts["calm"]
+    alike, unlike, _ = report.pairs
+    assert alike["ratio_low"] < 1 < alike["ratio_high"]
+    assert unlike["ratio_high"] < 1
+    assert "times the error of calm" in report.summary
