@@ -7,6 +7,7 @@ from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError
 from .errors import Notice as Notice
 from .evaluation.ranking import compare as compare
+from .forecasting.estimator import ForecastCovariance as ForecastCovariance
 from .forecasting.forecast import forecast as forecast
 from .generators import LKJ as LKJ
 from .generators import BetaVine as BetaVine

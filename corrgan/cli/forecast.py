@@ -4,12 +4,13 @@ import argparse
 import secrets
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from corrgan.arguments import whole_number
+from corrgan.arguments import finite_number, whole_number
 from corrgan.atomic import STDOUT
+from corrgan.cli import portfolios
 from corrgan.cli.outputs import add_out, require_outputs
 from corrgan.cli.progress import with_progress
 from corrgan.cli.series_file import add_reader_options, reader_options
@@ -19,7 +20,6 @@ from corrgan.data.panels import (
     FEWEST_VALUES,
     LONGEST_HORIZON,
     RECENT_ROWS,
-    SHORTEST_HORIZON,
     usable_columns,
 )
 from corrgan.data.recordings import read_series
@@ -33,12 +33,14 @@ from corrgan.io.writing import write_matrices, write_paths
 if TYPE_CHECKING:
     from corrgan.forecasting.forecast import Forecast
 
+LEVEL = 0.99
 MAX_PLOTTED_VALUES = 2 * 10**7  # in each of the fan's futures
+OTHER_OUTPUTS = ("paths", "expected", "covariance", "plot", "risk")
 
 
 def run(argv: list[str]) -> None:
     options = _parser().parse_args(argv)
-    if options.out is None and not (options.paths or options.expected or options.plot):
+    if options.out is None and not any(getattr(options, name) for name in OTHER_OUTPUTS):
         options.out = STDOUT
     _check(options)
     returns = _usable(read_series(**reader_options(options)))
@@ -47,41 +49,66 @@ def run(argv: list[str]) -> None:
 
     from corrgan.forecasting.forecast import forecast  # late: a bad file need not wait for it
 
+    names = [str(name) for name in returns]
     ahead = forecast(
-        returns, horizon=options.horizon, model=options.model, allow_failed=options.allow_failed
+        returns,
+        horizon=options.horizon,
+        drift=portfolios.drift(options.drift, names),
+        model=options.model,
+        allow_failed=options.allow_failed,
     )
     targets = target_keywords(options, ahead.dim, ahead.labels)
-    if targets and (options.paths or options.expected or options.plot):
-        raise InputError("targets apply to the matrices of --out alone; ask for the rest apart")
+    if options.portfolio:
+        targets["portfolio"] = portfolios.portfolio(options.portfolio, names)
+    at_risk = options.risk and portfolios.portfolio(options.risk, names)
+    if options.covariance and targets:
+        raise InputError("--covariance takes no targets and no scenario; ask for it apart")
+    if options.kind == "prices" or not options.paths:  # log returns, or none that the user gets
+        ahead.may_be_simple = False
+    ahead = ahead.given(total=options.total, **targets)
     last = period_of(ahead.history)["end"]
     print(f"{ahead.dim:,} assets, the {ahead.horizon:,} rows after {last}", file=sys.stderr)
-    _write(ahead, targets, options)
+    _write(ahead, options)
+    if at_risk:
+        risk = ahead.risk(at_risk, level=options.level or LEVEL, rng=options.seed)
+        print(*(f"{name},{value:.6g}" for name, value in risk._asdict().items()), sep="\n")
 
 
 def _check(options: argparse.Namespace) -> None:
     for name, least in ("size", 1), ("seed", 0):
         if (value := getattr(options, name)) is not None:
             whole_number(name, value, least)
-    whole_number("horizon", options.horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
+    whole_number("horizon", options.horizon, 1, LONGEST_HORIZON)
     if options.size is not None and options.out is None and not options.paths:
         raise InputError("--size is the number of draws in --out or --paths; add one of those")
+    if options.level is not None:
+        if not options.risk:
+            raise InputError("--level is that of --risk; add that")
+        finite_number("--level", options.level, 0.5, 0.9999)
+    if options.risk and STDOUT in (
+        options.out,
+        options.paths,
+        options.expected,
+        options.covariance,
+    ):
+        raise InputError("--risk goes to standard output; write the other results to files")
     with held_notices():  # the reader gives them again
-        require_outputs(options, "paths", "expected", inputs=find_files(options.path))
+        require_outputs(options, "paths", "expected", "covariance", inputs=find_files(options.path))
 
 
-def _write(ahead: "Forecast", targets: dict[str, Any], options: argparse.Namespace) -> None:
+def _write(ahead: "Forecast", options: argparse.Namespace) -> None:
     # One seed for all the outputs, so that the matrices are those of the paths.
     seed = secrets.randbits(63) if options.seed is None else options.seed
     count = options.size or 1
-    if options.kind == "prices" or not options.paths:  # log returns, or none that the user gets
-        ahead.may_be_simple = False
     if options.paths:  # first, as the likeliest to be too large for its format
         rows = with_progress(ahead.path_chunks(count, rng=seed), count * ahead.horizon, "rows")
         write_paths(options.paths, rows, (count, ahead.horizon, ahead.dim), ahead.labels)
     if options.expected:
         write_matrices(options.expected, ahead.expected(), labels=ahead.labels)
+    if options.covariance:
+        write_matrices(options.covariance, ahead.covariance(), labels=ahead.labels)
     if options.out:
-        chunks = with_progress(ahead.given(**targets).chunks(count, rng=seed), count, "matrices")
+        chunks = with_progress(ahead.chunks(count, rng=seed), count, "matrices")
         write_matrices(options.out, chunks, size=options.size, dim=ahead.dim, labels=ahead.labels)
     if options.plot:
         from corrgan.evaluation.fan import fan_count, fan_figure
@@ -108,6 +135,11 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--kind", choices=FINANCIAL, help="what the values are; needed unless the file says")
     add("--horizon", type=int, default=63, help="the rows ahead (default: 63, a quarter of days)")
+    add(
+        "--drift",
+        default="0",
+        help="a row's mean return: a number, `history`, or a table of assets",
+    )
     add("--model", default="markets", help="what `corrgan train model=forecast` wrote")
     add("--allow-failed", action="store_true", help="use a model that failed its final check")
     output = parser.add_argument_group("output")
@@ -117,7 +149,12 @@ def _parser() -> argparse.ArgumentParser:
     add_out(output, default=None)
     add("--paths", metavar="FILE", help="each draw's returns: log returns, for prices")
     add("--expected", metavar="FILE", help="the best single estimate of the matrix")
+    add("--covariance", metavar="FILE", help="the best single estimate of one row's covariance")
+    add("--risk", metavar="PORTFOLIO", help=f"print the value at risk of {portfolios.PORTFOLIO}")
+    add("--level", type=float, help=f"of that value at risk (default: {LEVEL})")
     add("--plot", type=Path, help="the history running into a fan of futures: .png, .svg or .pdf")
-    add_targets(parser)
+    add = add_targets(parser).add_argument
+    add("--portfolio", help=f"{portfolios.PORTFOLIO}, for a scenario")
+    add("--total", type=float, help="what that portfolio's returns add up to, such as -0.2")
     add_reader_options(parser)
     return parser

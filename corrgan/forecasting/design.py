@@ -15,6 +15,10 @@ class ForecastDesign:
     unruly: int = 5  # leading axes, whose loadings wobble
     cubed_share: float = 0.1
     daily_memory: float = 0.8
+    # How closely the market's return follows the news on its volatility, where a history leaves no
+    # doubt that it does: over a period, and within a row. Both were chosen on dates before 2016.
+    leverage: float = 0.9
+    daily_leverage: float = 0.35
     # A model errs more on new years than on those that it learned, so finished ones draw wider.
     # Both were chosen on dates that an earlier model had not seen, all before 2016.
     widening: float = 1.2  # of the moves of the whole market

@@ -1,84 +1,136 @@
 """`corrgan.forecast`: a generator of the matrix that some assets will have next."""
 
+import copy
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from corrgan.arguments import Seed, random_stream, require_room, whole_number
-from corrgan.data.panels import LONGEST_HORIZON, SHORTEST_HORIZON
+from corrgan.arguments import Seed, finite_number, random_stream, require_room, whole_number
+from corrgan.data.panels import LONGEST_HORIZON
+from corrgan.display import Facts
 from corrgan.errors import InputError, notify
-from corrgan.forecasting.future import Future, expected_rows
-from corrgan.forecasting.history import History, read_history
+from corrgan.forecasting.future import expected_rows, expected_volatilities
+from corrgan.forecasting.holdings import drift_of, weights_of
 from corrgan.forecasting.inputs import checked_history
 from corrgan.forecasting.network import ForecastNetwork
 from corrgan.forecasting.paths import Paths, Stretch, over_cores
-from corrgan.forecasting.periods import PERIOD, draw_rows
-from corrgan.generators.base import MAX_SIZE, Fill, Generator
-from corrgan.matrix.entries import Array, diagonal, gram
-from corrgan.matrix.threads import one_blas_thread, worker_count
+from corrgan.forecasting.prospect import BLOCK_VALUES, Prospect, middles
+from corrgan.forecasting.scenario import Scenario
+from corrgan.forecasting.steering import require_room_to_steer, steered_stretches
+from corrgan.generators.base import MAX_SIZE, Conditioned, Fill, Generator
+from corrgan.matrix.entries import Array, diagonal, gram, tidy
+from corrgan.matrix.threads import worker_count
 from corrgan.networks.checkpoints import Checkpoint, open_checkpoint
 from corrgan.networks.devices import one_torch_thread
 from corrgan.networks.layers import project_exactly
 from corrgan.simulation.series import even_lengths
 from corrgan.solvers.choice import FEWEST_CANDIDATES
+from corrgan.solvers.targets import Targets
 
+FEWEST_MEASURED_ROWS = 3
 MAX_MEASURED_VALUES = 2 * 10**8  # of the returns behind one matrix
-BLOCK_VALUES = 2**18
 CANDIDATE_VALUES = 2**24  # of the returns drawn for one matrix of `given`
-THREADED_ASSETS = 200  # from which reading a history gains from more than one core
 AVERAGED_PERIODS = 120  # at most, for the expected matrix
+AVERAGED_DRAWS = 500  # for what is expected under conditions
 FLOOR = 1e-8  # on the expected matrix's eigenvalues, which exact twins would bring to 0
 RARE = 1e-4  # of the drawn returns, which may lie below -100% without a notice
+TAIL_DRAWS = 200  # beyond the value at risk
+HIGHEST_LEVEL = 0.9999
 
 Block = tuple[slice, np.random.Generator]
 Model = str | os.PathLike[str] | Checkpoint
 
 
+class Risk(NamedTuple):
+    """Losses, so that both are positive unless the drift outweighs the risk."""
+
+    value_at_risk: float
+    expected_shortfall: float
+
+
 class Forecast(Generator):
-    """The law of what will be measured over the next `horizon` rows. `forecast` makes one.
+    """The law of the next `horizon` rows, and of their matrix. `forecast` makes one.
 
     `history` is the table that it read: oldest first, on trading days, with NaN for gaps.
     `may_be_simple` says whether those may be simple returns, so that losses past -1 need a notice.
     """
 
-    def __init__(self, history: pd.DataFrame, horizon: int, network: ForecastNetwork) -> None:
+    def __init__(
+        self, history: pd.DataFrame, horizon: int, drift: Any, network: ForecastNetwork
+    ) -> None:
         super().__init__(history.shape[1])
         if not history.columns.equals(pd.RangeIndex(self.dim)):
             self.labels = [str(label) for label in history.columns]
-        self.history, self.horizon, self._network = history, horizon, network
+        self.history, self.horizon = history, horizon
         self._owes_notice = horizon <= self.dim
         self.may_be_simple = bool(np.nanmin(history.to_numpy()) > -1)
         self._ruin_over_rare = 0.0  # over all draws, since a short chunk's share is mostly luck
         affordable = max(FEWEST_CANDIDATES, CANDIDATE_VALUES // (self.dim * horizon))
         self._most_candidates = min(self._most_candidates, affordable)
-        self._lengths = even_lengths(horizon, -(-horizon // PERIOD))
-        self._leads = _middles(self._lengths)
-        reader = read_history if self.dim >= THREADED_ASSETS else one_blas_thread()(read_history)
-        read, self._units = reader(history.to_numpy(), network.design)
-        with torch.inference_mode(), one_torch_thread():
-            tensors = (torch.from_numpy(each[None].astype(np.float32)) for each in read)
-            self._outlook = network(History(*tensors))
+        drift = drift_of(drift, history, self.labels)
+        self._prospect = Prospect(history.to_numpy(), horizon, drift, network)
+        self._scenario: Scenario | None = None
+        self._steering: Conditioned | None = None
+
+    def given(self, *, portfolio: Any = None, total: Any = None, **targets: Any) -> "Forecast":
+        """The futures in which a portfolio's returns add up to `total`, or that meet `targets`.
+
+        `portfolio` has a weight for each asset, or maps some assets to theirs, or is one asset's
+        label. The `targets` are those of any generator's `given`.
+        """
+        ahead: Any = self
+        if portfolio is not None or total is not None:
+            if portfolio is None or total is None:
+                raise InputError("a scenario needs both portfolio and total")
+            if self._scenario or self._steering:
+                raise InputError("a forecast takes one portfolio's total, before any other target")
+            weights, ahead = weights_of(portfolio, self.dim, self.labels), copy.copy(self)
+            with one_torch_thread():
+                ahead._scenario = Scenario(self._prospect, weights, finite_number("total", total))
+        return Generator.given(ahead, **targets)  # type: ignore[return-value]
 
     def expected(self) -> Any:
         """The best single estimate of the correlations ahead, which is positive definite.
 
-        It is a DataFrame if the history had labels.
+        It is a DataFrame if the history had labels. After `given`, it is the mean of 500 draws.
         """
-        leads = _middles(even_lengths(self.horizon, min(len(self._lengths), AVERAGED_PERIODS)))
-        with torch.inference_mode():
-            rows = expected_rows(self._network, self._outlook, leads)[0]
-        matrix = (1 - FLOOR) * gram(rows.double().numpy())
-        diagonal(matrix)[...] = 1.0
+        if self._scenario or self._steering:
+            total = sum(each.sum(axis=0) for each in self._quietly().chunks(AVERAGED_DRAWS, rng=0))
+            matrix = tidy(np.divide(total, AVERAGED_DRAWS))
+        else:
+            matrix = (1 - FLOOR) * gram(self._in_closed_form(expected_rows))
+            diagonal(matrix)[...] = 1.0
         columns = self.history.columns
         return pd.DataFrame(matrix, columns, columns) if self.labels else matrix
+
+    def volatilities(self) -> Any:
+        """Each asset's std for one row, over the horizon, in the history's units."""
+        if self._scenario or self._steering:
+            raise InputError("after given, take the volatilities and covariance from its paths")
+        sizes = self._in_closed_form(expected_volatilities) * self._prospect.units
+        return pd.Series(sizes, self.history.columns) if self.labels else sizes
+
+    def covariance(self) -> Any:
+        """Of one row, over the horizon: `expected` at the `volatilities`, with no random draws."""
+        return np.outer(*[self.volatilities()] * 2) * self.expected()
+
+    def risk(self, weights: Any, *, level: float = 0.99, rng: Seed = None) -> Risk:
+        """Of the weighted sum of returns over the horizon. `weights` are as `given`'s portfolio.
+
+        It draws enough paths for 200 to lie beyond the value at risk.
+        """
+        weights = weights_of(weights, self.dim, self.labels)
+        size = round(TAIL_DRAWS / (1 - finite_number("level", level, 0.5, HIGHEST_LEVEL)))
+        rows = [each @ weights for each in self._quietly().path_chunks(size, rng=rng)]
+        worst = np.sort(np.concatenate(rows).reshape(size, -1).sum(axis=1))[:TAIL_DRAWS]
+        return Risk(-float(worst[-1]), -float(worst.mean()))
 
     def paths(self, size: int, *, rng: Seed = None) -> Paths:
         """Draws of the returns ahead, with the noise-free matrices and volatilities behind them.
@@ -94,7 +146,7 @@ class Forecast(Generator):
             kept, done = [], 0
             for stretch, rows in self._stretches(*block):
                 out = returns[stretch.draws, done : done + rows.shape[1]]
-                np.multiply(rows.numpy(), self._units, out=out)
+                self._in_units(rows, out)
                 kept.append(stretch)
                 done += rows.shape[1]
             return kept
@@ -102,9 +154,9 @@ class Forecast(Generator):
         parts = over_cores(fill, list(self._seeded_blocks(size, size, random_stream(rng))))
         stretches = [stretch for part in parts for stretch in part]
         self._note_ruin(returns)
-        return Paths(
-            returns, self._lengths.copy(), self.labels, self._outlook, self._units, stretches
-        )
+        prospect = self._prospect
+        lengths = prospect.lengths.copy()
+        return Paths(returns, lengths, self.labels, prospect.outlook, prospect.units, stretches)
 
     def path_chunks(self, size: int, *, rng: Seed = None) -> Iterator[Array]:
         """The rows of `paths(size, rng=rng).returns`, one path after another, a few at a time."""
@@ -116,11 +168,50 @@ class Forecast(Generator):
     def _title(self) -> str:
         return f"Forecast({self.dim:,} assets, horizon={self.horizon})"
 
+    def _facts(self) -> Facts:
+        if self._steering:
+            return self._steering._facts()
+        scenario = self._scenario and [
+            ("given", f"a portfolio's total of {self._scenario.total:g}")
+        ]
+        return [*super()._facts(), *(scenario or [])]
+
     @property
     def _block_size(self) -> int:
-        return max(1, BLOCK_VALUES // (self.dim * self.horizon + self.dim**2 // 8))
+        return self._prospect.block_size
+
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        steer = self._steering._given if self._steering else super()._given
+        if not isinstance(steering := steer(targets, covariates, candidates), Conditioned):
+            return steering
+        ahead = copy.copy(self)
+        ahead._steering = steering
+        return ahead
+
+    def _quietly(self) -> "Forecast":
+        """For draws that the user never sees."""
+        ahead = copy.copy(self)
+        ahead._owes_notice = ahead.may_be_simple = False
+        return ahead
+
+    def _in_closed_form(self, estimate: Any) -> Array:
+        prospect = self._prospect
+        leads = middles(even_lengths(self.horizon, min(len(prospect.lengths), AVERAGED_PERIODS)))
+        with torch.inference_mode():
+            return estimate(prospect.network, prospect.outlook, leads)[0].double().numpy()
+
+    def _in_units(self, rows: Tensor, out: Array | None = None) -> Array:
+        returns = np.multiply(rows.numpy(), self._prospect.units, out=out)
+        if self._prospect.drift.any():
+            returns += self._prospect.drift
+        return returns
 
     def _draw(self, fill: Fill, count: int, total: int, stream: np.random.Generator) -> Array:
+        if self.horizon < FEWEST_MEASURED_ROWS:
+            raise InputError(
+                f"a matrix is measured on {FEWEST_MEASURED_ROWS} rows or more; over fewer, use "
+                "expected() (--expected) or paths (--paths)"
+            )
         if self.dim * self.horizon > MAX_MEASURED_VALUES:
             raise InputError(
                 f"assets × horizon is past the limit of {MAX_MEASURED_VALUES:,} for a matrix; "
@@ -137,6 +228,9 @@ class Forecast(Generator):
             return super()._draw(fill, count, total, stream)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        if self._steering:
+            self._steering._fill(out, rng)
+            return
         parts = [rows for _, rows in self._stretches(slice(0, len(out)), rng)]
         out[...] = project_exactly(torch.cat(parts, dim=1).mT).numpy()
 
@@ -156,7 +250,7 @@ class Forecast(Generator):
     def _row_chunks(self, blocks: Iterator[Block]) -> Iterator[Array]:
         def chunks(block: Block) -> Iterator[Array]:
             for _, rows in self._stretches(*block):
-                yield rows.numpy().reshape(-1, self.dim) * self._units
+                yield self._in_units(rows).reshape(-1, self.dim)
 
         if self.dim * self.horizon > 16 * BLOCK_VALUES:  # too long to hold a path for each core
             rows = chain.from_iterable(map(chunks, blocks))
@@ -169,43 +263,36 @@ class Forecast(Generator):
         while batch := list(islice(blocks, 2 * worker_count())):
             yield from chain.from_iterable(over_cores(lambda block: list(chunks(block)), batch))
 
-    @torch.inference_mode()
     def _stretches(
         self, draws: slice, rng: np.random.Generator
-    ) -> Iterator[tuple[Stretch, Tensor]]:
-        """Their `(draw, row, asset)` rows. Only a block of one draw needs more than one stretch."""
-        network, longest = self._network, int(self._lengths.max())
-        memory = network.design.daily_memory
-        stream, count = network.torch_stream(rng), draws.stop - draws.start
-        future = Future(network, self._outlook, count, stream)
-        step = max(12, BLOCK_VALUES // (self.dim * longest) + 1)
-        for start in range(0, len(self._lengths), step):
-            span = slice(start, min(len(self._lengths), start + step))
-            periods = future.periods(self._leads[:, span])
-            rows = draw_rows(self._outlook, periods, longest, memory, stream)[0]
-            wanted = np.arange(longest) < self._lengths[span, None]
-            kept = rows.flatten(1, 2) if wanted.all() else rows[:, torch.from_numpy(wanted)]
-            yield Stretch(draws, span, periods), kept
+    ) -> Iterable[tuple[Stretch, Tensor]]:
+        plain = (self._scenario or self._prospect).stretches
+        if not self._steering:
+            return plain(draws, rng)
+        require_room_to_steer(self.dim, self.horizon)
+        return steered_stretches(self._steering, plain, draws, rng)
 
 
 def forecast(
-    returns: Any, *, horizon: int = 63, model: Model = "markets", allow_failed: bool = False
+    returns: Any,
+    *,
+    horizon: int = 63,
+    drift: Any = 0.0,
+    model: Model = "markets",
+    allow_failed: bool = False,
 ) -> Forecast:
     """A generator of the matrix that these assets will have over the next `horizon` rows.
 
     Args:
         returns: A time-by-asset DataFrame or array, oldest first, with NaN for gaps. Each asset
             may have its own units. Give log returns if you will compound the paths.
+        drift: The mean return of a row: a number, one for each asset, or "history" for theirs.
         model: A shipped model's name, or what `corrgan train model=forecast` wrote.
         allow_failed: Use a model that failed the check at the end of its training.
     """
-    horizon = whole_number("horizon", horizon, SHORTEST_HORIZON, LONGEST_HORIZON)
+    horizon = whole_number("horizon", horizon, 1, LONGEST_HORIZON)
     network = _network(model, allow_failed)
-    return Forecast(checked_history(returns), horizon, network)
-
-
-def _middles(lengths: NDArray[np.intp]) -> Tensor:
-    return torch.from_numpy(lengths.cumsum() - lengths / 2).float()[None]
+    return Forecast(checked_history(returns), horizon, drift, network)
 
 
 @cache
@@ -223,4 +310,4 @@ def _network(model: Model, allow_failed: bool) -> ForecastNetwork:
             f"this {model.record.kind} model is no forecaster: corrgan.load opens it. Use "
             "markets, or train one with `corrgan train model=forecast`"
         )
-    return model.network
+    return model.network.requires_grad_(False)

@@ -10,45 +10,49 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from corrgan.forecasting.network import ForecastNetwork, Outlook
+from corrgan.forecasting.noise import Noise
 from corrgan.forecasting.periods import Periods, by_case
-from corrgan.networks.primitives import randn
 
-MEAN_EXCESS = 0.0833  # of a standard normal over 1
+# Of a standard normal's excess over 1: its mean, its covariance with the normal, and its variance.
+MEAN_EXCESS, EXCESS_COVARIANCE, EXCESS_VARIANCE = 0.0833155, 0.1587, 0.0684
 # The std of an asset's own jumps, in its usual volatilities. Log-normal unrest alone would take it
 # to 100; with this limit, the rarest days and months are those of US stocks before 2016.
 WILDEST_JUMPS = 3.0
+TAILS = 1.12  # what jumps, new factors and sudden crises add to a std, on dates before 2016
 
 
 class Future:
     """Several draws of each case's future, which go on from one call of `periods` to the next."""
 
-    def __init__(
-        self, network: ForecastNetwork, outlook: Outlook, draws: int, rng: torch.Generator
-    ) -> None:
-        self.network, self.outlook, self.rng = network, outlook, rng
+    def __init__(self, network: ForecastNetwork, outlook: Outlook, noise: Noise) -> None:
+        self.network, self.outlook, self.noise = network, outlook, noise
         cases, _, dim = outlook.mixing.shape
         self._unruly = min(dim, network.design.unruly)
         self._kinds = slice(2 + self._unruly)
         self._lead = outlook.mixing.new_zeros(cases, 1)
         own_doubt = network.own_doubt[:, self._kinds, None]
-        self._shared = network.shared_doubt * randn(rng, cases, draws, len(network.skew))
-        self._own = own_doubt * randn(rng, cases, draws, *own_doubt.shape[:2], dim)
-        self._widening, self._tilt = 1.0, outlook.mixing.new_zeros(())
+        self._shared = network.shared_doubt * noise(len(network.skew))
+        self._is_new = True
+        self._own = own_doubt * noise(*own_doubt.shape[:2], dim)
+        self._widening, self._tilt = 1.0, outlook.mixing.new_zeros(1)
         if not network.training:
-            is_market = torch.arange(dim, device=rng.device) == 0
-            error = network.design.level_doubt * randn(rng, cases, draws, 1, 1)
+            is_market = torch.arange(dim, device=outlook.mixing.device) == 0
+            error = network.design.level_doubt * noise(1, 1)
             self._widening, self._tilt = network.design.widening, error * (is_market.float() - 0.5)
 
     def periods(self, leads: Tensor) -> Periods:
         """The periods whose middles lie `(case, period)` rows ahead."""
         outlook, unruly = self.outlook, self._unruly
         axis, asset = outlook.axis, outlook.asset
-        shared, own = self._advance(leads)
+        foreseen, doubts = self._foreseen(leads)
+        start, (shared, own) = self._shared, self._advance(leads)
         turbulence = 1 + (shared @ self.network.turbulence[:, self._kinds]).tanh()
         swings, unrest, wobbles = (own * turbulence[..., None]).split([1, 1, unruly], dim=-2)
         unrest = unrest[..., 0, :]
         wobbles = by_case(wobbles, outlook.history.axes * axis["pliancy"][:, :1].exp())
         sizes, turns, gains, scales = _course(self.network, outlook, leads)
+        known = torch.cat([start[:, :, None], shared[:, :, :-1]], 2) * foreseen[:, None]
+        falls = self._falls(shared - known, doubts, known, sizes * gains[..., :1], scales)
         shared = shared * self._widening
         swings = (by_case(shared, axis["shared"]) + swings[..., 0, :] + self._tilt).exp()
         novelty = axis["novelty"][:, None, :, :unruly] * swings[..., :unruly]
@@ -62,17 +66,48 @@ class Future:
             gains,
             jumps.clamp(max=WILDEST_JUMPS),
             scales * by_case(shared, asset["shared"]).exp(),
+            falls,
         )
+
+    def _foreseen(self, leads: Tensor) -> tuple[Tensor, Tensor]:
+        """The share of each shared process's last state that lasts, and its news' variance.
+
+        Today's state is not known either, so it counts as news of the first period.
+        """
+        network, skew = self.network, self.network.skew
+        kept = (-leads.diff(prepend=self._lead)[..., None] / network.shared_memory.exp()).exp()
+        doubts = (1 - kept**2) * (1 + 2 * EXCESS_COVARIANCE * skew + EXCESS_VARIANCE * skew**2)
+        is_first = (torch.arange(leads.shape[1], device=leads.device)[:, None] == 0) & self._is_new
+        self._is_new = False
+        return kept * ~is_first, doubts + is_first * (kept * network.shared_doubt) ** 2
+
+    def _falls(
+        self, news: Tensor, doubts: Tensor, known: Tensor, sizes: Tensor, scales: Tensor
+    ) -> Tensor:
+        """The market's move with the news on its volatility.
+
+        Its size is set by what was `known` before, so that its mean is exactly 0.
+        """
+        outlook, known = self.outlook, known * self._widening
+        first = outlook.history.axes[..., :1]
+        of_axis, of_assets = outlook.axis["shared"][..., :1], outlook.asset["shared"]
+        reach = of_axis + of_assets @ first**2
+        doubt = (doubts @ reach**2)[:, None]
+        surprise = by_case(news, reach) * doubt.rsqrt()
+        swing = (by_case(known, of_axis) + self._tilt[..., :1] + self._widening**2 * doubt).exp()
+        size = swing * by_case(sizes**2, first**2).sqrt()
+        loadings = outlook.mixing[:, None, :1] * scales * by_case(known, of_assets).exp()
+        return outlook.leverage * surprise * size * loadings
 
     def _advance(self, leads: Tensor) -> tuple[Tensor, Tensor]:
         """The shared processes, and the sum of each fast and slow own one at its size."""
         network, axis, asset = self.network, self.outlook.axis, self.outlook.asset
         steps = leads.diff(prepend=self._lead).T[..., None, None]
         self._lead = leads[:, -1:]
-        news = randn(self.rng, len(steps), *self._shared.shape)
+        news = self.noise(len(steps), *self._shared.shape[2:]).movedim(2, 0)
         news = news + network.skew * ((news - 1).relu() - MEAN_EXCESS)  # crises come suddenly
         shared = _reverting(self._shared, news, steps, network.shared_memory)
-        news = randn(self.rng, len(steps), *self._own.shape)
+        news = self.noise(len(steps), *self._own.shape[2:]).movedim(2, 0)
         # Spelled out for each asset, since torch is slow to broadcast along a short last axis.
         memory = network.own_memory[:, self._kinds, None].expand(news.shape[-3:])
         own = _reverting(self._own, news, steps[..., None, None], memory)
@@ -89,10 +124,36 @@ def expected_rows(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> 
     """A unit row for each asset. Their products are the best estimate over those periods."""
     sizes, turns, gains, _ = (each.mean((1, 2)) for each in _course(network, outlook, leads))
     centre = _fades(network, leads).mean(1, keepdim=True) @ outlook.axis["centre"]
+    return normalize(_rows(outlook, sizes, turns, gains[:, None] * centre.exp()), dim=-1)
+
+
+def expected_volatilities(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> Tensor:
+    """Each asset's root mean square over those periods and over all draws."""
+    *course, scales = (each[:, 0] for each in _course(network, outlook, leads))
+    sizes, turns, gains = (each.mean(1) for each in course)
+    usual = _rows(outlook, sizes, turns, gains[:, None]).square().sum(-1)
+    parts = (gains[..., None] * outlook.mixing) ** 2
+    parts = parts / parts.sum(1, keepdim=True)  # of each asset's variance, by axis
+    reach = network.design.widening * (outlook.axis["shared"] @ parts + outlook.asset["shared"])
+    doubts = _doubts(leads, network.shared_doubt, network.shared_memory) @ reach**2
+    axes, assets = (
+        _doubts(leads, network.own_doubt[:, n], network.own_memory[:, n]) for n in (0, 1)
+    )
+    doubts += axes @ (2 * outlook.axis["noise"]).exp() @ parts
+    doubts += assets @ (2 * outlook.asset["unrest"]).exp()
+    return TAILS * (usual * (scales**2 * (2 * doubts).exp()).mean(1)).sqrt()
+
+
+def _doubts(leads: Tensor, today: Tensor, log_memory: Tensor) -> Tensor:
+    """The variance of each process at each lead."""
+    return 1 + (today**2 - 1) * (-2 * leads[..., None] / log_memory.exp()).exp()
+
+
+def _rows(outlook: Outlook, sizes: Tensor, turns: Tensor, gains: Tensor) -> Tensor:
     along = sizes[..., None] * outlook.history.axes
-    along = (along + along[..., : turns.shape[-2]] @ turns) * gains[:, None] * centre.exp()
+    along = (along + along[..., : turns.shape[-2]] @ turns) * gains
     jumps = (sizes * outlook.jumps[:, 0]).diag_embed()
-    return normalize(torch.cat([along @ outlook.mixing, jumps], dim=1).mT, dim=-1)
+    return torch.cat([along @ outlook.mixing, jumps], dim=1).mT
 
 
 def _course(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> list[Tensor]:

@@ -8,7 +8,7 @@ import numpy as np
 from corrgan.data.gaps import stand_ins
 from corrgan.forecasting.basis import Basis, turns
 from corrgan.forecasting.design import ForecastDesign
-from corrgan.forecasting.traits import features, recent_levels, shares, swings, tails
+from corrgan.forecasting.traits import features, lean, recent_levels, shares, swings, tails
 from corrgan.matrix.entries import Array
 
 OLDEST = 16_000  # rows; their weight has fallen below a hundred-millionth of the newest's
@@ -26,6 +26,7 @@ class History(NamedTuple):
     turns: Any  # (half-life, leading axis, axis): their recent correlations
     links: Any  # (view, axis, axis): what strong pairs say that the axes alone do not
     unique: Any  # (asset,): the std that no other asset explains
+    lean: Any  # (1,): from -1, if volatility surely rises as the first axis falls, to 1
     axis_traits: Any
     axis_states: Any
     asset_traits: Any
@@ -45,6 +46,7 @@ def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array
         turns(basis.along, basis.along**2, memories, design.turning),
         basis.links,
         basis.unique,
+        reading.lean,
         reading.axis_traits(),
         reading.axis_states(),
         reading.asset_traits(),
@@ -80,6 +82,7 @@ class _Reading:
         self.asset_levels = np.concatenate([np.concatenate(others) - usual, falls])
         self.axis_levels = recent_levels(basis.along**2, memories[1:], weights)
 
+        self.lean = lean(basis.along[:, 0], moves @ first, flatter)
         self.asset_swings, self.asset_lasting = swings(sizes, present, flatter)
         self.axis_swings, self.axis_lasting = swings(
             np.abs(basis.along), np.ones((length, 1)), flatter

@@ -1,13 +1,16 @@
 """A forecaster's run: its cases, their batches, and the check at the end."""
 
+import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils import vector_to_parameters
 
 from corrgan.data.panels import PanelSplit
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.forecasting.cases import Cases, draw_cases
 from corrgan.forecasting.learner import ForecastLearner
 from corrgan.forecasting.network import ForecastNetwork
@@ -57,13 +60,29 @@ def job(
     training, rng = [panel.training for panel in panels], np.random.default_rng(config.seed)
     groups = draw_cases(training, settings.shares, count, network.design, rng)
     batches = CaseBatches(groups, settings.batch_size, config.seed)
-    return Job(
+    skill = partial(_skill, panels, config.seed)
+    plain = Job(
         "a forecaster",
         network,
         {"split": {"panels": [panel.description for panel in panels]}},
-        partial(_skill, panels, config.seed),
+        skill,
         Course(learner, batches, FINE_TUNING_STEPS if fine_tuning else DEFAULT_STEPS),
     )
+    return replace(plain, final=partial(_better, learner, skill)) if fine_tuning else plain
+
+
+def _better(learner: ForecastLearner, skill: Any, tuned: Checkpoint) -> Checkpoint:
+    """The fine-tuned model, or the one that it began from, whose weights are its anchor."""
+    first = Checkpoint(copy.deepcopy(tuned.network), tuned.record)
+    vector_to_parameters(learner.anchor.cpu().clone(), first.network.parameters())
+    before, after = (skill(each, False).error for each in (first, tuned))
+    if after <= before:
+        return tuned
+    notify(
+        f"fine-tuning raised the expected matrix's error from {before:.3f} to {after:.3f} of the "
+        "history's own, so the weights of init are kept"
+    )
+    return first
 
 
 def _skill(panels: list[PanelSplit], seed: int, checkpoint: Checkpoint, _: bool) -> Skill:

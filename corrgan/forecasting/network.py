@@ -42,6 +42,8 @@ class Outlook(NamedTuple):
     asset: dict[str, Tensor]
     mixing: Tensor  # (case, axis, asset)
     jumps: Tensor  # (case, 1, asset): the std of those that no other asset shares
+    leverage: Tensor  # (case, 1, 1, 1): how the first axis follows its volatility over a period
+    daily_leverage: Tensor  # and within a row
 
 
 class ForecastNetwork(Network):
@@ -96,4 +98,6 @@ class ForecastNetwork(Network):
         trust = axis["links"][..., None] + axis["links"][..., None, :]
         mixing = torch.baddbmm(axes, (trust * history.links).sum(1), axes)
         jumps = history.unique[:, None] * asset["jumps"][:, :1].exp()
-        return Outlook(history, axis, asset, mixing, jumps)
+        lean, design = history.lean[:, None, None], self.design
+        leverages = design.leverage * lean, design.daily_leverage * lean
+        return Outlook(history, axis, asset, mixing, jumps, *leverages)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from corrgan.arguments import require_room
 from corrgan.caching import cached_property
@@ -24,21 +25,23 @@ class Stretch(NamedTuple):
     draws: slice
     span: slice
     periods: Periods
+    mixing: Tensor | None = None  # (draw, asset, asset): what steering did to each draw's rows
 
     def pieces(self, most: int) -> Iterator["Stretch"]:
         """Each has at most so many periods, over all its draws."""
-        count, length = self.periods.sizes.shape[1:3]
+        (count, length), mixing = self.periods.sizes.shape[1:3], self.mixing
         whole = [each.expand(-1, count, *each.shape[2:]) for each in self.periods]
         for draws, down in _cuts(self.draws, max(1, most // length)):
             for span, across in _cuts(self.span, most):
-                yield Stretch(draws, span, Periods(*(each[:, down, across] for each in whole)))
+                periods = Periods(*(each[:, down, across] for each in whole))
+                yield Stretch(draws, span, periods, None if mixing is None else mixing[down])
 
 
 class Paths:
     """Draws of the coming rows.
 
     Attributes:
-        returns: `(size, horizon, dim)`, in the history's units, with mean 0.
+        returns: `(size, horizon, dim)`, in the history's units.
         lengths: The rows in each period: at most 21, and as equal as can be.
         labels: The assets' names, if the history had any.
 
@@ -83,6 +86,8 @@ class Paths:
         def fill(stretch: Stretch) -> None:
             place = stretch.draws, stretch.span
             covariance = covariances(self._outlook, stretch.periods)
+            if stretch.mixing is not None:
+                covariance = stretch.mixing[:, None].mT @ covariance @ stretch.mixing[:, None]
             volatilities[place] = np.sqrt(diagonal(covariance.numpy())) * self._units
             if matrices is not None:
                 matrices[place] = tidy(unit_diagonal(covariance).numpy())

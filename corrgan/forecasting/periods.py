@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, pad
 
 from corrgan.forecasting.network import Outlook
-from corrgan.networks.primitives import randn
+from corrgan.forecasting.noise import Noise, normals
 
 PERIOD = 21  # rows, at most
+BURSTS = 3  # kinds of burst in a row's volatility; the second lasts some rows
+LEAP_STD = 15**0.5
 
 
 class Periods(NamedTuple):
@@ -24,40 +27,59 @@ class Periods(NamedTuple):
     gains: Tensor  # of each axis, before it is mixed into the assets
     jumps: Tensor  # of each asset alone
     scales: Tensor  # of each asset
+    falls: Tensor  # each asset's move with the news on volatility, over the root of the rows
+
+
+class Events(NamedTuple):
+    """What keeps a period's rows from being normal. Each is `(case, draw, period, row, ...)`."""
+
+    bursts: Tensor  # a normal for each kind
+    leaps: Tensor  # a cubed normal for each asset's own jump
+
+    @classmethod
+    def of(cls, noise: Noise, periods: int, rows: int, dim: int) -> "Events":
+        return cls(noise(periods, rows, BURSTS), noise(periods, rows, dim).pow(3))
 
 
 def draw_rows(
-    outlook: Outlook, periods: Periods, length: int, memory: float, rng: torch.Generator
+    outlook: Outlook, periods: Periods, events: Events, memory: float, rng: torch.Generator
 ) -> Tensor:
-    """`length` rows of each period, in the history's volatilities. `memory` is that of a burst."""
-    sizes, swings, turns, wobbles, novelty, gains, jumps, scales = periods
-    days, dim = (*sizes.shape[:3], length), sizes.shape[-1]
+    """The rows of each period, in the history's volatilities. `memory` is that of a burst."""
+    bursts, leaps = events
+    sizes, swings, turns, wobbles, novelty, gains, jumps, scales, falls = periods
+    days, dim = bursts.shape[:4], sizes.shape[-1]
+    market_moves = _daily_falls(outlook, periods, bursts)
     cubic = outlook.asset["tails"].exp()[:, None]
     sizes = (sizes * (1 + 6 * cubic + 15 * cubic**2).rsqrt())[..., None, :]
-    shocks = randn(rng, *days, dim)
+    shocks = normals(rng, *days, dim)
     # In place wherever gradients allow: fresh memory costs more than the arithmetic.
     shocks = shocks.square().mul_(cubic[..., None, :]).add_(1).mul_(shocks).mul_(sizes)
 
-    bursts = randn(rng, *days, outlook.axis["daily"].shape[1])
-    bursts[..., 1] = bursts[..., 1] @ _smoothing(length, memory).to(bursts.device)
-    bursts = by_case(bursts, outlook.axis["daily"] / math.log(2)).exp2_()
+    bursts = by_case(_lasting(bursts, memory), outlook.axis["daily"] / math.log(2)).exp2_()
     calming = (-outlook.axis["daily"].square().sum(1)).exp()[:, None, None]  # to a mean square of 1
     along = by_case(shocks, outlook.history.axes).mul_(bursts)
     along = along.mul_((swings * calming)[..., None, :])
+    # What moves with volatility takes the place of as much of the first axis's own noise.
+    in_row, in_period = ((1 - x**2).sqrt() for x in (outlook.daily_leverage, outlook.leverage))
+    market = in_row * along[..., 0] + market_moves
+    along[..., 0] = market - (1 - in_period) * market.mean(-1, keepdim=True)
 
     count = wobbles.shape[-2]
-    fresh = randn(rng, *days, count).mul_((novelty * calming[..., :count])[..., None, :])
+    fresh = normals(rng, *days, count).mul_((novelty * calming[..., :count])[..., None, :])
     turned = torch.addcmul(along[..., :count], fresh, bursts[..., :count]) @ wobbles
     along = turned.add_(along).add_(along[..., : turns.shape[-2]] @ turns)
     rows = by_case(along.mul_(gains[..., None, :]), outlook.mixing)
-    rows = rows.addcmul_(randn(rng, *days, dim).pow_(3), jumps[..., None, :] / 15**0.5)
-    return rows.mul_(scales[..., None, :])
+    rows = rows.addcmul_(leaps, jumps[..., None, :] / LEAP_STD)
+    return rows.mul_(scales[..., None, :]).add_(falls[..., None, :], alpha=days[-1] ** -0.5)
 
 
 def covariances(outlook: Outlook, periods: Periods) -> Tensor:
-    """Those of `draw_rows`, exactly and in float64, for one case: `(draw, period, dim, dim)`."""
+    """Those of `draw_rows` in float64, for one case: `(draw, period, dim, dim)`.
+
+    They are exact without leverage, which swaps a part of the market's noise for as much else.
+    """
     exact = (each[0].double() for each in periods)
-    sizes, swings, turns, wobbles, novelty, gains, jumps, scales = exact
+    sizes, swings, turns, wobbles, novelty, gains, jumps, scales, _ = exact
     axes, daily, mixing = (
         each[0].double() for each in (outlook.history.axes, outlook.axis["daily"], outlook.mixing)
     )
@@ -73,6 +95,55 @@ def covariances(outlook: Outlook, periods: Periods) -> Tensor:
     result = mixing.mT @ along @ mixing + newcomers.mT @ newcomers
     result.diagonal(dim1=-2, dim2=-1).add_((jumps * scales) ** 2)
     return result
+
+
+def exposed_variances(outlook: Outlook, periods: Periods, weights: Tensor) -> Tensor:
+    """What a usual row adds to the variance of a portfolio's sum, given the period and events."""
+    exposures, newcomers = _exposures(outlook, periods, weights)
+    left = ((1 - outlook.daily_leverage**2) * (1 - outlook.leverage**2)).sqrt()
+    exposures = torch.cat([left * exposures[..., :1], exposures[..., 1:]], -1) * periods.swings
+    shocks = by_case(exposures, outlook.history.axes.mT) * periods.sizes
+    return shocks.square().sum(-1) + newcomers.square().sum(-1)
+
+
+def daily_factors(
+    outlook: Outlook, periods: Periods, events: Events, memory: float, weights: Tensor
+) -> tuple[Tensor, Tensor]:
+    """What each row's events multiply that variance by, and what they add to the sum's mean."""
+    bursts, leaps = events
+    exposures = _exposures(outlook, periods, weights)[0]
+    parts = (exposures * periods.swings).square()
+    reach = by_case(parts / parts.sum(-1, keepdim=True), outlook.axis["daily"].mT)[..., None, :]
+    factors = (2 * ((_lasting(bursts, memory) - reach) * reach).sum(-1)).exp()
+    in_period = (1 - outlook.leverage**2).sqrt()
+    daily = in_period * exposures[..., :1] * _daily_falls(outlook, periods, bursts)
+    daily = (
+        daily + (leaps @ (weights * periods.scales * periods.jumps / LEAP_STD)[..., None])[..., 0]
+    )
+    return factors, daily + (periods.falls @ weights)[..., None] / bursts.shape[3] ** 0.5
+
+
+def _exposures(outlook: Outlook, periods: Periods, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """A portfolio's to each axis before it turns, and to the new factors: `draw_rows` backwards."""
+    exposures = by_case(weights * periods.scales, outlook.mixing.mT) * periods.gains
+    turned, wobbled = ((x @ exposures[..., None])[..., 0] for x in (periods.turns, periods.wobbles))
+    for each in turned, wobbled:
+        exposures = exposures + pad(each, (0, exposures.shape[-1] - each.shape[-1]))
+    return exposures, wobbled * periods.novelty
+
+
+def _daily_falls(outlook: Outlook, periods: Periods, bursts: Tensor) -> Tensor:
+    """The first axis's move with each row's passing bursts."""
+    reach = normalize(outlook.axis["daily"][:, ::2, :1], dim=1)
+    size = by_case(periods.sizes**2, outlook.history.axes[..., :1] ** 2).sqrt()
+    burst = by_case(bursts[..., ::2], reach)[..., 0]
+    return outlook.daily_leverage * size * periods.swings[..., :1] * burst
+
+
+def _lasting(bursts: Tensor, memory: float) -> Tensor:
+    first, second, third = bursts.unbind(-1)
+    smoothing = _smoothing(second.shape[-1], memory).to(bursts.device)
+    return torch.stack([first, second @ smoothing, third], dim=-1)
 
 
 def by_case(rows: Tensor, matrices: Tensor) -> Tensor:

@@ -1,12 +1,15 @@
 """Forecasts of past cases, beside what came."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
 from corrgan.forecasting.cases import STRETCH, Cases
 from corrgan.forecasting.future import Future, expected_rows
 from corrgan.forecasting.network import ForecastNetwork
-from corrgan.forecasting.periods import draw_rows
+from corrgan.forecasting.noise import normals
+from corrgan.forecasting.periods import Events, draw_rows
 from corrgan.forecasting.windows import Windows
 
 
@@ -17,8 +20,11 @@ def rehearse(
     near = (torch.arange(3, device=rng.device) + 0.5).expand(len(cases.gap), 3) * length
     far = near + STRETCH + cases.gap[:, None]
     outlook = network(cases.history)
-    periods = Future(network, outlook, draws, rng).periods(torch.cat([near, far], dim=1))
-    rows = draw_rows(outlook, periods, length, network.design.daily_memory, rng)
+    noise = partial(normals, rng, len(cases.gap), draws)
+    periods = Future(network, outlook, noise).periods(torch.cat([near, far], dim=1))
+    rows = draw_rows(
+        outlook, periods, Events.of(noise, 6, length, cases.dim), network.design.daily_memory, rng
+    )
     expected = torch.stack([expected_rows(network, outlook, leads) for leads in (near, far)])
     return Windows.of(cases, rows.view(*rows.shape[:2], 2, 3 * length, -1)), expected
 

@@ -7,6 +7,8 @@ import numpy as np
 from corrgan.matrix.entries import Array
 
 MONTH = 21
+PAST_MEMORY, COMING_MEMORY = 10, 5  # half-lives, in rows
+CLEAR = 2.5  # standard errors
 
 
 def shares(weights: Array) -> Array:
@@ -39,6 +41,26 @@ def swings(sizes: Array, present: Array, weights: Array) -> tuple[Array, Array]:
     variance = (weighted * levels).sum(axis=0) + 0.1 / months
     lasting = (weighted[2:] * (levels[1:-1] + levels[:-2])).sum(axis=0) / variance
     return np.log(variance / 0.07), lasting
+
+
+def lean(scores: Array, moves: Array, weights: Array) -> Array:
+    """How surely a series' rises are followed by more volatility, from -1 to 1.
+
+    `scores` are its `moves` over their running volatility. Negating both negates the result.
+    """
+    sizes = np.abs(moves) + 0.01
+    coming, past = _running(sizes[::-1], COMING_MEMORY)[::-1], _running(sizes, PAST_MEMORY)
+    pair, weights = np.array([scores[:-1], np.log(coming[1:] / past[:-1])]), shares(weights[:-1])
+    pair -= (pair @ weights)[:, None]
+    products = pair * weights @ pair.T
+    correlation = products[0, 1] / np.sqrt(products.diagonal().prod() + 1e-12)
+    return np.tanh([correlation / np.sqrt(weights @ weights) / CLEAR])
+
+
+def _running(values: Array, half_life: float) -> Array:
+    kernel = np.exp2(-np.arange(6 * half_life) / half_life)
+    sums, counts = (np.convolve(each, kernel) for each in (values, np.ones(len(values))))
+    return (sums / counts)[: len(values)]
 
 
 def features(*columns: Any) -> Array:

@@ -90,4 +90,4 @@ def _gan(
     elif config.augment.generator and config.augment.share:
         data.augment(config.augment.generator, config.augment.share)
         title += f", with {config.augment.share:.0%} classical fakes"
-    return Job(title, network, described, partial(final_check, split), course, unused)
+    return Job(title, network, described, partial(final_check, split), course, unused=unused)

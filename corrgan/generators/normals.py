@@ -7,7 +7,7 @@ ziggurat takes twice as long, since it branches on every draw.
 
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,17 +25,20 @@ class Ziggurat(NamedTuple):
     ends: Array  # the running share of the boxes in their slots' area, but for the last
 
 
-def normals(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+def normals(shape: tuple[int, ...], rng: np.random.Generator, dtype: Any = np.float64) -> Array:
     count = math.prod(shape)
     if count < FEW:
-        return rng.standard_normal(shape)
-    source, values = np.random.SFC64(rng.integers(2**63)), np.empty(count)
+        return rng.standard_normal(shape, dtype)
+    source, values = np.random.SFC64(rng.integers(2**63)), np.empty(count, dtype)
+    size = values.itemsize
+    scales = (_ziggurat().scales * 2.0 ** (64 - 8 * size)).astype(dtype)
     for start in range(0, count, PIECE):
         piece = values[start : start + PIECE]
         # The lowest bits of each word choose the slot, and the word with its sign the place in it.
-        piece[...] = words = source.random_raw(len(piece)).view(np.int64)
+        words = source.random_raw(-(-piece.nbytes // 8)).view(f"i{size}")[: len(piece)]
+        piece[...] = words
         words &= SLOTS - 1
-        piece *= _ziggurat().scales.take(words)
+        piece *= scales.take(words)
     places = np.flatnonzero(np.isnan(values))
     values[places] = _from_boxes(len(places), rng)
     return values.reshape(shape)

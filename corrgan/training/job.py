@@ -45,6 +45,7 @@ class Job:
     described: dict[str, Any]  # the record's `split` and, where the model has them, other fields
     check: Callable[[Checkpoint, bool], Summary]  # the second argument says that it was a trial
     course: Course | None = None
+    final: Callable[[Checkpoint], Checkpoint] = lambda trained: trained  # or one that is better
     unused: Sequence[str] = ()  # the model's settings that have no effect on it
 
 

@@ -66,7 +66,7 @@ def fit(
         if not trainer.is_global_zero:
             return Outcome(checkpoint, None)
         is_trial = bool(stopped_by or (limits and limits.is_trial(steps)))
-        return _judged(job, checkpoint, is_trial, config, own_folder)
+        return _judged(job, job.final(checkpoint), is_trial, config, own_folder)
 
 
 def job_of(model: str) -> Any:

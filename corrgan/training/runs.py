@@ -70,6 +70,7 @@ class RunFolder:
 
     def save_state(self, learner: Learner, record: Record) -> None:
         tensors = {key: each for key, each in learner.state_dict().items() if key.startswith(SAVED)}
+        tensors |= dict(learner.named_buffers(recurse=False))
         optimisers = learner.trainer.optimizers
         for (player, network), optimiser in zip(learner.players.items(), optimisers, strict=True):
             for parameter, weights in network.named_parameters():
@@ -123,6 +124,8 @@ class RunFolder:
 def _restore_learner(learner: Learner, state: State) -> None:
     for copy in COPIES:
         learner.get_submodule(copy).load_state_dict(within(f"{copy}.", state.tensors))
+    for name, buffer in learner.named_buffers(recurse=False):
+        buffer.copy_(state.tensors[name])
     _restore_moments(learner, "generator", state)
     if learner.critic is not None:
         if _fits(learner.critic, weights := within("critic.", state.tensors)):

@@ -48,7 +48,7 @@ def test_the_backtest(spoiled, saved, data):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("--horizon 4", "horizon must be at least 5"),
+        ("--horizon 0", "horizon must be at least 1"),
         ("--horizon 1000000 --plot fan.png", "past the limit of 20,000,000"),
         ("--horizon 1000000 --size 100000 --paths p.npy", "1 TiB"),
         ("--size 0", "size must be at least 1"),

@@ -264,7 +264,7 @@ def test_a_bad_history_is_refused_with_its_cause(made_up, spoil, cause):
         cg.forecast(spoil(made_up(200, 4)))
 
 
-@pytest.mark.parametrize("horizon", [4, 2.5, True, 10**6 + 1])
+@pytest.mark.parametrize("horizon", [0, 2.5, True, 10**6 + 1])
 def test_a_bad_horizon_is_refused(made_up, horizon):
     with pytest.raises(cg.InputError, match="horizon"):
         cg.forecast(made_up(100, 3), horizon=horizon)

@@ -1,26 +1,38 @@
 """Paths of returns, the truth behind them, and `corrgan forecast`."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 import corrgan as cg
-from corrgan.forecasting.future import Future
-from corrgan.forecasting.periods import Periods, covariances, draw_rows
+from corrgan.forecasting.noise import normals
+from corrgan.forecasting.periods import Events, Periods, covariances, draw_rows
 from corrgan.matrix.entries import off_diagonal
 
 
 def test_rows_have_exactly_the_covariance_that_is_given_for_them(stocks):
     ahead, rng = cg.forecast(stocks.iloc[-500:, :7]), torch.Generator().manual_seed(0)
-    outlook = ahead._outlook
+    outlook = ahead._prospect.outlook._replace(
+        leverage=torch.zeros(()), daily_leverage=torch.zeros(())
+    )
+    ahead._prospect.outlook = outlook
     outlook = outlook._replace(
         axis=outlook.axis | {"daily": 0.2 * torch.randn(1, 3, 7, generator=rng)}
     )
     with torch.inference_mode():
-        one = Future(ahead._network, outlook, 1, rng).periods(torch.tensor([[900.0]]))
+        one = ahead._prospect.future(partial(normals, rng, 1, 1)).periods(torch.tensor([[900.0]]))
         many = Periods(*(each.expand(-1, 40_000, *each.shape[2:]) for each in one))
-        rows = draw_rows(outlook, many, 21, 0.8, rng).reshape(-1, 7).double().numpy()
+        rows = (
+            draw_rows(
+                outlook, many, Events.of(partial(normals, rng, 1, 40_000), 1, 21, 7), 0.8, rng
+            )
+            .reshape(-1, 7)
+            .double()
+            .numpy()
+        )
 
     def miss(periods):
         truth = covariances(outlook, periods)[0, 0].numpy()
@@ -194,7 +206,8 @@ def test_the_command_takes_a_stress(command, prices, tmp_path):
     stressed = ["forecast", prices, "--kind", "prices", "--entry", "A0", "A3", 0.5]
     assert command(*stressed, "--out", tmp_path / "m.npy").code == 0
     assert np.load(tmp_path / "m.npy")[0, 3] == pytest.approx(0.5, abs=1e-9)
-    assert command(*stressed, "--paths", tmp_path / "p.npy").code == 2
+    assert command(*stressed, "--paths", tmp_path / "p.npy").code == 0
+    assert np.corrcoef(np.load(tmp_path / "p.npy")[0].T)[0, 3] == pytest.approx(0.5, abs=1e-9)
 
 
 def test_a_backtest_gives_a_notice_once_for_all_its_cases(command, made_up, tmp_path):

@@ -12,6 +12,7 @@ from corrgan.forecasting.cases import _cases_at_one_date
 from corrgan.forecasting.scores import relative_crps, relative_energy
 from corrgan.io.options import Options, Recording
 from corrgan.networks.checkpoints import open_checkpoint
+from corrgan.networks.storage import read_tensors, write_tensors
 
 QUICK = ["model=forecast", "data.kind=returns", "model.cases=48", "model.batch_size=4"]
 
@@ -56,6 +57,19 @@ def test_fine_tuning_moves_towards_the_data_and_resumes(command, panels, made_up
         return draws.mean(axis=(1, 2)).std()
 
     assert spread(tmp_path) < 0.9 * spread("markets")
+
+
+def test_fine_tuning_that_harms_keeps_init_even_after_a_resume(command, panels, tmp_path):
+    run = ["train", *QUICK, f"data.path={panels[1]}", "init=markets", f"out={tmp_path}"]
+    assert command(*run, "trainer.max_steps=2").code == 0
+    state = read_tensors(tmp_path / "resume.safetensors", "training state")
+    for copy in "generator", "average", "best":
+        state.tensors[f"{copy}.axis.start"] += 0.3
+    write_tensors(tmp_path / "resume.safetensors", "training state", *state[:2])
+    result = command("train", f"out={tmp_path}", "resume=true", "trainer.max_steps=3")
+    assert (result.code, "the weights of init are kept" in result.err) == (0, True)
+    kept, first = (open_checkpoint(each).network.state_dict() for each in (tmp_path, "markets"))
+    torch.testing.assert_close(kept, first, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["markets", "markets_2015"])

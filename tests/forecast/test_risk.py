@@ -1,0 +1,126 @@
+"""Falls, drift, covariance and value at risk."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.base import clone
+
+import corrgan as cg
+from corrgan.forecasting.noise import normals
+from corrgan.matrix.entries import off_diagonal
+
+
+@pytest.fixture(scope="module")
+def history(stocks):
+    return stocks.loc["2010":"2012"].iloc[:, :8]
+
+
+def leverage(history, **options):
+    """Of equal weights: how a month's return goes with its log volatility, and its correlations."""
+    paths = cg.forecast(history, horizon=21, **options).paths(4000, rng=0).returns
+    held, levels = paths.mean(-1), off_diagonal(cg.correlation(list(paths))).mean(-1)
+    return np.corrcoef([held.sum(-1), np.log(held.std(-1)), levels])[0, 1:]
+
+
+def test_markets_fall_as_their_history_does(history, made_up):
+    assert (leverage(history) < [-0.3, -0.2]).all()
+    assert leverage(-history) == pytest.approx(-leverage(history), abs=0.06)
+    assert leverage(history.iloc[:, ::-1]) == pytest.approx(leverage(history), abs=0.06)
+    steady = [leverage(made_up(750, 4, rng=seed))[0] for seed in range(4)]
+    assert np.abs(steady).mean() < 0.2
+
+
+@pytest.mark.parametrize("drift", [0.0, 0.002, "history", np.linspace(-0.002, 0.002, 8)])
+def test_the_mean_of_the_paths_is_the_drift(history, drift):
+    sums = cg.forecast(history, horizon=30, drift=drift).paths(6000, rng=0).returns.mean(axis=1)
+    wanted = history.mean().to_numpy() if isinstance(drift, str) else drift
+    assert (np.abs(sums.mean(axis=0) - wanted) < 3.5 * sums.std(axis=0) / np.sqrt(6000)).all()
+
+
+def test_falls_leave_a_months_variance_that_of_its_days(history):
+    held = cg.forecast(history, horizon=21).paths(20_000, rng=0).returns.mean(-1)
+    assert held.sum(-1).var() == pytest.approx(21 * held.var(), rel=0.15)
+
+
+def test_normals_have_their_far_tails():
+    drawn = normals(torch.Generator().manual_seed(0), 4_000_000)
+    assert 14 < (drawn.abs() > 4.5).sum() < 42  # 27 are expected
+
+
+@pytest.mark.parametrize("horizon", [1, 63])
+def test_the_covariance_is_near_that_of_the_paths_in_any_units(history, horizon):
+    ahead = cg.forecast(history, horizon=horizon)
+    covariance, sizes = ahead.covariance(), ahead.volatilities()
+    assert list(covariance.index) == list(sizes.index) == list(history)
+    np.testing.assert_allclose(np.sqrt(np.diag(covariance)), sizes)
+    np.linalg.cholesky(covariance)
+    drawn = ahead.paths(200_000 // (horizon + 9), rng=0).returns.reshape(-1, 8)
+    ratios = drawn.std(axis=0) / sizes
+    assert (ratios.mean(), ratios.std()) == pytest.approx((1, 0), abs=0.1)
+    units = 10.0 ** np.arange(8)
+    scaled = cg.forecast(history.to_numpy() * units, horizon=horizon).covariance()
+    np.testing.assert_allclose(scaled / np.outer(units, units), covariance, rtol=1e-3)
+
+
+def test_one_row_has_no_measured_matrix(history):
+    with pytest.raises(cg.InputError, match="3 rows or more"):
+        cg.forecast(history, horizon=1).sample()
+
+
+def test_the_estimator_gives_the_forecasts_covariance(history):
+    fitted = clone(cg.ForecastCovariance(horizon=10)).fit(history)
+    assert np.array_equal(fitted.covariance_, cg.forecast(history, horizon=10).covariance())
+    assert list(fitted.feature_names_in_) == list(history)
+
+
+@pytest.mark.parametrize(("horizon", "level"), [(1, 0.99), (10, 0.95)])
+def test_risk_is_the_tail_of_the_paths(history, horizon, level):
+    ahead, weights = cg.forecast(history, horizon=horizon), np.r_[0.5, 0, -0.2, [0] * 5]
+    losses = -(ahead.paths(40_000, rng=1).returns @ weights).sum(axis=1)
+    bound = np.quantile(losses, level)
+    risk = ahead.risk(weights, level=level, rng=0)
+    assert risk == pytest.approx((bound, losses[losses > bound].mean()), rel=0.08)
+    named = {history.columns[2]: -0.2, history.columns[0]: 0.5}
+    assert (
+        risk
+        == ahead.risk(named, level=level, rng=0)
+        == ahead.risk(pd.Series(named), level=level, rng=0)
+    )
+
+
+@pytest.mark.parametrize(
+    ("weights", "cause"),
+    [
+        ([1, 2], "each of 8"),
+        ({"AAPL": 1, "NOPE": 1}, "NOPE, which the history lacks"),
+        ({"AAPL": np.nan}, "NaN"),
+        ("NOPE", "no variable is named"),
+        (np.zeros(8), "holds nothing"),
+    ],
+)
+def test_a_bad_portfolio_is_named(history, weights, cause):
+    with pytest.raises(cg.InputError, match=cause):
+        cg.forecast(history).risk(weights)
+
+
+@pytest.mark.parametrize("drift", ["past", [0.1], {"AAPL": 0.1}, np.inf, None])
+def test_a_bad_drift_is_refused(history, drift):
+    with pytest.raises(cg.InputError, match="drift"):
+        cg.forecast(history, drift=drift)
+
+
+def test_the_command_gives_what_python_gives(command, history, saved, tmp_path):
+    start = ["forecast", saved(history), "--kind", "returns", "--horizon", 2, "--drift", "history"]
+    ahead = cg.forecast(history, horizon=2, drift="history")
+    weights = saved("ticker,weight\nBAC,0.3\nAAPL,0.7\n", "weights.csv")
+    result = command(*start, "--risk", weights, "--seed", 0, "--covariance", tmp_path / "c.csv")
+    printed = [float(line.partition(",")[2]) for line in result.out.splitlines()]
+    assert printed == pytest.approx(ahead.risk({"AAPL": 0.7, "BAC": 0.3}, rng=0), rel=1e-4)
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "c.csv", index_col=0), ahead.covariance(), rtol=1e-4
+    )
+    assert "NOPE" in command(*start, "--risk", saved("AAPL,1\nNOPE,1\n", "other.csv")).err
+    fall = ["--portfolio", "equal", "--total", -0.05, "--paths", tmp_path / "p.npy"]
+    assert command(*start, *fall).code == 0
+    assert np.load(tmp_path / "p.npy").sum() / 8 == pytest.approx(-0.05)
