@@ -55,8 +55,8 @@ def test_the_covariance_is_near_that_of_the_paths_in_any_units(history, horizon)
     assert list(covariance.index) == list(sizes.index) == list(history)
     np.testing.assert_allclose(np.sqrt(np.diag(covariance)), sizes)
     np.linalg.cholesky(covariance)
-    drawn = ahead.paths(200_000 // (horizon + 9), rng=0).returns.reshape(-1, 8)
-    ratios = drawn.std(axis=0) / sizes
+    truths = ahead.paths(4000, rng=0).volatilities  # the returns' own stds rest on a few jumps
+    ratios = np.sqrt((truths**2).mean(axis=(0, 1))) / sizes
     assert (ratios.mean(), ratios.std()) == pytest.approx((1, 0), abs=0.1)
     units = 10.0 ** np.arange(8)
     scaled = cg.forecast(history.to_numpy() * units, horizon=horizon).covariance()
