@@ -69,6 +69,30 @@ def compare_folder(subjects: int, folder: Path) -> None:
     )
 
 
+def compare_tickers(tickers: int, folder: Path) -> None:
+    closes = random_prices(250, tickers).bfill().round(2)
+    files = [folder / f"{name}.csv" for name in closes]
+    for file, (_, close) in zip(files, closes.items(), strict=True):
+        fields = dict.fromkeys(["Open", "High", "Low", "Close", "Adj Close"], close)
+        pd.DataFrame(fields).assign(Volume=1000).to_csv(file)
+    compare(
+        f"Read {tickers} tickers' files of 250 days",
+        lambda: cg.read_series(folder / "S*.csv"),
+        "pandas.read_csv",
+        lambda: [pd.read_csv(file) for file in files],
+    )
+
+
+def compare_matrix(dim: int, path: Path) -> None:
+    cg.write_matrices(path, cg.LKJ(dim).sample(rng=0), labels=[f"v{n}" for n in range(dim)])
+    compare(
+        f"Read a matrix of {dim:,} variables",
+        lambda: cg.read_matrices(path),
+        "pandas.read_csv",
+        lambda: pd.read_csv(path, index_col=0),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", type=int, default=5000)
@@ -91,6 +115,8 @@ def main() -> None:
         bars = minute_prices(250_000, 13)
         compare_reading("250,000 × 13 prices by the minute", bars, path, returns=True)
         compare_folder(200, Path(folder))
+        compare_tickers(200, Path(folder))
+        compare_matrix(1000, path)
     x, y = cg.noisy_line(10_000_000, rng=0)
     compare(
         f"Fit a line to {len(x):,} pairs",

@@ -18,6 +18,7 @@ column: null
 time: null
 orientation: null
 date_format: null
+separator: null
 decimal: null
 header: null
 splits: null        # keep or remove the moves that may be unadjusted splits

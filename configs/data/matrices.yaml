@@ -8,5 +8,7 @@ key: null      # the array or sheet, in a file that has several
 layout: null   # where an array does not show it: lower-edges (nilearn), upper-edges, subjects-first, subjects-last
 triangle: null  # lower or upper, where the two sides of the diagonal hold different measures
 columns: null  # the variables to keep, in this order
+separator: null
+header: null
 decimal: null  # . or , for numbers such as 1,600
 missing_codes: null  # the values that mean missing among the covariates, such as [-999]; []: none

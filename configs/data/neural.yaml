@@ -19,6 +19,7 @@ column: null
 time: null
 orientation: null
 date_format: null
+separator: null
 decimal: null
 header: null
 missing_codes: null  # the values that mean missing, such as [-999]; []: none

@@ -23,7 +23,7 @@ from corrgan.evaluation.ranking import compare
 from corrgan.evaluation.scope import FINANCE, NEURAL
 from corrgan.io import read_matrices
 from corrgan.io.options import FINANCIAL
-from corrgan.io.variables import read_members
+from corrgan.io.records import read_members
 from corrgan.matrix.entries import Array
 from corrgan.resources import MODEL_FILE
 

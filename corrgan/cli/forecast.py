@@ -27,8 +27,7 @@ from corrgan.data.sources import find_files
 from corrgan.data.split import period_of
 from corrgan.errors import InputError, held_notices, notify_about
 from corrgan.io.options import FINANCIAL
-from corrgan.io.pictures import save_picture
-from corrgan.io.writing import write_matrices, write_paths
+from corrgan.io.writing import save_picture, write_matrices, write_paths
 
 if TYPE_CHECKING:
     from corrgan.forecasting.forecast import Forecast

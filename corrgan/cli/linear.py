@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from corrgan.cli.outputs import require_outputs
-from corrgan.cli.table_options import add_decimal, add_header
+from corrgan.cli.table_options import add_table_options
 from corrgan.errors import InputError, about
 from corrgan.io import write_matrices
 from corrgan.io.columns import column_names
+from corrgan.io.layout import Layout
 from corrgan.linear.measures import MEASURES, from_pearson
 from corrgan.linear.pairs import PairScan
 
@@ -23,9 +24,7 @@ def run(argv: list[str]) -> None:
     if args.columns and len(args.columns) == 1:  # such as A,B
         args.columns = column_names(args.columns[0])
     with about(str(args.file), notices=False):
-        scan = PairScan(
-            args.file, args.columns, sheet=args.key, decimal=args.decimal, header=args.header
-        )
+        scan = PairScan(args.file, args.columns, Layout.among(args))
         if len(scan.names) == 2 and args.measure:
             raise InputError("--measure is for three or more columns; a pair shows both measures")
         if len(scan.names) == 2:
@@ -60,6 +59,5 @@ def _parser() -> argparse.ArgumentParser:
     add("--plot", type=Path, help="draw the points, the line and its band: .png, .svg or .pdf")
     add("--measure", choices=MEASURES, help="of a table (default: correlation)")
     add("--key", help="the sheet of a workbook")
-    add_decimal(parser)
-    add_header(parser)
+    add_table_options(parser)
     return parser

@@ -12,7 +12,7 @@ import warnings
 from decimal import Decimal
 
 from corrgan.errors import InputError
-from corrgan.io.readings import shown_readings
+from corrgan.io.layout import shown_readings
 
 COMMANDS = {
     "demo": "train on the example stocks, sample and write a report",

@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 
 from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.cli.table_options import add_decimal
+from corrgan.cli.table_options import add_table_options
 from corrgan.errors import without_notice
-from corrgan.io.matrices import TRIANGLES, MatrixOptions, announced
-from corrgan.matrix.conversion import SOURCES, to_correlation
+from corrgan.io.matrices import MatrixOptions, announced
+from corrgan.matrix.conversion import SOURCES, TRIANGLES, to_correlation
 from corrgan.matrix.inputs import Named
 from corrgan.matrix.layouts import LAYOUTS, MAY_BE_Z
 
@@ -21,7 +21,7 @@ def matrix_parser(
         "--from", dest="source", choices=SOURCES, help="convert the file's matrix from this first"
     )
     parser.add_argument("--key", help="the sheet or array to read, where there are several")
-    add_decimal(parser)
+    add_table_options(parser)
     parser.add_argument("--columns", nargs="+", metavar="NAME", help="the variables to keep")
     add_matrix_options(parser)
     if writes:
@@ -39,7 +39,14 @@ def add_matrix_options(parser: argparse._ActionsContainer) -> None:
 def matrix_options(given: argparse.Namespace) -> MatrixOptions:
     columns = given.columns[0] if len(given.columns or ()) == 1 else given.columns  # such as A,B
     return MatrixOptions(
-        given.key, given.decimal, given.layout, given.triangle, columns, given.drop_blank
+        given.key,
+        given.decimal,
+        given.layout,
+        given.triangle,
+        columns,
+        given.drop_blank,
+        separator=given.separator,
+        header=given.header,
     )
 
 

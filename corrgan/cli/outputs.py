@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from corrgan.atomic import STDOUT, Location, require_apart, require_writable
-from corrgan.io.pictures import require_picture_format
-from corrgan.io.writing import require_format
+from corrgan.io.writing import require_format, require_picture_format
 from corrgan.resources import MODEL_FILE
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import shlex
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,15 +11,15 @@ from corrgan.cli.series_file import add_kind_options, add_reader_options, reader
 from corrgan.data.recordings import cleaned, raw_recordings
 from corrgan.data.sources import find_files
 from corrgan.errors import MOST_NAMED, InputError, held_notices, notify
+from corrgan.io.layout import Layout, shown_readings
 from corrgan.io.matrices import MatrixOptions, described, matrices_in
 from corrgan.io.options import KINDS, Options, summary
 from corrgan.io.orientation import MatrixError
-from corrgan.io.readings import Reading, shown_readings
 from corrgan.matrix.faults import InvalidMatrixError
 from corrgan.matrix.labels import variable_names
 
 ROWS, COLUMNS = 5, 8
-_OF_BOTH = {"key", "decimal", "columns"}
+_OF_BOTH = {"key", "separator", "decimal", "header", "columns"}
 
 
 def run(argv: list[str]) -> None:
@@ -69,11 +68,11 @@ def _holds_matrices(path: str, given: dict[str, Any], options: MatrixOptions) ->
 
 def _show_matrices(path: str, options: MatrixOptions, given: dict[str, Any]) -> None:
     first, *others = find_files(path)
-    stack, reading = matrices_in(first, options)
+    stack, layout = matrices_in(first, options)
     names = variable_names(stack.labels, dim := stack.matrices.shape[-1])
     table = pd.DataFrame(stack.matrices.reshape(-1, dim)[:dim], names, names)
     given.pop("kind", None)
-    _show(f"{first}: {described(stack)}", reading, given, table)
+    _show(f"{first}: {described(stack)}", layout.options | given, layout, table)
     for file in others:
         matrices_in(file, options, named_notices=True)
 
@@ -82,8 +81,8 @@ def _show_series(path: str, given: dict[str, Any]) -> None:
     options = Options.checked(**given)
     recordings = raw_recordings(path, options, kind_needed=False)
     first = recordings[0]
-    reading = replace(first.reading, options={"kind": first.kind} | first.reading.options)
-    _show(f"{path}: {summary(recordings)}", reading, given, first.frame)
+    flags = {"kind": first.kind} | first.layout.options | given
+    _show(f"{path}: {summary(recordings)}", flags, first.layout, first.frame)
     if first.kind is None:
         notify("the file does not say what it holds; add --kind to see what cleaning leaves out")
         return
@@ -92,12 +91,10 @@ def _show_series(path: str, given: dict[str, Any]) -> None:
     print(f"in use: {rows:,} rows of {tables[0].shape[1]:,} {what}")
 
 
-def _show(what: str, reading: Reading, given: dict[str, Any], table: pd.DataFrame) -> None:
-    flags = (
-        _flag(name, value) for name, value in (reading.options | given).items() if value is not None
-    )
+def _show(what: str, options: dict[str, Any], layout: Layout, table: pd.DataFrame) -> None:
+    flags = (_flag(name, value) for name, value in options.items() if value is not None)
     print(what)
-    print(f"layout: {reading.words or 'as stored'}")
+    print(f"layout: {str(layout) or 'as stored'}")
     print(f"options: {shlex.join(word for flag in flags for word in flag) or 'none'}")
     print(f"\n{table.iloc[:ROWS].to_string(max_cols=COLUMNS)}\n")
 
@@ -106,9 +103,8 @@ def _flag(name: str, value: Any) -> list[str]:
     flag = name.replace("_", "-")
     if isinstance(value, bool):
         return ["--time=false"] if name == "time" else [f"--{'no-' * (not value)}{flag}"]
-    if isinstance(value, list):
-        return [f"--{flag}", *map(str, value)]
-    return [f"--{flag}={value}"]
+    values = list(map(str, value if isinstance(value, list) else [value]))
+    return [f"--{flag}", *values] if values[1:] else [f"--{flag}={values[0]}"]
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -49,6 +49,7 @@ def run(argv: list[str]) -> None:
         fixed=_mask(options.hold, names),
         weights=number_or_table(options.weights, "weights"),
         bounds=None if options.low is None and options.high is None else bounds,
+        triangle=options.triangle,
     )
     write_matrices(options.out, repaired, labels=given.labels, subjects=given.subjects)
     changes = _changes(given.matrices, repaired, names)

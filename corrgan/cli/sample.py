@@ -12,8 +12,7 @@ from corrgan.cli.progress import with_progress
 from corrgan.cli.sample_options import add_generators
 from corrgan.cli.target_options import add_targets, target_keywords
 from corrgan.errors import InputError
-from corrgan.io.pictures import save_picture
-from corrgan.io.writing import write_matrices
+from corrgan.io.writing import save_picture, write_matrices
 from corrgan.matrix.entries import Array
 
 PLOTTED_ENTRIES = 2**21

@@ -12,9 +12,7 @@ from corrgan.cli.marginal_options import parse_marginal
 from corrgan.cli.target_options import number_or_file, number_or_table
 from corrgan.errors import InputError, notify
 from corrgan.generators.base import Generator
-from corrgan.io.records import read_records
-from corrgan.io.values import read_values
-from corrgan.io.variables import is_one_list, read_numbers
+from corrgan.io.records import is_one_list, read_numbers, read_records, read_values
 from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import off_diagonal
 from corrgan.matrix.inputs import Labelled, valid_stack

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from corrgan.cli.table_options import add_decimal, add_header
+from corrgan.cli.table_options import add_table_options
 from corrgan.io.options import ORIENTATIONS, SAMPLINGS, SPLITS, SUBJECTS_LAST, Options
 
 
@@ -32,8 +32,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--splits", choices=SPLITS, help="what to do with moves that may be unadjusted splits")
     add("--missing-codes", nargs="+", metavar="CODE", help="such as -999, or none if all are real")
     add("--date-format", help="such as %%d/%%m/%%Y; excel or stata for counts of days")
-    add_decimal(group)
-    add_header(group)
+    add_table_options(group)
 
 
 def reader_options(given: argparse.Namespace) -> dict[str, Any]:

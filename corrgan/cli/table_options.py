@@ -3,11 +3,8 @@
 import argparse
 
 
-def add_decimal(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-
-
-def add_header(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names"
-    )
+def add_table_options(parser: argparse._ActionsContainer) -> None:
+    add = parser.add_argument
+    add("--separator", metavar="NAME", help="comma, semicolon, tab, bar or space")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")

@@ -20,15 +20,15 @@ from corrgan.data.subjects import (
     subject_numbers,
 )
 from corrgan.errors import InputError, about
+from corrgan.io.layout import announce
 from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
-from corrgan.io.readings import announce
 from corrgan.matrix.inputs import Named, as_stack, valid_stack
 from corrgan.matrix.labels import aligned, variable_names
 from corrgan.matrix.stacked import key_index
 from corrgan.resources import shipped
 
 _EXAMPLES = {"prices": "stocks.csv.gz", "signals": "fmri"}
-_MATRIX_OPTIONS = "key", "decimal", "layout", "triangle", "columns"
+_MATRIX_OPTIONS = "key", "separator", "decimal", "header", "layout", "triangle", "columns"
 
 
 def load_split(

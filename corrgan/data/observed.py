@@ -7,7 +7,7 @@ import pandas as pd
 from corrgan.data.codes import Codes, answers_without_codes, without_named_codes
 from corrgan.errors import InputError, name_some, notify_about
 from corrgan.io.columns import positions_of
-from corrgan.io.readings import announce
+from corrgan.io.layout import Layout, announce
 from corrgan.io.table import read_table
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct
@@ -17,7 +17,7 @@ def read_observed(
     path: Path, wanted: Labels, *, sheet: str | None, decimal: str | None, clean: bool, codes: Codes
 ) -> dict[str, Array]:
     """The columns that are `wanted` or, for a matrix without labels, all those of numbers."""
-    table = read_table(path, sheet=sheet, decimal=decimal)
+    table = read_table(path, Layout(sheet, decimal=decimal))
     table.require_no_totals()
     # Beside named columns, one without a name is a saved row index.
     kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
@@ -31,7 +31,7 @@ def read_observed(
             f"them as numbers, or add --marginals '{words[0]}=bernoulli(0.3)'"
         )
     notify_about("left out the columns", map(table.name, sorted({*range(len(kept))} - {*places})))
-    announce(path, f"{len(table):,} rows of {name_some(wanted, 3)}", table.reading)
+    announce(path, f"{len(table):,} rows of {name_some(wanted, 3)}", table.layout)
     frame = pd.DataFrame(table.array(places), columns=wanted)
     frame.index += 1
     if frame.size:

@@ -25,10 +25,10 @@ from corrgan.io.alignment import joined, require_one_clock, with_same_variables
 from corrgan.io.arrays import read_matlab, read_numpy
 from corrgan.io.columns import positions_of
 from corrgan.io.instruments import read_edf, read_nwb
+from corrgan.io.layout import announce, in_common
 from corrgan.io.opening import SHEET_SUFFIXES
 from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording, summary
 from corrgan.io.orientation import MatrixError
-from corrgan.io.readings import announce, in_common
 from corrgan.io.tabular import read_alike, read_tabular
 from corrgan.matrix.entries import Array
 from corrgan.resources import shipped
@@ -61,6 +61,7 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         bin_width: The width of the bins for spike times, in their unit.
         condition: The column of trial conditions. Variables are standardised within each.
         date_format: A `strptime` format, for dates such as 01/02/2024.
+        separator: "comma", "semicolon", "tab", "bar" or "space", or that character.
         decimal: "." or ",", for numbers such as 1,234.
         header: Whether the first row holds names, where it holds only whole numbers.
         clean: False keeps constant, stale, duplicate and corrupt columns.
@@ -134,7 +135,7 @@ def raw_recordings(path: Source, options: Options, *, kind_needed: bool = True) 
     notify_about("passed over, as matrices", matrices)
     if len({part.kind for part in recordings}) > 1:
         raise InputError(f"the files in {path} hold different kinds of values; set the kind")
-    reading = in_common([part.reading for part in recordings])
+    layout = in_common([part.layout for part in recordings])
     pieces = len(files) - len(matrices) > 1 or files[0].suffix.lower() in SHEET_SUFFIXES
     if recordings[0].kind in FINANCIAL and len(recordings) > 1 and pieces:
         if options.clean and not options.sampling:
@@ -149,9 +150,9 @@ def raw_recordings(path: Source, options: Options, *, kind_needed: bool = True) 
                 frame = on_shared_days(frame, part.kind, part.zoned)
             splits = part.splits if part.previous is None else "name"
             recordings[position] = replace(
-                part, frame=frame, previous=None, splits=splits, reading=reading
+                part, frame=frame, previous=None, splits=splits, layout=layout
             )
-    announce(path, summary(recordings), reading)
+    announce(path, summary(recordings), layout)
     return _with_subjects(recordings) if len(recordings) > 1 else recordings
 
 

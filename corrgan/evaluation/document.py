@@ -20,7 +20,7 @@ from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.columns import Lines
 from corrgan.evaluation.plots import INK
-from corrgan.io.formulas import as_text
+from corrgan.io.columns import as_text
 
 _STYLE = {
     "axes.spines.top": False,

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify
 from corrgan.io.archives import matlab_arrays, numpy_arrays
+from corrgan.io.layout import Layout
 from corrgan.io.opening import choose
 from corrgan.io.options import ORIENTATIONS, SUBJECTS_LAST, Options, Recording
 from corrgan.io.orientation import oriented, require_no_matrix, require_subjects_first
-from corrgan.io.readings import Reading
 from corrgan.io.spikes import binned, is_sorter_output, sorted_spikes, spike_recordings
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, name_some, variable_names
@@ -62,8 +62,8 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
     array, iscell, labels = arrays[name], arrays.get("iscell"), _labels_of(arrays, name)
     require_room(array.shape, _SMALLER)
     orientation = options.orientation or _orientation(array, labels, arrays)
-    words = f"the array {name} of shape {array.shape}, {orientation or ORIENTATIONS[0]}"
-    reading = Reading(words, {"orientation": orientation or ORIENTATIONS[0]})
+    words = f"the array {name} of shape {array.shape}"
+    layout = Layout(orientation=(way := orientation or ORIENTATIONS[0]), words=(words, way))
     if array.ndim != 3:
         options.require_two_axes()
     elif orientation in SUBJECTS_LAST:
@@ -79,7 +79,7 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
             part = Recording(only_cells(frame, iscell))
         else:
             part = Recording(frame)
-        recordings.append(replace(part, reading=reading))
+        recordings.append(replace(part, layout=layout))
     return recordings
 
 

@@ -1,15 +1,14 @@
-"""Find a matrix by its names: those of a header, which also run down a column."""
+"""Find a matrix by its names: those of its header, which also run down a column."""
 
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from corrgan.errors import InputError, name_some, notify, notify_about
-from corrgan.io.cells import ends
-from corrgan.io.grid import HEAD_ROWS, MOST_KEYS, Found, Grid, with_subjects
+from corrgan.io.by_shape import MOST_KEYS, Found, margin, with_subjects
+from corrgan.io.grid import HEAD_ROWS, Grid, ends
 from corrgan.io.numerals import cell_kind, is_fraction, may_be_names
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, folded, require_same_variables, unless_counted
@@ -22,88 +21,62 @@ _STATISTIC = re.compile(r"(?i)\b(m|mean|average|s\.?d|std|stdev|deviation|vol\w*
 Names = dict[int, str]  # by row, or by column
 
 
-class Header(NamedTuple):
-    """In a `numbered` one, as in papers, the columns 1, 2, 3 have taken their rows' names."""
-
-    top: int
-    label: int
-    names: list[str]
-    numbered: bool
-
-
-def by_names(grid: Grid) -> Found | None:
-    if not (header := _header(grid)):
+def by_names(grid: Grid, top: int) -> Found | None:
+    """Under the header in row `top`, with the labels in the column that shares most names."""
+    if not (below := range(top + 1, len(grid))):
         return None
-    across, down = _names(grid, header)
+    left, width = margin(grid, below), grid.length(top)
+    outer = sorted({*range(left, left + MOST_KEYS + 1), width - 1, width}, reverse=True)
+    count, label, names, numbered = max(
+        (_sharing(grid, top, j) for j in outer), key=lambda each: (each[0], not each[3])
+    )
+    if not count:
+        return None
+    across, down = _names(grid, below, label, names)
     columns, rows = list(across), list(down)
     if len(down) > len(set(down.values())):
         require_same_variables([*down.values()], [*across.values()])
         require_shape((len(rows) // (dim := len(columns)), dim, dim))
         rows = _in_stack_order(down, [*across.values()])
-        stack = grid.numbers(rows, columns).reshape(-1, dim, dim)
+        stack = grid.numbers(rows, columns, in_order=False).reshape(-1, dim, dim)
         found: Found | None = Found(stack, unless_counted([*across.values()]), rows, columns)
     else:
-        found = _one_matrix(grid, down, across, header.numbered)
+        found = _one_matrix(grid, down, across, numbered)
     if found is None:
         return None
-    before = header.names[: header.label] if columns[0] > header.label else []
-    words = f"named rows and {'numbered ' * header.numbered}columns"
+    before = names[:label] if columns[0] > label else []
+    words = f"named rows and {'numbered ' * numbered}columns"
     return with_subjects(grid, replace(found, words=words), dict(enumerate(before)))
 
 
-def _header(grid: Grid) -> Header | None:
-    """The first row that shares most names with a column below it. Names beat numbers."""
-    found, entries = [], 0
-    for top in range(min(HEAD_ROWS, len(grid) - 1)):
-        width = grid.length(top)
-        last = [j for j in (width, width - 1) if grid.is_text(j, [top + 1])]
-        found += [
-            _sharing(grid, top, j) for j in (*last, *range(min(MOST_KEYS, width - 1), -1, -1))
-        ]
-        found = [(count, header) for count, header in found if count]
-        if (entries := entries + grid.holds_entries(top)) > 1 or any(
-            not h.numbered for _, h in found
-        ):
-            break
-    return max(found, key=lambda each: (each[0], not each[1].numbered))[1] if found else None
-
-
-def _sharing(grid: Grid, top: int, j: int) -> tuple[int, Header]:
-    """How many names this row and this column share, if they are more than chance."""
-    row = grid.names(top)
-    header = Header(top, j, row, False)
-    if not row or (j and any(cell_kind(cell) == "number" for cell in row[: j + 1])):
-        return 0, header
-    below = range(top + 1, min(len(grid), top + 4 * len(row) + HEAD_ROWS))
+def _sharing(grid: Grid, top: int, j: int) -> tuple[int, int, list[str], bool]:
+    """How many names column `j` shares with the header; `j`; those names; if they were numbers."""
+    names, below = grid.names(top), range(top + 1, len(grid))
+    below = below[: 4 * len(names) + HEAD_ROWS]
+    seen = {*grid.column(j, below[: len(grid.head)])} - {""}
+    if not grid.is_text(j, below) and (
+        seen.isdisjoint(names) or j > margin(grid, below) + MOST_KEYS
+    ):
+        return 0, j, names, False
     labels = grid.column(j, below)
-    names = ["", *row] if not j and _lacks_corner(row, labels) else row
+    # R writes no corner above its row names.
+    if not j and names[0] and names[0] in labels:
+        lacking = cell_kind(names[0]) == "text" or names == labels[: len(names)]
+        names = [""] * lacking + names
     numbered = _by_number(grid, names, dict(zip(below, labels, strict=True)))
-    across = {*folded((numbered or names)[j + 1 :] or names[:j])} - {""}
-    down = folded([*filter(None, labels)])
+    heads = (numbered or names)[j + 1 :] or names[:j]
+    across, down = {*folded(heads)} - {""}, folded([*filter(None, labels)])
     shared, least = across.intersection(down), 1 if len(across) < 3 else 2
-    # Numbers and NaN recur by chance, so nearly all must, and at once.
+    # Numbers and NaN recur by chance, as a matrix's first row does in its first column.
     if any(cell_kind(name) in ("number", None) for name in ends(sorted(shared))):
-        shared, least = across.intersection(down[: len(across)]), len(across) - 1
-        if not least or _is_first_row(grid, top, j):
-            return 0, header
-    enough = len(shared) >= least and cell_kind(names[0]) != "number"
-    return len(shared) * enough, Header(top, j, numbered or names, bool(numbered))
-
-
-def _lacks_corner(row: list[str], labels: list[str]) -> bool:
-    """R writes none above its row names."""
-    named = row[0] and row[0] in labels
-    return bool(named and (cell_kind(row[0]) == "text" or row == labels[: len(row)]))
-
-
-def _is_first_row(grid: Grid, top: int, j: int) -> bool:
-    """A matrix's first entries run down a column as names do, if its first cell is no number."""
-    row, rows = grid.row(top), range(top + 1, min(top + 3, len(grid)))
-    if j and len({*grid.column(0, rows)} - {""}) == 1:  # a stack's key
-        return False
-    blank = not any(map(cell_kind, [*row[j : j + 1], *grid.column(j + 1, rows[:1])]))
-    whole = any(cell.isdigit() and int(cell) for cell in row[j + 1 :])
-    return not may_be_names(row[j + 1 :]) or (blank and not whole and grid.length(top + 1) > j + 2)
+        shared, least = across.intersection(down[: len(across)]), max(1, len(across) - 1)
+        diagonal = names[j : j + 1] + grid.column(j + 1, below[:1])
+        blank = not any(map(cell_kind, diagonal)) and grid.length(top + 1) > 2
+        keyed = j and len({*grid.column(0, below[:2])} - {""}) == 1  # a stack
+        if not keyed and (not may_be_names(heads) or (blank and all(map(is_fraction, heads)))):
+            shared = set()
+    enough = len(shared) >= least and "number" not in map(cell_kind, names[: j + 1][:MOST_KEYS])
+    return len(shared) * enough, j, numbered or names, bool(numbered)
 
 
 def _by_number(grid: Grid, header: list[str], labels: Names) -> list[str] | None:
@@ -139,10 +112,8 @@ def _holds_figures(grid: Grid, i: int) -> bool:
     return grid.holds_entries(i) and "number" in map(cell_kind, ends(grid.row(i)))
 
 
-def _names(grid: Grid, header: Header) -> tuple[Names, Names]:
+def _names(grid: Grid, below: range, label: int, names: list[str]) -> tuple[Names, Names]:
     """Of the columns and the rows that hold figures. A row is spelled as its column is."""
-    top, label, names, _ = header
-    below = range(top + 1, len(grid))
     labels = grid.column(label, below)
     heads = distinct([*filter(None, names[label + 1 :] or names[:label])])
     spelling = dict(zip(folded(heads), heads, strict=True))
@@ -191,7 +162,7 @@ def _one_matrix(grid: Grid, down: Names, across: Names, numbered: bool) -> Found
     """
     rows, columns, names, heads = [*down], [*across], [*down.values()], [*across.values()]
     require_shape((len(heads), len(heads)))
-    values = grid.numbers(rows, columns, names != heads[::-1] and grid.is_flush(rows))
+    values = grid.numbers(rows, columns, in_order=names != heads[::-1])
     row, column = ({name: n for n, name in enumerate(each)} for each in (names, heads))
     shared = [name for name in heads if name in row]
     lone_rows = [name for name in names if name not in column]

@@ -1,4 +1,4 @@
-"""From the bytes of a text file or a workbook to rows of cells. Every table comes in here."""
+"""From the bytes of a text file or a workbook to lines. Every table comes in here."""
 
 import codecs
 import csv
@@ -8,27 +8,19 @@ import io
 import mmap
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import ZipFile
 
 from corrgan.errors import InputError, without_warnings_from
 from corrgan.io.numerals import MISSING
 from corrgan.io.opening import SHEET_SUFFIXES, choose, readable_as, refuse_options
 
-SPACES = " "
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
-HEAD_LINES = 100  # titles and headers are among these
-# Enough columns, at the two ends, to judge a row however wide the table is.
-_COLUMNS_SEEN = 32
-_DIGIT, _NEXT_WORD = re.compile(r"\d"), re.compile(r" [^\W\d]")
 _BREAK = re.compile(r" *[^\S ]\s*")
-_ROW = re.compile(r'(?:(?<![^,;\t |\n])"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
+_ROW = re.compile(rb'(?:(?<![^,;\t |\n])"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
 _NO_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")  # or a result of no text
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -85,10 +77,13 @@ def require_saved_values(path: Path, sheet: str | None) -> None:
                 )
 
 
-def as_lines(data: bytes) -> list[str]:
+def as_lines(data: bytes) -> list[bytes]:
     """With their ends, and without the line in which Excel is told the separator."""
-    lines = [line.decode() for line in data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)]
-    return lines[1:] if lines and re.match('"?sep=', lines[0]) else lines
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not data.isascii():
+        data.decode()  # which fails here, where the file is known
+    lines = data.splitlines(keepends=True)
+    return lines[1:] if lines and re.match(b'"?sep=', lines[0]) else lines
 
 
 def rest_of(file: io.BufferedIOBase, begun: bytes) -> bytes | memoryview:
@@ -100,50 +95,12 @@ def rest_of(file: io.BufferedIOBase, begun: bytes) -> bytes | memoryview:
     return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:]
 
 
-def read_lines(path: Path, sheet: str | None = None) -> list[str]:
+def read_lines(path: Path, sheet: str | None = None) -> list[bytes]:
     """A line for each row, even where a name in quotes has a line break."""
     with opened(path, sheet) as file:
         lines = as_lines(file.read())
-    broken = any('"' in line and line.count('"') % 2 for line in lines)
-    return _ROW.findall("".join(lines)) if broken else lines
-
-
-def read_rows(path: Path) -> tuple[list[list[str]], str]:
-    """The rows of a small table that hold anything, as text, and their separator."""
-    separator = find_separator(lines := read_lines(path))
-    rows = (split(line, separator) for line in lines)
-    return [row for row in rows if any(row)], separator
-
-
-def find_separator(lines: list[str]) -> str:
-    """The first that parts most of the lines. Digits give a line weight, and prose takes it."""
-    filled = [line[:400].strip() for line in lines[:HEAD_LINES] if re.search(r"\w", line)][-20:]
-    weights = {
-        line: max(0.1, len(_DIGIT.findall(line)) - 2 * len(_NEXT_WORD.findall(line)))
-        for line in filled
-    }
-    parted = dict.fromkeys(SEPARATORS, 0.0)
-    for mark in SEPARATORS:
-        parted[mark] = sum(
-            weights[line] for line in weights if mark in line and split(line, mark)[1:]
-        )
-        if 2 * parted[mark] > sum(weights.values()):
-            return mark
-    # A small triangle has few lines to part, and one column has none.
-    return max("\t;|,", key=lambda mark: parted[mark] >= 2)
-
-
-def split(line: str, separator: str) -> list[str]:
-    cells = line.split(None if separator == SPACES else separator)
-    if '"' in line:
-        line = " ".join(cells) if separator == SPACES else line
-        with suppress(csv.Error):  # a cell too long for the parser: this is not the separator
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return list(map(str.strip, cells)) or [""]
-
-
-def ends(row: list[T]) -> list[T]:
-    return row[:_COLUMNS_SEEN] + row[_COLUMNS_SEEN:][-_COLUMNS_SEEN:]
+    broken = any(b'"' in line and line.count(b'"') % 2 for line in lines)
+    return _ROW.findall(b"".join(lines)) if broken else lines
 
 
 def _as_text(cell: object) -> str:

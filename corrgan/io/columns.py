@@ -1,4 +1,4 @@
-"""What the name of a column says."""
+"""Names in a table: what they say, and keeping them as text when a spreadsheet opens our files."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,9 @@ from corrgan.matrix.labels import name_some
 SHORT = ("subj", "sub")  # which may also be a subjective rating, the subiculum or a ticker
 PEOPLE, ANIMALS = ("subject", "participant", *SHORT), ("animal", "mouse", "rat")
 RUNS = ("session", "run")
+_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
+# A spreadsheet runs a cell that starts so. Our own mark is included, so that marking reverses.
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
 
 @lru_cache(2**15)
@@ -42,6 +45,21 @@ def positions_of(wanted: Sequence[object], names: list[str], option: str) -> lis
         return exact[name] if name in exact else folded.index(name.casefold())
 
     return [position(str(name)) for name in wanted]
+
+
+def require_no_total(labels: Sequence[str]) -> None:
+    """It would pass for one huge observation. A word that comes earlier too, is a value."""
+    *others, last = [*filter(None, labels)] or [""]
+    if plain(last) in _SUMMARIES and last not in others:
+        raise InputError(f"the last row, {last}, sums up the others; remove it")
+
+
+def as_text(name: str) -> str:
+    return f"'{name}" if _FORMULA.match(name) else name
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def is_whole(values: Array | None) -> bool:

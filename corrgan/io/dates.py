@@ -162,11 +162,22 @@ def on_local_days(frame: pd.DataFrame) -> pd.DataFrame:
             return frame
         columns.append(values)
     notify("the columns have different times of day; joined them by their dates")
-    return pd.concat([own.set_axis(_from_utc(own.index)) for own in columns], axis=1, sort=True)
+    days = frame.index[frame.index == frame.index.normalize()]
+    return pd.concat([own.set_axis(_days(own.index, days)) for own in columns], axis=1, sort=True)
 
 
 def shown(time: object) -> str:
     return str(time).removesuffix(" 00:00:00")
+
+
+def _days(times: pd.DatetimeIndex, others: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """An eastern midnight shows in any calendar, if it is the eve of the `others` all along."""
+    own, following = times.normalize(), times.normalize() + pd.Timedelta(days=1)
+    misfits = [len(days.symmetric_difference(others)) for days in (own, following)]
+    if (times.hour >= 11).all() and misfits[1] < min(misfits[0], len(times) / 10):
+        notify("took times late in the UTC day for the start of the next day, as the others' are")
+        return following
+    return _from_utc(times).normalize()
 
 
 def _zoned(local: pd.DatetimeIndex, spellings: pd.Index) -> pd.DatetimeIndex:
@@ -192,7 +203,9 @@ def _from_utc(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
         if days.nunique() == times.nunique():
             notify("took times late in the UTC day, Sunday's too, for the start of the next day")
             return days
-    return times.normalize() if _one_a_day(times) else times
+    # Late times that each precede a midnight are another column's, which `on_local_days` dates.
+    eves = len(late) and late.ceil("D").isin(times).mean() > 0.9
+    return times.normalize() if _one_a_day(times) and not eves else times
 
 
 def _are_closes(times: pd.DatetimeIndex) -> bool:

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.csv
 
 from corrgan.errors import InputError
-from corrgan.io.cells import SPACES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import worker_count
 
@@ -17,12 +16,11 @@ _COLUMN_BYTES = 2**13  # each block costs a little per column, so wide tables ta
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "null"]
 
 
-def parse(data: bytes | memoryview, separator: str, mark: str, numeric: list[bool]) -> pa.Table:
-    """A column for each of `numeric`: float64 where that says so and the cells allow, else text."""
-    if separator == SPACES:
+def parse(data: bytes | memoryview, separator: str, mark: str, types: list[str]) -> pa.Table:
+    """A column for each of the `types`, by Arrow's names. If a cell does not fit, all are text."""
+    if separator == " ":
         data = b"".join(b" ".join(line.split()) + b"\n" for line in bytes(data).splitlines())
-    floats, text = pa.float64(), pa.string()
-    kinds = {str(j): floats if numbers else text for j, numbers in enumerate(numeric)}
+    kinds = {str(j): kind for j, kind in enumerate(types)}
     size = min(max(_BLOCK_BYTES, _COLUMN_BYTES * len(kinds)), 2**27)
     misfits: list[pyarrow.csv.InvalidRow] = []
 
@@ -31,7 +29,7 @@ def parse(data: bytes | memoryview, separator: str, mark: str, numeric: list[boo
             misfits.append(row)
         return "skip"
 
-    def read(kinds: dict[str, pa.DataType], careful: bool) -> pa.Table:
+    def read(kinds: dict[str, str], careful: bool) -> pa.Table:
         threads = not careful and len(data) > size and worker_count() > 1
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)),
@@ -49,7 +47,7 @@ def parse(data: bytes | memoryview, separator: str, mark: str, numeric: list[boo
     try:
         cells = read(kinds, careful=True)
     except pa.ArrowInvalid:  # a cell such as - or 1,234.5
-        cells = read(dict.fromkeys(kinds, text), careful=True)
+        cells = read(dict.fromkeys(kinds, "string"), careful=True)
     if misfits:
         raise InputError(
             f"the line {misfits[0].text[:60]!r} has {misfits[0].actual_columns} cells where the "

@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.io.formulas import as_text
+from corrgan.io.columns import as_text
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import variable_names
 

@@ -1,136 +1,124 @@
-"""The cells of a matrix's file, which are split and parsed only where they are wanted."""
+"""The rows of a text file or a sheet, whose cells are split only where they are wanted."""
 
+import csv
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from corrgan.errors import InputError, notify_about
-from corrgan.io.cells import SPACES, ends, find_separator, split
-from corrgan.io.formulas import from_text
-from corrgan.io.numerals import (
-    UNCLEAR,
-    cell_kind,
-    decimal_mark,
-    is_fraction,
-    is_mistyped,
-    to_number,
-)
+from corrgan.arguments import one_of
+from corrgan.caching import cached_property
+from corrgan.errors import InputError
+from corrgan.io.cells import read_lines
+from corrgan.io.columns import from_text
+from corrgan.io.layout import UNSET, Layout
+from corrgan.io.numerals import UNCLEAR, cell_kind, decimal_mark, is_mistyped, to_number
+from corrgan.io.opening import SHEET_SUFFIXES, refuse_options
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels
 
-HEAD_ROWS = 50  # a header is among these
-MOST_KEYS = 4  # columns before the labels, which name a stack's matrices
-_SIGNIFICANCE = re.compile(r"Sig(\.|n\w*) *(\(|$)")
-_START = 400  # characters that usually hold a row's names
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+_NAMES = {mark: name for name, mark in SEPARATORS.items()}
+HEAD_ROWS, _WIDE_HEAD_ROWS = 100, 24  # titles and headers are among these
+_COLUMNS_SEEN = 32  # at each end: enough to judge a row, however wide the table is
 _WORTH_ARROW = 2**16  # cells that take as long one by one as Arrow takes to load
+_FILLED = re.compile(rb"[\w?\x80-\xff]|(?<!-)-(?!-)")  # unlike a rule of dashes
+_START = 400  # bytes that usually hold a row's names, and show its separator
+_DIGIT, _NEXT_WORD = re.compile(r"\d"), re.compile(r" [^\W\d]")
 
-
-@dataclass(frozen=True)
-class Found:
-    """Where a stack lies: the grid's row for each of its rows, and column for each variable."""
-
-    stack: Array
-    labels: Labels
-    rows: Any
-    columns: Any
-    words: str = ""
-    subjects: Labels = None
+T = TypeVar("T")
 
 
 class Grid:
-    """Without empty rows, and without the empty columns to the table's left.
+    """Without the empty rows.
 
     Attributes:
+        head: The cells of the first rows.
+        places: Each row's place among the lines.
         dashes: The row and column of each dash or spreadsheet's error that was read as a blank.
     """
 
-    def __init__(self, lines: list[str], decimal: str | None) -> None:
-        self.separator = find_separator(lines)
-        empty = f'{self.separator}" \t\r\n'
-        self._places = [
-            n for n, line in enumerate(lines) if line[:1] not in empty or line.strip(empty)
-        ]
-        self._lines = [lines[n] for n in self._places]
-        self._margin, self._rows = 0, dict[int, list[str]]()
-        head = [self._start(line, 40) for line in self._lines[:HEAD_ROWS]]
-        self.mark = decimal_mark((cell for row in head for cell in row), self.separator, decimal)
-        filled = ([j for j, cell in enumerate(row) if cell] for row in head)
-        self._margin = min(
-            (
-                js[0]
-                for js, row in zip(filled, head, strict=True)
-                if js[1:] or "1" in row or any(map(is_fraction, row))
-            ),
-            default=0,
-        )
+    def __init__(self, path: Path, given: Layout = UNSET, lines: list[bytes] | None = None) -> None:
+        self._given, self._is_sheet = given, path.suffix.lower() in SHEET_SUFFIXES
+        lines = read_lines(path) if lines is None else lines
+        self.places = [n for n, line in enumerate(lines) if _FILLED.search(line)]
+        self.lines = [lines[n] for n in self.places]
+        if (said := given.separator) is not None:
+            refuse_options("a spreadsheet", separator=self._is_sheet or None)
+            one_of("separator", said, [*SEPARATORS, *_NAMES])
+        self.separator = SEPARATORS.get(said, said) if said else _find_separator(self.lines)
+        wide = max(map(len, self.lines[:_WIDE_HEAD_ROWS]), default=0) > 2000
+        seen = self.lines[: _WIDE_HEAD_ROWS if wide else HEAD_ROWS]
+        self.head = [split(line.decode(), self.separator) for line in seen]
         self.dashes: set[tuple[int, int]] = set()
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return len(self.lines)
+
+    @cached_property
+    def mark(self) -> str:
+        """The decimal mark, on which a table of mere names need not settle."""
+        cells = (cell for row in self.head for cell in ends(row))
+        return decimal_mark(cells, self.separator, self._given.decimal)
+
+    def layout(self, *words: str, header: bool | None = None) -> Layout:
+        name = None if self._is_sheet else _NAMES[self.separator]
+        return Layout(None, name, self.mark, header, words=(f"{name}s" if name else "", *words))
 
     def row(self, i: int) -> list[str]:
-        """Without the blanks at its end."""
-        if (cells := self._rows.get(i)) is None:
-            cells = split(self._lines[i], self.separator)[self._margin :]
-            while cells and not cells[-1]:
-                cells.pop()
-            if i < HEAD_ROWS:
-                self._rows[i] = cells
-        return cells
+        return self.head[i] if i < len(self.head) else split(self.lines[i].decode(), self.separator)
 
     def names(self, i: int) -> list[str]:
-        return list(map(from_text, self.row(i)))
+        """Without the blanks at the row's end."""
+        return list(map(from_text, self.row(i)[: self.length(i)]))
+
+    def width(self, i: int) -> int:
+        return len(self.row(i))
 
     def length(self, i: int) -> int:
-        if '"' in (line := self._lines[i]) or self.separator == SPACES:
-            return len(self.row(i))
-        return line.rstrip(f"{self.separator} \t\r\n").count(self.separator) + 1 - self._margin
+        """Up to the last cell that is filled."""
+        if i < len(self.head) or '"' in (line := self.lines[i].decode()) or self.separator == " ":
+            row = self.row(i)
+            return next((j for j in range(len(row), 0, -1) if row[j - 1]), 0)
+        return line.rstrip(f"{self.separator} \t\r\n").count(self.separator) + 1
 
     def column(self, j: int, rows: Sequence[int]) -> list[str]:
-        j += self._margin
-        starts = (self._start(self._lines[i], j + 1) for i in rows)
-        return [from_text(cells[j]) if j < len(cells) else "" for cells in starts]
+        return [from_text(self._cell(i, j)) for i in rows]
 
     def holds_entries(self, i: int) -> bool:
         """Unlike a title, a header or a footnote. A dirty cell does not make it one of those."""
-        first, *cells = ends(self.row(i)) or [""]
-        cells = [first, *cells] if cell_kind(first) == "number" else cells
-        entries = sum(_is_entry(cell) for cell in cells if cell)
-        return 2 * entries > sum(map(bool, cells))
+        first, *cells = ends([*filter(None, self.row(i))]) or [""]
+        cells = [first, *cells] if _is_entry(first) else cells
+        return 2 * sum(map(_is_entry, cells)) > len(cells)
 
     def is_text(self, j: int, rows: Sequence[int]) -> bool:
         """Whether it has words, and no more numbers than those."""
-        cells = self.column(j, rows[:HEAD_ROWS])
+        cells = self.column(j, rows[: HEAD_ROWS // 2])
         words = sum(not _is_entry(cell) for cell in cells)
         return 0 < words >= sum(cell_kind(cell) == "number" for cell in cells)
-
-    def is_flush(self, rows: Sequence[int]) -> bool:
-        """Whether an upper triangle is set flush left, so that each row is one cell shorter."""
-        longest = self.length(rows[0])
-        shorter = all(self.length(i) == longest - n for n, i in enumerate(rows))
-        return len(rows) > 1 and shorter and longest - len(rows) <= 1
 
     def number(self, cell: str) -> float | None:
         # In a sheet, entries with stars are text with their author's mark, beside true numbers.
         return to_number(cell, self.mark + ".,")
 
-    def numbers(self, rows: Sequence[int], columns: Sequence[int], flush: bool = False) -> Array:
-        """With `flush`, each row is set one place further right, as an upper triangle's must be."""
+    def numbers(self, rows: Sequence[int], columns: Sequence[int], in_order: bool = True) -> Array:
+        """Rows `in_order` that are each a cell shorter are an upper triangle, set flush left."""
+        longest = self.length(rows[0])
+        flush = in_order and rows[1:] and longest - len(rows) <= 1
+        flush = flush and all(self.length(i) == longest - n for n, i in enumerate(rows))
         if len(rows) * len(columns) > _WORTH_ARROW and not flush:
             with suppress(ValueError):
                 return self._by_arrow(rows, columns)
         values = np.full((len(rows), len(columns)), np.nan)
         for n, i in reversed([*enumerate(rows)]):
-            row = [""] * (n * flush) + self.row(i)
-            for k in range(n * flush, len(columns)):
+            row = [""] * (shift := n if flush else 0) + self.row(i)
+            for k in range(shift, len(columns)):
                 cell = row[columns[k]] if columns[k] < len(row) else ""
                 if (number := self.number(cell)) is None:
                     raise InputError(
-                        f"row {self._places[i] + 1} holds {cell[:40]!r}, which is not a number; "
+                        f"row {self.places[i] + 1} holds {cell[:40]!r}, which is not a number; "
                         "correct that cell, and keep one square table to a file, with any names in "
                         "its first row and column"
                     )
@@ -139,46 +127,55 @@ class Grid:
                     self.dashes.add((i, columns[k]))
         return values
 
+    def _cell(self, i: int, j: int) -> str:
+        """A long line need not be split to its end."""
+        start = self.lines[i][:_START].decode(errors="ignore")
+        cells = start.split(self.separator.strip(" ") or None, j + 1)
+        if i < len(self.head) or len(cells) < j + 2 or '"' in start:
+            cells = self.row(i)
+        return cells[j].strip() if j < len(cells) else ""
+
     def _by_arrow(self, rows: Sequence[int], columns: Sequence[int]) -> Array:
         from corrgan.io.delimited import as_array, parse
 
-        width = len(split(self._lines[rows[0]], self.separator))
-        places = [j + self._margin for j in columns]
-        data = "".join(self._lines[i] for i in rows).encode()
-        cells = parse(data, self.separator, self.mark, np.isin(range(width), places).tolist())
-        if len(cells) != len(rows) or max(places) >= width or cells[places[0]].type != "double":
+        data, width = b"".join(self.lines[i] for i in rows), self.width(rows[0])
+        kinds = np.where(np.isin(range(width), columns), "double", "string").tolist()
+        cells = parse(data, self.separator, self.mark, kinds)
+        if len(cells) != len(rows) or max(columns) >= width or cells[columns[0]].type != "double":
             raise ValueError("ragged rows, or other spellings")
-        return np.ascontiguousarray(as_array(cells.select(places)))
-
-    def _start(self, line: str, count: int) -> list[str]:
-        """Its first cells. A long line need not be split to its end."""
-        start = line[:_START]
-        if self.separator != SPACES and '"' not in start and start.count(self.separator) >= count:
-            line = start
-        elif '"' in line:
-            return split(line, self.separator)[:count]
-        cells = line.split(None if self.separator == SPACES else self.separator, count)
-        return [cell.strip() for cell in cells[:count]]
+        return as_array(cells.select(columns))
 
 
-def with_subjects(grid: Grid, found: Found, titles: dict[int, str]) -> Found:
-    """From those of these columns that tell the matrices apart. Any other is named as left out."""
-    (count, dim, _), keys = found.stack.shape, list[list[str]]()
-    rows = sorted(i for i in found.rows if i >= 0)
-    for j, title in titles.items():
-        cells = grid.column(j, rows)
-        blocks = [cells[start : start + dim] for start in range(0, len(cells), dim)]
-        whole = cells[0] and all({*block} <= {block[0], ""} for block in blocks)
-        if whole and (len({*zip(*keys, strict=True)}) < count > 1 or title.lower() == "subject"):
-            held = ""  # under a merged cell, a key holds until the next one
-            keys.append([held := block[0] or held for block in blocks])
-        elif any(cells):
-            notify_about("left out a column beside the matrix", [title or j + 1])
-    subjects = ["/".join(parts) for parts in zip(*keys, strict=True)]
-    if len(subjects) in (2, 3) and _SIGNIFICANCE.match(subjects[1]):  # SPSS prints r, Sig. and N
-        notify_about(f"took the block {subjects[0]}, and left out", subjects[1:])
-        return replace(found, stack=found.stack[:1], rows=found.rows[:dim])
-    return replace(found, subjects=subjects or None)
+def split(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        line = " ".join(line.split()) if separator == " " else line
+        with suppress(csv.Error):  # a cell too long for the parser: this is not the separator
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            return list(map(str.strip, cells)) or [""]
+    return list(map(str.strip, line.split(separator.strip(" ") or None))) or [""]
+
+
+def ends(row: list[T]) -> list[T]:
+    return row if len(row) <= 2 * _COLUMNS_SEEN else row[:_COLUMNS_SEEN] + row[-_COLUMNS_SEEN:]
+
+
+def _find_separator(lines: list[bytes]) -> str:
+    """The first that parts most of the lines. Digits give a line weight, and prose takes it."""
+    weights = {
+        line: max(0.1, len(_DIGIT.findall(line)) - 2 * len(_NEXT_WORD.findall(line)))
+        for line in (
+            line[:_START].decode(errors="ignore").strip() for line in lines[:HEAD_ROWS][-20:]
+        )
+    }
+    parted = dict.fromkeys(_NAMES, 0.0)
+    for mark in _NAMES:
+        parted[mark] = sum(
+            weights[line] for line in weights if mark in line and split(line, mark)[1:]
+        )
+        if 2 * parted[mark] > sum(weights.values()):
+            return mark
+    # A small triangle has few lines to part, and one column has none.
+    return max("\t;|,", key=lambda mark: parted[mark] >= 2)
 
 
 def _is_entry(cell: str) -> bool:

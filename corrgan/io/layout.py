@@ -1,177 +1,70 @@
-"""How a table of series is read, and the one function that infers it."""
+"""How a file is read, and saying so: in one line for every command, and in full for `preview`."""
 
-import re
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, fields
+from typing import Any
 
-from corrgan.errors import InputError, notify, notify_about
-from corrgan.io import roles
-from corrgan.io.columns import plain
-from corrgan.io.dates import numeric_format
-from corrgan.io.fields import (
-    SAYS,
-    is_adjusted,
-    is_from_yahoo,
-    previous_close,
-    single_field,
-    under_tickers,
-)
-from corrgan.io.options import FINANCIAL, ORIENTATIONS, Options
-from corrgan.io.orientation import require_time_down_the_rows
-from corrgan.io.readings import Reading
-from corrgan.io.reshaping import dates_run_across, turned
-from corrgan.io.table import Table
-from corrgan.io.times import TIMES, find_time, fits_time
-from corrgan.matrix.labels import distinct
+_announced: ContextVar[set[str] | None] = ContextVar("announced", default=None)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns in each role, by position.
+    """Each field but `words` is an option. A reader fills in those that the user left unset."""
 
-    Attributes:
-        times: The columns of each time axis, and the values that it dates. Most tables have one.
-        names: Those of the variables; none if one column holds a long table's or a ticker's values.
-        variable: The column that names each row's variable, in a long table.
-        previous: The column of previous closes.
-        adjusted: Whether the names say that the prices allow for splits.
-        reading: All of this and the file's syntax, in words and as options.
-    """
+    key: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    orientation: str | None = None
+    column: str | None = None
+    time: Any = None
+    date_format: str | None = None
+    layout: str | None = None  # of the matrices in an array
+    words: tuple[str, ...] = ()
 
-    kind: str | None
-    financial: bool
-    times: list[tuple[list[int], list[int]]]
-    date_format: str | None
-    names: dict[int, str]
-    variable: list[int]
-    subject: list[int]
-    runs: list[int]
-    condition: list[int]
-    previous: list[int]
-    adjusted: bool
-    reading: Reading = field(default_factory=Reading)
+    @classmethod
+    def among(cls, options: object) -> "Layout":
+        return cls(**{name: getattr(options, name, None) for name in _OPTIONS})
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: value for name in _OPTIONS if (value := getattr(self, name)) is not None}
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, self.words))
 
 
-def infer_layout(table: Table, options: Options) -> tuple[Table, Layout]:
-    """With the table to which it applies: time runs down it, and one row names its columns."""
-    options.require_two_axes()
-    orientation = options.orientation or table.preset.orientation
-    if across := (orientation == ORIENTATIONS[1] if orientation else dates_run_across(table)):
-        options.refuse(["column", "time"], "a table with a row per variable")
-        table = turned(table)
-    from_yahoo = is_from_yahoo(table)
-    table, column, kind = under_tickers(table, options)
-    options = replace(options, column=None) if column else options
-    kind = table.preset.kind or kind
-    said = (SAYS[word] for word in table.words if word in SAYS)
-    financial = (options.kind or kind or next(said, None)) in FINANCIAL
+_OPTIONS = [field.name for field in fields(Layout) if field.name != "words"]
+UNSET = Layout()
 
-    # Each role takes its columns from those that are still free.
-    chosen = roles.chosen(table, options)
-    free = [j for j in range(len(table.names)) if j not in chosen and not roles.is_margin(table, j)]
-    condition = roles.condition(table, free, options)
-    timely = [j for j in free if j not in condition and table.words[j] not in roles.NEVER_TIMES]
-    time = find_time(table, timely, options, financial)
-    free = [j for j in free if j not in time + condition]
-    subject, runs = ([], []) if financial else roles.owners(table, free, time, options)
-    free = [j for j in free if j not in subject + runs]
-    variable = roles.variable(table, free, time, subject + runs, bool(chosen))
-    if not variable and roles.restarts(table, free, time, subject + runs, options, financial):
-        free, time = sorted(free + time * (table.words[time[0]] != "trial")), []
-    others = [
-        j for j in free if j not in variable and roles.is_label(table, j, time, options, financial)
-    ]
-    if not (values := chosen or sorted({*free} - {*others, *variable})):
-        raise InputError("found no column of numbers beside the time and the names")
-    if not time and options.time is None:
-        roles.require_wide(table, others, values)
 
-    names, previous = {j: table.names[j] or str(n) for n, j in enumerate(values, 1)}, []
-    if (one := single_field(table, values, bool(variable), bool(chosen), options)) is not None:
-        kind, column = kind or SAYS.get(table.words[one]), names[one]
-        values, names, previous = [one], {}, [] if options.column else previous_close(table, one)
-    times = [(time, values)]
-    if time and not variable and options.time is None:
-        times = _own_times(table, time, others, values, bool(subject + runs + condition)) or times
-    # Bloomberg puts each ticker over its dates, and no name over its values.
-    if names and times[1:]:
-        names = {j: table.names[j] or table.name(own[0]) for own, dated in times for j in dated}
-    distinct(list(names.values()))
-    if names and not chosen:
-        _report(table, [j for j in others if all(j not in own for own, _ in times)])
-    if not (time or across or orientation or chosen):
-        unnamed = not table.header or all(map(str.isdigit, names.values()))
-        if unnamed or (0 in others and table.is_text(0)):
-            require_time_down_the_rows(table.array(values), in_file=True)
-    if not time:
-        options.refuse(["date_format"], "a table without a time column, which time can name")
-    date_format = options.date_format
-    if not date_format and len(times) == len(time) == 1 and table.holds_dates(time[0]):
-        date_format = numeric_format(table.first_cells(time[0])[0], table.cells[time[0]])
-    adjusted = from_yahoo or all(map(is_adjusted, [column] if column else names.values()))
-    layout = Layout(
-        kind,
-        financial,
-        times,
-        date_format,
-        names,
-        variable,
-        subject,
-        runs,
-        condition,
-        previous,
-        adjusted,
+def in_common(layouts: list[Layout]) -> Layout:
+    """What holds for each of several files."""
+    first, *others = dict.fromkeys(layouts)
+    words = tuple(word for word in first.words if all(word in each.words for each in others))
+    shared = (
+        item
+        for item in first.options.items()
+        if all(item in each.options.items() for each in others)
     )
-    return table, replace(layout, reading=_reading(table, layout, across, column))
+    return Layout(**dict(shared), words=words)
 
 
-def _report(table: Table, left_out: list[int]) -> None:
-    names = {j: table.name(j) for j in left_out if not roles.is_saved_index(table, j)}
-    notify_about("left out columns of text", (names[j] for j in names if table.is_text(j)))
-    numbers = (names[j] for j in names if not table.is_text(j))
-    notify_about("left out times and row labels, which the columns option keeps", numbers)
+@contextmanager
+def shown_readings(shown: bool = True) -> Iterator[None]:
+    """In this block, say on standard error what each file held, once."""
+    token = _announced.set(set() if shown else None)
+    try:
+        yield
+    finally:
+        _announced.reset(token)
 
 
-def _own_times(
-    table: Table, time: list[int], others: list[int], values: list[int], keyed: bool
-) -> list[tuple[list[int], list[int]]]:
-    """In a table such as Date, A, Date, B, each series has its own."""
-
-    def words(j: int) -> set[str]:  # Date_A, Date.1 and Date are one name
-        series = "".join(table.words[j + 1 : j + 2])
-        above = {plain(row[j]) for row in table.header}.intersection(TIMES)
-        return {re.sub(rf"^{series}|{series}$|\d", "", table.words[j]), *above}
-
-    first = time[0]
-    timed = [j for j in others if table.holds_dates(j) or fits_time(table, j)]
-    rivals = [j for j in timed if table.text(j) != table.text(first)]
-    heads = sorted([first, *(j for j in timed if words(j) & words(first))])
-    if rivals and {*rivals} <= {*heads} and heads[0] < values[0] and not (keyed or time[1:]):
-        notify("joined the series by their own columns of times; see the time option")
-        blocks = pairwise([*heads, len(table.names)])
-        return [([a], own) for a, b in blocks if (own := [j for j in values if a < j < b])]
-    inner = [j for j in rivals if values[0] < j < values[-1] and table.holds_dates(j)]
-    if doubtful := [table.name(j) for j in rivals if j in heads + inner]:
-        raise InputError(
-            f"the series may be dated by {table.name(first)}, or some by {', '.join(doubtful)}; "
-            "set time to the column that dates every row, or put each series after a column of "
-            "its own dates, all of one name"
-        )
-    return []
-
-
-def _reading(table: Table, layout: Layout, across: bool, column: str | None) -> Reading:
-    time = [j for own, _ in layout.times for j in own]
-    shape = "long" if layout.variable else "a row per variable" if across else "wide"
-    words = [table.reading.words, shape, f"values in {column}" if column else ""]
-    keys = (time, layout.variable, layout.subject, layout.runs, layout.condition)
-    for role, found in zip(("time", "variable", "subject", "run", "condition"), keys, strict=True):
-        places = (table.names[j] or f"column {j + 1}" for j in found[:3])
-        words += [f"{role} in {' and '.join(places)}"] if found and not across else []
-    # An option is left unsaid where it would do more than repeat what was found.
-    options = table.reading.options | {"orientation": ORIENTATIONS[across]}
-    options["column"] = None if layout.previous else column
-    if time and not (across or layout.times[1:]) and (table.names[time[0]] or not table.header):
-        options["time"] = table.name(time[0])
-    options["date_format"] = layout.date_format
-    return Reading(", ".join(filter(None, words)), options)
+def announce(path: object, what: str, layout: Layout = UNSET) -> None:
+    line = f"read {path}: {what}; {layout}".removesuffix("; ")
+    if (announced := _announced.get()) is not None and line not in announced:
+        announced.add(line)
+        print(line, file=sys.stderr)

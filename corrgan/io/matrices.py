@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,12 @@ from corrgan.arguments import one_of, true_or_false
 from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.archives import matlab_arrays, numpy_arrays
 from corrgan.io.by_names import by_names
-from corrgan.io.by_shape import by_shape
-from corrgan.io.cells import SEPARATORS, read_lines, require_saved_values
-from corrgan.io.columns import column_names, positions_of
-from corrgan.io.formulas import from_text
-from corrgan.io.grid import Found, Grid
+from corrgan.io.by_shape import Found, by_shape
+from corrgan.io.cells import read_lines, require_saved_values
+from corrgan.io.columns import column_names, from_text, positions_of
+from corrgan.io.grid import Grid
+from corrgan.io.head import find_head
+from corrgan.io.layout import Layout, announce
 from corrgan.io.numerals import UNCLEAR_CELL, is_fraction
 from corrgan.io.opening import (
     ARRAY_SUFFIXES,
@@ -31,10 +32,9 @@ from corrgan.io.opening import (
 )
 from corrgan.io.pairs import CORRELATION, Titles, from_pairs
 from corrgan.io.presets import matrix_lines
-from corrgan.io.readings import Reading, announce
-from corrgan.matrix.conversion import to_correlation
+from corrgan.matrix.conversion import from_triangle, to_correlation
 from corrgan.matrix.entries import Array
-from corrgan.matrix.faults import InvalidMatrixError, holds_one_triangle, holds_two_triangles
+from corrgan.matrix.faults import holds_one_triangle
 from corrgan.matrix.inputs import Matrices, Named
 from corrgan.matrix.labels import Labels, distinct, unless_counted, variable_names
 from corrgan.matrix.layouts import (
@@ -50,7 +50,6 @@ from corrgan.matrix.stacked import key_index, pass_over, to_frame
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_SHEET_BYTES = 256 * 2**20
-TRIANGLES = ("lower", "upper", "both")
 _NAMES = ("labels", "subjects")
 
 
@@ -65,6 +64,8 @@ class MatrixOptions:
     columns: Sequence[str] | None = None
     drop_blank: bool = False
     partial: bool = False
+    separator: str | None = None
+    header: bool | None = None
     titles: Titles = CORRELATION
 
 
@@ -72,7 +73,9 @@ def read_matrices(
     path: str | os.PathLike[str],
     key: str | None = None,
     *,
+    separator: str | None = None,
     decimal: str | None = None,
+    header: bool | None = None,
     layout: str | None = None,
     triangle: str | None = None,
     columns: Sequence[str] | None = None,
@@ -86,7 +89,7 @@ def read_matrices(
 
     Args:
         key: The sheet, array or block, where there are several.
-        decimal: The mark in numbers such as 1,600.
+        separator, decimal, header: As in `read_series`.
         layout: One of those that `to_correlation` takes, where the entries do not show it.
         triangle: "lower" or "upper" mirrors that side of the diagonal; "both" keeps the two.
         columns: The variables to keep, in this order.
@@ -95,13 +98,11 @@ def read_matrices(
             A dash or a spreadsheet's error is refused, since it may not be meant as a blank.
         as_frame: Gives a DataFrame instead; a stack is indexed by (subject or date, variable).
     """
-    flags = map(
-        true_or_false, ("drop_blank", "partial", "as_frame"), (drop_blank, partial, as_frame)
-    )
-    drop_blank, partial, as_frame = flags
-    stack = announced(
-        path, MatrixOptions(key, decimal, layout, triangle, columns, drop_blank, partial)
-    )
+    flags = true_or_false("drop_blank", drop_blank), true_or_false("partial", partial)
+    header = None if header is None else true_or_false("header", header)
+    as_frame = true_or_false("as_frame", as_frame)
+    options = MatrixOptions(key, decimal, layout, triangle, columns, *flags, separator, header)
+    stack = announced(path, options)
     return to_frame(stack.matrices, stack.labels, key_index(stack.subjects)) if as_frame else stack
 
 
@@ -112,8 +113,8 @@ def read_pair_values(path: str, titles: Titles) -> Named:
 
 
 def announced(path: Any, options: MatrixOptions, named_notices: bool = False) -> Named:
-    stack, reading = matrices_in(require_path(path), options, named_notices)
-    announce(path, described(stack), reading)
+    stack, layout = matrices_in(require_path(path), options, named_notices)
+    announce(path, described(stack), layout)
     return stack
 
 
@@ -127,16 +128,14 @@ def described(stack: Named) -> str:
 
 def matrices_in(
     path: Path, options: MatrixOptions, named_notices: bool = False
-) -> tuple[Named, Reading]:
-    if options.triangle is not None:
-        one_of("triangle", options.triangle, TRIANGLES)
+) -> tuple[Named, Layout]:
     with about(str(path), notices=named_notices):
-        stack, reading = _read(path, options)
+        stack, layout = _read(path, options)
         stack = _mirrored(_without_blank_matrices(stack), options)
         if options.columns is not None:
             names = variable_names(stack.labels, stack.matrices.shape[-1])
             stack = _only(stack, positions_of(column_names(options.columns), names, "columns"))
-        return without_blank_variables(stack) if options.drop_blank else stack, reading
+        return without_blank_variables(stack) if options.drop_blank else stack, layout
 
 
 def without_blank_variables(stack: Named) -> Named:
@@ -157,33 +156,22 @@ def _only(stack: Named, kept: list[int]) -> Named:
 
 
 def _mirrored(stack: Named, options: MatrixOptions) -> Named:
-    matrices = stack.matrices
-    first = matrices if matrices.ndim == 2 else matrices[0]
-    if options.triangle in ("lower", "upper"):
-        kept = matrices if options.triangle == "lower" else matrices.mT
-        matrices = np.where(np.tri(len(first), dtype=bool), kept, kept.mT)
-        if np.isnan(first.diagonal()).all():
-            matrices[..., np.eye(len(first), dtype=bool)] = 1.0
-    elif np.array_equal(first, first.T):
+    stack = Named(from_triangle(stack.matrices, options.triangle), stack.labels, stack.subjects)
+    first = stack.matrices if stack.matrices.ndim == 2 else stack.matrices[0]
+    if np.array_equal(first, first.T) or not holds_one_triangle(first):
         return stack
-    elif not holds_one_triangle(first):
-        if options.triangle is None and holds_two_triangles(first):
-            raise InvalidMatrixError(
-                "most entries differ from their mirror, as when a table has one measure below its "
-                "diagonal and another above; set triangle (--triangle) to lower or upper, or to "
-                "both for a repair to average them"
-            )
-    elif (blanks := np.isnan(first).any()) or not options.partial:
-        if not blanks:
-            notify("it has only zeros on one side of the diagonal; mirrored the other side")
-        matrices = to_correlation(stack, "triangle")
-    return Named(matrices, stack.labels, stack.subjects)
+    if not np.isnan(first).any():
+        if options.partial:
+            return stack
+        notify("it has only zeros on one side of the diagonal; mirrored the other side")
+    return Named(to_correlation(stack, "triangle"), stack.labels, stack.subjects)
 
 
-def _read(path: Path, options: MatrixOptions) -> tuple[Named, Reading]:
-    suffix, key, decimal = path.suffix.lower(), options.key, options.decimal
+def _read(path: Path, options: MatrixOptions) -> tuple[Named, Layout]:
+    suffix, key, given = path.suffix.lower(), options.key, Layout.among(options)
+    of_text = {"separator": given.separator, "decimal": given.decimal, "header": given.header}
     if suffix in ARRAY_SUFFIXES:
-        refuse_options(f"a {suffix} file", decimal=decimal, key=key if suffix == ".npy" else None)
+        refuse_options(f"a {suffix} file", **of_text, key=key if suffix == ".npy" else None)
         with readable_as(f"a {suffix} file of numbers"):
             return _from_arrays(path, key, options.layout)
     limit = MAX_SHEET_BYTES if suffix in SHEET_SUFFIXES else MAX_TEXT_BYTES
@@ -191,20 +179,24 @@ def _read(path: Path, options: MatrixOptions) -> tuple[Named, Reading]:
         raise InputError(f"it is past the limit of {limit // 2**20:,} MiB for its format; use .npy")
     if options.layout is not None:
         one_of("the layout of a table", options.layout, EDGES)
-        return _from_edges(*_rows_of_numbers(path, key, decimal), options.layout)
+        return _from_edges(*_rows_of_numbers(path, given), options.layout)
     if suffix in PARQUET_SUFFIXES:
-        refuse_options("a Parquet file", key=key, decimal=decimal)
-        return _from_parquet(path), Reading()
+        refuse_options("a Parquet file", key=key, **of_text)
+        return _from_parquet(path), Layout()
     sheet, key = (key, None) if suffix in SHEET_SUFFIXES else (None, key)
     lines, key = matrix_lines(read_lines(path, sheet), key)
-    grid = Grid(lines, decimal)
+    grid = Grid(path, given, lines)
+    # A first row of numbers may be either; a row of words above it is a header in both readings.
+    head = find_head(grid, bool(given.header))
+    heads = list(dict.fromkeys([head, head.named()])) if given.header is None else [head]
     try:
-        if not (found := from_pairs(grid, key, options.titles, options.partial)):
+        if not (found := from_pairs(grid, heads, key, options.titles, options.partial)):
             refuse_options("a text file with one table", key=key)
-            found = by_names(grid) or by_shape(grid)
+            top = heads[-1].top
+            found = (top is not None and by_names(grid, top)) or by_shape(grid, heads)
     except ShapeError as not_square:
         try:
-            rows, subjects = _rows_of_numbers(path, sheet, decimal)
+            rows, subjects = _rows_of_numbers(path, replace(given, key=sheet))
         except InputError:
             raise not_square from None
         if not may_be_edges(rows):
@@ -218,10 +210,7 @@ def _read(path: Path, options: MatrixOptions) -> tuple[Named, Reading]:
     matrices = (
         found.stack if len(found.stack) > 1 else arranged(found.stack[0], layout_of(found.stack[0]))
     )
-    words = (
-        found.words if suffix in SHEET_SUFFIXES else f"{SEPARATORS[grid.separator]}, {found.words}"
-    )
-    return Named(matrices, found.labels, found.subjects), Reading(words, {"decimal": grid.mark})
+    return Named(matrices, found.labels, found.subjects), grid.layout(found.words)
 
 
 def _report_dashes(grid: Grid, found: Found, partial: bool) -> None:
@@ -253,7 +242,7 @@ def _without_blank_matrices(stack: Named) -> Named:
     return Named(stack.matrices[~blank], stack.labels, names[~blank].tolist())
 
 
-def _from_arrays(path: Path, key: str | None, layout: str | None) -> tuple[Named, Reading]:
+def _from_arrays(path: Path, key: str | None, layout: str | None) -> tuple[Named, Layout]:
     matlab = path.suffix.lower() == ".mat"
     arrays = matlab_arrays(path) if matlab else numpy_arrays(path, key or "matrices", _NAMES)
     if path.suffix.lower() == ".npy":  # named after its file, which may be labels.npy
@@ -281,12 +270,8 @@ def _from_arrays(path: Path, key: str | None, layout: str | None) -> tuple[Named
         raise InputError(f"it has {len(labels)} labels for {matrices.shape[-1]} variables")
     if subjects is not None and len(subjects) != (count := math.prod(matrices.shape[:-2])):
         raise InputError(f"it has {len(subjects)} subjects for {count} matrices")
-    words = f"an array of shape {values.shape}" + f", {layout}" * (
-        values.shape != matrices.shape[-2:]
-    )
-    return Named(matrices, labels, subjects), Reading(
-        words, {"key": chosen or None, "layout": layout}
-    )
+    words = f"an array of shape {values.shape}", layout * (values.shape != matrices.shape[-2:])
+    return Named(matrices, labels, subjects), Layout(chosen or None, layout=layout, words=words)
 
 
 def _from_parquet(path: Path) -> Named:
@@ -301,16 +286,16 @@ def _from_parquet(path: Path) -> Named:
     return Named(matrices, unless_counted(held.labels), held.names)
 
 
-def _from_edges(rows: Array, subjects: Labels, layout: str | None) -> tuple[Named, Reading]:
+def _from_edges(rows: Array, subjects: Labels, layout: str | None) -> tuple[Named, Layout]:
     layout = layout or layout_of(rows)
-    return Named(arranged(rows, layout), None, subjects), Reading(layout, {"layout": layout})
+    return Named(arranged(rows, layout), None, subjects), Layout(layout=layout, words=(layout,))
 
 
-def _rows_of_numbers(path: Path, sheet: str | None, decimal: str | None) -> tuple[Array, Labels]:
+def _rows_of_numbers(path: Path, given: Layout) -> tuple[Array, Labels]:
     """A table's rows, and their names if a column has any. One row or column is flat."""
     from corrgan.io.table import read_table
 
-    table = read_table(path, sheet=sheet, decimal=decimal)
+    table = read_table(path, given)
     used = [j for j, name in enumerate(table.names) if name or not table.is_empty(j)]
     text = [j for j in used if table.is_text(j) or (table.header and not j and not table.names[j])]
     notify_about("left out columns of text", map(table.name, text[1:]))

@@ -1,7 +1,7 @@
 """What a user can say about a file of series, and what a reader makes of one."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ import pandas as pd
 from corrgan.arguments import finite_number, one_of, true_or_false
 from corrgan.errors import InputError, name_some
 from corrgan.io.columns import column_names
+from corrgan.io.layout import UNSET, Layout
 from corrgan.io.opening import refuse_options
-from corrgan.io.readings import Reading
 
 KINDS = ("prices", "returns", "signals", "spikes")
 FINANCIAL = ("prices", "returns")
@@ -19,7 +19,7 @@ ORIENTATIONS = ("time-by-variable", "variable-by-time")
 SUBJECTS_LAST = tuple(f"{orientation}-by-subject" for orientation in ORIENTATIONS)
 SPLITS = ("keep", "remove", "name")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
-TABLE_OPTIONS = ("time", "date_format", "decimal", "header")
+TABLE_OPTIONS = ("time", "date_format", "separator", "decimal", "header")
 FILE_OPTIONS = ("key", "column", "orientation", *TABLE_OPTIONS)
 
 
@@ -39,6 +39,7 @@ class Options:
     bin_width: float | None = None
     condition: Any = None
     date_format: str | None = None
+    separator: str | None = None
     decimal: str | None = None
     header: bool | None = None
     clean: bool = True
@@ -110,7 +111,7 @@ class Recording:
     previous: pd.DataFrame | None = None
     zoned: bool = False
     splits: str = "ask"  # unless the user says: "name" them, as in adjusted prices, or "keep" them
-    reading: Reading = field(default_factory=Reading)
+    layout: Layout = UNSET
 
 
 def code_values(given: Any) -> tuple[float, ...] | None:

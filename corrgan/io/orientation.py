@@ -12,9 +12,10 @@ from corrgan.matrix.layouts import has_nilearn_diagonal
 _SEEN = 500
 # Fewer points than this along an axis say nothing about its smoothness.
 _LONG_ENOUGH = 30
+_FEWEST_SAMPLES = 10
 _LIKE_A_RECORDING = 60  # so many columns may as well be samples
 _SMOOTH = 1.2
-_ALIKE = 5
+_BEYOND_CHANCE = 5
 
 
 class MatrixError(InputError):
@@ -48,22 +49,27 @@ def require_no_matrix(values: Array, orientation: str | None) -> None:
 def require_time_down_the_rows(values: Array, *, in_file: bool = False) -> None:
     """Stop where the rows may be the variables.
 
-    In memory, a table that is longer than wide has the documented shape; a file must be far longer.
+    In memory, a table that is longer than wide has the documented shape; a file must show more.
     """
     rows, columns = values.shape
     corner = values[:_SEEN, :_SEEN]
     if columns > rows:
         sign = "is wider than it is long"
-    elif columns < _LONG_ENOUGH or rows > 10 * columns or _step(corner.T) > 50 * _step(corner):
+    elif columns < _FEWEST_SAMPLES or _step(corner.T) > 50 * _step(corner):
         return  # in the last case each column keeps a level of its own, as no moment does
-    elif _smoothness(corner.T) > max(_SMOOTH, _smoothness(corner)) or _step(corner) > 50 * _step(
-        corner.T
+    elif _LONG_ENOUGH <= columns >= rows / 10 and (
+        _smoothness(corner.T) > max(_SMOOTH, _smoothness(corner))
+        or _step(corner) > 50 * _step(corner.T)
     ):
         sign = "is smoother along its rows"
-    elif not in_file or columns < _LIKE_A_RECORDING or _smoothness(corner) > _SMOOTH:
+    elif not in_file or _smoothness(corner) > _SMOOTH or _move_together(corner):
         return
-    else:
+    elif _move_together(corner.T):
+        sign = "has rows that move together, and columns that do not"
+    elif _LIKE_A_RECORDING <= columns >= rows / 10:
         sign = "does not show which way time runs"
+    else:
+        return
     raise InputError(
         f"with {rows:,} rows and {columns:,} columns it {sign}, so its rows may be the "
         "variables; set orientation to variable-by-time if they are, else to time-by-variable"
@@ -77,11 +83,11 @@ def require_subjects_first(stack: Array, named: bool) -> None:
     along_first, along_last = _likeness(corner.T), _likeness(corner)
     if first > max(_SMOOTH, *others):
         sign = "is smoothest along its first axis"
-    elif along_last > max(3 * along_first, _ALIKE):  # subjects share no correlations
+    elif along_last > 3 * along_first:  # subjects share no correlations
         return require_time_down_the_rows(np.array(stack[0], np.float64))
-    elif not named and len(stack) > stack.shape[1]:
-        sign = "is longer along its first axis than its second"
-    elif not named and along_first > max(3 * along_last, _ALIKE):
+    elif not named and len(stack) > min(stack.shape[1:]):
+        sign = "is longer along its first axis than another"
+    elif not named and along_first > 3 * along_last:
         sign = "is more correlated along its first axis than its last"
     else:
         return require_time_down_the_rows(np.array(stack[0], np.float64), in_file=True)
@@ -93,13 +99,25 @@ def require_subjects_first(stack: Array, named: bool) -> None:
 
 @np.errstate(all="ignore")
 def _likeness(scans: Array) -> float:
-    """How much correlation between the variables the scans share: about 1 by chance."""
+    """How much correlation between the variables the scans share; 0 if chance could give that."""
     if min(scans.shape) < 3:
-        return 1.0
+        return 0.0
     steps = np.nan_to_num(np.diff(scans[:20, :, :50], axis=1))
     steps = np.nan_to_num(steps / np.linalg.norm(steps, axis=1, keepdims=True))
     entries = off_diagonal(steps.mT @ steps)
-    return float(np.mean(entries.mean(axis=0) ** 2) / np.mean(entries.var(axis=0)) * len(steps))
+    excess = (
+        np.mean(entries.mean(axis=0) ** 2) / np.mean(entries.var(axis=0, ddof=1)) * len(steps) - 1
+    )
+    return float(excess) if excess > _BEYOND_CHANCE * (2 / entries.shape[1]) ** 0.5 else 0.0
+
+
+def _move_together(values: Array) -> bool:
+    """Whether its columns share a signal and its rows do not. Baselines would pass for one."""
+    values = np.nan_to_num(values).clip(-1e99, 1e99)
+    down, across = (values.mean(axis).var() * values.shape[axis] for axis in (1, 0))
+    return abs(values.mean()) < values.std() / 2 and down > max(
+        _BEYOND_CHANCE / 2 * values.var(), 2 * across
+    )
 
 
 def _smoothness(values: Array) -> float:

@@ -7,27 +7,18 @@ import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InputError, notify_about
+from corrgan.io.by_shape import Found
 from corrgan.io.columns import plain
-from corrgan.io.formulas import from_text
-from corrgan.io.grid import HEAD_ROWS, Found, Grid
+from corrgan.io.grid import HEAD_ROWS, Grid
+from corrgan.io.head import Head
 from corrgan.io.numerals import UNCLEAR, cell_kind, is_fraction
 from corrgan.io.opening import choose
 from corrgan.matrix.faults import InvalidMatrixError
 from corrgan.matrix.labels import folded
 from corrgan.matrix.layouts import require_shape
 
-CORRELATION = (
-    "r",
-    "rho",
-    "corr",
-    "cor",
-    "correlation",
-    "pearson",
-    "spearman",
-    "value",
-    "phased_r",
-    "unphased_r",
-)
+_PLINK = ("phased_r", "unphased_r")
+CORRELATION = ("r", "rho", "corr", "cor", "correlation", "pearson", "spearman", "value", *_PLINK)
 _SQUARED = ("r2", "r²", "rsq", "rsquared", "phasedr2", "unphasedr2")
 _MOST_COLUMNS = 32
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -35,12 +26,17 @@ _YEAR = re.compile(r"(19|20)\d\d")
 Titles = tuple[str, ...]
 
 
-def from_pairs(grid: Grid, key: str | None, titles: Titles, partial: bool) -> Found | None:
+def from_pairs(
+    grid: Grid, heads: list[Head], key: str | None, titles: Titles, partial: bool
+) -> Found | None:
     """The values in the column `key`, or else under one of the `titles`; None for another table."""
-    head = [i for i in range(min(HEAD_ROWS, len(grid))) if 2 < grid.length(i) <= _MOST_COLUMNS]
-    rows = [i for i in head if "number" in map(cell_kind, grid.row(i))]
-    if rows[1:] and all(map(_YEAR.fullmatch, grid.row(rows[0])[2:])) and grid.length(rows[0]) > 3:
-        rows = rows[1:]
+    top, first = heads[0]
+    if first is None or not 2 < grid.length(first) <= _MOST_COLUMNS:
+        return None
+    if (years := grid.names(first)[2:])[1:] and all(map(_YEAR.fullmatch, years)):
+        top, first = heads[-1]
+    rows = [i for i in range(first or 0, len(grid))[:HEAD_ROWS] if grid.length(i) > 2]
+    rows = [i for i in rows if "number" in map(cell_kind, grid.row(i))]
     cells = {j: grid.column(j, rows) for j in range(max(map(grid.length, rows), default=0))}
     names = [j for j in cells if grid.is_text(j, rows) and 4 * cells[j].count("") <= len(rows)][:2]
     numeric = [j for j in cells if j not in names and "number" in map(cell_kind, cells[j])]
@@ -48,15 +44,20 @@ def from_pairs(grid: Grid, key: str | None, titles: Titles, partial: bool) -> Fo
         names, numeric = numeric[:2], numeric[2:]
     if len(names) < 2 or not numeric:
         return None
-    first, (firsts, seconds) = rows[0], (cells[j] for j in names)
-    # Above the first pair with a number there may be others, whose values are blank or wrong.
-    while first and _is_pair(*(_cell(grid.row(first - 1), j) for j in (*names, numeric[0]))):
-        first -= 1
-    header = grid.names(first - 1) if first else []
-    heads = {*header[names[1] + 1 :], *grid.names(rows[0])[names[1] + 1 :]}
-    if any({*labels[1:]} - {""} <= heads for labels in (firsts, seconds) if labels[1:]):
+    firsts, seconds, header = (
+        cells[names[0]],
+        cells[names[1]],
+        [] if top is None else grid.names(top),
+    )
+    if [cell_kind(firsts[0]), cell_kind(seconds[0])].count("date") == 1:
+        if len(numeric) == 1:
+            raise InputError("it is a long table of series; `corrgan corr` makes their matrix")
+        return None
+    above = {*header[names[1] + 1 :], *grid.names(rows[0])[names[1] + 1 :]}
+    if any({*labels[1:]} - {""} <= above for labels in (firsts, seconds) if labels[1:]):
         return None  # its names head the columns too, as in a stack
-    titled = any(plain(_cell(header, j)) in (*CORRELATION, *_SQUARED, "weight") for j in numeric)
+    offered = {"".join(header[j : j + 1]) or str(j + 1): j for j in numeric}
+    titled = any(plain(name) in (*CORRELATION, *_SQUARED, "weight") for name in offered)
     if numbered:
         values, used = cells[numeric[0]], {*firsts, *seconds}
         symmetric = firsts == [firsts[0], seconds[0], values[0]]
@@ -66,14 +67,16 @@ def from_pairs(grid: Grid, key: str | None, titles: Titles, partial: bool) -> Fo
     elif not (titled or _draw_on_one_set(firsts, seconds, len(numeric))):
         return None
     # A column of bounds or weights may be blank in all the first rows.
-    named = [j for j, name in enumerate(header) if name.lower() in titles and j not in names]
-    column = _value_column(header, numeric + named, key, titles)
+    offered |= {
+        name: j for j, name in enumerate(header) if name.lower() in titles and j not in names
+    }
+    column = _value_column(offered, key, titles)
+    # Above the first pair with a number there may be others, whose values are blank or wrong.
+    first = rows[0]
+    while first - 1 not in (-1, top) and all(grid.column(j, [first - 1])[0] for j in names):
+        first -= 1
     listed = zip(*(grid.column(j, range(first, len(grid))) for j in (*names, column)), strict=True)
     return _filled_in(grid, list(listed), partial)
-
-
-def _is_pair(a: str, b: str, value: str) -> bool:
-    return bool(a and b and (cell_kind(value) is None or re.search(r"[.,]\d", value)))
 
 
 def _draw_on_one_set(firsts: list[str], seconds: list[str], numeric_columns: int) -> bool:
@@ -85,8 +88,7 @@ def _draw_on_one_set(firsts: list[str], seconds: list[str], numeric_columns: int
     return bool(shared) or numeric_columns == 1 or partners
 
 
-def _value_column(header: list[str], numeric: list[int], key: str | None, titles: Titles) -> int:
-    values = {_cell(header, j) or str(j + 1): j for j in numeric}
+def _value_column(values: dict[str, int], key: str | None, titles: Titles) -> int:
     told = [name for name in values if name.lower() in titles]
     told = told or [name for name in values if plain(name) in _SQUARED]
     chosen = choose("column of values", (told if key is None else []) or list(values), key)
@@ -137,7 +139,3 @@ def _filled_in(grid: Grid, listed: list[tuple[str, ...]], partial: bool) -> Foun
         (place[a], place[b]) for (a, b), cell in entries.items() if cell.lower() in UNCLEAR
     }
     return Found(matrix[None], list(place), range(dim), range(dim), f"{len(entries):,} pairs")
-
-
-def _cell(row: list[str], position: int) -> str:
-    return from_text(row[position]) if position < len(row) else ""

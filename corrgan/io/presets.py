@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from corrgan.errors import notify
-from corrgan.io.cells import HEAD_LINES
+from corrgan.io.grid import HEAD_ROWS
 from corrgan.io.opening import choose
 
 
@@ -65,14 +65,14 @@ _PRESETS = (
 )
 
 
-def matrix_lines(lines: list[str], key: str | None) -> tuple[list[str], str | None]:
+def matrix_lines(lines: list[bytes], key: str | None) -> tuple[list[bytes], str | None]:
     """A matrix's file as a plain table, and the key if that has not used it."""
     # AFNI's .netcc holds the labels, then blocks of other measures under # CC and # FZ.
-    starts = {line[1:].strip(): n for n, line in enumerate(lines) if line.startswith("#")}
+    starts = {line[1:].decode().strip(): n for n, line in enumerate(lines) if line[:1] == b"#"}
     if "CC" in starts:
         start = starts[choose("block", [name for name in starts if name.isalnum()], key or "CC")]
-        labels = [line for line in lines[: starts["CC"]] if line.strip() and line[0] != "#"]
-        return [*labels[:1], *takewhile(lambda line: line[0] != "#", lines[start + 1 :])], None
-    if any(re.fullmatch(r"\s*-+\+-+\s*", line) for line in lines[:HEAD_LINES]):  # Stata's rules
-        return [line.replace("|", " ") for line in lines], key
-    return [line.removeprefix("# ") for line in lines[:1]] + lines[1:], key  # numpy.savetxt
+        labels = [line for line in lines[: starts["CC"]] if line.strip() and line[:1] != b"#"]
+        return [*labels[:1], *takewhile(lambda line: line[:1] != b"#", lines[start + 1 :])], None
+    if any(re.fullmatch(rb"\s*-+\+-+\s*", line) for line in lines[:HEAD_ROWS]):  # Stata's rules
+        return [line.replace(b"|", b" ") for line in lines], key
+    return [line.removeprefix(b"# ") for line in lines[:1]] + lines[1:], key  # numpy.savetxt

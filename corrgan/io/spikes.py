@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify, notify_about
 from corrgan.io.archives import numpy_arrays
-from corrgan.io.cells import read_rows
 from corrgan.io.columns import ANIMALS, PEOPLE, RUNS
+from corrgan.io.grid import Grid
+from corrgan.io.layout import Layout
 from corrgan.io.opening import choose
 from corrgan.io.options import Options, Recording
-from corrgan.io.readings import Reading
 from corrgan.matrix.entries import Array
 
 SORTED_TIMES = "spike_times.npy"
@@ -57,19 +57,20 @@ def is_sorter_output(path: Path) -> bool:
 def sorted_spikes(path: Path, options: Options) -> Recording:
     """Kilosort's and Phy's folder, whose times count samples."""
     options.refuse(["key", "column", "orientation"], "a spike sorter's output")
+    if not (options.bin_width or 0) >= 1:
+        raise InputError("its times count samples: set bin_width, say 1500 for 50 ms at 30 kHz")
     file = next(filter(Path.is_file, map(path.with_name, _CLUSTERS)))
     times, units = (np.ravel(numpy_arrays(each)[each.stem]) for each in (path, file))
     if len(times) != len(units):
         raise InputError(f"it has {len(times):,} spikes, and {file.name} has {len(units):,}")
     counts = binned(units, times.astype(np.float64), options)
     if options.clean and (verdicts := path.with_name("cluster_group.tsv")).is_file():
-        marked = {row[0] for row in read_rows(verdicts)[0] if row[-1].lower() == "noise"}
-        notify_about(
-            "left out clusters marked as noise", noise := [*filter(marked.__contains__, counts)]
-        )
+        rows = map((grid := Grid(verdicts)).row, range(len(grid)))
+        noise = [row[0] for row in rows if row[-1].lower() == "noise" and row[0] in counts]
+        notify_about("left out clusters marked as noise", noise)
         counts = counts.drop(columns=noise)
     words = f"a spike sorter's output, units in {file.name}, times in samples"
-    return Recording(counts, "spikes", reading=Reading(words))
+    return Recording(counts, "spikes", layout=Layout(words=(words,)))
 
 
 def binned(units: NDArray, times: Array, options: Options) -> pd.DataFrame:

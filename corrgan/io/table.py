@@ -17,19 +17,21 @@ from numpy.typing import NDArray
 
 from corrgan.caching import cached_property
 from corrgan.errors import InputError, notify
-from corrgan.io.cells import SEPARATORS, as_lines, opened, rest_of
-from corrgan.io.columns import plain, positions_of
+from corrgan.io.cells import as_lines, opened, rest_of
+from corrgan.io.columns import from_text, plain, positions_of, require_no_total
 from corrgan.io.delimited import as_array, parse
-from corrgan.io.head import Head, find_head
+from corrgan.io.grid import Grid, split
+from corrgan.io.head import find_head
+from corrgan.io.layout import UNSET, Layout
 from corrgan.io.numerals import MISSING, cell_kind, to_number
 from corrgan.io.opening import PARQUET_SUFFIXES, readable_as, refuse_options
 from corrgan.io.presets import Preset, preset_for
-from corrgan.io.readings import Reading
 from corrgan.matrix.entries import Array
 
 BLOCK_BYTES = 2**23
+_OF_TEXT = ("key", "separator", "decimal", "header")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d")
 _FLOAT = pa.float64()
-_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 T = TypeVar("T")
 
@@ -50,7 +52,7 @@ class Table:
 
     cells: pa.Table
     header: list[list[str]]
-    head: Head | None = None  # None for Parquet
+    layout: Layout = UNSET
     preset: Preset = field(default_factory=Preset)
     rows_before: int = 0
     memory: dict[tuple[str, int], Any] = field(default_factory=dict, init=False)
@@ -72,19 +74,6 @@ class Table:
     def spelled(self) -> set[int]:
         """The columns that are not float64 yet."""
         return {j for j, kind in enumerate(self.cells.schema.types) if not kind.equals(_FLOAT)}
-
-    @property
-    def reading(self) -> Reading:
-        """Of the file's syntax."""
-        if not self.head:
-            return Reading()
-        words = [
-            self.preset.name,
-            SEPARATORS[self.head.separator],
-            "a header" if self.head.header else "no header",
-        ]
-        options = {"decimal": self.head.decimal, "header": bool(self.head.header)}
-        return Reading(", ".join(filter(None, words)), options)
 
     def name(self, position: int) -> str:
         return self.names[position] or str(position + 1)
@@ -192,17 +181,13 @@ class Table:
         return as_array(cells)
 
     def require_no_totals(self) -> None:
-        """A row of totals would pass for one huge observation."""
         for j in filter(self.is_text, sorted(self.spelled)):
             cells = self.text(j).drop_null()
-            last = cells[-1].as_py()
-            # A word that comes earlier too is a value, such as the rating "average".
-            if plain(last) in _SUMMARIES and last not in cells[:-1].unique().to_pylist():
-                raise InputError(f"the last row, {last}, sums up the others; remove it")
+            require_no_total([*cells[:-1].unique().to_pylist(), cells[-1].as_py()])
 
     @property
     def _mark(self) -> str:
-        return self.head.decimal if self.head else "."
+        return self.layout.decimal or "."
 
     def _parsed(self, position: int) -> tuple[Array, list[str]]:
         """With NaN for the words, and those words. Arrow takes the columns of bare numbers."""
@@ -227,37 +212,96 @@ def _as_text(cells: Any) -> Any:
     return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
 
 
-def read_table(path: Path, **options: Any) -> Table:
-    """A whole table. The options are those of `read_blocks`."""
-    (table,) = read_blocks(path, whole=True, **options)
+def read_table(path: Path, given: Layout = UNSET) -> Table:
+    (table,) = read_blocks(path, given, whole=True)
     return table
 
 
-def read_blocks(
-    path: Path,
-    *,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    whole: bool = False,
-) -> Iterator[Table]:
+def read_blocks(path: Path, given: Layout = UNSET, whole: bool = False) -> Iterator[Table]:
     """A table in blocks of rows, at least one, so that its length does not matter."""
     if path.suffix.lower() in PARQUET_SUFFIXES:
-        refuse_options("a Parquet file", key=sheet, decimal=decimal, header=header)
+        refuse_options("a Parquet file", **{name: getattr(given, name) for name in _OF_TEXT})
         yield from _parquet_blocks(path, whole)
         return
-    with opened(path, sheet) as file:
+    with opened(path, given.key) as file:
         # Enough to find the header: a few pages, or a few dozen lines of a wide table.
         start = file.read(2**16) + b"".join(islice(file, 24))
         if (preset := preset_for(path, start[:2000])).rewrite:
             start = preset.rewrite("\n".join((start + file.read()).decode().splitlines())).encode()
-        head = find_head(lines := as_lines(start), decimal, header)
-        body, rows = "".join(lines[head.first_line :]).encode(), 0
+        grid = Grid(path, given, lines := as_lines(start))
+        if (first := find_head(grid, given.header).first) is None or first == len(grid):
+            raise InputError(
+                "found no rows of numbers; expected a table with a column per variable"
+                if len(grid)
+                else "the file is empty"
+            )
+        while (
+            first
+            and "nan" in (row := [*map(str.lower, grid.row(first - 1))])
+            and not any(map(cell_kind, row))
+        ):
+            first -= 1  # before any variable has a value, as in the first row of returns
+        header = [] if given.header is False else _header(grid, first)
+        layout = grid.layout(
+            preset.name, "a header" if header else "no header", header=bool(header)
+        )
+        types = _types(grid, first, given)
+        body, rows = b"".join(lines[grid.places[first] :]), 0
         data = rest_of(file, body) if whole else body + file.read(BLOCK_BYTES) + file.readline()
         while data:
-            cells = parse(data, head.separator, head.decimal, head.numeric)
-            yield Table(cells, head.header, head, preset, rows)
+            cells = parse(data, grid.separator, grid.mark, types)
+            yield Table(cells, header, layout, preset, rows)
             rows, data = rows + len(cells), file.read(BLOCK_BYTES) + file.readline()
+
+
+def _types(grid: Grid, first: int, given: Layout) -> list[str]:
+    """Only fractions, or the blanks of a late column, are sure to be no labels such as 0700."""
+    fraction = re.compile(rf"(-?\d*\{grid.mark}\d+([eE][-+]?\d+)?)?")
+    last = [row for row in grid.head[first:] if len(row) == grid.width(first)] or [grid.row(first)]
+    stamps = "string" if given.date_format else "timestamp[us]"
+    return [
+        "double" if fraction.fullmatch(cell) else stamps if _STAMP.fullmatch(cell) else "string"
+        for cell in last[-1]
+    ]
+
+
+def _header(grid: Grid, first: int) -> list[list[str]]:
+    """The rows that stand right above the data and are as wide, as yfinance has three."""
+    header, data = list[list[str]](), grid.row(first)
+    for line in (line.decode().rstrip("\r\n") for line in reversed(grid.lines[:first])):
+        if line.count('"') % 2 and not line.startswith("#"):
+            raise InputError(f"a quoted cell spans several lines at {line[:60]!r}; put it on one")
+        row = split(line.removeprefix("#"), grid.separator)
+        if grid.separator == " " and len(row) >= len(
+            data
+        ):  # names such as Lo 30 are set wider apart
+            wider = re.split(r"\s\s+", line.removeprefix("#").strip())
+            row = wider if len(_fitted(wider, data)) == len(data) and '"' not in line else row
+        if len(row := _fitted(row, data)) == len(data):
+            header.insert(0, [from_text(cell.removeprefix("#")) for cell in row])
+        elif header or len(row) <= 1 or line.startswith("#"):
+            break
+        else:
+            raise InputError(
+                f"the line {line[:60]!r} has {len(row)} cells, but the row below it has "
+                f"{len(data)}; give every column a name, or remove that line"
+            )
+    # Only a name above most columns makes a header: a spreadsheet pads its titles too.
+    named = any(2 * sum(map(bool, row)) >= sum(map(bool, data)) for row in header)
+    return header if named else []
+
+
+def _fitted(row: list[str], data: list[str]) -> list[str]:
+    """A header row without the ways in which writers make it a cell longer or shorter."""
+    if len(row) > len(data) and not any(row[len(data) :]):
+        return row[: len(data)]
+    if len(row) != len(data) - 1 or len(row) < 2:
+        return row
+    if not data[-1]:
+        return [*row, ""]
+    # R writes no name above its row names, nor Ken French above his dates.
+    labels = re.fullmatch(r"1|(19|20)\d\d[01]\d(\d\d)?", data[0]) or cell_kind(data[0]) != "number"
+    return ["", *row] if labels else row
 
 
 def _parquet_blocks(path: Path, whole: bool) -> Iterator[Table]:

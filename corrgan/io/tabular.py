@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ import pyarrow as pa
 from corrgan.errors import InputError, held_notices
 from corrgan.io.alignment import ticker_of
 from corrgan.io.cells import sheets_in
-from corrgan.io.dates import has_zone, on_local_days
+from corrgan.io.dates import has_zone, iso_dates, on_local_days
 from corrgan.io.delimited import as_array, parse
-from corrgan.io.layout import Layout, infer_layout
+from corrgan.io.grid import SEPARATORS, split
+from corrgan.io.inference import Roles, infer_layout
+from corrgan.io.layout import Layout
 from corrgan.io.opening import PLAIN_SUFFIXES, SHEET_SUFFIXES
 from corrgan.io.options import Options, Recording
 from corrgan.io.orientation import require_no_matrix
@@ -46,99 +49,103 @@ def read_tabular(path: Path, options: Options) -> list[Recording]:
 
 
 def read_alike(files: list[Path], options: Options) -> dict[Path, list[Recording]]:
-    """Small files of bare numbers under one header share a layout, and are parsed in one go.
+    """Small files under one header share a layout, which costs more to infer than they to parse.
 
-    Empty unless the first file is such a one. Those that are unlike it are left to `read_tabular`.
+    Those that need more than bare numbers and ISO dates are left to `read_tabular`.
     """
-    small = [
-        file
-        for file in files
-        if file.suffix.lower() in PLAIN_SUFFIXES and file.stat().st_size < _SMALL_BYTES
-    ]
-    if len(small) < 4 or options.key is not None or options.kind not in (None, "signals"):
-        return {}
+    plain = (file for file in files if file.suffix.lower() in PLAIN_SUFFIXES)
+    small = [file for file in plain if file.stat().st_size < _SMALL_BYTES]
     with suppress(InputError), held_notices() as notices:
-        first = read_table(small[0], decimal=options.decimal, header=options.header)
-        table, layout = infer_layout(first, options)
-        names, head = pd.Index(layout.names.values()), first.head
-        bare = list(names) == first.names and table is first and not first.preset.rewrite
-        if notices or not (bare and head and head.first_line == 1) or names.str.isdigit().all():
+        if len(small) < 4 or options.kind == "spikes":
             return {}
-        texts = {file: file.read_bytes().partition(b"\n") for file in small}
-        bodies = {
-            file: body.rstrip() + b"\n"
-            for file, (top, _, body) in texts.items()
-            if top == texts[small[0]][0]
-        }
-        cells = parse(b"".join(bodies.values()), head.separator, head.decimal, [True] * len(names))
-        ends = np.cumsum([body.count(b"\n") for body in bodies.values()])
-        if len(cells) == ends[-1] and cells[0].type == pa.float64():
-            scans = np.split(as_array(cells), ends[:-1])
-            return {
-                file: [
-                    Recording(
-                        pd.DataFrame(scan, columns=names), layout.kind, reading=layout.reading
-                    )
-                ]
-                for file, scan in zip(bodies, scans, strict=True)
-                # The others may be matrices, or have empty rows.
-                if len(scan) > len(names) and scan[0, 0] != 1 and not np.isnan(scan[:, 0]).any()
-            }
+        first = read_table(small[0], Layout.among(options))
+        table, roles = infer_layout(first, options)
+        keys = roles.variable + roles.subject + roles.runs + roles.condition + roles.previous
+        if (
+            not (notices or keys or roles.times[1:] or first.preset.name)
+            and table.cells is first.cells
+        ):
+            return dict(_in_one_parse(small, table, roles))
     return {}
 
 
+def _in_one_parse(files: list[Path], first: Table, roles: Roles) -> Iterator[tuple[Path, Any]]:
+    (time, used), layout, names = roles.times[0], first.layout, pd.Index(roles.names.values())
+    texts = {file: file.read_bytes().partition(b"\n") for file in files}
+    top, separator = texts[files[0]][0], SEPARATORS[layout.separator or ""]
+    named = first.header == [split(top.decode("utf-8-sig"), separator)]
+    if not named or all(map(str.isdigit, first.names)) or time[1:] or layout.date_format:
+        return
+    bodies = {file: body.rstrip() + b"\n" for file, (own, _, body) in texts.items() if own == top}
+    types = ["double" if j in used else "string" for j in range(len(first.names))]
+    cells = parse(b"".join(bodies.values()), separator, layout.decimal or ".", types)
+    stops = np.cumsum([body.count(b"\n") for body in bodies.values()])
+    days = iso_dates(cells[time[0]]) if time else None
+    daily = days is not None and days.is_normalized and not days.hasnans
+    if len(cells) != stops[-1] or cells[used[0]].type != pa.float64() or daily != bool(time):
+        return
+    values, splits = as_array(cells.select(used)), "name" if roles.adjusted else "ask"
+    for file, rows in zip(bodies, map(slice, [0, *stops], stops), strict=True):
+        own, index = values[rows], None if days is None else days[rows].rename("date")
+        frame = pd.DataFrame(own, index, names if roles.names else [ticker_of(file)], copy=False)
+        # The others may be matrices, or have empty or repeated rows.
+        tall = len(own) > len(first.names) and own[0, 0] != 1
+        if tall and frame.index.is_unique and not np.isnan(own).all(axis=1).any():
+            yield file, [Recording(once_each(frame), roles.kind, splits=splits, layout=layout)]
+
+
 def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
-    table = read_table(path, sheet=options.key, decimal=options.decimal, header=options.header)
+    table = read_table(path, Layout.among(options))
     _require_no_matrix(table, options.orientation)
     if options.kind == "spikes":
         options.refuse(["time", "orientation", "date_format"], "spike times")
         parts = spike_recordings(_cells(table), options)
-        return [replace(part, reading=table.reading) for part in parts]
-    table, layout = infer_layout(table, options)
+        return [replace(part, layout=table.layout) for part in parts]
+    table, roles = infer_layout(table, options)
     parts = [
-        part for own in layout.times for part in _recordings(table, layout, *own, ticker, options)
+        part for own in roles.times for part in _recordings(table, roles, *own, ticker, options)
     ]
-    if layout.times[1:]:
+    if roles.times[1:]:
         return [replace(parts[0], frame=side_by_side([part.frame for part in parts]))]
     return parts
 
 
 def _recordings(
-    table: Table, layout: Layout, time: list[int], used: list[int], ticker: str, options: Options
+    table: Table, roles: Roles, time: list[int], used: list[int], ticker: str, options: Options
 ) -> Iterator[Recording]:
     """One for each subject's run."""
-    owners, values = layout.subject + layout.runs, table.array(used + layout.previous)
+    owners, values = roles.subject + roles.runs, table.array(used + roles.previous)
     if (preset := table.preset).missing:
         values = np.where(np.isin(values, preset.missing), np.nan, values / preset.unit)
-    table, values = _filled_rows(table, values, time + owners + layout.variable + layout.condition)
-    index = time_axis(table, time, layout.date_format, layout.financial) if time else None
-    names = [layout.names.get(j, ticker) for j in used + layout.previous]
+    table, values = _filled_rows(table, values, time + owners + roles.variable + roles.condition)
+    index = time_axis(table, time, table.layout.date_format, roles.financial) if time else None
+    names = [roles.names.get(j, ticker) for j in used + roles.previous]
     frame = pd.DataFrame(values, index, names, copy=False)
-    zoned = layout.financial and bool(time) and has_zone(str(table.cells[time[-1]][0]).strip())
+    zoned = roles.financial and bool(time) and has_zone(str(table.cells[time[-1]][0]).strip())
     keys = table.keys(owners) if owners else None
     for rows in [slice(None)] if keys is None else frame.groupby(keys).indices.values():
         own = frame.iloc[rows]
-        parts = [own.iloc[:, :1], own.iloc[:, 1:]] if layout.previous else [own]
-        for j in layout.variable:
+        parts = [own.iloc[:, :1], own.iloc[:, 1:]] if roles.previous else [own]
+        for j in roles.variable:
             variables = table.labels(j)[rows]
             parts = [pivoted(part.iloc[:, 0], variables, options.columns) for part in parts]
         parts = list(map(once_each, parts))
-        wide, *previous = map(on_local_days, parts) if zoned and not layout.condition else parts
+        wide, *previous = map(on_local_days, parts) if zoned and not roles.condition else parts
         labels = [table.labels(j)[rows][0] for j in owners]
         conditions = [
-            pd.Series(np.array(table.labels(j)[rows]), own.index) for j in layout.condition
+            pd.Series(np.array(table.labels(j)[rows]), own.index) for j in roles.condition
         ]
         yield Recording(
             wide,
-            layout.kind,
+            roles.kind,
             "/".join(labels),
             conditions[0][~own.index.duplicated()] if conditions else None,
-            subject="".join(labels[: len(layout.subject)]),
-            run=tuple(labels[len(layout.subject) :]),
+            subject="".join(labels[: len(roles.subject)]),
+            run=tuple(labels[len(roles.subject) :]),
             previous=previous[0] if previous else None,
             zoned=zoned,
-            splits="name" if layout.adjusted else "ask",
-            reading=layout.reading,
+            splits="name" if roles.adjusted else "ask",
+            layout=table.layout,
         )
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from corrgan.errors import InputError, about, notify
-from corrgan.io.cells import read_rows
+from corrgan.errors import InputError, about
+from corrgan.io.grid import Grid
 
 Tickers = str | os.PathLike[str] | Iterable[str]
 
@@ -42,28 +42,26 @@ def _is_file(name: str | os.PathLike[str]) -> bool:
 
 
 def _from_file(path: Path) -> list[str]:
-    """The column headed ticker or symbol; without one, every word below any title."""
+    """The column headed ticker or symbol; without one, every word."""
     with about(str(path), notices=False):
-        rows, _ = read_rows(path)
-    for position, row in enumerate(rows):
-        for column, name in enumerate(row):
-            if name.lower() in _HEADINGS:
-                cells = (below[column] for below in rows[position + 1 :] if len(below) > column)
-                return [cell for cell in cells if cell and not cell.startswith("#")]
+        grid = Grid(path)
+    rows = [row for row in map(grid.row, range(len(grid))) if not row[0].startswith("#")]
+    for n, row in enumerate(rows):
+        for j in (j for j, name in enumerate(row) if name.lower() in _HEADINGS):
+            return [below[j] for below in rows[n + 1 :] if any(below[j : j + 1])]
     lines = [words for row in rows if (words := _words(" ".join(row).partition("#")[0]))]
-    prose = [any(map(_PROSE.search, words)) for words in lines]
-    if False in prose and (title := prose.index(False)):
-        notify(f"{path}: left out the title {' '.join(lines[0])!r}")
-        lines, prose = lines[title:], prose[title:]
-    lengths = [len(words) for words in lines]
-    doubtful = [words for words, odd in zip(lines, prose, strict=True) if odd and words[1:]]
-    if lengths[2:] and lengths[0] > max(lengths[1:]) == 1:
-        doubtful = lines[:1]
-    if doubtful:
-        raise InputError(
-            f"{path}: the line {' '.join(doubtful[0])[:60]!r} may hold more than tickers; put # "
-            "before a title or a note, or head the column of tickers with the word ticker"
+    for n, words in enumerate(lines):
+        title = (
+            not n
+            and lines[2:]
+            and (words[1:] or _PROSE.search(words[0]))
+            and max(map(len, lines[1:])) == 1
         )
+        if title or (words[1:] and any(map(_PROSE.search, words))):
+            raise InputError(
+                f"{path}: the line {' '.join(words)[:60]!r} may hold more than tickers; put # "
+                "before a title or a note, or head the column of tickers with the word ticker"
+            )
     return [word for words in lines for word in words]
 
 

@@ -1,4 +1,4 @@
-"""Streaming matrices and series to a file, in the format that its suffix names."""
+"""Saving matrices, series and pictures to a file, in the format that its suffix names."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -20,6 +20,7 @@ from corrgan.matrix.layouts import real_numbers
 Destination = Location | None
 
 MAX_FILE_BYTES = 2**40
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 def write_matrices(
@@ -77,6 +78,17 @@ def require_format(path: Destination) -> str:
     if not is_stream(path):
         raise InputError(f"cannot tell a format from {path}; end it in {', '.join(WRITERS)}")
     return ".csv"
+
+
+def require_picture_format(path: Location) -> None:
+    """Refuse an unknown suffix; call it before the work that the picture shows."""
+    if Path(path).suffix.lower() not in _PICTURES:
+        raise InputError(f"cannot tell a format from {path}; end it in {', '.join(_PICTURES)}")
+
+
+def save_picture(path: Location, figure: Any) -> None:
+    with atomic_write(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=150)
 
 
 def _checked(chunks: Any, dim: int) -> Iterator[Array]:

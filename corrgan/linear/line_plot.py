@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from corrgan.io.pictures import save_picture
+from corrgan.io.writing import save_picture
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +11,7 @@ from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.data.estimators import PairSums
 from corrgan.errors import InputError, notify
 from corrgan.io.columns import positions_of
-from corrgan.io.readings import announce
+from corrgan.io.layout import UNSET, Layout, announce
 from corrgan.io.table import Table, read_blocks
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
@@ -25,15 +24,15 @@ PLOTTED_POINTS = 3000
 class PairScan:
     """One pass over a file's columns, by either `line` or `pearson`."""
 
-    def __init__(self, path: Path, columns: list[str] | None = None, **options: Any) -> None:
-        self._rest = read_blocks(path, **options)
+    def __init__(self, path: Path, columns: list[str] | None = None, given: Layout = UNSET) -> None:
+        self._rest = read_blocks(path, given)
         self._first = next(self._rest)
         names = [self._first.name(j) for j in range(len(self._first.names))]
         chosen = columns and positions_of(columns, names, "--columns")
         self._positions = _counted(chosen or _numeric(self._first, names))
         self.names = distinct([names[j] for j in self._positions])
         announce(
-            path, f"{len(self.names):,} columns ({name_some(self.names, 3)})", self._first.reading
+            path, f"{len(self.names):,} columns ({name_some(self.names, 3)})", self._first.layout
         )
 
     def line(self) -> tuple[Accumulator, Array]:

@@ -8,11 +8,13 @@ import numpy as np
 from corrgan.arguments import one_of
 from corrgan.errors import InputError, without_notice
 from corrgan.matrix.entries import Array, diagonal
-from corrgan.matrix.faults import holds_one_triangle
+from corrgan.matrix.faults import InvalidMatrixError, holds_one_triangle, holds_two_triangles
 from corrgan.matrix.inputs import Matrices, is_frame
 from corrgan.matrix.labels import variable_names
 from corrgan.matrix.layouts import EDGES, LAYOUTS, MAY_BE_Z, arranged, real_numbers
 from corrgan.matrix.stacked import to_frame
+
+TRIANGLES = ("lower", "upper", "both")
 
 
 def to_correlation(matrix: Any, source: str) -> Any:
@@ -39,6 +41,24 @@ def to_correlation(matrix: Any, source: str) -> Any:
     if source == "covariance":
         _require_variances(given.stack, variable_names(given.labels, given.stack.shape[-1]))
     return given.like(SOURCES[source](given.stack.copy()))
+
+
+def from_triangle(matrices: Array, triangle: str | None) -> Array:
+    """With that side of the diagonal mirrored. Two sides that mostly differ need a `triangle`."""
+    first = matrices if matrices.ndim == 2 else matrices[0]
+    if triangle is None and holds_two_triangles(first) and not holds_one_triangle(first):
+        raise InvalidMatrixError(
+            "most entries differ from their mirror, as when a table has one measure below its "
+            "diagonal and another above; set triangle (--triangle) to lower or upper, or to both "
+            "for a repair to average them"
+        )
+    if triangle is not None:
+        one_of("triangle", triangle, TRIANGLES)
+    if triangle in (None, "both"):
+        return matrices
+    kept = matrices if triangle == "lower" else matrices.mT
+    mirrored = np.where(np.tri(len(first), dtype=bool), kept, kept.mT)
+    return _unit_diagonal(mirrored) if np.isnan(first.diagonal()).all() else mirrored
 
 
 def _require_variances(stack: Array, names: list[str]) -> None:

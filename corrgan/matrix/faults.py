@@ -129,6 +129,8 @@ def holds_one_triangle(matrix: Array) -> bool:
 @np.errstate(invalid="ignore")
 def holds_two_triangles(matrix: Array) -> bool:
     """Whether most mirrored entries differ by more than rounding, unlike after a few slips."""
+    if np.array_equal(matrix, matrix.T):
+        return False
     gaps = abs(matrix - matrix.T)[np.tri(len(matrix), k=-1, dtype=bool)]
     differing = (gaps > 2e-3 * np.fmax.reduce(abs(matrix.diagonal()), initial=1)).sum()
     return bool(differing > max(1, np.isfinite(gaps).sum() / 2))

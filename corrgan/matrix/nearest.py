@@ -1,6 +1,7 @@
 """The nearest correlation matrix."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.bounds import Bounds, read_bounds
 from corrgan.matrix.constraints import Diagonal, Pattern, holds_singular_block
+from corrgan.matrix.conversion import from_triangle
 from corrgan.matrix.entries import Array, gram, tidy
 from corrgan.matrix.faults import (
     SINGLE_PRECISION_TOLERANCE,
@@ -37,6 +39,7 @@ def nearest(
     fixed: Any = None,
     weights: Any = None,
     bounds: Any = None,
+    triangle: str | None = None,
 ) -> Any:
     """The correlation matrix nearest to `matrix` in the Frobenius norm; for a stack, to each.
 
@@ -47,11 +50,14 @@ def nearest(
         weights: What each entry's squared change costs: a matrix, or a mapping from pairs. Those
             left out, or NaN, weigh 1.
         bounds: `(low, high)`, each a number, a matrix with NaN for no bound, a mapping or None.
+        triangle: Where the two sides of the diagonal mostly differ: "lower" or "upper" for the one
+            that is meant, or "both" to average them.
 
     >>> nearest([[1, 1, 0], [1, 1, 1], [0, 1, 1]])[0].round(4)
     array([1.    , 0.7607, 0.1573])
     """
     given = Matrices.of(matrix)
+    given = replace(given, stack=from_triangle(given.stack, triangle))
     stack, labels = given.stack, given.labels
     dim, plain = stack.shape[-1], weights is None and bounds is None
     if dim > (limit := MAX_REPAIR_DIM if plain else MAX_WEIGHTED_DIM):

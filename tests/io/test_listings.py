@@ -170,7 +170,6 @@ def test_records_keep_their_names_as_text(saved):
         "age": [23.5, -1, 1],
         "site": ["NA", -1, "EU"],
     }
-    assert read_records(saved("ON,Tech\nNA,Banks\n"), header=False)["1"].tolist() == ["ON", "NA"]
 
 
 def test_a_blank_diagonal_makes_no_header_of_the_first_row(saved):

@@ -35,6 +35,10 @@ def test_the_options_shown_reproduce_the_reading(shape, prices, saved, command):
     assert command("corr", path, *flags(shown.out)).out == expected != ""
 
 
+def test_a_long_table_is_no_list_of_pairs(prices, saved, command):
+    assert "4 variables (AAA" in command("preview", saved(SHAPES["long"](prices))).out
+
+
 def test_it_names_what_reading_and_cleaning_leave_out(regions, saved, command):
     flat = {f"flat{n}": 0.5 for n in range(10)}
     path = saved(regions.assign(remark="seen", **flat), index=False)

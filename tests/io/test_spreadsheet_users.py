@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import corrgan as cg
-from corrgan.io.variables import read_members, read_numbers
+from corrgan.io.records import read_members, read_numbers
 
 NAMES = ["Market", "Default", "Life"]
 MATRIX = pd.DataFrame([[1, 0.5, -0.25], [0.5, 1, 0.125], [-0.25, 0.125, 1]], NAMES, NAMES)

@@ -12,6 +12,7 @@ from scipy.io import savemat
 
 import corrgan as cg
 from corrgan.data.configured import load_split
+from corrgan.io.records import read_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -77,7 +78,7 @@ def test_noise_does_not_show_which_way_time_runs_but_labels_do(tmp_path):
     regions = rng.standard_normal((200, 80)) + np.repeat(rng.standard_normal((4, 80)), 50, axis=0)
     np.save(tmp_path / "a.npy", regions)
     np.savez(tmp_path / "a.npz", series=regions, labels=[f"r{n}" for n in range(200)])
-    with pytest.raises(cg.InputError, match="does not show which way time runs"):
+    with pytest.raises(cg.InputError, match="set orientation"):
         cg.read_series(tmp_path / "a.npy", kind="signals")
     assert_array_equal(cg.read_series(tmp_path / "a.npz", kind="signals"), regions.T)
 
@@ -184,6 +185,86 @@ def test_two_triangles_need_the_one_that_is_meant(command, saved):
     assert "were averaged" in command("repair", path, "--triangle", "both").err
 
 
+def test_two_triangles_in_memory_are_not_averaged_unasked():
+    two = np.tril(MATRIX) + np.triu(MATRIX / 2, 1)
+    with pytest.raises(cg.InputError, match="set triangle"):
+        cg.nearest(two)
+    for triangle, share in {"lower": 1, "upper": 0.5, "both": 0.75}.items():
+        assert cg.nearest(two, triangle=triangle)[0, 1] == pytest.approx(0.5 * share)
+
+
+def test_a_row_of_totals_is_no_subject(saved):
+    with pytest.raises(cg.InputError, match="the last row, Total, sums up"):
+        read_records(saved("id,age\na,20\nb,30\nTotal,50\n"))
+
+
+@pytest.mark.parametrize("shape", [(200, 20), (400, 30), (120, 50), (300, 100)])
+def test_a_shared_signal_shows_which_way_time_may_run(shape, tmp_path):
+    rng = np.random.default_rng(0)
+    noise = rng.standard_normal(shape)
+    np.save(path := tmp_path / "a.npy", noise + 0.4 * rng.standard_normal((shape[0], 1)))
+    assert cg.read_series(path, kind="signals").shape == shape
+    np.save(path, noise + 0.4 * rng.standard_normal(shape[1]))
+    with pytest.raises(cg.InputError, match="set orientation"):
+        cg.read_series(path, kind="signals")
+
+
+@pytest.mark.parametrize(("regions", "subjects"), [(30, 12), (12, 30)])
+def test_weak_correlations_are_enough_to_doubt_a_stack(regions, subjects, tmp_path):
+    rng = np.random.default_rng(0)
+    scans = rng.normal(size=(subjects, 200, regions)) + rng.normal(0, 0.2, (subjects, 200, 1))
+    np.save(path := tmp_path / "a.npy", scans)
+    assert len(cg.read_recordings(path, kind="signals")) == subjects
+    np.save(path, scans.T)
+    with pytest.raises(cg.InputError, match="subjects may come last"):
+        cg.read_recordings(path, kind="signals")
+
+
+def test_a_separator_and_a_header_can_be_named(saved):
+    path = saved("a;1,b;2\n" + "".join(f"{n % 7}.5,{n % 5}.25\n" for n in range(3)))
+    assert cg.read_series(path, kind="signals", separator="comma").shape == (3, 2)
+    with pytest.raises(cg.InputError, match="separator must be one of"):
+        cg.read_series(path, kind="signals", separator="colon")
+    path = saved("2|5\n16|4\n4|9\n")
+    assert cg.read_matrices(path, separator="|", header=True).labels == ["2", "5"]
+    with pytest.raises(cg.InputError, match="square"):
+        cg.read_matrices(path, header=False)
+
+
+@pytest.mark.parametrize("step", ["D", "W-MON", "MS"])
+def test_eastern_midnights_need_no_correlation_to_meet_the_others(step, prices, returns, saved):
+    days = pd.date_range("2020", periods=40, freq=step, name="time")
+    zones = {"AAA": "Asia/Tokyo", "BBB": "UTC"}
+    table = pd.concat(
+        pd.DataFrame(
+            {"symbol": name, "close": prices[name][:40].to_numpy()},
+            days.tz_localize(zone).tz_convert("UTC"),
+        )
+        for name, zone in zones.items()
+    )
+    assert_allclose(cg.read_series(saved(table), clean=False), returns[[*zones]][:39], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "door", [cg.check, cg.nearest, cg.complete, lambda e: cg.steer(e, mean=0.3)]
+)
+def test_every_function_says_that_edges_may_be_fisher_z(door):
+    stack = cg.Factor(12, 2, 0.3, 0.15).sample(9, rng=0)
+    with pytest.warns(cg.Notice, match="Fisher z values look the same"):
+        door(stack[:, *np.tril_indices(12, -1)])
+
+
+def test_many_ticker_files_read_as_each_does_alone(prices, saved):
+    for n in range(7):
+        closes = prices.iloc[n:, n % 4] + n
+        table = pd.DataFrame({"Open": 1.0, "Close": 2.0, "Adj Close": closes, "Volume": 3})
+        folder = saved(table[:: -1 if n == 2 else 1], f"t/T{n}.csv").parent
+    together = cg.read_series(folder, clean=False)
+    for name, own in together.items():
+        alone = cg.read_series(folder / f"{name}.csv", clean=False)[name]
+        pd.testing.assert_series_equal(own.dropna(), alone, check_freq=False)
+
+
 def test_a_variable_without_entries_is_named_and_can_be_dropped(command, saved):
     path = saved("1 nan .5 -.25\nnan nan nan nan\n.5 nan 1 .125\n-.25 nan .125 1\n")
     assert "variable 2 has no entries" in command("complete", path).err
@@ -241,7 +322,7 @@ def test_edges_that_may_be_fisher_z_are_not_called_valid_in_silence(command, tmp
     np.save(path := tmp_path / "a.npy", np.arctanh(MATRIX[np.tril_indices(3, -1)]))
     flags = "--layout", "lower-edges"
     warnings.simplefilter("always")
-    assert "Fisher z values look the same" in command("check", path, *flags).err
+    assert "Fisher z values look the same" in command("check", path, *flags).out
     assert "Fisher" not in command("check", path, *flags, "--from", "fisher-z").err
 
 

@@ -166,12 +166,9 @@ def test_tickers_in_a_file_stay_text(text, saved):
     assert ticker_list(str(saved(text, "tickers.txt"))) == AWKWARD
 
 
-def test_a_title_above_bare_tickers_is_left_out(saved):
-    with pytest.warns(cg.Notice, match="left out the title 'Tech stocks'"):
-        assert ticker_list(saved("Tech stocks\n\n" + "\n".join(AWKWARD))) == AWKWARD
-
-
-@pytest.mark.parametrize("text", ["MY LIST\nON\nGE", "ON,Onsemi\nGE,General Electric", "ON,0.5"])
+@pytest.mark.parametrize(
+    "text", ["MY LIST\nON\nGE", "Tech stocks\n\nON\nGE", "ON,Onsemi\nGE,General Electric", "ON,0.5"]
+)
 def test_other_words_among_bare_tickers_are_not_downloaded(text, saved):
     with pytest.raises(cg.InputError, match="may hold more than tickers"):
         ticker_list(saved(text))
