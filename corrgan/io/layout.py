@@ -27,7 +27,7 @@ class Layout:
 
     @classmethod
     def among(cls, options: object) -> "Layout":
-        return cls(**{name: getattr(options, name, None) for name in _OPTIONS})
+        return cls(**{name: getattr(options, name, None) for name in _OPTIONS}, words=())
 
     @property
     def options(self) -> dict[str, Any]:

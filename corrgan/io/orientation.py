@@ -12,7 +12,7 @@ from corrgan.matrix.layouts import has_nilearn_diagonal
 _SEEN = 500
 # Fewer points than this along an axis say nothing about its smoothness.
 _LONG_ENOUGH = 30
-_FEWEST_SAMPLES = 10
+_FEWEST = 10  # samples in a recording, or regions in an atlas
 _LIKE_A_RECORDING = 60  # so many columns may as well be samples
 _SMOOTH = 1.2
 _BEYOND_CHANCE = 5
@@ -55,7 +55,7 @@ def require_time_down_the_rows(values: Array, *, in_file: bool = False) -> None:
     corner = values[:_SEEN, :_SEEN]
     if columns > rows:
         sign = "is wider than it is long"
-    elif columns < _FEWEST_SAMPLES or _step(corner.T) > 50 * _step(corner):
+    elif columns < _FEWEST or _step(corner.T) > 50 * _step(corner):
         return  # in the last case each column keeps a level of its own, as no moment does
     elif _LONG_ENOUGH <= columns >= rows / 10 and (
         _smoothness(corner.T) > max(_SMOOTH, _smoothness(corner))
@@ -85,7 +85,7 @@ def require_subjects_first(stack: Array, named: bool) -> None:
         sign = "is smoothest along its first axis"
     elif along_last > 3 * along_first:  # subjects share no correlations
         return require_time_down_the_rows(np.array(stack[0], np.float64))
-    elif not named and len(stack) > min(stack.shape[1:]):
+    elif not named and len(stack) > min(stack.shape[1], max(stack.shape[2], _FEWEST)):
         sign = "is longer along its first axis than another"
     elif not named and along_first > 3 * along_last:
         sign = "is more correlated along its first axis than its last"
