@@ -18,7 +18,7 @@ MEAN_EXCESS, EXCESS_COVARIANCE, EXCESS_VARIANCE = 0.0833155, 0.1587, 0.0684
 # The std of an asset's own jumps, in its usual volatilities. Log-normal unrest alone would take it
 # to 100; with this limit, the rarest days and months are those of US stocks before 2016.
 WILDEST_JUMPS = 3.0
-TAILS = 1.12  # what jumps, new factors and sudden crises add to a std, on dates before 2016
+TAILS = 1.06  # what new factors and sudden crises add to a std in the draws
 
 
 class Future:
@@ -140,8 +140,11 @@ def expected_volatilities(network: ForecastNetwork, outlook: Outlook, leads: Ten
         _doubts(leads, network.own_doubt[:, n], network.own_memory[:, n]) for n in (0, 1)
     )
     doubts += axes @ (2 * outlook.axis["noise"]).exp() @ parts
-    doubts += assets @ (2 * outlook.asset["unrest"]).exp()
-    return TAILS * (usual * (scales**2 * (2 * doubts).exp()).mean(1)).sqrt()
+    unrest = assets @ (2 * outlook.asset["unrest"]).exp()
+    jumps = (sizes[:, None] * outlook.jumps) ** 2
+    swollen = jumps * (2 * unrest * outlook.asset["jumps"][:, 1:] ** 2).exp()
+    variances = (usual[:, None] - jumps) * (2 * unrest).exp() + swollen.clamp(max=WILDEST_JUMPS**2)
+    return TAILS * (variances * scales**2 * (2 * doubts).exp()).mean(1).sqrt()
 
 
 def _doubts(leads: Tensor, today: Tensor, log_memory: Tensor) -> Tensor:
