@@ -6,4 +6,4 @@ defaults:
 data:
   start: "1993-01-01"
 trainer:
-  max_steps: 100
+  max_steps: 800

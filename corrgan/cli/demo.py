@@ -1,4 +1,4 @@
-"""Train on the example stocks, draw samples, and compare them with the classical generators."""
+"""Train the GAN on the example stocks, draw samples, and compare them with classical ones."""
 
 import argparse
 from itertools import count
@@ -15,7 +15,7 @@ REPORT_SIZE = 500
 def run(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="corrgan demo", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("demo"), help="folder (default: demo)")
-    parser.add_argument("--seconds", type=float, default=40, help="time limit (default: 40)")
+    parser.add_argument("--seconds", type=float, default=25, help="of training (default: 25)")
     options = parser.parse_args(argv)
     seconds = finite_number("--seconds", options.seconds, 1e-3)
 

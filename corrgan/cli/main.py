@@ -15,7 +15,7 @@ from corrgan.errors import InputError
 from corrgan.io.layout import shown_readings
 
 COMMANDS = {
-    "demo": "train on the example stocks, sample and write a report",
+    "demo": "train the GAN on the example stocks, sample and write a report",
     "sample": "draw matrices from a classical or trained generator",
     "forecast": "draw the matrices and returns that your assets may have next",
     "train": "train a generator on your series",
