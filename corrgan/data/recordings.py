@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from corrgan.data.preparation import all_prepared
-from corrgan.data.screen import Mask
 from corrgan.data.sources import Source, find_files
 from corrgan.data.stamps import on_shared_days
 from corrgan.data.subjects import (
@@ -30,7 +29,6 @@ from corrgan.io.opening import SHEET_SUFFIXES
 from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording, summary
 from corrgan.io.orientation import MatrixError
 from corrgan.io.tabular import read_alike, read_tabular
-from corrgan.matrix.entries import Array
 from corrgan.resources import shipped
 
 MAX_FILE_BYTES = 4 * 2**30
@@ -93,10 +91,12 @@ def cleaned(
     recordings: list[Recording], chosen: Options, path: Source, simple: bool = False
 ) -> list[pd.DataFrame]:
     recordings = with_same_variables(all_prepared(recordings, chosen))
-    if simple:
-        recordings = [_with_simple_returns(part) for part in recordings]
+    if simple and any(part.kind != "prices" or part.conditions is not None for part in recordings):
+        raise InputError(
+            "simple is for prices without conditions; other values are given as the file holds them"
+        )
     labels = recordings[0].frame.columns
-    sound = np.array([_has_values(part.frame.to_numpy()) for part in recordings])
+    sound = np.array([~np.isnan(part.frame.to_numpy()).all(axis=0) for part in recordings])
     kept = sound.all(axis=0) | (not chosen.clean)
     notify_about(
         "left out of every recording, being faulty in some", labels[sound.any(axis=0) & ~kept]
@@ -104,17 +104,10 @@ def cleaned(
     if not kept.any():
         raise InputError(f"{path} has no sound column; the clean option, set to False, keeps all")
     frames = [part.frame if kept.all() else part.frame.loc[:, kept] for part in recordings]
+    frames = [np.expm1(frame) for frame in frames] if simple else frames
     for frame, part, subject in zip(frames, recordings, short_names(recordings), strict=True):
         frame.attrs.update(name=part.name, subject=subject, owner=owner(part))
     return frames
-
-
-def _with_simple_returns(recording: Recording) -> Recording:
-    if recording.kind != "prices" or recording.conditions is not None:
-        raise InputError(
-            "simple is for prices without conditions; other values are given as the file holds them"
-        )
-    return replace(recording, frame=np.expm1(recording.frame))
 
 
 @np.errstate(over="ignore", invalid="ignore")  # error codes such as 1e308 are looked for later
@@ -210,13 +203,6 @@ def _is_example(file: Path) -> bool:
     """Its prices are adjusted, though its header does not say so."""
     example = "stocks.csv.gz"
     return file.name == example and filecmp.cmp(file, shipped("data") / example, shallow=False)
-
-
-def _has_values(values: Array) -> Mask:
-    """Most columns show it in their last row, which saves a pass over the table."""
-    found = ~np.isnan(values[-1])
-    found[~found] = ~np.isnan(values[:, ~found]).all(axis=0)
-    return found
 
 
 def _kind(stated: str | None, given: str | None) -> str:
