@@ -5,8 +5,7 @@ from typing import Any
 
 from corrgan.cli.target_options import number_or_file
 from corrgan.errors import InputError
-from corrgan.io.records import read_records
-from corrgan.io.variables import is_one_list, read_numbers
+from corrgan.io.records import read_numbers
 from corrgan.matrix.labels import name_some
 
 PORTFOLIO = "an asset, `equal`, or a table of assets and weights"
@@ -19,12 +18,7 @@ def portfolio(given: str, names: list[str]) -> Any:
         return [1 / len(names)] * len(names)
     if not Path(given).expanduser().exists():
         raise InputError(f"a portfolio is {PORTFOLIO}, not {given}; there are {name_some(names)}")
-    if not is_one_list(given):
-        rows = read_records(given, header=False, as_text=True).dropna().to_numpy().tolist()
-        weighted = [row for row in rows if any(cell[-1].isdigit() for cell in row)]
-        if unknown := [" ".join(row) for row in weighted if set(names).isdisjoint(row)]:
-            raise InputError(f"{given} holds what is not forecast: {name_some(unknown)}")
-    return [weight or 0 for weight in read_numbers(given, names, len(names))]
+    return [weight or 0 for weight in read_numbers(given, names, len(names), no_others=True)]
 
 
 def drift(given: str, names: list[str]) -> Any:

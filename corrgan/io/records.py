@@ -64,12 +64,12 @@ def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
     return members
 
 
-def read_numbers(path: str, labels: Labels, dim: int) -> Any:
-    """Each variable's number, such as its strength."""
+def read_numbers(path: str, labels: Labels, dim: int, no_others: bool = False) -> Any:
+    """Each variable's number, such as its strength. `no_others` refuses rows for other labels."""
     if is_one_list(path):
         return read_values(Path(path).expanduser())
     names = variable_names(labels, dim)
-    cells = _by_label(path, None, names)
+    cells = _by_label(path, None, names, no_others)
     with about(path, notices=False):
         mark = decimal_mark(filter(None, cells), "", None)
         numbers = [to_number(cell or "", mark) for cell in cells]
@@ -109,7 +109,9 @@ def _named(columns: list[list[str]]) -> dict[str, list[str]]:
     return {name: cells[1:] for name, cells in zip(names, columns, strict=True)}
 
 
-def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
+def _by_label(
+    path: str, column: str | None, names: list[str], no_others: bool = False
+) -> list[Any]:
     """Each variable's cell in a table of labels and values, or in one column in their order."""
     import pandas as pd
 
@@ -133,6 +135,8 @@ def _by_label(path: str, column: str | None, names: list[str]) -> list[Any]:
             return per_variable("it", labels, len(names), names)
         if set(names).isdisjoint(labels):
             raise InputError(f"no column has the variables' labels, which are {name_some(names)}")
+        if no_others and (others := [each for each in labels if each and each not in names]):
+            raise InputError(f"it holds {name_some(others)}, which the data lack")
         if column not in [*columns, None] or (column is None and len(columns) > 1):
             raise InputError(
                 f"beside the labels it has the columns {name_some(list(columns), 20)}; keep one, "
