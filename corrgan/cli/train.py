@@ -36,6 +36,16 @@ def _train(values: dict[str, Any]) -> None:
     if sweeping and config.trainer.devices != 1 and slurm.started_tasks() == 1:
         # Lightning starts each worker by running the command again, which is the whole sweep.
         raise InputError("a sweep takes one device per job, unless SLURM starts the processes")
+    if is_stored and config.data.get("kind") != "matrices":
+        from corrgan.training.runs import RunFolder
+
+        # An earlier release may have chosen other variables from the same files.
+        if (
+            (state := RunFolder(str(config.out)).state())
+            and state.is_migrated
+            and state.record.labels
+        ):
+            config.data["variables"] = state.record.labels
     data = config.model.load(config.data)
     for key in config.data.keys() & {"path", "covariates"}:
         config.data[key] = _absolute(config.data[key])

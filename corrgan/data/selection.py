@@ -69,10 +69,12 @@ def default_estimator(pearson: Population) -> str:
     return "oas"
 
 
-def labelled_frames(recordings: list[Recording], fill: bool) -> Frames:
-    """The usable rows of the variables that share most of the history, in one order."""
+def labelled_frames(recordings: list[Recording], fill: bool, wanted: list[str] | None) -> Frames:
+    """The usable rows of the `wanted` variables, or of those that share most of the history."""
     recordings = with_same_variables(recordings)
-    kept = _two_or_more(long_columns(pd.concat([part.frame.notna() for part in recordings])))
+    present = pd.concat([part.frame.notna() for part in recordings])
+    has_wanted = wanted and set(wanted) <= set(present.columns)
+    kept = _two_or_more(pd.Index(wanted) if has_wanted else long_columns(present))
     frames = []
     for part in recordings:
         frame = part.frame[kept]
@@ -91,7 +93,7 @@ def anonymous_frames(recordings: list[Recording]) -> Frames:
     return [pd.DataFrame(f.to_numpy(), f.index).reindex(columns=range(max(widths))) for f in frames]
 
 
-def without_gaps(periods: Frames) -> Frames:
+def without_gaps(periods: Frames, all_wanted: bool) -> Frames:
     """The training period filled from its own data alone, and a held-out one's complete rows."""
     if not any(period.isna().any(axis=None) for period in periods):
         return periods
@@ -99,7 +101,7 @@ def without_gaps(periods: Frames) -> Frames:
     for period in periods:
         present = period[kept].notna()
         notify_about("left out columns that one side of the holdout lacks", kept[~present.any()])
-        kept = _two_or_more(long_columns(present))
+        kept = _two_or_more(kept[present.any()] if all_wanted else long_columns(present))
     training, *held_out = (period[kept] for period in periods)
     return [_simulated(training, training.isna()), *(complete_rows(p, _WAY_OUT) for p in held_out)]
 

@@ -41,6 +41,7 @@ class Cutting:
     holdout: Any = None
     estimator: str | None = None
     fill: bool = True
+    variables: list[str] | None = None  # those of a resumed run, however short their histories
 
     @classmethod
     def taken_from(cls, data: dict[str, Any]) -> "Cutting":
@@ -65,7 +66,7 @@ def series_split(
     covariates: pd.DataFrame | None = None,
 ) -> Split:
     """Raw recordings, prepared in place and cut into windows. `covariates` has a row for each."""
-    dim, window, holdout, estimator, fill = astuple(cutting)
+    dim, window, holdout, estimator, fill, variables = astuple(cutting)
     if not labelled or dim not in (None, _width(recordings, dim)):
         recordings[:] = map(among_many, recordings)
     width = _width(all_prepared(recordings, options), dim)
@@ -75,14 +76,18 @@ def series_split(
     fill = fill and financial and len(recordings) == 1
     subjects, labels = subject_numbers(recordings), None
     blocks = subjects if covariates is None else _by_covariates(subjects, covariates)
-    frames = labelled_frames(recordings, fill) if labelled else anonymous_frames(recordings)
+    frames = (
+        labelled_frames(recordings, fill, variables) if labelled else anonymous_frames(recordings)
+    )
     sides, places = _sides(frames, subjects, holdout)
     if holdout and len(recordings) > 1:
         note_possible_runs(list(map(owner, recordings)))
         _note_copies(sides, [recordings[n].name for n in places[1]])
     given = sides[0][0]
     if fill and labelled:
-        sides = [[period] for period in without_gaps([period for (period,) in sides])]
+        sides = [
+            [period] for period in without_gaps([period for (period,) in sides], bool(variables))
+        ]
     elif fill:
         sides = [[without_short_gaps(period, span)] for (period,) in sides]
     if labelled:

@@ -11,6 +11,7 @@ import corrgan as cg
 from corrgan.data.configured import load_split
 from corrgan.evaluation.seen import basis
 from corrgan.networks.storage import read_tensors
+from corrgan.training import runs
 
 STORED = Path(__file__).parent / "stored"
 
@@ -66,3 +67,21 @@ def test_subjects_that_were_grouped_otherwise_prove_nothing(tmp_path):
     now = load_split(path=tmp_path, kind="signals", holdout=0.3).description
     old = now | {"training": now["training"] | {"end": 6}, "held_out": None}
     assert (basis(old, now), basis(now, now)) == ("possibly in-sample", "held out")
+
+
+def test_an_earlier_run_keeps_a_variable_that_a_new_one_would_leave_out(
+    command, returns, tmp_path, monkeypatch
+):
+    returns.to_parquet(path := tmp_path / "returns.parquet")
+    data = [f"data.path={path}", "data.kind=returns", "data.window=40", "model.cache_size=50"]
+    assert (
+        command("train", *data, "model=factor", "trainer.max_steps=1", f"out={tmp_path}").code == 0
+    )
+    returns.assign(AAA=returns["AAA"].iloc[200:]).to_parquet(path)
+    resume = ["train", "resume=true", f"out={tmp_path}", "trainer.max_steps=2"]
+    assert "other data" in command(*resume).err
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "read_tensors", lambda *a: read_tensors(*a)._replace(is_migrated=True))
+        assert command(*resume).code == 0
+    assert command(*resume[:-1], "trainer.max_steps=3").code == 0
+    assert cg.load(tmp_path).labels == list(returns)
