@@ -1,6 +1,7 @@
 """The network that learns each variable of a market, and draws them unnamed."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from corrgan.networks.layers import SamplingLayer, project
 
 ROSTER = ["model=factor", "model/generator=roster", "model.cache_size=1024", "model.width=16"]
 SHAPES = "model.shapes=[[8,100,1],[8,400,1]]"
+PINNED = Path(__file__).parent / "stored" / "3" / "equities.npz"
 ROWS, TWINS, LISTING = 2000, (10, 11), 1000
 
 
@@ -98,6 +100,23 @@ def test_a_run_resumes(command, tmp_path):
     before = cg.load(tmp_path).sample(5, rng=0)
     assert run("trainer.max_steps=11", "resume=true").code == 0
     assert 0 < np.abs(cg.load(tmp_path).sample(5, rng=0) - before).max() < 0.05
+
+
+def test_an_anonymous_network_starts_from_its_variables_at_an_average_date(market, model):
+    still = ["data.dim=8", "model.cache_size=1024", "model.generator_rate=0"]
+    child = cg.train(market, window=100, init=model, max_steps=1, seed=0, overrides=still).network
+    parent, inputs = model.network, torch.ones(1, 16)
+    assert child.name == "anonymous"
+    torch.testing.assert_close(child.places, parent.places)
+    average = parent.trunk[1:](parent.trunk[0](inputs) + parent.calendar(torch.zeros(64)))
+    torch.testing.assert_close(child._state(torch.ones(1, 19), 100, inputs), average)
+
+
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@pytest.mark.parametrize(("dim", "window"), [(12, 252), (12, 400), (12, 40), (600, 252)])
+def test_equities_repeats_the_draws_that_it_was_shipped_with(dim, window):
+    drawn = cg.load("equities", dim=dim, window=window).sample(4, rng=0)[:, :12, :12]
+    assert off_diagonal(drawn) == pytest.approx(np.load(PINNED)[f"{dim}x{window}"], abs=2e-4)
 
 
 @pytest.mark.parametrize(

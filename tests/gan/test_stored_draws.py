@@ -21,15 +21,13 @@ def draws(name):
     if name == "fmri":  # the labelled factor model, with covariates
         drawn = cg.load(name).given(covariates={"age": 12}).sample(1000, rng=0)[:, ::12, ::12]
         return np.array([drawn.mean(0), drawn.std(0)])
-    model = cg.load("equities", dim=5) if name == "equities" else cg.load(path)
+    model = cg.load(path)
     drawn = (model.given(covariates={"age": 30}) if model.covariates else model).sample(3000, rng=0)
     return np.array([drawn.mean(0), drawn.std(0)])
 
 
 @pytest.mark.filterwarnings("ignore::corrgan.Notice")
-@pytest.mark.parametrize(
-    "name", ["forecast", "mixture", "anonymous", "labelled", "fmri", "equities"]
-)
+@pytest.mark.parametrize("name", ["forecast", "mixture", "anonymous", "labelled", "fmri"])
 def test_a_stored_model_draws_its_law(name):
     drawn, stored = draws(name), np.load(STORED / "laws.npz")[name]
     assert drawn == pytest.approx(stored, abs=0.025)

@@ -1,6 +1,7 @@
 """Random subsets of a wider market, and what trains on them."""
 
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from corrgan.networks.primitives import permutations, sort_correlations
 from corrgan.training.matrices.stream import MatrixStream
 from corrgan.training.soap import TURN_STEPS, Soap
 
+PARENT = Path(__file__).parent / "stored" / "2" / "stirred" / "steady.safetensors"
 SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024", "model.width=16"]
 
 
@@ -42,9 +44,9 @@ def test_subsets_of_a_market_are_learned_and_the_run_resumes(command, tmp_path):
 
 def test_fine_tuning_starts_from_the_parents_average_window(command, tmp_path):
     shapes = "model.shapes=[[8,252,1],[5,252,1],[8,60,1]]"
-    still = ["trainer.max_steps=1", "model.generator_rate=0", "init=equities"]
+    still = ["trainer.max_steps=1", "model.generator_rate=0", f"init={PARENT}"]
     assert command("train", *SMALL[:-1], shapes, *still, f"out={tmp_path}").code == 0
-    parent, child = cg.load("equities").network, cg.load(tmp_path, allow_failed=True).network
+    parent, child = (cg.load(each, allow_failed=True).network for each in (PARENT, tmp_path))
     inputs, regimes = torch.ones(1, 16), torch.ones(1, 19)
     torch.testing.assert_close(
         child._state(regimes, 252, inputs), parent._state(0 * regimes, 252, inputs)

@@ -118,7 +118,8 @@ class AnonymousNetwork(FactorNetwork):
         )
         places = nn.functional.embedding(clusters, self.places) + shift
         residual = residual_correlations(places, share, variety * design.max_shared)
-        others = math.sqrt(variety) * others + self.signed * noise[..., 1:]
+        signs = nn.functional.pad(noise[..., 1:], (0, design.factors - design.own_noise))
+        others = math.sqrt(variety) * others + self.signed * signs
         root = torch.linalg.cholesky_ex(residual)[0] * (variety * scale).exp()
         if design.template:
             rows = self.template[(uniforms[:, 0] * self.dim).long()]

@@ -12,7 +12,7 @@ from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
 from corrgan.gan.features import REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import SamplingLayer, perceptron, unit_diagonal
-from corrgan.networks.primitives import permutations, randn
+from corrgan.networks.primitives import argsort, permutations, randn
 from corrgan.networks.regimes import Luck, RegimePrior
 
 DATE = REGIME_SIZE  # in a regime: the middle of its window, as a share of the history
@@ -92,6 +92,8 @@ class RosterNetwork(FactorNetwork):
         """Other data have other dates, so the calendar is left at its average."""
         weights, dated = super().transferable(window), ("calendar", "history", "listed")
         weights["trunk.0.bias"] = weights["trunk.0.bias"] + weights["calendar.0.bias"]
+        # These were never trained, and at full size would drown what was.
+        weights["traits.noise.weight"] = 0.3 * weights["traits.noise.weight"]
         return {name: each for name, each in weights.items() if not name.startswith(dated)}
 
     def _between(self, tables: Tensor, window: int) -> Tensor:
@@ -108,10 +110,8 @@ class RosterNetwork(FactorNetwork):
         first, last = self._between(self.listed, request.window)
         wait = torch.maximum(first - dates, dates - last).relu() * self.design.dates
         keys = wait + torch.rand(wait.shape, generator=rng, device=rng.device)
-        count = min(request.dim, self.design.clusters)
-        chosen = keys.topk(count, largest=False, sorted=request.dim > count).indices
-        order = permutations(rng, len(dates), request.dim)
-        return chosen.gather(1, order % count) + order // count * count
+        count, order = self.design.clusters, permutations(rng, len(dates), request.dim)
+        return argsort(keys).gather(1, order % count) + order // count * count
 
     def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
         pitches = torch.arange(1, self.design.waves + 1, device=regimes.device)
