@@ -116,7 +116,7 @@ def _block(grid: Grid, head: Head, numbered: bool) -> Found:
         if (left or last) and above[dim:]
         else above
     )
-    if label is None and len(above) == right + 1 and not grid.holds_entries(ceiling):
+    if label is None and len(above) == right + 1:
         raise InputError(f"its header has {len(above)} names over {dim} columns of numbers")
     heads = distinct(heads) if len(heads) == dim and all(heads) else []
     require_shape((len(rows), dim) if not dim or len(rows) % dim else (len(rows) // dim, dim, dim))

@@ -21,7 +21,8 @@ from corrgan.matrix.entries import Array
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 _NAMES = {mark: name for name, mark in SEPARATORS.items()}
-HEAD_ROWS, _WIDE_HEAD_ROWS = 100, 24  # titles and headers are among these
+HEAD_ROWS = 100  # titles and headers are among these
+_WIDE_HEAD_ROWS = 24  # are enough, if half of them reach rows that are slow to split
 _COLUMNS_SEEN = 32  # at each end: enough to judge a row, however wide the table is
 _WORTH_ARROW = 2**16  # cells that take as long one by one as Arrow takes to load
 _FILLED = re.compile(rb"[\w?\x80-\xff]|(?<!-)-(?!-)")  # unlike a rule of dashes
@@ -49,7 +50,7 @@ class Grid:
             refuse_options("a spreadsheet", separator=self._is_sheet or None)
             one_of("separator", said, [*SEPARATORS, *_NAMES])
         self.separator = SEPARATORS.get(said, said) if said else _find_separator(self.lines)
-        wide = max(map(len, self.lines[:_WIDE_HEAD_ROWS]), default=0) > 2000
+        wide = len(b"".join(self.lines[_WIDE_HEAD_ROWS // 2 :][:1])) > 2000
         seen = self.lines[: _WIDE_HEAD_ROWS if wide else HEAD_ROWS]
         self.head = [split(line.decode(), self.separator) for line in seen]
         self.dashes: set[tuple[int, int]] = set()
@@ -106,7 +107,9 @@ class Grid:
     def numbers(self, rows: Sequence[int], columns: Sequence[int], in_order: bool = True) -> Array:
         """Rows `in_order` that are each a cell shorter are an upper triangle, set flush left."""
         longest = self.length(rows[0])
-        flush = in_order and rows[1:] and longest - len(rows) <= 1
+        flush = (
+            in_order and rows[1:] and longest - len(rows) <= 1 and self._cell(rows[0], columns[0])
+        )
         flush = flush and all(self.length(i) == longest - n for n, i in enumerate(rows))
         if len(rows) * len(columns) > _WORTH_ARROW and not flush:
             with suppress(ValueError):

@@ -70,7 +70,8 @@ def find_head(grid: Grid, header: bool | None = False) -> Head:
         below = [rows[n] for n in range(first + 1, count) if widths[n] == widths[first]]
         header = _holds_names(rows[first], below, usual, grid.mark)
         top = None if header else top
-    return Head(top, first).named() if header else Head(top, first)
+    dated = ("date", "date") in zip(map(cell_kind, rows[first]), usual, strict=False)
+    return Head(top, first).named() if header and not dated else Head(top, first)
 
 
 def _is_comment(row: list[str]) -> bool:

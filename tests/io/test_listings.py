@@ -85,6 +85,7 @@ def test_a_key_picks_a_block_or_a_column_and_is_otherwise_refused(saved):
         (",a,b\na,1,.5\nb,.5,1\nTotal,1.5,1.5\n", "square"),
         ("a\nb,.5\nc,.3,.2\n", "'a' may be a title, or the first row of a triangle"),
         (",a,b,c\na,one,.5,.3\nb,.5,1,.2\nc,.3,.2,1\n", "'one'"),
+        ("1,2,3\n,,\n.5,,\n.3,.2,\n", "square"),
         ("a\n7203,.5\nc,.3,.2\n", "'a' may be a title"),
     ],
 )
@@ -99,6 +100,11 @@ def test_a_row_with_a_blank_diagonal_is_no_header(header, blank, saved):
     text = header + "a;_;.5;.3\nb;.5;_;.2\nc;.3;.2;_\n".replace("_", blank)
     matrix, labels = read_matrices(saved(text))
     assert (labels, matrix[np.triu_indices(3, 1)].tolist()) == (["a", "b", "c"], [0.5, 0.3, 0.2])
+
+
+def test_a_blank_diagonal_of_two_is_no_triangle(saved):
+    matrix = read_matrices(saved(",a,b\na,,.5\nb,.5,\n")).matrices
+    assert_array_equal(matrix, [[np.nan, 0.5], [0.5, np.nan]])
 
 
 def test_a_stack_s_variables_may_be_numbers(saved):
