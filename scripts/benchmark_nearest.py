@@ -15,7 +15,7 @@ import pandas as pd
 from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
-from corrgan.io import read_matrices, write_matrices
+from corrgan.io import write_matrices
 
 rng = np.random.default_rng(0)
 
@@ -130,8 +130,6 @@ def tools():
             "pandas `to_csv`",
             to_csv,
         )
-        read_csv = partial(pd.read_csv, path, header=None)
-        yield "Read CSV, d = 1,000", partial(read_matrices, path), "pandas `read_csv`", read_csv
 
 
 def tool_rows():

@@ -107,10 +107,9 @@ class Grid:
     def numbers(self, rows: Sequence[int], columns: Sequence[int], in_order: bool = True) -> Array:
         """Rows `in_order` that are each a cell shorter are an upper triangle, set flush left."""
         longest = self.length(rows[0])
-        flush = (
-            in_order and rows[1:] and longest - len(rows) <= 1 and self._cell(rows[0], columns[0])
-        )
-        flush = flush and all(self.length(i) == longest - n for n, i in enumerate(rows))
+        shorter = all(self.length(i) == longest - n for n, i in enumerate(rows))
+        flush = in_order and shorter and len(rows) >= max(2, longest - 1)
+        flush = flush and bool(self._cell(rows[0], columns[0]))
         if len(rows) * len(columns) > _WORTH_ARROW and not flush:
             with suppress(ValueError):
                 return self._by_arrow(rows, columns)

@@ -85,7 +85,7 @@ def test_a_key_picks_a_block_or_a_column_and_is_otherwise_refused(saved):
         (",a,b\na,1,.5\nb,.5,1\nTotal,1.5,1.5\n", "square"),
         ("a\nb,.5\nc,.3,.2\n", "'a' may be a title, or the first row of a triangle"),
         (",a,b,c\na,one,.5,.3\nb,.5,1,.2\nc,.3,.2,1\n", "'one'"),
-        ("1,2,3\n,,\n.5,,\n.3,.2,\n", "square"),
+        ("1,2,3\n,,\n.5,,\n.3,.2,\n", "differ from their mirror"),
         ("a\n7203,.5\nc,.3,.2\n", "'a' may be a title"),
     ],
 )

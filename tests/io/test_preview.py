@@ -13,9 +13,6 @@ SHAPES = {
     "no header": lambda prices: prices.to_csv(header=False, date_format="%m/%d/%y"),
     "long": lambda prices: prices.melt(ignore_index=False).to_csv(header=["Ticker", "Close"]),
     "previous": lambda prices: prices.iloc[:, 1:3].to_csv(header=["Close", "pre_close"]),
-    "own dates": lambda prices: pd.concat(
-        [prices.AAA.reset_index(), prices.BBB[1:].reset_index()], axis=1
-    ).to_csv(header=["AAA", "", "BBB", ""], index=False),
     "turned": lambda prices: prices.T.to_csv(),
     "yfinance": lambda prices: pd.concat({"Close": prices, "Open": prices**2}, axis=1).to_csv(),
 }

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import corrgan as cg
 from corrgan.data import recordings as reading
+from corrgan.io.layout import Layout
 from corrgan.io.table import read_blocks, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
@@ -293,6 +294,11 @@ def test_a_first_row_that_could_be_either_stops_the_read(first, draw, saved):
         cg.read_series(path, kind="signals")
     pd.testing.assert_frame_equal(cg.read_series(path, kind="signals", header=True), table * 1.0)
     assert len(cg.read_series(path, kind="signals", header=False, clean=False)) == 41
+
+
+def test_a_dated_row_is_never_the_header(saved):
+    rows = "".join(f"2020-01-1{n},1.5,2020-01-1{n},2.5\n" for n in range(4))
+    assert len(read_table(saved("AAA,,BBB,\n" + rows), Layout(header=True))) == 4
 
 
 def test_a_first_row_like_the_others_is_data(saved):
