@@ -76,7 +76,7 @@ def test_a_stored_run_on_subsets_resumes_at_the_regimes_that_it_learned(tmp_path
 def test_each_stored_moment_finds_its_weights(version):
     tensors, *_ = read_tensors(STORED / version / "resume.safetensors", "training state")
     moments = {key: each for key, each in tensors.items() if key.endswith("/exp_avg")}
-    assert len(moments) >= {"1": 21, "2": 12}[version]
+    assert len(moments) >= {"1": 21, "2": 12, "3": 21}[version]
     for key, moment in moments.items():
         _, player, name, _ = key.split("/")
         assert moment.shape == tensors[f"{player}.{name}"].shape
