@@ -18,6 +18,7 @@ column: null
 time: null
 orientation: null
 date_format: null
+next_day: null      # the columns whose late times begin a day; []: none
 separator: null
 decimal: null
 header: null

@@ -58,7 +58,7 @@ def configured_recordings(
     if tickers is not None:
         from corrgan.io.yahoo import download_prices
 
-        options.refuse((*FILE_OPTIONS, "columns"), "a download")
+        options.refuse((*FILE_OPTIONS, "columns", "next_day"), "a download")
         if path is not None or options.kind not in (None, "prices"):
             raise InputError("data.tickers downloads prices; leave data.path and data.kind unset")
         prices = download_prices(tickers, start=options.start, end=options.end, cache=cache)

@@ -160,7 +160,8 @@ def _of_tables(
 ) -> Split:
     cutting = Cutting.taken_from(data)
     options = Options.checked(**data)
-    options.refuse((*FILE_OPTIONS, "columns", "bin_width", "condition"), "a table in memory")
+    of_files = (*FILE_OPTIONS, "columns", "bin_width", "condition", "next_day")
+    options.refuse(of_files, "a table in memory")
     count, first = len(tables.recordings), tables.recordings[0].frame.columns
     if covariates is not None:
         if count == 1:

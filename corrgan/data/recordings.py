@@ -10,7 +10,7 @@ import pandas as pd
 
 from corrgan.data.preparation import all_prepared
 from corrgan.data.sources import Source, find_files
-from corrgan.data.stamps import on_shared_days
+from corrgan.data.stamps import on_local_days
 from corrgan.data.subjects import (
     bids_subject,
     note_names_in_several_files,
@@ -59,6 +59,8 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         bin_width: The width of the bins for spike times, in their unit.
         condition: The column of trial conditions. Variables are standardised within each.
         date_format: A `strptime` format, for dates such as 01/02/2024.
+        next_day: The columns whose late times begin the next day, as Tokyo's midnights do in
+            UTC; or "none".
         separator: "comma", "semicolon", "tab", "bar" or "space", or that character.
         decimal: "." or ",", for numbers such as 1,234.
         header: Whether the first row holds names, where it holds only whole numbers.
@@ -139,8 +141,8 @@ def raw_recordings(path: Source, options: Options, *, kind_needed: bool = True) 
             frame = part.frame if part.previous is None else _adjusted(part.frame, part.previous)
             if options.columns:
                 frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
-            if part.kind in FINANCIAL and options.clean:
-                frame = on_shared_days(frame, part.kind, part.zoned)
+            if part.conditions is None:
+                frame = on_local_days(frame, part.zoned, options.next_day)
             splits = part.splits if part.previous is None else "name"
             recordings[position] = replace(
                 part, frame=frame, previous=None, splits=splits, layout=layout

@@ -1,69 +1,70 @@
-"""Columns whose days begin on the evening before, as Tokyo's do in UTC, or currencies' in New York.
+"""The date of a daily row whose time is late in the day.
 
-A stamp late in the day may be its close, or the start of the next day. A reading under which a
-column moves with the others' tomorrow, and not with their today, is ruled out.
+Such a time may be a close, or the start of the next day: Tokyo's midnight in UTC, or that of the
+currencies' day in New York. Only the calendar can rule one of the two out.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from corrgan.data.periods import days_apart
-from corrgan.errors import notify_about
-from corrgan.matrix.entries import Array
+from corrgan.data.screen import Mask
+from corrgan.errors import InputError, name_some, notify_about
+from corrgan.io.columns import positions_of
+from corrgan.io.dates import may_begin_a_day, one_a_day
 
-_ROWS_SEEN = 2000
-_CLEAR = 3.5  # standard errors
-_FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
 _DAY = pd.Timedelta(days=1)
+_NOON = 12  # in UTC: midnight in New Zealand's winter, but also the close in Riyadh
 
 
-def on_shared_days(frame: pd.DataFrame, kind: str, zoned: bool) -> pd.DataFrame:
-    """Dates that never had a time zone are only moved to fit the other columns' calendar."""
-    index = frame.index
-    if not isinstance(index, pd.DatetimeIndex) or min(frame.shape) < 2:
+def on_local_days(frame: pd.DataFrame, zoned: bool, next_day: Sequence[str] | None) -> pd.DataFrame:
+    """One row a date, if no column has two values in a day. `next_day` is the user's option."""
+    times = frame.index
+    if not isinstance(times, pd.DatetimeIndex) or not _has_daily_times(frame):
+        if next_day:
+            raise InputError("next_day is for daily rows with a late time of day; leave it unset")
         return frame
-    recent = frame.iloc[-_ROWS_SEEN:]
-    days = recent.index.day_of_week
-    if not recent.index.is_normalized or (_SUNDAY not in days and days_apart(recent.index) < 5):
-        return frame
-    may_differ = zoned or recent.isna().any(axis=None)
-    if not may_differ or not (early := _early(recent, kind, zoned)).any():
-        return frame
-    notify_about(
-        "took each time for the start of the next day, with which the values move, in",
-        frame.columns[early],
+    present, late = frame.notna().to_numpy(), may_begin_a_day(times, zoned)
+    if next_day is None:
+        ahead = _ahead(times, present, late, frame.columns)
+        notify_about("took late times for the start of the next day in", frame.columns[ahead])
+    else:
+        named = positions_of(next_day, list(frame.columns), "next_day")
+        ahead = np.isin(range(frame.shape[1]), named)
+    moved = late[:, None] & ahead
+    parts = frame.mask(moved), frame.where(moved).shift(freq=_DAY)
+    rows = pd.concat([part.dropna(how="all") for part in parts])
+    return rows.groupby(rows.index.normalize()).last()
+
+
+def _has_daily_times(frame: pd.DataFrame) -> bool:
+    if one_a_day(frame.index):
+        return not frame.index.is_normalized
+    return all(one_a_day(values.dropna().index) for _, values in frame.items())
+
+
+def _ahead(times: pd.DatetimeIndex, present: Mask, late: Mask, names: pd.Index) -> Mask:
+    """The columns whose late times begin a day."""
+    mondays, *_, fridays, saturdays, sundays = (
+        present[late & (times.day_of_week == day)].sum(axis=0) for day in range(7)
     )
-    parts = [frame.loc[:, early].shift(freq=_DAY), frame.loc[:, ~early]]
-    return pd.concat([part.dropna(how="all") for part in parts], axis=1, sort=True)[frame.columns]
-
-
-@np.errstate(all="ignore")
-def _early(frame: pd.DataFrame, kind: str, zoned: bool) -> np.ndarray:
-    if kind == "prices":
-        frame = np.log(frame.ffill()).diff().where(frame.notna())
-    ranks = frame.rank()
-    scores = (ranks - ranks.mean()) / ranks.std()
-    today, tomorrow = scores.to_numpy(), scores.reindex(scores.index + _DAY).to_numpy()
-    # Left as it is, a month's last day would go with the others' first day of that month.
-    same, shared = _links(today, scores.ffill(limit=1).to_numpy())[0], _links(today, today)[1]
-    ahead, met = _links(today, tomorrow)
-    # What trades from Monday to Friday is dated rightly, though it may well lead other markets.
-    counts = frame.notna().groupby(frame.index.day_of_week).sum().reindex(range(7), fill_value=0)
-    weekdays = counts.loc[_FRIDAY] > 10 * counts.loc[_SATURDAY]
-    leads = (met > (0.9 if zoned else 1.1) * shared) & ((ahead - same) * np.sqrt(met) > _CLEAR)
-    if zoned:  # weeks or months that meet only a day later need no more proof
-        leads |= (met > 2 * shared) & (ahead > same)
-    early = leads.any(axis=1) & ~weekdays.to_numpy()
-    if not early.any() or early.all():
-        return np.zeros_like(early)
-    # The others go with the side whose dates and moves they share.
-    likeness = same + shared / shared.diagonal().clip(1)[:, None]
-    early |= likeness[:, early].mean(axis=1) > likeness[:, ~early].mean(axis=1) + 0.1
-    across = np.ix_(early, ~early)
-    return early & (ahead[across].sum() > same[across].sum())
-
-
-def _links(first: Array, second: Array) -> tuple[Array, Array]:
-    """For each pair of columns, the size of their correlation, and the rows that they share."""
-    counts = np.isfinite(first).T.astype(float) @ np.isfinite(second)
-    return np.abs(np.nan_to_num(first).T @ np.nan_to_num(second)) / counts.clip(1), counts
+    # Unless a market never rests, it rests on Saturdays: the empty day, or the one after it.
+    ahead = 10 * fridays < np.minimum(sundays, mondays)
+    ahead &= present[late & (times.hour != _NOON)].any(axis=0)
+    doubtful = present[late].any(axis=0) & ~ahead & (fridays <= 10 * saturdays)
+    days = times.normalize()
+    own = days[late & present[:, doubtful].any(axis=1)].unique()
+    others = days[~late & present.any(axis=1)]
+    others = others.append(days[late & present[:, ahead].any(axis=1)] + _DAY)
+    others = others.append(days[late & present[:, ~(ahead | doubtful)].any(axis=1)])
+    same, following = own.isin(others).sum(), (own + _DAY).isin(others).sum()
+    if following > 4 * same:  # weeks or months that meet the others' only a day later
+        return ahead | doubtful
+    if 4 * following > same:
+        raise InputError(
+            f"the times of {name_some(list(names[doubtful]))} are late in the day, so each may "
+            "end its date or begin the next, as an eastern midnight in UTC does; set next_day to "
+            "the columns whose times begin a day, or to none (--next-day, or data.next_day)"
+        )
+    return ahead

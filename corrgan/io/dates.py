@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify, without_warnings_from
 from corrgan.io.numerals import MONTH
@@ -36,7 +37,7 @@ def parse_dates(text: pd.Series, date_format: str | None) -> pd.Index:
         local = pd.Index(bare.to_pandas(), spellings.dtype)
         if local.equals(spellings):
             times = _dates(local, date_format) if date_format else _guessed_dates(local)
-            times = times.normalize() if _one_a_day(times) else times
+            times = _as_days(times, in_utc=False)
         else:
             form = date_format and re.sub(r" ?(GMT|UTC)?(%?Z|%z)$", "", date_format)
             times = _zoned(_dates(local, form) if form else _guessed_dates(local), spellings)
@@ -58,8 +59,7 @@ def iso_dates(cells: pa.ChunkedArray) -> pd.DatetimeIndex | None:
         times = pd.DatetimeIndex(cells.cast(pa.timestamp("us")).to_numpy())
     except pa.ArrowInvalid:
         return None
-    twice_a_day = len(times) > 2 and len({*times[:3].normalize()}) < len({*times[:3]})
-    return times.normalize() if not twice_a_day and _one_a_day(times) else times
+    return _as_days(times, in_utc=False)
 
 
 def numeric_format(first: str, cells: pa.ChunkedArray) -> str | None:
@@ -101,7 +101,8 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
         finest = values * 1000.0 ** (units.max() - units)
         times = pd.to_datetime(finest, unit=("s", "ms", "us", "ns")[units.max()], errors="coerce")
         # A clock that counts from a recording's start passes through every size.
-        return None if times.hasnans or finest.max() > 100 * finest.min() else _from_utc(times)
+        is_clock = times.hasnans or finest.max() > 100 * finest.min()
+        return None if is_clock else _as_days(times, in_utc=True)
     elif (values % 1).any():
         months, years = np.divmod(np.round(values.clip(-99, 99) * 1e4, 6), 1e4)
         whole = not (years % 1).any() and len(set(months)) > 2
@@ -111,15 +112,13 @@ def calendar_dates(values: Array) -> pd.DatetimeIndex | None:
         times = pd.to_datetime(values, unit="D", origin=EPOCHS["excel"])
     else:
         return None
-    if times.hasnans:
-        return None
-    return times.normalize() if _one_a_day(times) else times
+    return _as_days(times, in_utc=False)
 
 
 def point_in_time(name: str, value: Any, index: pd.Index, *, closing: bool = False) -> Any:
     """A user's bound as a point on the axis. A closing bound of 2015 takes in all of 2015."""
     dated = isinstance(index, pd.DatetimeIndex)
-    instant = dated and re.search(_OFFSET, str(value)) and not _one_a_day(index)
+    instant = dated and re.search(_OFFSET, str(value)) and not one_a_day(index)
     if instant and index.tz is None:
         raise InputError(f"the table's times have no time zone; give {name} without one")
     try:
@@ -151,33 +150,32 @@ def is_intraday(times: pd.Index) -> bool:
     )
 
 
-def on_local_days(frame: pd.DataFrame) -> pd.DataFrame:
-    """One row a day, where each column of a table in UTC has its own market's time of day."""
-    if not isinstance(frame.index, pd.DatetimeIndex) or frame.index.is_normalized:
-        return frame
-    columns = []
-    for _, values in frame.items():
-        values = values.dropna()
-        if not _one_a_day(values.index):
-            return frame
-        columns.append(values)
-    notify("the columns have different times of day; joined them by their dates")
-    days = frame.index[frame.index == frame.index.normalize()]
-    return pd.concat([own.set_axis(_days(own.index, days)) for own in columns], axis=1, sort=True)
+def one_a_day(times: pd.DatetimeIndex) -> bool:
+    """The first few rows settle it for most intraday tables."""
+    return all(
+        some.is_normalized or some.normalize().nunique() == some.nunique()
+        for some in (times[:100], times)
+    )
+
+
+def may_begin_a_day(times: pd.DatetimeIndex, in_utc: bool) -> NDArray[np.bool_]:
+    """Midnights east of Greenwich; in local time, the evenings on which trade in futures begins."""
+    whole = times == times.floor("h")
+    if not in_utc:
+        return whole & (times.hour >= 17)
+    # Before 16:00, a time off the hour is a close in the Middle East.
+    return (whole & (times.hour >= 11)) | ((times == times.floor("15min")) & (times.hour >= 16))
 
 
 def shown(time: object) -> str:
     return str(time).removesuffix(" 00:00:00")
 
 
-def _days(times: pd.DatetimeIndex, others: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """An eastern midnight shows in any calendar, if it is the eve of the `others` all along."""
-    own, following = times.normalize(), times.normalize() + pd.Timedelta(days=1)
-    misfits = [len(days.symmetric_difference(others)) for days in (own, following)]
-    if (times.hour >= 11).all() and misfits[1] < min(misfits[0], len(times) / 10):
-        notify("took times late in the UTC day for the start of the next day, as the others' are")
-        return following
-    return _from_utc(times).normalize()
+def _as_days(times: pd.DatetimeIndex, in_utc: bool) -> pd.DatetimeIndex:
+    """Daily rows lose their time of day, unless it leaves their date open."""
+    if not one_a_day(times) or times.is_normalized:
+        return times
+    return times.where(may_begin_a_day(times, in_utc), times.normalize())
 
 
 def _zoned(local: pd.DatetimeIndex, spellings: pd.Index) -> pd.DatetimeIndex:
@@ -185,32 +183,11 @@ def _zoned(local: pd.DatetimeIndex, spellings: pd.Index) -> pd.DatetimeIndex:
     found = pc.extract_regex(pa.array(spellings), _OFFSET).flatten()[1].fill_null("")
     codes, offsets = pd.factorize(found.to_pandas())
     if not any(shifts := [pd.Timestamp(f"2000-01-01T00:00{each}").utcoffset() for each in offsets]):
-        return _from_utc(local)
-    if _one_a_day(local):
-        return local.normalize()
+        return _as_days(local, in_utc=True)
     if not is_intraday(local):
-        return local
+        return _as_days(local, in_utc=False)
     notify("converted the times to UTC, in which start, end and sampling count too")
     return local - pd.to_timedelta(shifts).fillna(pd.Timedelta(0))[codes]
-
-
-def _from_utc(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Daily rows as dates. A day that begins east of Greenwich is stamped with the one before."""
-    late = times[times.hour >= 11]
-    no_fridays = 10 * (late.day_of_week == 4).sum() < (late.day_of_week == 6).sum()
-    if no_fridays and times.day_of_week.nunique() >= 5 and not _are_closes(late):
-        days = (times + pd.Timedelta(hours=13)).normalize()
-        if days.nunique() == times.nunique():
-            notify("took times late in the UTC day, Sunday's too, for the start of the next day")
-            return days
-    # Late times that each precede a midnight are another column's, which `on_local_days` dates.
-    eves = len(late) and late.ceil("D").isin(times).mean() > 0.9
-    return times.normalize() if _one_a_day(times) and not eves else times
-
-
-def _are_closes(times: pd.DatetimeIndex) -> bool:
-    """Markets that open on Sundays close at noon in UTC, or off the hour and before 16:00."""
-    return bool((times.hour == 12).all() or ((times.hour < 16) & (times.minute > 0)).mean() > 0.5)
 
 
 def _past_midnight(seconds: pd.Index) -> pd.Index:
@@ -271,10 +248,6 @@ def _guessed_dates(text: pd.Index) -> pd.DatetimeIndex:
 
 def _first_month(quarter: re.Match[str]) -> str:
     return f"{quarter[3] or quarter[4]}-{3 * int(quarter[1] or quarter[2] or quarter[5]) - 2}"
-
-
-def _one_a_day(times: pd.DatetimeIndex) -> bool:
-    return times.is_normalized or times.normalize().nunique() == times.nunique()
 
 
 def _in_order(times: pd.Index) -> bool:

@@ -39,6 +39,7 @@ class Options:
     bin_width: float | None = None
     condition: Any = None
     date_format: str | None = None
+    next_day: Sequence[str] | None = None
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None
@@ -55,6 +56,8 @@ class Options:
                 raise InputError(f"{name} takes one value, not {given[name]!r}")
         if given.get("columns") is not None:
             given["columns"] = column_names(given["columns"])
+        if (named := given.get("next_day")) is not None:
+            given["next_day"] = [] if str(named) in ("none", "[]") else column_names(named)
         given["missing_codes"] = code_values(given.get("missing_codes"))
         if given.get("time") in ("false", "False"):  # from a command line or a config
             given["time"] = False

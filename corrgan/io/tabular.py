@@ -13,7 +13,7 @@ import pyarrow as pa
 from corrgan.errors import InputError, held_notices
 from corrgan.io.alignment import ticker_of
 from corrgan.io.cells import sheets_in
-from corrgan.io.dates import has_zone, iso_dates, on_local_days
+from corrgan.io.dates import has_zone, iso_dates
 from corrgan.io.delimited import as_array, parse
 from corrgan.io.grid import SEPARATORS, split
 from corrgan.io.inference import Roles, infer_layout
@@ -121,7 +121,7 @@ def _recordings(
     index = time_axis(table, time, table.layout.date_format, roles.financial) if time else None
     names = [roles.names.get(j, ticker) for j in used + roles.previous]
     frame = pd.DataFrame(values, index, names, copy=False)
-    zoned = roles.financial and bool(time) and has_zone(str(table.cells[time[-1]][0]).strip())
+    zoned = bool(time) and has_zone(str(table.cells[time[-1]][0]).strip())
     keys = table.keys(owners) if owners else None
     for rows in [slice(None)] if keys is None else frame.groupby(keys).indices.values():
         own = frame.iloc[rows]
@@ -129,8 +129,7 @@ def _recordings(
         for j in roles.variable:
             variables = table.labels(j)[rows]
             parts = [pivoted(part.iloc[:, 0], variables, options.columns) for part in parts]
-        parts = list(map(once_each, parts))
-        wide, *previous = map(on_local_days, parts) if zoned and not roles.condition else parts
+        wide, *previous = map(once_each, parts)
         labels = [table.labels(j)[rows][0] for j in owners]
         conditions = [
             pd.Series(np.array(table.labels(j)[rows]), own.index) for j in roles.condition

@@ -15,27 +15,53 @@ def stamped(prices, name, dates, zone):
     return pd.DataFrame({"time": times, "symbol": name, "close": prices[name].to_numpy()})
 
 
-@pytest.mark.parametrize("apart", [False, True], ids=["one table", "a folder"])
-@pytest.mark.parametrize("freq", ["D", "W-MON", "MS"])
-def test_eastern_midnights_in_utc(freq, apart, prices, returns, saved):
-    dates = pd.date_range("1995", periods=len(prices), freq=freq)
-    zones = ("Asia/Tokyo", "America/New_York", "Asia/Shanghai", "UTC")
+def in_zones(prices, dates, zones, apart, saved):
     parts = [stamped(prices, name, dates, zone) for name, zone in zip(prices, zones, strict=True)]
     path = saved(pd.concat(parts), index=False)
     for part in parts if apart else []:
         path = saved(part[["time", "close"]], f"t/{part.symbol[0]}.csv", index=False).parent
-    result = cg.read_series(path, kind="prices")
+    return path
+
+
+ASIA = ("Asia/Tokyo", "America/New_York", "Asia/Shanghai", "UTC")
+EUROPE = ("Europe/London", "Europe/Berlin", "Europe/Berlin", "Europe/Athens")
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["one table", "a folder"])
+@pytest.mark.parametrize("zones", [ASIA, EUROPE])
+@pytest.mark.parametrize("freq", ["B", "W-MON", "MS"])
+def test_the_calendar_shows_eastern_midnights(freq, zones, apart, prices, returns, saved):
+    dates = pd.date_range("1995", periods=len(prices), freq=freq)
+    result = cg.read_series(in_zones(prices, dates, zones, apart, saved), kind="prices")
     assert list(result.index) == list(dates[1:])
     assert_allclose(result, returns, atol=1e-12)
 
 
-@pytest.mark.parametrize(("freq", "rows"), [("D", 200), ("W-MON", 104), ("MS", 36)])
-def test_a_modest_correlation_is_enough(freq, rows, saved):
-    moves = 0.01 * cg.simulate([[1, 0.4], [0.4, 1]], rows - 1, rng=0, exact=True)
-    prices = np.exp(pd.DataFrame([[0, 0], *moves], columns=["A", "B"]).cumsum())
-    dates = pd.date_range("1995", periods=rows, freq=freq)
-    parts = [stamped(prices, "A", dates, "Asia/Tokyo"), stamped(prices, "B", dates, "UTC")]
-    assert_allclose(cg.read_series(saved(pd.concat(parts), index=False)), moves, atol=1e-12)
+@pytest.mark.parametrize("apart", [False, True], ids=["one table", "a folder"])
+def test_seven_days_a_week_fit_both_readings(apart, prices, returns, saved, command):
+    dates = pd.date_range("1995", periods=len(prices))
+    path = in_zones(prices, dates, ASIA, apart, saved)
+    with pytest.raises(cg.InputError, match=r"times of AAA, CCC are late.*set next_day"):
+        cg.read_series(path)
+    assert_allclose(cg.read_series(path, next_day=["AAA", "CCC"]), returns, atol=1e-12)
+    as_stamped = cg.read_series(path, next_day="none")
+    assert_allclose(as_stamped.AAA[dates[1] : dates[-2]], returns.AAA[1:], atol=1e-12)
+    assert command("corr", path, "--next-day", "AAA,CCC").code == 0
+
+
+@pytest.mark.parametrize(
+    ("freq", "clock"), [("B", "21h"), ("W-FRI", "21h"), ("ME", "21h"), ("D", "86399s")]
+)
+def test_late_closes_keep_their_date_beside_other_times(freq, clock, prices, returns, saved):
+    dates = pd.date_range("1995", periods=len(prices), freq=freq, tz="UTC", name="Date")
+    table = prices.set_axis(dates)
+    table = pd.concat([table.iloc[:, :2].shift(freq=clock), table.iloc[:, 2:]], axis=1, sort=True)
+    assert_allclose(cg.read_series(saved(table), kind="prices"), returns, atol=1e-12)
+
+
+def test_next_day_is_refused_where_it_could_move_nothing(prices, saved):
+    with pytest.raises(cg.InputError, match="next_day is for daily rows with a late time"):
+        cg.read_series(saved(prices), kind="prices", next_day="AAA")
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", None])

@@ -65,8 +65,15 @@ def test_closes_late_in_the_utc_day_keep_their_day(prices, returns, saved):
     assert list(cg.read_series(path, kind="prices").index) == list(returns.index)
 
 
+def test_daily_columns_at_several_times_of_day_are_joined_by_date(prices, returns, saved):
+    late = prices[["CCC", "DDD"]].shift(freq="15h")
+    table = pd.concat([prices[["AAA", "BBB"]], late], axis=1, sort=True)
+    assert_allclose(cg.read_series(saved(table), kind="prices"), returns, atol=1e-12)
+
+
 def test_columns_that_share_no_times_are_refused(prices, saved):
-    late = prices[["CCC", "DDD"]].shift(freq="5h")
+    prices = prices.set_axis(hours(len(prices)))
+    late = prices[["CCC", "DDD"]].shift(freq="5min")
     table = pd.concat([prices[["AAA", "BBB"]], late], axis=1, sort=True)
     with pytest.raises(cg.InputError, match="do not share their times"):
         cg.read_series(saved(table), kind="prices")
