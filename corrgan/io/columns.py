@@ -12,6 +12,7 @@ from corrgan.matrix.labels import name_some
 SHORT = ("subj", "sub")  # which may also be a subjective rating, the subiculum or a ticker
 PEOPLE, ANIMALS = ("subject", "participant", *SHORT), ("animal", "mouse", "rat")
 RUNS = ("session", "run")
+TICKERS = ("ticker", "symbol", "tscode")
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 # A spreadsheet runs a cell that starts so. Our own mark is included, so that marking reverses.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")

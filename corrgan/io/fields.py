@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from corrgan.errors import InputError, held_notices, notify_about
 from corrgan.io.columns import plain
@@ -20,48 +19,12 @@ SAYS = {
     **dict.fromkeys(["close", "closelast", "closeprice", "pxlast", "price", "prices"], "prices"),
     **dict.fromkeys(["return", "returns", "ret", "logreturn", "logreturns"], "returns"),
 }
-_FIELDS = {*SAYS, "open", "high", "low", "volume", "dividends", "stocksplits", "capitalgains"}
-_FIELDS |= {"pxopen", "pxhigh", "pxlow", "pxvolume", "pxbid", "pxask"}
+FIELDS = {*SAYS, "open", "high", "low", "volume", "dividends", "stocksplits", "capitalgains"}
+FIELDS |= {"pxopen", "pxhigh", "pxlow", "pxvolume", "pxbid", "pxask"}
 # What else vendors put in a ticker's file.
 _DETAILS = {"preclose", "prevclose", "change", "pctchg", "vol", "amount", "turnover", "vwap"}
 _DETAILS |= {"adjopen", "adjhigh", "adjlow", "adjvolume", "marketcap", "openint", "trades"}
 _MOST_FIELDS = 12
-_FIELD = r"(?P<field>adj\w*[ ._]?close|adjusted|close|open|high|low|volume)"
-_FLATTENED = [
-    re.compile(rf"(?:\(')?{first}(?:', '|[ ._]){second}(?:'\))?", re.IGNORECASE)
-    for first, second in ((_FIELD, "(?P<ticker>.+?)"), ("(?P<ticker>.+?)", _FIELD))
-]
-
-
-def under_tickers(table: Table, options: Options) -> tuple[Table, str | None, str | None]:
-    """From a saved yfinance frame: one column per ticker, its field and the kind of its values.
-
-    The header has fields above tickers, tickers above fields, or both in one, as in AAPL_Close.
-    """
-    flattened = _unflattened(table.names) if options.may_be_financial else []
-    if len(header := flattened or table.header) < 2:
-        return table, None, None
-    corners = [plain(row[0]) for row in header]
-    fields = next((row for row in header if _is_field_row(row[1:])), None)
-    if fields is None:
-        if "ticker" not in corners or "date" in table.words[1:]:
-            return table, None, None
-        named = replace(table, header=[["Date", *header[corners.index("ticker")][1:]]])
-        return named, None, "prices" if "price" in corners else None
-    tickers = max((row for row in header if row is not fields), key=lambda row: len(set(row[1:])))
-    if not tickers[1]:
-        return table, None, None
-    fields, tickers = _unmerged(fields), _unmerged(tickers)
-    dates = {} if flattened and fields[0] else {0: "Date"}
-    columns = range(len(dates), len(fields))
-    # A ticker that failed to download leaves an empty Adj Close among the others' Close.
-    filled = [j for j in columns if not table.is_empty(j)]
-    field = fields[_value_column(fields, filled, options)]
-    kept = dates | {j: tickers[j] for j in columns if fields[j] == field}
-    notify_about(
-        f"left out, having no {field}", sorted({tickers[j] for j in filled} - {*kept.values()})
-    )
-    return table.select(list(kept), list(kept.values())), field, SAYS.get(plain(field))
 
 
 def single_field(
@@ -69,14 +32,14 @@ def single_field(
 ) -> int | None:
     """The column of values, in a long table or one ticker's file; None if each is a variable."""
     words = {j: table.words[j] for j in values}
-    others = [j for j in words if words[j] not in _FIELDS and words[j] not in _DETAILS]
+    others = [j for j in words if words[j] not in FIELDS and words[j] not in _DETAILS]
     single = long or options.column is not None
     if not single and (chosen or not _is_one_ticker(table, words, others, options)):
         if options.kind == "prices" and not chosen:
             _require_no_bars(table, values)
         return None
     names = [table.names[j] or str(n) for n, j in enumerate(words, 1)]
-    place = _value_column(names, list(range(len(names))), options)
+    place = value_column(names, list(range(len(names))), options)
     distinct([name for name in names if name == names[place]])
     if options.column is None:
         # Only beside a close are Open and Low sure to be its fields, and not tickers.
@@ -89,24 +52,12 @@ def is_adjusted(name: str) -> bool:
     return bool(re.search(r"(?<!un)adj(usted|close|price|$)", plain(name)))
 
 
-def is_from_yahoo(table: Table) -> bool:
-    """Even its plain closes allow for splits."""
-    corners = [row[0] for row in table.header[:2]]
-    return sorted(corners) == ["Price", "Ticker"] or {"Dividends", "Stock Splits"} <= {*table.names}
-
-
-def previous_close(table: Table, field: int) -> list[int]:
-    """Beside a close that is not adjusted, the column that says what to compare it with."""
-    found = [j for j, word in enumerate(table.words) if word in ("preclose", "prevclose")]
-    return found[:1] if table.words[field] == "close" else []
-
-
 def _is_one_ticker(
     table: Table, words: dict[int, str], others: list[int], options: Options
 ) -> bool:
     """Open, High, Low and Close describe one variable. LOW, OPEN and RET are also tickers."""
     fields = {
-        word: j for j, word in words.items() if word in _FIELDS and not (others and word == "ret")
+        word: j for j, word in words.items() if word in FIELDS and not (others and word == "ret")
     }
     says = {SAYS[word] for word in fields if word in SAYS}
     if not says or (len(fields) == 1 and len(words) > 1):
@@ -153,7 +104,7 @@ def _require_no_bars(table: Table, positions: list[int]) -> None:
             )
 
 
-def _value_column(names: list[str], candidates: list[int], options: Options) -> int:
+def value_column(names: list[str], candidates: list[int], options: Options) -> int:
     offered = {names[j]: j for j in candidates}
     words = set(map(plain, offered))
     telling = [word for word in SAYS if word in words]
@@ -165,26 +116,3 @@ def _value_column(names: list[str], candidates: list[int], options: Options) -> 
     if len(fitting) == 1:
         return offered[fitting[0]]
     return offered[choose("column of values", fitting or list(offered), options.column, "column")]
-
-
-def _is_field_row(cells: list[str]) -> bool:
-    words = [plain(cell) for cell in cells if cell]
-    return 2 * sum(word in _FIELDS for word in words) > len(words) and bool(SAYS.keys() & words)
-
-
-def _unflattened(names: list[str]) -> list[list[str]]:
-    """A row of fields and a row of tickers, both empty above the dates."""
-    for pattern in _FLATTENED:
-        matches = [pattern.fullmatch(name) for name in names]
-        if len(names) < 3 or not all(matches[1:]):
-            continue
-        fields, tickers = ([m[part] if m else "" for m in matches] for part in ("field", "ticker"))
-        # Open Text and Close Brothers are companies: they share neither a field nor a ticker.
-        if len({*map(plain, fields)} - {""}) == 1 or len(set(tickers)) < len(tickers):
-            return [fields, tickers]
-    return []
-
-
-def _unmerged(row: list[str]) -> list[str]:
-    """A spreadsheet merges equal neighbours in a header, and keeps only the first."""
-    return list(pd.Series(row).replace("", None).ffill().fillna(""))

@@ -8,20 +8,14 @@ from corrgan.errors import InputError, notify, notify_about
 from corrgan.io import roles
 from corrgan.io.columns import plain
 from corrgan.io.dates import numeric_format
-from corrgan.io.fields import (
-    SAYS,
-    is_adjusted,
-    is_from_yahoo,
-    previous_close,
-    single_field,
-    under_tickers,
-)
+from corrgan.io.fields import SAYS, is_adjusted, single_field
 from corrgan.io.layout import Layout
 from corrgan.io.options import FINANCIAL, ORIENTATIONS, Options
 from corrgan.io.orientation import require_time_down_the_rows
 from corrgan.io.reshaping import dates_run_across, turned
 from corrgan.io.table import Table
 from corrgan.io.times import TIMES, find_time, fits_time
+from corrgan.io.vendors import as_plain_table
 from corrgan.matrix.labels import distinct
 
 
@@ -56,10 +50,9 @@ def infer_layout(table: Table, options: Options) -> tuple[Table, Roles]:
     if across := (orientation == ORIENTATIONS[1] if orientation else dates_run_across(table)):
         options.refuse(["column", "time"], "a table with a row per variable")
         table = turned(table)
-    from_yahoo = is_from_yahoo(table)
-    table, column, kind = under_tickers(table, options)
+    table = as_plain_table(table, options)
+    kind, column = table.preset.kind, table.layout.column
     options = replace(options, column=None) if column else options
-    kind = table.preset.kind or kind
     said = (SAYS[word] for word in table.words if word in SAYS)
     financial = (options.kind or kind or next(said, None)) in FINANCIAL
 
@@ -86,7 +79,9 @@ def infer_layout(table: Table, options: Options) -> tuple[Table, Roles]:
     names, previous = {j: table.names[j] or str(n) for n, j in enumerate(values, 1)}, []
     if (one := single_field(table, values, bool(variable), bool(chosen), options)) is not None:
         kind, column = kind or SAYS.get(table.words[one]), names[one]
-        values, names, previous = [one], {}, [] if options.column else previous_close(table, one)
+        values, names = [one], {}
+        if table.preset.previous and table.words[one] == "close":
+            previous = [table.words.index(table.preset.previous)]
     times = [(time, values)]
     if time and not variable and options.time is None:
         times = _own_times(table, time, others, values, bool(subject + runs + condition)) or times
@@ -105,7 +100,8 @@ def infer_layout(table: Table, options: Options) -> tuple[Table, Roles]:
     date_format = options.date_format
     if not date_format and len(times) == len(time) == 1 and table.holds_dates(time[0]):
         date_format = numeric_format(table.first_cells(time[0])[0], table.cells[time[0]])
-    adjusted = from_yahoo or all(map(is_adjusted, [column] if column else names.values()))
+    fields = [column] if column else names.values()
+    adjusted = table.preset.adjusted or all(map(is_adjusted, fields))
     found = Roles(
         kind, financial, times, names, variable, subject, runs, condition, previous, adjusted
     )
@@ -152,7 +148,7 @@ def _layout(
 ) -> Layout:
     time = [j for own, _ in found.times for j in own]
     shape = "long" if found.variable else "a row per variable" if across else "wide"
-    words = [*table.layout.words, shape, f"values in {column}" if column else ""]
+    words = [table.preset.name, *table.layout.words, shape, f"values in {column}" if column else ""]
     keys = (time, found.variable, found.subject, found.runs, found.condition)
     for role, own in zip(("time", "variable", "subject", "run", "condition"), keys, strict=True):
         places = (table.names[j] or f"column {j + 1}" for j in own[:3])

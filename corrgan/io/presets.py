@@ -13,7 +13,14 @@ from corrgan.io.opening import choose
 
 @dataclass(frozen=True)
 class Preset:
-    """`mark` is a pattern in the file's first page, and `unit` divides its values."""
+    """What is known of a program's or a vendor's files.
+
+    Attributes:
+        mark: A pattern in the file's first page.
+        unit: What divides its values.
+        adjusted: Whether its prices allow for splits.
+        previous: The plain name of the column of previous closes.
+    """
 
     name: str = ""
     mark: bytes = b""
@@ -23,6 +30,8 @@ class Preset:
     orientation: str | None = None
     missing: tuple[float, ...] = ()
     unit: float = 1.0
+    adjusted: bool = False
+    previous: str = ""
 
 
 def preset_for(path: Path, start: bytes) -> Preset:

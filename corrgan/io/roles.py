@@ -6,14 +6,13 @@ A name proposes a role, and the values can only rule it out.
 import numpy as np
 
 from corrgan.errors import InputError, notify
-from corrgan.io.columns import ANIMALS, PEOPLE, RUNS, SHORT, is_whole
+from corrgan.io.columns import ANIMALS, PEOPLE, RUNS, SHORT, TICKERS, is_whole
 from corrgan.io.options import Options
 from corrgan.io.table import Table
 from corrgan.io.times import TIMES, advances, fits_time
 
-_TICKERS = ("ticker", "symbol", "tscode")
 _SOURCES = ("region", "roi", "channel", "neuron", "unit", "cell")
-_VARIABLES = (*_TICKERS, "asset", "stock", "permno", "code", *_SOURCES, "variable", "name", "id")
+_VARIABLES = (*TICKERS, "asset", "stock", "permno", "code", *_SOURCES, "variable", "name", "id")
 # Unlike a bare "mouse", these never head a count.
 _SUBJECTS = (
     *(word for word in PEOPLE if word not in SHORT),
@@ -75,14 +74,7 @@ def variable(
     if not time or not ((labels := _labels(table, free, *_VARIABLES)) or text):
         return []
     if not _repeats(table, time + owners, 1.1):
-        return [j for j in _named(table, text, *_TICKERS) if not chosen][:1]
-    for j in _labels(table, free, "permno"):
-        pair = [labels[0], j]
-        counts = {table.distinct(each) for each in (pair, pair[:1], pair[1:])}
-        if len(counts) > 1 or table.keys(pair).min() < table.keys([j]).min():
-            names = map(table.name, pair)
-            notify("{} changes or is shared, so the variables are named by {}".format(*names))
-            return [j]
+        return [j for j in _named(table, text, *TICKERS) if not chosen][:1]
     return labels[:1] or (text if len(text) == 1 else [])
 
 

@@ -242,9 +242,7 @@ def read_blocks(path: Path, given: Layout = UNSET, whole: bool = False) -> Itera
         ):
             first -= 1  # before any variable has a value, as in the first row of returns
         header = [] if given.header is False else _header(grid, first)
-        layout = grid.layout(
-            preset.name, "a header" if header else "no header", header=bool(header)
-        )
+        layout = grid.layout("a header" if header else "no header", header=bool(header))
         types = _types(grid, first, given)
         body, rows = b"".join(lines[grid.places[first] :]), 0
         data = rest_of(file, body) if whole else body + file.read(BLOCK_BYTES) + file.readline()
