@@ -21,15 +21,16 @@ def days_of_rest(index: pd.Index, idle: Mask) -> Mask:
     if not isinstance(index, pd.DatetimeIndex) or not idle.any():
         return closed
     days = _weekdays(index)
-    totals = np.bincount(days, minlength=7)
-    if totals[SATURDAY:].sum() < FEWEST_WEEKS:
+    rows_on = [np.flatnonzero(days == day) for day in range(7)]
+    if sum(map(len, rows_on[SATURDAY:])) < FEWEST_WEEKS:
         return closed
     for resting in idle.T:
         # Before a listing, and after a delisting, an asset rests on all days.
-        life = slice(resting.argmin(), len(resting) - resting[::-1].argmin())
-        if np.count_nonzero(resting[life]) < FEWEST_WEEKS:
+        first, stop = resting.argmin(), len(resting) - resting[::-1].argmin()
+        if len(rested := first + np.flatnonzero(resting[first:stop])) < FEWEST_WEEKS:
             continue
-        trades, rests = np.bincount(days[life] + 7 * resting[life], minlength=14).reshape(2, 7)
+        rests = np.bincount(days[rested], minlength=7)
+        trades = np.diff([rows.searchsorted((first, stop)) for rows in rows_on])[:, 0] - rests
         # A stale price rests on every day, and an exchange may hold the odd Saturday session.
         shut = (rests >= FEWEST_WEEKS) & (rests > 20 * trades) & (trades.sum() > rests.sum())
         if shut.any():

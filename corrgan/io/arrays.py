@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.arguments import require_room
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, notify, notify_about
 from corrgan.io.archives import matlab_arrays, numpy_arrays
 from corrgan.io.layout import Layout
 from corrgan.io.opening import choose
@@ -68,7 +68,7 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
         options.require_two_axes()
     elif orientation in SUBJECTS_LAST:
         array, orientation = np.moveaxis(array, 2, 0), orientation.removesuffix("-by-subject")
-    recordings, subjects = [], _subjects(arrays, array.shape[0])
+    recordings, padded, subjects = [], list[str](), _subjects(arrays, array.shape[0])
     for number, scan in enumerate([array] if array.ndim == 2 else array, 1):
         frame = oriented(_dense(scan), orientation)
         frame.columns = _labels(labels, frame.shape[1])
@@ -80,6 +80,8 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
         else:
             part = Recording(frame)
         recordings.append(replace(part, layout=layout))
+        padded += [part.name] * (len(part.frame) < len(frame))
+    notify_about("left out the last rows, all blank or zero, as the padding of recordings", padded)
     return recordings
 
 

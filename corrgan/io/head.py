@@ -106,7 +106,8 @@ def _holds_names(row: list[str], below: list[list[str]], usual: Kinds, mark: str
     if "date" in kinds or not below:
         return False
     table = np.array([[to_number(each[j], mark) for j in places] for each in (row, *below)], float)
-    first, rest = np.nan_to_num(table[0]), table[1:].clip(-1e99, 1e99)
+    table = table.clip(-1e99, 1e99)
+    first, rest = np.nan_to_num(table[0]), table[1:]
     if len(set(first)) < max(len(first), 2) or (digits := _decimals(first)) > 2:
         return False
     cornered = ("text", "number") in zip(kinds, usual, strict=False) or (
@@ -121,8 +122,11 @@ def _holds_names(row: list[str], below: list[list[str]], usual: Kinds, mark: str
     counting = first[0] in (0, 1) and (np.diff(first[:16]) == 1).all()
     if (cornered and not digits) or (bare and far) or (counting and (bare or len(first) > 4)):
         return True
+    # Numbered units and regions come in order, as the values of a row seldom do.
+    in_order = np.array([(np.diff(each) > 0).all() for each in table])
+    rising = len(first) > 3 - counting and not digits and in_order[0] and in_order.mean() < 0.5
     over_counts = len(below) > 8 and (first[~fractions] % 1).any()
-    if far or short or cornered or over_counts or (counting and len(first) > 2):
+    if far or short or cornered or over_counts or rising:
         raise InputError(
             f"the first row ({', '.join(row[:4])}{', ...' * (len(row) > 4)}) may hold the columns' "
             "names, or values; set header to true (--header) or to false (--no-header)"

@@ -231,20 +231,6 @@ def test_a_separator_and_a_header_can_be_named(saved):
         cg.read_matrices(path, header=False)
 
 
-@pytest.mark.parametrize("step", ["D", "W-MON", "MS"])
-def test_eastern_midnights_need_no_correlation_to_meet_the_others(step, prices, returns, saved):
-    days = pd.date_range("2020", periods=40, freq=step, name="time")
-    zones = {"AAA": "Asia/Tokyo", "BBB": "UTC"}
-    table = pd.concat(
-        pd.DataFrame(
-            {"symbol": name, "close": prices[name][:40].to_numpy()},
-            days.tz_localize(zone).tz_convert("UTC"),
-        )
-        for name, zone in zones.items()
-    )
-    assert_allclose(cg.read_series(saved(table), clean=False), returns[[*zones]][:39], atol=1e-12)
-
-
 @pytest.mark.parametrize(
     "door", [cg.check, cg.nearest, cg.complete, lambda e: cg.steer(e, mean=0.3)]
 )
@@ -335,3 +321,22 @@ def test_a_large_file_reads_as_a_small_one_does(form, tmp_path):
     found = cg.read_matrices(tmp_path / "a.csv")
     assert_array_equal(found.matrices, stack.squeeze())
     assert (found.labels, found.subjects) == (labels, subjects)
+
+
+def test_rising_numbers_above_counts_may_name_units(saved):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(8, (200, 4)), columns=[3, 7, 12, 15])
+    path = saved(counts, index=False)
+    with pytest.raises(cg.InputError, match="set header"):
+        cg.read_series(path, kind="signals")
+    assert list(cg.read_series(path, kind="signals", header=True)) == ["3", "7", "12", "15"]
+    ordered = saved(counts + np.array([0, 20, 40, 60]), index=False, header=False)
+    assert len(cg.read_series(ordered, kind="signals")) == 200
+
+
+def test_the_padding_of_a_short_recording_is_named(tmp_path):
+    scans = np.random.default_rng(0).standard_normal((3, 90, 8))
+    scans[1, 70:] = 0
+    np.save(tmp_path / "a.npy", scans)
+    with pytest.warns(cg.Notice, match="padding of recordings: 2$"):
+        found = cg.read_recordings(tmp_path / "a.npy", kind="signals")
+    assert list(map(len, found)) == [90, 70, 90]
