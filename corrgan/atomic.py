@@ -40,7 +40,11 @@ def atomic_write(path: Location) -> Iterator[BinaryIO]:
             if target.exists():
                 _copy_permissions(target, partial)
             yield file
-        partial.replace(target)
+        try:
+            partial.replace(target)
+        except PermissionError as error:  # on Windows, while Excel has the file open
+            cause = "Cannot be replaced; close it in other programs, or choose another name"
+            raise PermissionError(error.errno, cause, str(path)) from error
     except OSError as error:
         # The user knows the file by its own name, and a full disk names no file at all.
         if error.errno and error.filename in (None, str(partial)):

@@ -36,6 +36,8 @@ SWEEP = [
     "hydra/job_logging=none",
     "hydra.hydra_logging.handlers.console.stream='ext://sys.stderr'",
 ]
+# By submitit's own default, a job that reaches its time limit is not requeued.
+ON_SLURM, REQUEUES = "hydra/launcher=submitit_slurm", "hydra.launcher.max_num_timeout=100"
 
 
 def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
@@ -52,7 +54,8 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
                 print(OmegaConf.to_yaml(plain(config)))
             elif options.multirun:
                 _require_same_numbers(hydra, config_name, overrides)
-                hydra.multirun(config_name, job, [*SWEEP, *overrides], with_log_configuration=False)
+                sweep = [*SWEEP, *[REQUEUES] * (ON_SLURM in overrides), *overrides]
+                hydra.multirun(config_name, job, sweep, with_log_configuration=False)
             else:  # Hydra's own run would print a line of its own before every error
                 config = hydra.compose_config(config_name, overrides, RunMode.RUN)
                 HydraConfig.instance().set_config(config)

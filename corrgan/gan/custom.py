@@ -47,7 +47,7 @@ class CustomNetwork(MatrixNetwork):
                 "generator=module in Python, and module.Class in a command's option generator"
             )
         if not isinstance(generator, str):
-            return cls(design, copy.deepcopy(generator))
+            return cls(design, copy.deepcopy(generator).float())
         if design.arguments is None:
             raise InputError(
                 f"the arguments of {generator} are not stored, since they were given in Python or "

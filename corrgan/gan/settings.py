@@ -66,6 +66,10 @@ class GanSettings(MatrixSettings):
         return 1 if self.builtin("generator") == "dcgan" else 2
 
     @property
+    def is_large(self) -> bool:
+        return self.builtin("generator") == "dcgan"
+
+    @property
     def reads_own_parts(self) -> bool:
         return not self.builtin("critic") or bool(self.loss.get(TARGET))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from corrgan.io.opening import require_path
 from corrgan.io.tickers import Tickers, ticker_list
 
 _CHART = "https://query2.finance.yahoo.com/v8/finance/chart/"
+_RESERVED = re.compile(r"^(?=(CON|PRN|AUX|NUL|COM\d|LPT\d)(\.|$))")  # names of devices, on Windows
 
 
 class _History(NamedTuple):
@@ -67,7 +69,7 @@ def _histories(tickers: list[str], folder: Path, last: pd.Timestamp | None) -> d
     unknown, dated = [], []
     stop: InputError | None = None
     for ticker in tqdm(tickers, desc="Yahoo", unit="ticker", leave=False):
-        file = folder / f"{quote(ticker, safe='')}.json"
+        file = folder / f"{_RESERVED.sub('_', quote(ticker, safe=''))}.json"
         history = _cached(file)
         if (history is None or history.lacks(last)) and stop is None:
             try:

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -18,10 +18,11 @@ Result = TypeVar("Result")
 np.empty(30 * 2**20, np.uint8)
 
 
-class _SharedLimit:
-    """BLAS has one thread setting per process, so only the last caller to leave restores it."""
+class SharedSetting:
+    """One that the whole process has, so that only the last thread to leave restores it."""
 
-    def __init__(self) -> None:
+    def __init__(self, setting: Callable[[], AbstractContextManager[object]]) -> None:
+        self._setting = setting
         self._lock = threading.Lock()
         self._holders: set[int] = set()
         self._restore = ExitStack()
@@ -42,7 +43,7 @@ class _SharedLimit:
             return
         with self._lock:
             if not self._holders:
-                self._restore.enter_context(_blas().limit(limits=1))
+                self._restore.enter_context(self._setting())
             self._holders.add(thread)
         try:
             yield
@@ -53,21 +54,22 @@ class _SharedLimit:
                     self._restore.close()
 
 
-one_blas_thread = _SharedLimit().hold
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+one_blas_thread = SharedSetting(lambda: _blas().limit(limits=1)).hold
 
 
 def worker_count() -> int:
     """As many as BLAS may use, so that OMP_NUM_THREADS and threadpoolctl bind corrgan too."""
     counts = [library["num_threads"] for library in _blas().info()]
-    return min(counts, default=os.cpu_count() or 1)
+    asked = os.environ.get("OMP_NUM_THREADS", "")  # for a BLAS that cannot be asked, as Apple's
+    return min(counts, default=int(asked.isdigit() and asked) or os.cpu_count() or 1)
 
 
 def map_on_threads(task: Callable[..., Result], *arguments: Iterable[object]) -> list[Result]:
     workers = worker_count()
     with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         return list((pool.map if workers > 1 else map)(task, *arguments))
-
-
-@functools.cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from corrgan.arguments import true_or_false
 from corrgan.errors import InputError, notify
 from corrgan.networks.base import Network
+from corrgan.networks.devices import single_precision
 from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.resources import MODEL_FILE, shipped
 
@@ -89,7 +90,7 @@ class Stored(NamedTuple):
             design = build.Design(**record.arguments)
             if missing := asdict(design).keys() - record.arguments.keys():
                 raise KeyError(*missing)  # today's default need not be what the weights learned
-            with torch.random.fork_rng(devices=[]):
+            with torch.random.fork_rng(devices=[]), single_precision():
                 network = build.around(design, generator) if is_custom else build(design)
             network.load_state_dict(self.weights)
         except (TypeError, KeyError, RuntimeError) as error:

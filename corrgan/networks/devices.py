@@ -11,9 +11,24 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from corrgan.errors import InputError
+from corrgan.matrix.threads import SharedSetting
 
 _second_thread: ContextVar[ThreadPoolExecutor | None] = ContextVar("second_thread", default=None)
 _global_stream = threading.RLock()
+
+
+@contextmanager
+def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+# The networks are float32, whatever default the caller has given torch.
+single_precision = SharedSetting(lambda: _default_dtype(torch.float32)).hold
 
 
 @contextmanager
@@ -36,7 +51,8 @@ def torch_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:
-        yield
+        with single_precision():
+            yield
     finally:
         torch.set_num_threads(before)
 

@@ -20,7 +20,7 @@ from corrgan.matrix.labels import name_some
 from corrgan.networks.base import MatrixNetwork, Network, Request
 from corrgan.networks.checkpoints import Checkpoint, OwnGenerator, Record, open_checkpoint
 from corrgan.networks.covariates import Covariates
-from corrgan.networks.devices import checked_device, one_torch_thread
+from corrgan.networks.devices import checked_device, one_torch_thread, single_precision
 from corrgan.solvers.common import scale_common
 from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
@@ -46,6 +46,7 @@ class TrainedGenerator(Generator):
         config: The training config.
     """
 
+    @single_precision()
     def __init__(
         self,
         network: Network,
@@ -74,6 +75,7 @@ class TrainedGenerator(Generator):
         if mean is not None or std is not None:
             self._exact = self.given(mean=mean, std=std)
 
+    @single_precision()
     def rsample(self, size: int | None = None, *, rng: Seed = None) -> Tensor:
         """The draws of `sample` as a tensor, with gradients to `network.parameters()`."""
         if not self.network.projects:
@@ -132,6 +134,7 @@ class TrainedGenerator(Generator):
             return _AtMean(self._leaning(targets, covariates), targets, candidates)
         return super()._given(targets, covariates, candidates)
 
+    @single_precision()
     def _leaning(self, targets: Targets | None, covariates: Any) -> Generator:
         if covariates is not None and not self.covariates:
             return super()._leaning(targets, covariates)
@@ -157,7 +160,7 @@ class TrainedGenerator(Generator):
         if self._exact:
             self._exact._fill(out, rng)
             return
-        with torch.inference_mode():
+        with torch.inference_mode(), single_precision():
             out[...] = tidy(self._sampler(len(out), rng).cpu().numpy())
 
     def _check_shape(self) -> None:

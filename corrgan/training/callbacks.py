@@ -82,7 +82,8 @@ class Pacing(Callback):
         self.learner.progress = budget.progress(standing.step, standing.seconds)
 
     def _remember(self, number: int, _: object) -> None:
-        self.signal = number
+        if self.signal not in slurm.warning_signals():  # SLURM's SIGTERM follows its warning
+            self.signal = number
 
 
 class Keeping(Callback):

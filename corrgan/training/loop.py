@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from corrgan.errors import ConvergenceError, notify, notify_about
 from corrgan.networks.checkpoints import Checkpoint, Record, read_checkpoint
+from corrgan.networks.devices import single_precision
 from corrgan.training import slurm
 from corrgan.training.callbacks import Keeping, Pacing, ProgressBar, Settling
 from corrgan.training.job import Course, Job, Origin
@@ -35,6 +36,7 @@ class FailedModelError(ConvergenceError):
     model: Any  # set by `corrgan.train`
 
 
+@single_precision()
 def fit(
     data: Any, config: TrainingConfig, origin: Origin | None = None, *, survive_ctrl_c: bool = False
 ) -> Outcome:

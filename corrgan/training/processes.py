@@ -2,9 +2,8 @@
 
 import logging
 import os
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -18,12 +17,15 @@ from lightning.pytorch.plugins.environments import (
     SLURMEnvironment,
     TorchElasticEnvironment,
 )
+from lightning.pytorch.utilities import rank_zero_only
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify, without_warnings_from
 from corrgan.matrix.threads import worker_count
 from corrgan.networks.devices import shared_threads
 from corrgan.training import slurm
 from corrgan.training.settings import TrainerSettings, TrainingConfig
+
+_THREADS = "OMP_NUM_THREADS"
 
 
 @contextmanager
@@ -33,22 +35,41 @@ def contained_trainer(config: TrainingConfig) -> Iterator[Trainer]:
     By default each part of a batch has one thread, since sums depend on their number, and since
     threads that wait for each other lose most of their speed as soon as one core is busy.
     """
-    parts = config.model.parts
+    settings, parts = config.trainer, config.model.parts
+    threads = settings.most_threads() or min(parts, max(1, worker_count() // settings.devices))
     with (
         _quiet(),
         torch.random.fork_rng(devices=[]),
-        shared_threads(config.trainer.most_threads() or min(parts, worker_count()), parts),
+        shared_threads(threads, parts),
         # Under SLURM, Lightning would load any hpc_ckpt_N.ckpt that it finds in its root folder.
         TemporaryDirectory() as empty,
+        ExitStack() as undo,
     ):
         torch.default_generator.manual_seed(config.seed)
-        yield _trainer(config.trainer, empty)
+        trainer = _trainer(settings, _accelerator(config), empty)
+        # Lightning takes SLURM's task for the rank, and so separate runs under srun log nothing.
+        ranked: Any = rank_zero_only
+        undo.callback(setattr, ranked, "rank", ranked.rank)
+        ranked.rank = trainer.global_rank
+        if trainer.world_size > 1 and _THREADS not in os.environ:  # or DDP sets its own, for good
+            undo.callback(os.environ.pop, _THREADS)
+            os.environ[_THREADS] = str(threads)
+        yield trainer
 
 
-def _trainer(settings: TrainerSettings, root: str) -> Trainer:
-    accelerator = settings.accelerator
-    if accelerator == "auto":  # Lightning would also choose Apple's GPU, which has no float64
-        accelerator = "cuda" if torch.cuda.is_available() else "cpu"
+def _accelerator(config: TrainingConfig) -> str:
+    """Lightning's own choice would include Apple's GPU, which has no float64."""
+    if (asked := config.trainer.accelerator) != "auto":
+        return asked
+    if not torch.cuda.is_available():
+        return "cpu"
+    if config.model.is_large or config.trainer.devices * config.trainer.num_nodes > 1:
+        return "cuda"
+    notify("a model of this size trains on the CPU; trainer.accelerator=cuda takes the GPU")
+    return "cpu"
+
+
+def _trainer(settings: TrainerSettings, accelerator: str, root: str) -> Trainer:
     devices, nodes = settings.devices, settings.num_nodes
     cluster = _cluster(devices, nodes)
     try:
@@ -100,9 +121,7 @@ def _quiet() -> Iterator[None]:
     """Keep Lightning's advice off the user's screen."""
     logs = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
     levels = [log.level for log in logs]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")
-        warnings.filterwarnings("ignore", "Grad strides")
+    with without_warnings_from(r"lightning|torch\.autograd"):
         for log in logs:
             log.setLevel(logging.WARNING)
         try:

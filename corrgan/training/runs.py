@@ -1,7 +1,8 @@
 """The folder of a training run: its config, its best model, and the state to resume from."""
 
+import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,11 +46,7 @@ class RunFolder:
     def claim(self, config: TrainingConfig) -> Iterator[None]:
         """Hold the folder for this run. The lock ends with the process, even a killed one."""
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
-        except Timeout as error:
-            raise InputError(f"another run is using {self.path}; choose another out") from error
-        with lock:
+        with self._lock():
             is_new = not any(file.exists() for file in (self._config, self.model, self._state))
             if not (is_new or config.resume):
                 raise InputError(
@@ -63,6 +60,17 @@ class RunFolder:
                 if is_new and not self._state.exists():  # so that the corrected command may start
                     self._config.unlink(missing_ok=True)
                 raise
+
+    def _lock(self) -> AbstractContextManager[object]:
+        try:
+            return FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout as error:
+            raise InputError(f"another run is using {self.path}; choose another out") from error
+        except OSError as error:
+            if error.errno != errno.ENOLCK:
+                raise
+            notify(f"{self.path} cannot be locked on this file system; start no second run there")
+            return nullcontext()
 
     def save_config(self, config: TrainingConfig) -> None:
         with atomic_write(self._config) as file:

@@ -50,6 +50,11 @@ class ModelSettings(ABC):
         """Those of a batch that can run side by side, without a change in the result."""
         return 1
 
+    @property
+    def is_large(self) -> bool:
+        """Whether `accelerator=auto` takes a GPU for it."""
+        return False
+
     @abstractmethod
     def load(self, data: dict[str, Any]) -> Any:
         """What the model learns from, given the settings under `data`."""

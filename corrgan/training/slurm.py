@@ -20,8 +20,8 @@ def job() -> str | None:
 
 
 def started_tasks() -> int:
-    """How many processes srun started. A batch script is one, however many it reserved."""
-    return int(os.environ.get("SLURM_NTASKS", 1)) if "SLURM_STEP_ID" in os.environ else 1
+    """How many processes srun started. A script or a shell is one, however many it reserved."""
+    return int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
 
 
 def warning_signals() -> tuple[int, ...]:

@@ -45,7 +45,7 @@ def train(
         model: "factor" for the GAN, "mixture", "dcgan" or "custom". The default is "auto", which
             looks at the data, or "custom" if you give a network.
         generator: Your own, which maps noise of shape `(batch, dim, noise_size)` to series of
-            shape `(batch, dim, length)`. It is trained in place.
+            shape `(batch, dim, length)`. It is trained in place, in single precision.
         critic: Your own, which maps `(batch, dim, dim)` to `(batch,)`.
         labelled: Each position is the same variable in every matrix. If not, the model is
             anonymous, and `load` can draw from it at any size.
@@ -112,6 +112,7 @@ def _configured(
     for part, module in own.items():
         if not isinstance(module, nn.Module):
             raise InputError(f"{part} must be an instance of torch.nn.Module, not {module!r}")
+        module.float()
     chosen = [f"model.{part}.builtin=null" for part in own]
     if model is not None or own:
         one_of("model", model := model or "custom", ["custom"] if own else MODELS)

@@ -4,9 +4,14 @@ import os
 import signal
 
 import pytest
+from hydra._internal.hydra import Hydra
+from hydra.types import RunMode
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.utilities import rank_zero_only
 
 import corrgan as cg
 from corrgan.networks.storage import read_tensors
+from corrgan.training import processes
 from corrgan.training.batches import Batches
 
 
@@ -41,7 +46,8 @@ def test_a_warned_job_saves_requeues_and_resumes(train, tmp_path, monkeypatch, o
         if rank == 0:
             taken.append(number)
             if len(taken) == 4:
-                os.kill(os.getpid(), signal.SIGUSR1)
+                signal.raise_signal(signal.SIGUSR1)
+                signal.raise_signal(signal.SIGTERM)
         return step(self, number, rank)
 
     monkeypatch.setattr(Batches, "at", warning)
@@ -66,4 +72,31 @@ def test_a_requeued_job_takes_no_other_run(train, tmp_path):
 
 def test_a_launch_that_would_hang_is_refused(train):
     assert "MASTER_ADDR" in train("trainer.num_nodes=2").err
-    assert "--ntasks-per-node=2" in train("trainer.devices=2", STEP_ID=0).err
+    assert "--ntasks-per-node=2" in train("trainer.devices=2", STEP_NUM_TASKS=4).err
+
+
+def test_an_salloc_shell_starts_its_own_processes(monkeypatch):
+    for name, value in {"JOB_ID": 7, "NTASKS": 2, "STEP_ID": 4294967290}.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    monkeypatch.setenv("SLURM_NTASKS_PER_NODE", "2")
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "1")
+    assert isinstance(processes._cluster(2, 1), LightningEnvironment)
+
+
+def test_separate_runs_under_one_srun_each_keep_a_log(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(rank_zero_only, "rank", 3)  # as Lightning reads it, when it is imported
+    assert train("out=run", PROCID=3, STEP_NUM_TASKS=4).code == 0
+    assert (tmp_path / "run/logs/version_0/metrics.csv").stat().st_size
+    assert rank_zero_only.rank == 3
+
+
+@pytest.mark.parametrize(("own", "times"), [([], 100), (["hydra.launcher.max_num_timeout=2"], 2)])
+def test_a_sweep_is_requeued_at_its_time_limit(own, times, command, monkeypatch, tmp_path):
+    launchers = []
+
+    def composed(hydra, name, _, overrides, **__):
+        launchers.append(hydra.compose_config(name, overrides, RunMode.MULTIRUN).hydra.launcher)
+
+    monkeypatch.setattr(Hydra, "multirun", composed)
+    command("train", "-m", "seed=0,1", "hydra/launcher=submitit_slurm", f"out={tmp_path}", *own)
+    assert launchers[0].max_num_timeout == times

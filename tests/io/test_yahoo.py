@@ -201,3 +201,10 @@ def test_the_cache_is_a_folder_and_not_a_switch(yahoo):
     with pytest.raises(cg.InputError, match="not True"):
         cg.download_prices("AAA", cache=True)
     assert not yahoo.asked
+
+
+def test_no_cache_file_has_a_name_that_windows_reserves(yahoo, prices, tmp_path):
+    prices["CON.DE"] = prices["PRN"] = prices["CONY"] = prices["AAA"]
+    cg.download_prices("CON.DE,PRN,CONY", cache=tmp_path / "cache")
+    stems = {file.name.partition(".")[0] for file in (tmp_path / "cache").iterdir()}
+    assert stems == {"_CON", "_PRN", "CONY"}
