@@ -46,6 +46,8 @@ from .matrix.partial import from_partial as from_partial
 from .matrix.partial import to_partial as to_partial
 from .networks.generator import TrainedGenerator as TrainedGenerator
 from .networks.generator import load as load
+from .nulls.observed import effective_length as effective_length
+from .nulls.testing import null_test as null_test
 from .simulation.series import simulate as simulate
 from .solvers.completion import complete as complete
 from .solvers.ranges import ranges as ranges

@@ -28,7 +28,10 @@ def anchors(page):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("generators", "matrices", "targets", "linear"))],
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("generators", "matrices", "targets", "linear", "nulls")),
+    ],
 )
 def test_the_python_blocks_run(page, tmp_path, monkeypatch):
     blocks = python_blocks(page)

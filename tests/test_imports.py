@@ -20,7 +20,7 @@ LAYERS = [
     {"simulation"},
     {"data"},
     {"linear", "evaluation"},
-    {"networks"},
+    {"nulls", "networks"},
     {"training"},
     {"mixture", "forecasting"},
     {"gan"},

@@ -27,6 +27,7 @@ COMMANDS = {
     "complete": "fill the blanks of a matrix",
     "steer": "move a matrix to an exact mean, std, entries, block means or strengths",
     "simulate": "draw series that have a given correlation matrix",
+    "test": "say whether a statistic of a matrix is beyond chance",
     "linear": "measure linear correlation in a file of any length",
 }
 

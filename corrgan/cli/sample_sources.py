@@ -114,7 +114,7 @@ def template(options: Namespace) -> Any:
     if missing := sorted(allowed - given - OPTIONAL):
         raise InputError(f"{subject} needs --{' and --'.join(missing)}")
     if options.positions:
-        points, labels = _positions(options.positions)
+        points, labels = read_positions(options.positions)
         settings = {name: getattr(options, name) for name in given}
         return Labelled(corrgan.distance_template(points, **settings), labels)
     between = options.between or 0.0
@@ -130,7 +130,7 @@ def template(options: Namespace) -> Any:
     return io.read_matrices(options.template)
 
 
-def _positions(path: str) -> Labelled:
+def read_positions(path: str) -> Labelled:
     """One column of numbers; or under a header, a column of labels and one for each coordinate."""
     if is_one_list(path):
         return Labelled(read_values(Path(path).expanduser()), None)

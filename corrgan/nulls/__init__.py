@@ -1,0 +1,1 @@
+"""Is a matrix beyond chance? Null models, and the test against them."""
