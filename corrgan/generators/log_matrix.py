@@ -87,7 +87,10 @@ class LogMatrix(Calibrated):
         limits = [(-20, -8), (20, math.log(MAX_SCALE * math.sqrt(dim)))]
         fit = partial(least_squares, miss, bounds=limits, **FIT_OPTIONS)
         rough = fit(knobs, args=(few, bias))
-        if not draws and np.abs(rough.fun).max() < WITHIN_REACH:
+        if np.abs(rough.fun).max() > WITHIN_REACH:  # no correction would close that gap
+            reached = miss(rough.x, many) + np.array([mean, std])
+            return member(rough.x), (reached[0], reached[1])
+        if not draws:
             needed = _draws_needed(member(rough.x)._raw_moments(many))
             many = _stratified_logs(min(max(count, needed), 32 * count), dim)
         for _ in range(MAX_CORRECTIONS):
