@@ -112,7 +112,7 @@ class Accumulator:
 
     @property
     def linear_share(self) -> float:
-        """|r| / (|r| + e): the line's share of the amplitudes of line and noise."""
+        """`|r| / (|r| + e)`: the line's share of the amplitudes of line and noise."""
         return abs(self.pearson) / (abs(self.pearson) + self.residual_std / self.std_y)
 
     @property

@@ -21,7 +21,7 @@ def linear_correlation(x: Any, y: Any) -> float:
 
 
 def linear_share(x: Any, y: Any) -> float:
-    """|r| / (|r| + sqrt(1 - r²)): the line's share of the amplitudes of line and noise.
+    """`|r| / (|r| + sqrt(1 - r²))`: the line's share of the amplitudes of line and noise.
 
     >>> round(linear_share(*noisy_line(100_000, line=4, noise=1, rng=0)), 2)
     0.8
