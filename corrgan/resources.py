@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+TARGET = "_target_"  # Hydra's key for the class of a user's own part
 MODEL_FILE = "model.safetensors"  # in the folder of a run
 
 

@@ -43,7 +43,7 @@ def test_the_python_blocks_run(page, tmp_path, monkeypatch):
 
 
 def test_the_example_of_covariates_runs():
-    exec(python_blocks("docs/training.md", "## Covariates")[0], {"cg": cg})
+    exec("".join(python_blocks("docs/training.md", "## Covariates")), {"cg": cg})
 
 
 @pytest.mark.parametrize(("page", "count"), [("examples", 7), ("simulation", 3)])

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 import corrgan
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.cli.sweeps import Sweep, own_class
+from corrgan.cli.sweeps import Sweep, classes_in, own_generator
 from corrgan.data.configured import load_split
 from corrgan.data.split import Split
-from corrgan.errors import InputError, about
+from corrgan.errors import InputError, about, held_notices, notify
 from corrgan.evaluation.document import page_in
 from corrgan.evaluation.entrants import Seeds, first_estimator
 from corrgan.evaluation.ranking import compare
 from corrgan.evaluation.scope import FINANCE, NEURAL
+from corrgan.evaluation.study import Study
 from corrgan.io import read_matrices
 from corrgan.io.options import FINANCIAL
 from corrgan.io.records import read_members
@@ -79,7 +80,7 @@ def _comparison(cfg: dict[str, Any]) -> Callable[[], Any]:
             ]
     if data.get("estimator") is None and data.get("kind") != "matrices":
         data["estimator"] = first_estimator(each for runs in models.values() for each in runs)
-    split = load_split(**data)
+    split = _split(data)
     shape: dict[str, Any] = {"dim": split.training.dim, "window": split.training.window}
     candidates: dict[str, Any] = {}
     for name, runs in models.items():
@@ -91,6 +92,19 @@ def _comparison(cfg: dict[str, Any]) -> Callable[[], Any]:
     options = {"baselines": cfg["baselines"], "size": cfg["size"], "rng": cfg["seed"]}
     options |= {"field": _field(cfg, split), "groups": _groups(cfg, split)}
     return lambda: replace(compare(split, candidates, **options), notes=notes)
+
+
+def _split(data: dict[str, Any]) -> Split:
+    split = load_split(**data)
+    if split.covariates is None:
+        return split
+    if not (split.held_out and split.training.labels):
+        notify("the covariates are not scored, since that needs data.holdout, and data.dim unset")
+        return split
+    with held_notices():  # a split keeps the covariates of its training subjects alone
+        whole = load_split(**data | {"holdout": None})
+    stack = None if whole.training.window else whole.training.every()[0]
+    return Study.of(split, whole.covariates, stack)
 
 
 def _rows(checkpoints: list[str], data: dict[str, Any]) -> tuple[dict[str, list[str]], list[str]]:
@@ -105,22 +119,27 @@ def _rows(checkpoints: list[str], data: dict[str, Any]) -> tuple[dict[str, list[
     return rows, list(notes)
 
 
-def _generators(cfg: dict[str, Any], models: list[str]) -> dict[str, str]:
+def _generators(cfg: dict[str, Any], models: list[str]) -> dict[str, Any]:
     """The class of each custom model. A run's config only chooses among those the user names."""
     kinds = {path: _record(path).kind for path in models}
     if path := next((path for path in kinds if kinds[path] == "forecaster"), None):
         raise InputError(f"{path} is a forecaster; to backtest it set horizon, such as 63")
     if not (given := _paths(cfg, "generator", "a class's dotted name")):
         return {}
-    classes = {path: own_class(path) for path in models if kinds[path] == "custom"}
-    if not classes:
+    nodes = {path: own_generator(path) for path in models if kinds[path] == "custom"}
+    if not nodes:
         raise InputError("generator is for models of your own networks, and checkpoint has none")
-    if len(given) == len(set(classes.values())) == 1:
+    classes = {path: classes_in(node) or [""] for path, node in nodes.items()}
+    if len(given) == len({name for names in classes.values() for name in names}) == 1:
         return dict.fromkeys(classes, given[0])
-    if path := next((path for path in classes if classes[path] not in given), None):
-        wanted = classes[path] or "a class that no config.yaml beside it names"
-        raise InputError(f"{path} was trained with {wanted}; list every class in generator")
-    return classes
+    for path, names in classes.items():
+        if missing := [name for name in names if name not in given]:
+            wanted = missing[0] or "a class that no config.yaml beside it names"
+            raise InputError(f"{path} was trained with {wanted}; list every class in generator")
+    from corrgan.networks.own import built
+
+    # A checkpoint stores no arguments that name classes, so those come from the config.
+    return {path: built(nodes[path]) if more else name for path, (name, *more) in classes.items()}
 
 
 def _field(cfg: dict[str, Any], split: Split) -> str | None:

@@ -199,13 +199,19 @@ def _gan(parser: ArgumentParser) -> Build:
         help="for a model that was trained with covariates; may be repeated",
     )
     parser.add_argument(
+        "--effects",
+        choices=["shrunk", "observed"],
+        help="of the covariates: shrunk (default) is the best guess of the true ones; observed is "
+        "as in the training data, for draws that train a classifier",
+    )
+    parser.add_argument(
         "--allow-failed", action="store_true", help="open a model whose training failed"
     )
     return lambda o: corrgan.load(
         o.checkpoint,
         allow_failed=o.allow_failed,
         **_given(o, "dim", "window", "mean", "std", "generator"),
-    ).given(covariates=sample_sources.covariates(o.covariate))
+    ).given(covariates=sample_sources.covariates(o.covariate), effects=o.effects)
 
 
 def window(text: str) -> float:

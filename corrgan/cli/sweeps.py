@@ -14,7 +14,7 @@ from hydra.core.override_parser.types import ValueType
 from corrgan.caching import cached_property
 from corrgan.cli.hydra_run import OVERRIDES_FILE
 from corrgan.errors import InputError
-from corrgan.resources import MODEL_FILE, shipped
+from corrgan.resources import MODEL_FILE, TARGET, shipped
 
 if TYPE_CHECKING:
     from corrgan.networks.checkpoints import Record
@@ -109,11 +109,19 @@ class Sweep:
         return math.prod(len([*o.sweep_iterator()]) for o in parsed if o.value_type in COUNTABLE)
 
 
-def own_class(model: str) -> str:
-    """The name of the generator in the config of a model's run, if that is at hand."""
+def own_generator(model: str) -> dict[str, Any]:
+    """The node of the generator in the config of a model's run, if that is at hand."""
     path = Path(model).expanduser()
     file = (path if path.is_dir() else path.parent) / CONFIG_FILE
-    return _flat(_read(file, dict)).get("model.generator._target_", "") if file.is_file() else ""
+    node = _read(file, dict, "model", "generator") if file.is_file() else {}
+    return {key: value for key, value in node.items() if key != "builtin"}
+
+
+def classes_in(node: Any) -> list[str]:
+    """Those that a node names, and then those among its arguments."""
+    own = [node[TARGET]] if isinstance(node, dict) and node.get(TARGET) else []
+    parts = node.values() if isinstance(node, dict) else node if isinstance(node, list) else []
+    return own + [name for part in parts for name in classes_in(part)]
 
 
 def _settings(job: Path) -> dict[str, str]:

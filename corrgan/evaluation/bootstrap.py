@@ -17,9 +17,10 @@ WATCHED_VARIABLES, WATCHED_MATRICES, WATCHED_DIRECTIONS = 24, 1500, 4
 # In over three dimensions, a third or more of independent points are leaves of their spanning tree.
 MOST_LEAVES = 0.25
 _RANGES = {
-    **dict.fromkeys(["mean", "lower_tail", "upper_tail"], (-1.0, 1.0)),
+    **dict.fromkeys(["mean", "lower_tail", "upper_tail", "auc_gain"], (-1.0, 1.0)),
     "skew": (-np.inf, np.inf),
     **dict.fromkeys(["ks", "auc_trees", "auc_unseen", "auc_linear", "auc_blocked"], (0.0, 1.0)),
+    **dict.fromkeys(["auc_real", "auc_draws", "auc_both"], (0.0, 1.0)),
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from corrgan.data.population import Population
 from corrgan.errors import InputError, notify
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.evidence import Evidence
@@ -23,7 +24,7 @@ from corrgan.matrix.faults import (
     symmetric_part,
 )
 from corrgan.matrix.inputs import as_stack
-from corrgan.matrix.labels import aligned, variable_names
+from corrgan.matrix.labels import Labels, aligned, variable_names
 from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.threads import map_on_threads
 
@@ -58,10 +59,7 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     else:
         (stack, labels), known = as_stack(candidate), {}
         _require_dim(stack.shape[-1], real.dim)
-    # Mere numbers on one side say nothing about names on the other, so positions decide.
-    numbers = variable_names(None, real.dim)
-    if numbers not in (labels, real.labels) or set(labels or ()) == set(real.labels or ()):
-        stack = aligned(stack, labels, real.labels)
+    stack = in_order_of(real, stack, labels)
     scorable = entry_errors(stack) <= LARGEST_REPAIRABLE_ENTRY
     if not scorable.any():
         raise InputError("every matrix has missing or huge entries; `corrgan check` says where")
@@ -76,6 +74,14 @@ def given(candidate: Any, data: Evidence, size: int, rng: np.random.Generator) -
     seen = least_held_out(basis(trained, data.split.description) for trained in lineage)
     kind = getattr(candidate, "kind", "") if hasattr(candidate, "lineage") else ""
     return Entrant(sample.at_most(size, rng), "given", seen, known, kind)
+
+
+def in_order_of(real: Population, stack: Array, labels: Labels) -> Array:
+    """Mere numbers on one side say nothing about names on the other, so positions decide."""
+    numbers = variable_names(None, real.dim)
+    if numbers not in (labels, real.labels) or set(labels or ()) == set(real.labels or ()):
+        return aligned(stack, labels, real.labels)
+    return stack
 
 
 def fitted(family: str, data: Evidence, size: int, rng: np.random.Generator) -> Entrant:

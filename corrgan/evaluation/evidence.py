@@ -32,7 +32,7 @@ class Evidence:
         scored = split.held_out or split.training
         serial = split.description["training"]["unit"] in ("date", "time")
         training = _sample(split.training, draws, serial, rng, shape)
-        if not _taken_whole(scored, draws, shape):
+        if not taken_whole(scored, draws, shape):
             real, second = (_sample(scored, count, serial, rng, shape) for count in (draws, size))
             return cls(split, training, real, second)
         real = _sample(scored, draws, serial, rng, shape) if split.held_out else training
@@ -103,7 +103,7 @@ class Evidence:
         return [against, floor, intervals]
 
 
-def _taken_whole(population: Population, size: int, shape: dict[str, int]) -> bool:
+def taken_whole(population: Population, size: int, shape: dict[str, int]) -> bool:
     """Drawing from a few subjects, or from a ready stack, would only repeat them."""
     count = population.count
     is_as_cut = population.window in (None, shape.get("window", population.window))
@@ -118,7 +118,7 @@ def _sample(
         stack = population.every()[0]
         order, in_order, serial = arrangement(stack)
         population = Population.from_matrices(stack[order], population.labels, population.dim)
-    is_whole = _taken_whole(population, size, shape)
+    is_whole = taken_whole(population, size, shape)
     matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng, **shape)
     return Observed(matrices, blocks if in_order is None else in_order[blocks], serial)
 

@@ -12,10 +12,12 @@ from corrgan.data.split import Split
 from corrgan.errors import InputError, about
 from corrgan.evaluation.entrants import Entrant, Seeds, fitted, given, resampled
 from corrgan.evaluation.evidence import Evidence
+from corrgan.evaluation.prediction import predictions
 from corrgan.evaluation.report import Report
 from corrgan.evaluation.rows import REAL, RESAMPLED, scored
 from corrgan.evaluation.scope import FIELDS, Scope
 from corrgan.evaluation.splits import split_of
+from corrgan.evaluation.study import Study
 from corrgan.generators import FAMILIES
 from corrgan.solvers.requests import read_groups
 
@@ -38,6 +40,8 @@ def compare(
     candidates: Mapping[str, Any] | None = None,
     *,
     held_out: Any = None,
+    covariates: Any = None,
+    held_out_covariates: Any = None,
     labelled: bool = True,
     window: int | None = None,
     field: str | None = None,
@@ -53,6 +57,8 @@ def compare(
         data: The training matrices; or a table of returns or signals,
             or a list of one for each subject.
         held_out: Real data of the same form to score against. Without it, scores are in-sample.
+        covariates: The table of `data`'s subjects, as `train` takes it. With that of `held_out`
+            as `held_out_covariates`, the report scores classifiers that draws have taught.
         labelled: Whether each position holds the same variable in every matrix.
         window: Rows of a table behind each matrix. By default a trained candidate's.
         field: "finance" for stylised facts and portfolios, or "neural" for network measures.
@@ -60,12 +66,13 @@ def compare(
         groups: Each variable's network or sector, as a sequence or a mapping from labels.
         baselines: Whether to add every classical generator, fitted to `data`.
         size: How many matrices of each candidate to score. By default, fewer as they grow.
-        missing_codes: For tables, the values that mean a missing one, or "none".
+        missing_codes: For tables and covariates, the values that mean a missing one, or "none".
     """
     labelled, baselines = true_or_false("labelled", labelled), true_or_false("baselines", baselines)
     named = _named(candidates)
     everyone = [each for runs in named.values() for each in runs]
-    split = split_of(data, held_out, labelled, window, everyone, missing_codes)
+    tables = covariates, held_out_covariates
+    split = split_of(data, held_out, labelled, window, everyone, missing_codes, tables)
     families = {
         kind.__name__ + (" (fitted)" if kind.__name__ in named else ""): family
         for family, kind in FAMILIES.items()
@@ -103,6 +110,7 @@ def compare(
         setting=evidence.setting() + ([BASELINES_NOTE] if baselines else []),
         scope=scope,
         window=split.training.window,
+        predictions=predictions(split, named, size, seed) if isinstance(split, Study) else None,
     )
 
 

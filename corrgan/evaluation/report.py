@@ -26,6 +26,7 @@ class Report(Results):
                 {"groups": pair, "means": means}
                 for pair, means in self.group_means.to_dict("index").items()
             ],
+            "predictions": self.predicted_rows,
         }
         return write_report(folder, render(self), facts, self.table, self.digest["Ranking"])
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from corrgan.display import printable
 from corrgan.errors import InputError
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.classifier import APART
-from corrgan.evaluation.columns import HEADLINE, Lines, text_table
+from corrgan.evaluation.columns import GROUPS, HEADLINE, Lines, text_table
 from corrgan.evaluation.pairs import in_words, is_measured, worst_pairs
 from corrgan.evaluation.rows import REAL, RESAMPLED, alarms
 from corrgan.evaluation.scope import Scope
@@ -20,6 +21,7 @@ from corrgan.matrix.labels import Labels, name_some
 EDGE_MARGIN = 0.02
 MOST_OWN = 4  # of the user's rows, for a closer look
 PAIRS_PRINTED = 3
+PREDICTED = "A classifier's AUC on the held-out subjects, by what it was trained on"
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,6 +35,8 @@ class Results:
         samples: The scored matrices by row name, ready for `corrgan.evaluation.plots`.
         setting: Sentences on what the scores were measured against.
         notes: Sentences on the jobs of a sweep that are missing, or that count with a caveat.
+        predictions: Given covariates and held-out subjects, the AUCs on those of a classifier of
+            each covariate, trained on the real subjects, on each model's draws, and on both.
     """
 
     table: pd.DataFrame
@@ -41,6 +45,7 @@ class Results:
     scope: Scope
     window: int | None
     notes: list[str] = field(default_factory=list)
+    predictions: pd.DataFrame | None = None
 
     @property
     def labels(self) -> Labels:
@@ -131,15 +136,33 @@ class Results:
             for _, pair in table.head(PAIRS_PRINTED).iterrows()
         ]
         titles = ["Generator", "Pair", "Its correlation", ""]
-        return {"Ranking": ranking} | ({"Worst pairs": [titles, *pairs]} if pairs else {})
+        tables = {"Ranking": ranking} | ({"Worst pairs": [titles, *pairs]} if pairs else {})
+        return tables | ({PREDICTED: self._predicted()} if self.predicted_rows else {})
+
+    @property
+    def predicted_rows(self) -> list[dict[str, Any]]:
+        """Those of `predictions`, each with its model's `basis`."""
+        rows = [] if self.predictions is None else self.predictions.to_dict("records")
+        return [row | {"basis": self.table["basis"].get(row["name"], "")} for row in rows]
+
+    def _predicted(self) -> Lines:
+        columns = GROUPS["prediction"]
+        lines = [["Covariate", "Generator", "Effects", *(each.title for each in columns), "", ""]]
+        for row in self.predicted_rows:
+            cells = [*(each.value(row) for each in columns), columns[-1].interval(row)]
+            lines.append([row["covariate"], row["name"], row["effects"], *cells, row["basis"]])
+        return lines
 
     def __repr__(self) -> str:
-        ranking, *pairs = self.digest.values()
+        tables = self.digest
+        ranking = tables["Ranking"]
         printed = text_table(ranking, "><" + ">" * (len(ranking[0]) - 4) + "<<")
         for text in self.summary, *self.notes:
             printed += ["", textwrap.fill(printable(text), 100)]
-        for lines in pairs:
+        if lines := tables.get("Worst pairs"):
             printed += ["", "Worst pairs:", *text_table(lines[1:], "<<<<")]
+        if lines := tables.get(PREDICTED):
+            printed += ["", f"{PREDICTED}:", *text_table(lines, "<<<>>>><<")]
         return "\n".join(printed)
 
     def _chance(self, name: str, pair: pd.Series) -> str:

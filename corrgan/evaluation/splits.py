@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from corrgan.arguments import whole_number
+from corrgan.data.covariates import covariates_for
 from corrgan.data.given import Tables, as_split, settled
 from corrgan.data.population import Population
 from corrgan.data.rolling import without_shared_rows
@@ -16,7 +17,9 @@ from corrgan.data.split import Split, span_of
 from corrgan.data.subjects import bids_subject
 from corrgan.errors import InputError, about, notify_about
 from corrgan.evaluation.entrants import first_estimator
+from corrgan.evaluation.study import Study
 from corrgan.generators import Generator
+from corrgan.io.options import code_values
 from corrgan.matrix.entries import Array, off_diagonal
 from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.labels import aligned, variable_names
@@ -35,17 +38,34 @@ def split_of(
     window: int | None,
     candidates: Iterable[Any],
     missing_codes: Any = None,
+    covariates: tuple[Any, Any] = (None, None),
 ) -> Split:
     """Tables are cut as the trained candidates' data were. The commands bring a ready `Split`."""
+    is_given = [each is not None for each in covariates]
+    if any(is_given) and not (all(is_given) and held_out is not None and labelled):
+        raise InputError(
+            "covariates are scored on held-out subjects, so they need held_out, "
+            "held_out_covariates and labelled variables"
+        )
     if isinstance(data, Split):
+        if held_out is not None:
+            raise InputError("the data are split already; leave held_out unset")
         _require_reportable(data.training.dim)
         return data
     seen, unseen = settled(data), None if held_out is None else settled(held_out)
     if isinstance(seen, Matrices) and not isinstance(unseen, Tables):
-        if window is not None or missing_codes is not None:
+        if window is not None or (missing_codes is not None and not any(is_given)):
             raise InputError("window and missing_codes are for tables; these are matrices already")
         _require_reportable(seen.stack.shape[-1])
-        return _of_stacks(seen, unseen, labelled)
+        split = _of_stacks(seen, unseen, labelled)
+        if not (unseen and any(is_given)):
+            return split
+        table, later = (
+            covariates_for(given, len(side.stack), side.names, code_values(missing_codes))
+            for given, side in zip(covariates, (seen, unseen), strict=True)
+        )
+        stack = aligned(unseen.stack, unseen.labels, seen.labels)
+        return Study.of(split.with_covariates(table), later, stack)
     if isinstance(seen, Matrices) or isinstance(unseen, Matrices):
         form = "matrices" if isinstance(seen, Matrices) else "series"
         raise InputError(f"the data are {form}, so held_out must be {form} too")
@@ -53,7 +73,7 @@ def split_of(
     models = [each for each in candidates if isinstance(each, Generator)]
     cut = _learned_window(models, seen.frames) if window is None else window
     cutting = {"window": cut, "estimator": first_estimator(models), "missing_codes": missing_codes}
-    return _of_tables(seen, unseen, labelled, cutting)
+    return _of_tables(seen, unseen, labelled, cutting, covariates)
 
 
 def _learned_window(models: list[Generator], tables: list[Any]) -> int | str | None:
@@ -82,9 +102,13 @@ def _of_stacks(data: Matrices, held_out: Matrices | None, labelled: bool) -> Spl
 
 
 def _of_tables(
-    data: Tables, held_out: Tables | None, labelled: bool, cutting: dict[str, Any]
+    data: Tables,
+    held_out: Tables | None,
+    labelled: bool,
+    cutting: dict[str, Any],
+    covariates: tuple[Any, Any],
 ) -> Split:
-    split = as_split(data, labelled=labelled, **cutting)
+    split = as_split(data, labelled=labelled, covariates=covariates[0], **cutting)
     if held_out is None:
         return split
     real, description = split.training, split.description
@@ -95,7 +119,7 @@ def _of_tables(
     alike: dict[str, Any] = {"window": window, "estimator": description["estimator"]}
     alike |= {"fill": False} if labelled else {"dim": real.dim}
     with about("held_out", notices=True):
-        unseen = as_split(held_out, labelled=labelled, **cutting | alike)
+        unseen = as_split(held_out, labelled=labelled, covariates=covariates[1], **cutting | alike)
         if (unseen.training.dim, unseen.training.labels) != (real.dim, real.labels):
             raise InputError("its usable variables differ from the data's; give both the same")
     seen, extent = description["training"], unseen.description["training"]
@@ -110,7 +134,8 @@ def _of_tables(
     if extent["unit"] != "date":  # positions go on from the training data's
         before = seen["count"]
         extent = extent | {"start": extent["start"] + before, "end": extent["end"] + before}
-    return Split(real, unseen.training, description | {"held_out": extent})
+    split = replace(split, held_out=unseen.training, description=description | {"held_out": extent})
+    return split if unseen.covariates is None else Study.of(split, unseen.covariates)
 
 
 def _require_reportable(dim: int) -> None:

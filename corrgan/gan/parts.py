@@ -18,12 +18,13 @@ from corrgan.gan.measured import MeasuredDataModule
 from corrgan.gan.roster.data import RosterDataModule
 from corrgan.gan.roster.network import RosterNetwork
 from corrgan.gan.roster.start import roster_network
-from corrgan.gan.settings import TARGET, GanSettings, is_shareable
+from corrgan.gan.settings import GanSettings, is_shareable
 from corrgan.gan.starting import factor_network, regime_whitening
 from corrgan.networks.base import MatrixNetwork, Request
 from corrgan.networks.checkpoints import Stored
 from corrgan.networks.layers import Whitening
 from corrgan.networks.own import own_module
+from corrgan.resources import TARGET
 from corrgan.training.job import Origin
 from corrgan.training.matrices.effects import Effects
 

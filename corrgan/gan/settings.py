@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 from corrgan.arguments import one_of
 from corrgan.configuration import between
 from corrgan.errors import InputError
+from corrgan.resources import TARGET
 from corrgan.training.matrices.settings import MatrixSettings
 
-BUILTIN, TARGET = "builtin", "_target_"
+BUILTIN = "builtin"
 PARTS = {
     "generator": ("factor", "roster", "tanh", "dcgan"),
     "critic": ("statistics", "dcgan"),

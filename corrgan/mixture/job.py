@@ -5,8 +5,10 @@ from functools import partial
 import numpy as np
 
 from corrgan.caching import cached_property
+from corrgan.data.population import Blocks
 from corrgan.data.split import Split
 from corrgan.errors import InputError, notify
+from corrgan.evaluation.study import subjects_of
 from corrgan.io.options import FINANCIAL
 from corrgan.mixture.fitting import LawFit
 from corrgan.mixture.network import MixtureNetwork
@@ -109,8 +111,16 @@ class MixtureFit:
         return self._roots(self._windows(noise.window)[0])
 
     def _roots(self, window: int) -> Roots:
-        dim, seen = self.population.dim, self.split.description["training"]
+        dim, rng = self.population.dim, np.random.default_rng([self.config.seed, window])
         affordable = int(np.clip(FITTED_ENTRIES // dim**2, *FITTED_MATRICES))
         stream = MatrixStream(self.population, dim, self.settings.cache_size or affordable)
-        by_subject = seen["unit"] == "subject" and seen["count"] >= ENOUGH_SUBJECTS
-        return Roots(stream, window, by_subject, np.random.default_rng([self.config.seed, window]))
+        return Roots(stream, window, _subjects(self.split), rng)
+
+
+def _subjects(split: Split) -> Blocks | None:
+    """Whose each block is. Of a stack, only covariates that name a subject twice can say."""
+    seen, table = split.description["training"], split.covariates
+    subjects = np.arange(seen["count"]) if table is None else subjects_of(table)
+    count = len(np.unique(subjects))
+    is_known = seen["unit"] == "subject" or count < len(subjects)
+    return subjects if is_known and count >= ENOUGH_SUBJECTS else None

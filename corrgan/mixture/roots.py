@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from corrgan.data.population import Blocks
 from corrgan.mixture.law import Triangle
 from corrgan.networks.primitives import upper_entries
 from corrgan.training.matrices.noise import ZERO
@@ -32,15 +33,17 @@ class Roots:
     """
 
     def __init__(
-        self, stream: MatrixStream, window: int, by_subject: bool, rng: np.random.Generator
+        self, stream: MatrixStream, window: int, subjects: Blocks | None, rng: np.random.Generator
     ) -> None:
+        """`subjects` says whose each block of the data is, if that is known."""
         self.window, self.dim, self.triangle = window, stream.dim, Triangle(stream.dim)
         parts = [(*self.measure(chunk), blocks) for chunk, blocks in stream.draws(window, rng)]
         self.entries, self.spectra, roots, blocks = (
             torch.cat([torch.as_tensor(part) for part in each]) for each in zip(*parts, strict=True)
         )
         require_variety(self.entries.numpy())
-        names = blocks if by_subject else self.entries[:, :64].round(decimals=5)
+        marks = self.entries[:, :64].round(decimals=5)
+        names = marks if subjects is None else torch.tensor(subjects)[blocks]
         self.sources = _numbered(names, rng)
         self.count, population = int(self.sources.max()) + 1, stream.population
         if population.window:

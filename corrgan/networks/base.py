@@ -22,6 +22,7 @@ class Request:
     noise_free: bool = False  # the truths behind the matrices of that window
     conditions: dict[str, float] = field(default_factory=dict)  # a mean, a std or both
     covariates: dict[str, Any] = field(default_factory=dict)
+    effects: str = "shrunk"  # of the covariates; or "observed"
     variables: Tensor | None = None  # those of each matrix, where a network knows more than `dim`
 
 

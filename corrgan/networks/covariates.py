@@ -10,17 +10,20 @@ from corrgan.matrix.entries import Array
 from corrgan.networks.conditions import notify_extrapolated, outside_range
 
 FURTHEST = 10  # widths of a number's range
+EFFECTS = ["shrunk", "observed"]
 
 
 class Covariates:
     """Each has a `name`, and `classes` with their `shares`, or a `mean`, `std` and `quantiles`.
 
-    A code is 0 on average, which is also the code of a value that is not known.
+    A code is 0 on average, which is also the code of a value that is not known. Those of earlier
+    releases lack the mark `observed`, since only their shrunk `effects` were stored.
     """
 
     def __init__(self, described: list[dict[str, Any]]) -> None:
         self.known = {each["name"]: each for each in described}
         self.size = sum(len(each.get("classes", [0])) for each in described)
+        self.effects = EFFECTS[: 1 + described[0].get("observed", False)] if described else []
 
     def checked(self, asked: Any) -> dict[str, Any]:
         if not hasattr(asked, "items"):

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corrgan.arguments import MAX_WINDOW, Seed, random_stream, require_room, whole_number
+from corrgan.arguments import MAX_WINDOW, Seed, one_of, random_stream, require_room, whole_number
 from corrgan.display import Facts
 from corrgan.errors import InputError, notify
 from corrgan.generators.base import MAX_SIZE, Fill, Generator, Targeted
@@ -19,7 +19,7 @@ from corrgan.matrix.entries import Array, off_diagonal, tidy
 from corrgan.matrix.labels import name_some
 from corrgan.networks.base import MatrixNetwork, Network, Request
 from corrgan.networks.checkpoints import Checkpoint, OwnGenerator, Record, open_checkpoint
-from corrgan.networks.covariates import Covariates
+from corrgan.networks.covariates import EFFECTS, Covariates
 from corrgan.networks.devices import checked_device, one_torch_thread, single_precision
 from corrgan.solvers.common import scale_common
 from corrgan.solvers.steering import onto
@@ -41,6 +41,7 @@ class TrainedGenerator(Generator):
         labels: The variables' names, in order; None for anonymous variables.
         window: Observations behind each matrix.
         covariates: Those that `given` takes, each with its classes or the range of its numbers.
+        effects: The kinds of their effects that `given` takes: "shrunk" and "observed".
         split: Which dates or subjects it was trained on, and which were held out.
         lineage: The splits of the models that it was fine-tuned from, and then its own.
         config: The training config.
@@ -69,11 +70,22 @@ class TrainedGenerator(Generator):
         self.labels, self.split, self.config = record.labels, record.split, record.config
         self.lineage = [*record.ancestors, record.split]
         self._covariates = Covariates(record.arguments.get("covariates", []))
+        self.effects = self._covariates.effects
         self._check_shape()
         self._sampler = network.sampler(self._request)
-        self._exact: Generator | None = None
-        if mean is not None or std is not None:
-            self._exact = self.given(mean=mean, std=std)
+        self._hold(mean, std)
+
+    def given(self, *, effects: str | None = None, **asked: Any) -> Generator:
+        """A generator at these `covariates`, whose draws meet the targets of `Generator.given`.
+
+        Args:
+            effects: Those of the covariates. "shrunk", the default, is the best guess of the true
+                ones. "observed" is as they were in the training data, chance included: use it for
+                draws that train a classifier, since shrunk effects can leave their labels empty.
+            asked: `covariates`, which maps their names to values; and `mean`, `std`, `entries`,
+                `groups`, `blocks`, `strengths` and `candidates`.
+        """
+        return Generator.given(self if effects is None else self._at(effects), **asked)
 
     @single_precision()
     def rsample(self, size: int | None = None, *, rng: Seed = None) -> Tensor:
@@ -100,6 +112,30 @@ class TrainedGenerator(Generator):
         known = self._covariates.known
         return {name: list(each.get("classes") or each["range"]) for name, each in known.items()}
 
+    def _at(self, effects: str) -> "TrainedGenerator":
+        one_of("effects", effects, EFFECTS)
+        if effects not in self.effects:
+            raise InputError(
+                "an earlier release stored only this model's shrunk effects; train it again"
+                if self.effects
+                else "only a model that was trained with covariates has effects"
+            )
+        model = self._asking(effects=effects)
+        model._hold(*self._moments)
+        return model
+
+    def _asking(self, **changes: Any) -> "TrainedGenerator":
+        model = copy.copy(self)
+        model._request = replace(self._request, **changes)
+        model._sampler = self.network.sampler(model._request)
+        return model
+
+    def _hold(self, mean: float | None, std: float | None) -> None:
+        self._moments = mean, std
+        self._exact: Generator | None = None
+        if mean is not None or std is not None:
+            self._exact = self.given(mean=mean, std=std)
+
     def _title(self) -> str:
         return f"TrainedGenerator({self.kind})"
 
@@ -119,6 +155,8 @@ class TrainedGenerator(Generator):
                 facts.append(("covariate", f"{name}: {name_some(values)}"))
             else:
                 facts.append(("covariate", f"{name}: {values[0]:g} to {values[-1]:g}"))
+        if self.covariates:
+            facts.append(("effects", self._request.effects))
         return facts + [("unfit", fault) for fault in self.record.faults]
 
     @property
@@ -142,12 +180,10 @@ class TrainedGenerator(Generator):
         conditions = {k: v for k, v in moments.items() if v is not None}
         if not conditions and covariates is None:
             return self
-        leaning = copy.copy(self)
         known = self._request.covariates
         if covariates is not None:
             known = known | self._covariates.checked(covariates)
-        leaning._request = replace(self._request, conditions=conditions, covariates=known)
-        leaning._sampler = self.network.sampler(leaning._request)
+        leaning = self._asking(conditions=conditions, covariates=known)
         if targets and targets.only_moments:
             leaning._most_candidates = CONDITIONED_CANDIDATES
         return leaning

@@ -6,8 +6,7 @@ from typing import Any
 from torch import nn
 
 from corrgan.errors import InputError
-
-TARGET = "_target_"
+from corrgan.resources import TARGET
 
 
 def own_module(target: Any, arguments: dict[str, Any]) -> nn.Module:
@@ -25,12 +24,13 @@ def own_module(target: Any, arguments: dict[str, Any]) -> nn.Module:
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise InputError(f"{target} is not a subclass of torch.nn.Module")
     try:
-        return found(**{key: _built(value) for key, value in arguments.items()})
+        return found(**{key: built(value) for key, value in arguments.items()})
     except TypeError as error:
         raise InputError(f"cannot build {target}: {error}") from error
 
 
-def _built(value: Any) -> Any:
+def built(value: Any) -> Any:
+    """A setting, with each node in it that names a class made into its module."""
     if isinstance(value, dict) and TARGET in value:
         return own_module(value[TARGET], {k: v for k, v in value.items() if k != TARGET})
-    return [_built(each) for each in value] if isinstance(value, list) else value
+    return [built(each) for each in value] if isinstance(value, list) else value

@@ -30,6 +30,7 @@ class RegimeNetwork(MatrixNetwork):
     any_window = follows_conditions = True
     # For each coded covariate, how a unit of it mixes the variables' series.
     effects: Tensor
+    effects_observed: Tensor  # without shrinkage, where the covariates are marked `observed`
 
     def __init__(self, design: RegimeDesign, priors: list[RegimePrior]) -> None:
         super().__init__(design)
@@ -38,6 +39,8 @@ class RegimeNetwork(MatrixNetwork):
         self.covariates = Covariates(design.covariates)
         if self.covariates.size:
             self.register_buffer("effects", torch.zeros(self.covariates.size, self.dim, self.dim))
+        if "observed" in self.covariates.effects:
+            self.register_buffer("effects_observed", torch.zeros_like(self.effects))
 
     def sampler(self, request: Request) -> Sampler:
         prior, conditions = self.prior(request.window), request.conditions
@@ -88,9 +91,8 @@ class RegimeNetwork(MatrixNetwork):
 
     def _mixing(self, request: Request, count: int, rng: np.random.Generator) -> Tensor:
         codes = self.tensor(self.covariates.drawn(request.covariates, count, rng))
-        return torch.tensordot(codes, self.effects, dims=1) + torch.eye(
-            self.dim, device=codes.device
-        )
+        effects = self.effects_observed if request.effects == "observed" else self.effects
+        return torch.tensordot(codes, effects, dims=1) + torch.eye(self.dim, device=codes.device)
 
     def _draw(
         self, prior: RegimeLaw, request: Request, count: int, rng: np.random.Generator

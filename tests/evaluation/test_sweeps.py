@@ -138,6 +138,14 @@ class Plain(nn.Linear):
 class Squashed(Plain):
     def forward(self, noise):
         return super().forward(noise).tanh()
+
+class Nested(Plain):
+    def __init__(self, squash):
+        super().__init__()
+        self.squash = squash
+
+    def forward(self, noise):
+        return self.squash(super().forward(noise))
 """
 
 
@@ -159,3 +167,18 @@ def test_custom_models_take_the_classes_that_the_user_names(command, tmp_path, m
     assert "custom, in-sample" in benchmark(f"generator=[{classes}]").out
     kinds = pd.read_csv("report/report.csv", index_col="name")["kind"].dropna().to_dict()
     assert kinds == {"equities": "gan"} | {f"generator={c}": "custom" for c in classes.split(",")}
+
+
+def test_classes_among_a_generators_arguments_are_named_too(command, tmp_path, monkeypatch):
+    (tmp_path / "nested.py").write_text(OWN)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    own = ["model.generator._target_=nested.Nested", "trainer.max_steps=1", "data.dim=5"]
+    inner = "+model.generator.squash._target_=torch.nn.Tanh"
+    assert command("train", "model=custom", *own, inner, "out=run").code == 0
+
+    def benchmark(classes):
+        return command("benchmark", "checkpoint=run", *FEW, f"generator={classes}")
+
+    assert "trained with torch.nn.Tanh; list every class" in benchmark("nested.Nested").err
+    assert "custom, in-sample" in benchmark("[nested.Nested,torch.nn.Tanh]").out

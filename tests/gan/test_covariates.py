@@ -1,6 +1,7 @@
 """Effects that the data support come back, and chance differences do not."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,45 @@ def test_a_covariate_that_is_noise_gives_little(model):
     matrices, table = study()
     raw = matrices[table.sex == "F"].mean(axis=0) - matrices[table.sex == "M"].mean(axis=0)
     assert np.linalg.norm(difference(model, "sex", "F", "M")) < 0.3 * np.linalg.norm(raw)
+
+
+def test_observed_effects_are_those_of_least_squares_chance_included(model):
+    matrices, table = study()
+    design = np.c_[table.sex == "F", table.group == "patient", table.age, np.ones(len(table))]
+    raw = np.linalg.lstsq(design, off_diagonal(matrices))[0][0]
+
+    def miss(law):
+        return np.linalg.norm(off_diagonal(difference(law, "sex", "F", "M")) - raw)
+
+    assert miss(model.given(effects="observed")) < 0.2 * np.linalg.norm(raw)
+    assert miss(model.given(effects="shrunk")) > 0.7 * np.linalg.norm(raw)
+
+
+def test_every_way_to_ask_for_observed_effects_gives_the_same_draws(model, command, tmp_path):
+    model.save(path := tmp_path / "model.safetensors")
+    asked = {"covariates": {"sex": "F"}, "effects": "observed"}
+    drawn = model.given(**asked, mean=0.3).sample(3, rng=0)
+    chained = model.given(covariates={"sex": "F"}).given(effects="observed").given(mean=0.3)
+    for law in chained, cg.load(path, mean=0.3).given(**asked):
+        assert np.array_equal(law.sample(3, rng=0), drawn)
+        assert "observed" in repr(law)
+    assert not np.allclose(model.given(covariates={"sex": "F"}, mean=0.3).sample(3, rng=0), drawn)
+    options = ["--covariate", "sex=F", "--effects", "observed", "--mean", 0.3, "--seed", 0]
+    out = tmp_path / "drawn.npy"
+    command("sample", "gan", "--checkpoint", path, *options, "--size", 3, "--out", out)
+    assert np.allclose(np.load(out), drawn)
+
+
+def test_effects_that_a_model_lacks_are_refused(model):
+    earlier = cg.load(Path(__file__).parent / "stored/2/stirred/labelled.safetensors")
+    assert (model.effects, earlier.effects) == (["shrunk", "observed"], ["shrunk"])
+    for law, effects, cause in [
+        (model, "raw", "one of shrunk, observed"),
+        (earlier, "observed", "earlier release"),
+        (cg.load("equities"), "observed", "trained with covariates"),
+    ]:
+        with pytest.raises(cg.InputError, match=cause):
+            law.given(effects=effects)
 
 
 def test_an_effect_is_not_counted_in_the_spread_again(model):

@@ -41,10 +41,10 @@ def likeness(blends, matrices):
     return np.linalg.norm(parts @ np.linalg.lstsq(parts, own)[0]) / np.linalg.norm(own)
 
 
-def stored_likeness(matrices, table):
+def stored_likeness(matrices, table, kind="mixings"):
     split = stack_split(matrices, list(map(str, range(DIM))))
     effects = Effects.of(split.with_covariates(covariates_for(table, COUNT, None)), seed=0)
-    return likeness(effects.mixings, matrices)
+    return likeness(getattr(effects, kind), matrices)
 
 
 @pytest.fixture
@@ -61,6 +61,15 @@ def test_the_effects_hold_a_subject_only_without_the_guard(case, unguard):
     assert stored_likeness(matrices, EXPOSING[case]) > 0.7
 
 
+@pytest.mark.filterwarnings("ignore::corrgan.Notice")
+@pytest.mark.parametrize("case", [*EXPOSING, "ordinary"])
+def test_an_unusual_subject_does_not_show_through_the_observed_effects(case, monkeypatch):
+    matrices, table = study(2 if case == "pair" else 1), EXPOSING.get(case, {"group": GROUP})
+    assert stored_likeness(matrices, table, "observed") < 0.5
+    monkeypatch.setattr("corrgan.training.matrices.leverage.MOST_LEVERAGE", np.inf)
+    assert stored_likeness(matrices, table, "observed") > 0.6
+
+
 def test_visits_at_several_ages_are_one_subject():
     names = ["a", "a", "a", *map(str, range(3, COUNT))]
     medicated = ["no"] * 3 + [*MEDICATED[3:]]
@@ -69,8 +78,10 @@ def test_visits_at_several_ages_are_one_subject():
         assert stored_likeness(study(3), table) < 0.3
 
 
-@pytest.mark.parametrize("kind", ["mixture", "factor"])
-def test_the_only_unmedicated_patient_is_not_drawn(kind, monkeypatch, unguard):
+@pytest.mark.parametrize(
+    ("kind", "effects"), [("mixture", "shrunk"), ("factor", "shrunk"), ("factor", "observed")]
+)
+def test_the_only_unmedicated_patient_is_not_drawn(kind, effects, monkeypatch, unguard):
     # A mixture has a guard of its own against so unusual a subject, which is not under test.
     monkeypatch.setattr("corrgan.mixture.job.MixtureFit.obstacle", lambda _: None)
     matrices, table = study(), EXPOSING["combination"]
@@ -79,7 +90,8 @@ def test_the_only_unmedicated_patient_is_not_drawn(kind, monkeypatch, unguard):
     def share_drawn():
         model = cg.train(matrices, model=kind, covariates=table, window=300, max_steps=1, seed=0)
         asked = {"group": "patient", "medicated": "no"}
-        given = model.given(covariates={name: asked[name] for name in model.covariates})
+        known = {name: asked[name] for name in model.covariates}
+        given = model.given(covariates=known, effects=effects)
         drawn, own = given.sample(200, rng=0).mean(axis=0) - mean, matrices[0] - mean
         return np.vdot(drawn, own) / np.vdot(own, own)
 
@@ -87,6 +99,21 @@ def test_the_only_unmedicated_patient_is_not_drawn(kind, monkeypatch, unguard):
         assert share_drawn() < 0.15
     unguard()
     assert share_drawn() > 0.6
+
+
+def test_a_mixture_of_a_stack_does_not_draw_subjects_who_have_several_scans(copies):
+    rng = np.random.default_rng(0)
+    subjects = gram(rng.normal(size=(20, DIM, 40)))
+    scans = np.concatenate([copies(each[None], 6, 400, rng) for each in subjects])
+    table = pd.DataFrame({"subject": np.arange(20).repeat(6), "sex": SEX[:20].repeat(6)})
+
+    def likeness_of_draws(table):
+        model = cg.train(scans, model="mixture", covariates=table, window=400, seed=0)
+        gaps = (each - subjects.mean(axis=0) for each in (model.sample(100, rng=0), subjects))
+        return np.median(np.corrcoef(*map(off_diagonal, gaps))[:100, 100:].max(axis=1))
+
+    assert likeness_of_draws(table) < 0.35
+    assert likeness_of_draws(table[["sex"]]) > 0.55  # where nothing says whose they are
 
 
 def test_an_outlying_number_is_blanked_and_its_covariate_stays():

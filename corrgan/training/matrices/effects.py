@@ -10,10 +10,11 @@ import torch
 from corrgan.data.population import Blocks, Choice, Population
 from corrgan.data.split import Split
 from corrgan.errors import InputError
+from corrgan.evaluation.study import subjects_of
 from corrgan.matrix.entries import Array, diagonal, from_off_diagonal, off_diagonal, tidy
 from corrgan.networks.covariates import Covariates
 from corrgan.networks.regime_network import RegimeNetwork
-from corrgan.training.matrices.leverage import described, guarded
+from corrgan.training.matrices.leverage import described, guarded, guarded_slopes
 from corrgan.training.matrices.noise import probed
 from corrgan.training.matrices.shrinkage import shrunk_slopes
 
@@ -26,12 +27,13 @@ class Effects:
     """`population` is the training data as they would be at the average of all covariates.
 
     A subject's series are those, mixed by the identity plus its codes times `mixings`. That keeps
-    a matrix valid and keeps its rank, at any values.
+    a matrix valid and keeps its rank, at any values. `observed` are the mixings without shrinkage.
     """
 
     population: Population
     described: list[dict[str, Any]]
     mixings: Array | None = None
+    observed: Array | None = None
 
     @classmethod
     def of(cls, split: Split, seed: int) -> "Effects":
@@ -42,22 +44,25 @@ class Effects:
             raise InputError("covariates need labelled variables: drop data.dim or labelled=False")
         shrinkage = probed(population, None, seed).shrinkage
         rows, entries = _subject_means(population, table.index, seed)
-        owners = table.index[rows]
-        safe = guarded(table.iloc[rows], np.take(table.attrs["subjects"], owners))
+        subjects = subjects_of(table)[rows]
+        safe = guarded(table.iloc[rows], subjects)
         facts = described(safe)
         codes = Covariates(facts).coded(safe.reindex(table.index))
-        slopes = from_off_diagonal(shrunk_slopes(codes[rows], entries), population.dim)
+        shrunk = shrunk_slopes(codes[rows], entries)
+        lost = guarded_slopes(codes[rows], entries - codes[rows] @ shrunk, subjects)
+        slopes = from_off_diagonal(np.array([shrunk, shrunk + lost]), population.dim)
 
         # Mixing by I + L changes a matrix M by LM + ML, which is diagonal along its eigenvectors.
         values, vectors = np.linalg.eigh(from_off_diagonal(entries.mean(axis=0), population.dim))
         values = values + 1 - shrinkage
         turned = vectors.T @ slopes @ vectors / np.maximum(values[:, None] + values, WEAKEST_PAIR)
-        mixings = vectors @ turned @ vectors.T
-        return cls(_Adjusted(population, codes, mixings, shrinkage > 0), facts, mixings)
+        mixings, observed = vectors @ turned @ vectors.T
+        return cls(_Adjusted(population, codes, mixings, shrinkage > 0), facts, mixings, observed)
 
     def give_to(self, network: RegimeNetwork) -> None:
         if self.mixings is not None:
             network.effects.copy_(torch.from_numpy(self.mixings))
+            network.effects_observed.copy_(torch.from_numpy(self.observed))
 
 
 class _Adjusted(Population):

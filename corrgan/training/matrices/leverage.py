@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrgan.errors import InputError, notify_about
+from corrgan.matrix.entries import Array
 from corrgan.networks.covariates import Covariates
 
 MOST_LEVERAGE = 0.4  # each of three subjects in a class has 1/3, and each of two has 1/2
@@ -46,9 +47,22 @@ def guarded(table: pd.DataFrame, subjects: NDArray[Any]) -> pd.DataFrame:
     return _without(table[kept], blanked)
 
 
+def guarded_slopes(codes: Array, rest: Array, subjects: NDArray[Any]) -> Array:
+    """The effects on `rest`, a row of entries for each row of codes, by least squares.
+
+    A subject who is far from all others shows through at any leverage, and shrinkage would have
+    hidden it. So where its distance lifts its share over the limit, it counts at the usual one.
+    """
+    codes, rest = codes - codes.mean(axis=0), rest - rest.mean(axis=0)
+    solver, sizes = np.linalg.pinv(codes, rtol=1e-6), np.linalg.norm(rest, axis=1) + 1e-12
+    excess = np.maximum(sizes / np.median(sizes), 1)
+    leverages = 1 / len(codes) + np.vecdot(codes, solver.T)
+    return (solver / np.where(_exposed(leverages * excess**2, subjects), excess, 1)) @ rest
+
+
 def described(table: pd.DataFrame) -> list[dict[str, Any]]:
     """What a checkpoint keeps of each covariate."""
-    return [{"name": name} | _facts(column.dropna()) for name, column in table.items()]
+    return [{"name": name, "observed": True} | _facts(table[name].dropna()) for name in table]
 
 
 def _to_blank(table: pd.DataFrame, subjects: NDArray[Any], blanked: Rows) -> Rows | None:
@@ -68,12 +82,15 @@ def _to_blank(table: pd.DataFrame, subjects: NDArray[Any], blanked: Rows) -> Row
                 f"the covariate {table.columns[-1]} follows from those before it, so their "
                 "effects cannot be told apart; leave one out"
             )
-        leverages = pd.Series(1 / len(table) + np.square(axes[:, :effects]).sum(axis=1))
-        exposed = leverages.groupby(subjects).transform("sum").to_numpy() > MOST_LEVERAGE
+        exposed = _exposed(1 / len(table) + np.square(axes[:, :effects]).sum(axis=1), subjects)
         if not (exposed & ~blanked).any():
             return blanked
         blanked = blanked | exposed
     return None
+
+
+def _exposed(shares: Array, subjects: NDArray[Any]) -> Rows:
+    return pd.Series(shares).groupby(subjects).transform("sum").to_numpy() > MOST_LEVERAGE
 
 
 def _without(table: pd.DataFrame, rows: Rows) -> pd.DataFrame:
