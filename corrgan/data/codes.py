@@ -117,7 +117,7 @@ def _likely(values: Array, ends: Array) -> list[float]:
     is_mirrored = first > 0 and 0 <= distinct[-1] + below[0] <= 1
     is_signed = is_mirrored or (rest[0] <= 3 * step and np.isin(ends[0], _SIGNED).any())
     if rest[0] == 0:
-        is_signed |= -2 in below or -2 in ends or -3 in ends or len(values) < 2 * _FEWEST_ANSWERS
+        is_signed |= -2 in below or -2 in ends or -3 in ends
     if rest[0] >= 0 and (not is_signed or (top and rest[0] == 1)):  # no scale skips its 0
         found, first = list(below), 0
     for side, codes in ((-1, range(first)[::-1]), (1, range(stop, len(distinct)))):

@@ -63,7 +63,7 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
             UTC; or "none".
         separator: "comma", "semicolon", "tab", "bar" or "space", or that character.
         decimal: "." or ",", for numbers such as 1,234.
-        header: Whether the first row holds names, where it holds only whole numbers.
+        header: Whether a first row of numbers holds names.
         clean: False keeps constant, stale, duplicate and corrupt columns.
         splits: "keep" or "remove", for moves that may be unadjusted splits.
         missing_codes: The values that mean a missing one, such as `[-9]`, or "none".
@@ -143,10 +143,7 @@ def raw_recordings(path: Source, options: Options, *, kind_needed: bool = True) 
                 frame = frame.iloc[:, positions_of(options.columns, list(frame.columns), "columns")]
             if part.conditions is None:
                 frame = on_local_days(frame, part.zoned, options.next_day)
-            splits = part.splits if part.previous is None else "name"
-            recordings[position] = replace(
-                part, frame=frame, previous=None, splits=splits, layout=layout
-            )
+            recordings[position] = replace(part, frame=frame, previous=None, layout=layout)
     announce(path, summary(recordings), layout)
     return _with_subjects(recordings) if len(recordings) > 1 else recordings
 

@@ -53,18 +53,17 @@ def _ahead(times: pd.DatetimeIndex, present: Mask, late: Mask, names: pd.Index) 
     ahead = 10 * fridays < np.minimum(sundays, mondays)
     ahead &= present[late & (times.hour != _NOON)].any(axis=0)
     doubtful = present[late].any(axis=0) & ~ahead & (fridays <= 10 * saturdays)
-    days = times.normalize()
-    own = days[late & present[:, doubtful].any(axis=1)].unique()
-    others = days[~late & present.any(axis=1)]
-    others = others.append(days[late & present[:, ahead].any(axis=1)] + _DAY)
-    others = others.append(days[late & present[:, ~(ahead | doubtful)].any(axis=1)])
-    same, following = own.isin(others).sum(), (own + _DAY).isin(others).sum()
-    if following > 4 * same:  # weeks or months that meet the others' only a day later
-        return ahead | doubtful
-    if 4 * following > same:
-        raise InputError(
-            f"the times of {name_some(list(names[doubtful]))} are late in the day, so each may "
-            "end its date or begin the next, as an eastern midnight in UTC does; set next_day to "
-            "the columns whose times begin a day, or to none (--next-day, or data.next_day)"
-        )
+    dates = times.normalize() + _DAY * (late & present[:, ahead].any(axis=1)).astype(int)
+    clocks, unsettled = times - times.normalize(), late & present[:, doubtful].any(axis=1)
+    own, others = dates[unsettled].unique(), dates[~unsettled]
+    if (own + _DAY).isin(others).sum() > 4 * own.isin(others).sum():
+        return ahead | doubtful  # weeks or months that meet the others' only a day later
+    for clock in clocks[unsettled].unique():
+        # The doubt matters where the next day has values too, at another time of day.
+        if (dates[unsettled & (clocks == clock)] + _DAY).isin(dates[clocks != clock]).mean() > 0.25:
+            raise InputError(
+                f"the times of {name_some(list(names[doubtful]))} are late in the day, so each may "
+                "end its date or begin the next, as an eastern midnight in UTC does; set next_day "
+                "to the columns whose times begin a day, or to none (--next-day, or data.next_day)"
+            )
     return ahead

@@ -7,7 +7,7 @@ from typing import Any
 
 from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import name_some
+from corrgan.matrix.labels import folded, name_some
 
 SHORT = ("subj", "sub")  # which may also be a subjective rating, the subiculum or a ticker
 PEOPLE, ANIMALS = ("subject", "participant", *SHORT), ("animal", "mouse", "rat")
@@ -36,16 +36,22 @@ def column_names(given: Any) -> list[str]:
 def positions_of(wanted: Sequence[object], names: list[str], option: str) -> list[int]:
     """Where the names that an option gives stand. Another letter case will do."""
     exact = {name: j for j, name in reversed(list(enumerate(names)))}
-    folded = [name.casefold() for name in names]
+    lower = [name.casefold() for name in names]
 
     def position(name: str) -> int:
-        if name not in exact and folded.count(name.casefold()) != 1:
+        if name not in exact and lower.count(name.casefold()) != 1:
             raise InputError(
                 f"has no column named {name!r} for {option}; it has {name_some(names, 20)}"
             )
-        return exact[name] if name in exact else folded.index(name.casefold())
+        return exact[name] if name in exact else lower.index(name.casefold())
 
     return [position(str(name)) for name in wanted]
+
+
+def as_first_spelled(names: Sequence[str]) -> list[str]:
+    """AAPL and aapl are one name."""
+    first: dict[str, str] = {}
+    return list(map(first.setdefault, folded(names), names))
 
 
 def require_no_total(labels: Sequence[str]) -> None:

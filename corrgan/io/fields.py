@@ -108,7 +108,9 @@ def value_column(names: list[str], candidates: list[int], options: Options) -> i
     offered = {names[j]: j for j in candidates}
     words = set(map(plain, offered))
     telling = [word for word in SAYS if word in words]
-    wanted = [word for word in telling if SAYS[word] == options.kind] or telling
+    wanted = [word for word in telling if SAYS[word] == options.kind]
+    if not wanted and options.kind != "prices":  # returns may keep their prices' header
+        wanted = telling
     if options.column is not None:
         wanted = [plain(options.column)]
     # Price (USD) and Price (EUR) fit alike, and then only the user can choose.

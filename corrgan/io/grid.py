@@ -163,11 +163,11 @@ def ends(row: list[T]) -> list[T]:
 
 def _find_separator(lines: list[bytes]) -> str:
     """The first that parts most of the lines. Digits give a line weight, and prose takes it."""
+    starts = (line[:_START].decode(errors="ignore").strip() for line in lines[:HEAD_ROWS][-20:])
     weights = {
         line: max(0.1, len(_DIGIT.findall(line)) - 2 * len(_NEXT_WORD.findall(line)))
-        for line in (
-            line[:_START].decode(errors="ignore").strip() for line in lines[:HEAD_ROWS][-20:]
-        )
+        for line in starts
+        if not line.startswith("# ")
     }
     parted = dict.fromkeys(_NAMES, 0.0)
     for mark in _NAMES:

@@ -118,15 +118,15 @@ def _holds_names(row: list[str], below: list[list[str]], usual: Kinds, mark: str
     far = outside.any() if len(below) > 8 else outside.all() and len(below) > 1
     fractions = np.array([_decimals(column) > 0 for column in rest.T])
     bare = digits == 0 and fractions.all()
-    short = len(first) > 2 and (bare or min(map(_decimals, rest)) > digits + 1)
     counting = first[0] in (0, 1) and (np.diff(first[:16]) == 1).all()
     if (cornered and not digits) or (bare and far) or (counting and (bare or len(first) > 4)):
         return True
+    short = len(first) > 2 and np.median([*map(_decimals, rest)]) > digits
     # Numbered units and regions come in order, as the values of a row seldom do.
     in_order = np.array([(np.diff(each) > 0).all() for each in table])
     rising = len(first) > 3 - counting and not digits and in_order[0] and in_order.mean() < 0.5
     over_counts = len(below) > 8 and (first[~fractions] % 1).any()
-    if far or short or cornered or over_counts or rising:
+    if far or bare or short or cornered or over_counts or rising:
         raise InputError(
             f"the first row ({', '.join(row[:4])}{', ...' * (len(row) > 4)}) may hold the columns' "
             "names, or values; set header to true (--header) or to false (--no-header)"

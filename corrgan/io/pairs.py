@@ -8,13 +8,12 @@ import numpy as np
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InputError, notify_about
 from corrgan.io.by_shape import Found
-from corrgan.io.columns import plain
+from corrgan.io.columns import as_first_spelled, plain
 from corrgan.io.grid import HEAD_ROWS, Grid
 from corrgan.io.head import Head
 from corrgan.io.numerals import UNCLEAR, cell_kind, is_fraction
 from corrgan.io.opening import choose
 from corrgan.matrix.faults import InvalidMatrixError
-from corrgan.matrix.labels import folded
 from corrgan.matrix.layouts import require_shape
 
 _PLINK = ("phased_r", "unphased_r")
@@ -105,11 +104,10 @@ def _value_column(values: dict[str, int], key: str | None, titles: Titles) -> in
 
 def _filled_in(grid: Grid, listed: list[tuple[str, ...]], partial: bool) -> Found:
     entries: dict[tuple[str, str], str] = {}
-    # AAPL and aapl are one variable, spelled as it came first, unless the two make a pair.
     names = [name for pair in listed for name in pair[:2]]
-    keys = folded(names)
-    if not any(a != b and keys[2 * n] == keys[2 * n + 1] for n, (a, b, _) in enumerate(listed)):
-        names = list(map(dict(zip(keys[::-1], names[::-1], strict=True)).__getitem__, keys))
+    merged = as_first_spelled(names)
+    if not any(a != b and merged[2 * n] == merged[2 * n + 1] for n, (a, b, _) in enumerate(listed)):
+        names = merged  # unless two spellings make a pair
     for a, b, (*_, entry) in zip(names[::2], names[1::2], listed, strict=True):
         if not (a and b) and cell_kind(entry) == "number":
             raise InputError(f"the value {entry} lacks one of its two names; fill it in")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corrgan.errors import InputError, about, notify
-from corrgan.io.columns import require_no_total
+from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.io.columns import as_first_spelled, require_no_total
 from corrgan.io.grid import Grid
 from corrgan.io.head import find_head
 from corrgan.io.layout import announce
@@ -61,7 +61,10 @@ def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
     for name, group in zip(names, members, strict=True):
         if str(group).lower() in SHEET_ERRORS:
             raise InputError(f"{path}: {name} has the error {group}; correct or empty that cell")
-    return members
+    groups = [*dict.fromkeys(filter(None, members))]
+    usual = dict(zip(groups, as_first_spelled(groups), strict=True))
+    notify_about("took for one group", (f"{a} and {b}" for b, a in usual.items() if a != b))
+    return list(map(usual.get, members))
 
 
 def read_numbers(path: str, labels: Labels, dim: int, no_others: bool = False) -> Any:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from corrgan.arguments import require_room
 from corrgan.errors import InputError, notify, notify_about
-from corrgan.io.columns import is_whole
+from corrgan.io.columns import as_first_spelled, is_whole
 from corrgan.io.dates import shown
 from corrgan.io.numerals import cell_kind, to_number
 from corrgan.io.table import Table
@@ -22,17 +22,15 @@ from corrgan.matrix.labels import distinct, folded
 def pivoted(
     values: pd.Series, variables: pd.Categorical, wanted: Sequence[str] | None
 ) -> pd.DataFrame:
-    """A wide table from a long one. AAPL and aapl are one variable, spelled as it came first."""
+    """A wide table from a long one."""
     codes, used = pd.factorize(variables.codes)
-    spellings = variables.categories[used]
-    merged, keys = pd.factorize(pd.Index(folded(spellings)))
-    labels = spellings[~pd.Index(merged).duplicated()]
+    merged, labels = pd.factorize(pd.Index(as_first_spelled(list(variables.categories[used]))))
     rows, times = pd.factorize(values.index.to_numpy(), size_hint=2**12)  # few, in many rows
     require_room((len(labels), len(times)), "give the variables times that they share")
     index = pd.Index(times, name=values.index.name)
     wide, given = np.full((len(labels), len(times)), np.nan), values.notna().to_numpy()
     if wanted:
-        given = given & keys.isin(folded(wanted))[merged][codes]
+        given = given & np.isin(folded(labels), folded(wanted))[merged][codes]
     places, numbers = (merged[codes] * len(times) + rows)[given], values.to_numpy()[given]
     wide.put(places, numbers)
     if len(lost := places[wide.take(places) != numbers]):

@@ -35,7 +35,6 @@ def _yfinance(table: Table, _: Options) -> Table | None:
         return None
     if not any(map(_holds_fields, table.header)):  # one field was taken out of the frame
         table = replace(table, header=[["Date", *table.header[corners.index("ticker")][1:]]])
-        table = _marked(table, kind="prices" if "price" in corners else None)
     return _marked(table, name="yfinance", adjusted="price" in corners)
 
 
@@ -78,7 +77,7 @@ def _crsp(table: Table, _: Options) -> Table | None:
 
 
 def _tushare(table: Table, options: Options) -> Table | None:
-    """A close is to be compared with the previous close beside it, which allows for splits."""
+    """A close is to be compared with the previous close beside it, which may allow for splits."""
     previous = [word for word in table.words if word in ("preclose", "prevclose")]
     return _marked(table, previous=previous[0]) if previous and not options.column else None
 

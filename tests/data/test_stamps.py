@@ -82,3 +82,14 @@ def test_a_market_that_follows_new_york_a_day_later_keeps_its_dates(week, saved)
     table.loc[[week[day] == "0" for day in days.day_of_week], "far"] = np.nan
     expected = np.log(table.dropna()).diff()[1:]
     assert_allclose(cg.read_series(saved(table), kind="prices"), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("freq", ["D", "W-MON"])
+def test_a_midnight_beside_a_late_close_is_asked_about(freq, prices, returns, saved):
+    dates = pd.date_range("1995", periods=len(prices), freq=freq)
+    midnights = stamped(prices, "AAA", dates, "Asia/Tokyo")
+    closes = stamped(prices, "BBB", dates + pd.Timedelta(hours=16), "America/New_York")
+    path = saved(pd.concat([midnights, closes]), index=False)
+    with pytest.raises(cg.InputError, match="set next_day"):
+        cg.read_series(path)
+    assert_allclose(cg.read_series(path, next_day="AAA"), returns[["AAA", "BBB"]], atol=1e-12)

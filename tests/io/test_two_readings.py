@@ -12,7 +12,7 @@ from scipy.io import savemat
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.io.records import read_records
+from corrgan.io.records import read_members, read_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -340,3 +340,34 @@ def test_the_padding_of_a_short_recording_is_named(tmp_path):
     with pytest.warns(cg.Notice, match="padding of recordings: 2$"):
         found = cg.read_recordings(tmp_path / "a.npy", kind="signals")
     assert list(map(len, found)) == [90, 70, 90]
+
+
+@pytest.mark.parametrize("names", [[0.25, 0.5, 2], [3, 7]])
+def test_a_first_row_with_fewer_decimals_may_hold_names(names, regions, saved):
+    table = regions.iloc[:, : len(names)].round(3).set_axis(names, axis=1)
+    with pytest.raises(cg.InputError, match="set header"):
+        cg.read_series(saved(table, index=False), kind="signals")
+    assert len(cg.read_series(saved(table, index=False, header=False), kind="signals")) == 120
+
+
+def test_a_previous_close_that_allows_for_no_split_hides_none(prices, saved):
+    closes = prices.AAA * np.where(np.arange(len(prices)) < 100, 1, 0.5)
+    path = saved(pd.DataFrame({"Prev Close": closes.shift(), "Close": closes, "Volume": 9}))
+    with pytest.raises(cg.InputError, match="splits=remove"):
+        cg.read_series(path)
+    yahoo = pd.DataFrame({"Close": closes, "Dividends": 0, "Stock Splits": 0})
+    assert_allclose(cg.read_series(saved(yahoo)).iloc[:, 0], np.log(closes).diff()[1:], atol=1e-12)
+
+
+def test_prices_are_never_taken_from_a_column_of_returns(prices, returns, saved):
+    table = prices.melt(var_name="TICKER", value_name="PRC", ignore_index=False)
+    path = saved(table.assign(RET=table.groupby("TICKER").PRC.pct_change()))
+    with pytest.raises(cg.InputError, match="set the column option to one of: PRC, RET"):
+        cg.read_series(path, kind="prices")
+    assert_allclose(cg.read_series(path, kind="prices", column="PRC"), returns, atol=1e-12)
+
+
+def test_groups_below_comments_and_in_another_case(saved):
+    path = saved("# Exported: 2021-11-22\nticker,sector\nb,Oil\na,Banks\nc,OIL\n")
+    with pytest.warns(cg.Notice, match="one group: Oil and OIL"):
+        assert read_members(str(path), None, [*"abc"]) == ["Banks", "Oil", "Oil"]
