@@ -24,8 +24,8 @@ from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice
 from corrgan.solvers.keeping import with_own
 from corrgan.solvers.requests import read_targets
-from corrgan.solvers.steering import ROUGH, onto
 from corrgan.solvers.targets import Targets
+from corrgan.solvers.turning import Turning
 from corrgan.solvers.words import in_words
 
 MAX_SIZE = 10**9
@@ -57,6 +57,7 @@ class Generator(Displayed):
     labels: list[str] | None = None
     _block_scale = 1  # more where draws are so cheap that the calls for each block would show
     _most_candidates = 64  # for each draw of `given`; slow generators have fewer
+    _exchangeable = False  # whether the law is the same in any order of the variables
     _own_targets: Targets | None = None  # what every draw meets, which `given` keeps if it can
     _unkept: tuple[str, ...] = ()  # what else every draw has, which steering loses
 
@@ -92,11 +93,11 @@ class Generator(Displayed):
     ) -> "Generator":
         """A generator whose draws all meet these targets, which are those of `steer`.
 
-        Each draw is the nearest of several `candidates`, steered the last small way, so the other
-        entries move as they do in this generator's own draws. What it holds exactly by itself,
-        such as the mean of `Moments`, holds still. Where that cannot be, or a target is beyond its
-        draws, there is a notice. `covariates` maps column names to values, for a model that was
-        trained with them.
+        Each draw is the nearest of several `candidates`, turned the last small way, so the other
+        entries have the mean and spread that they have when this generator meets the targets by
+        itself. What it holds exactly, such as the mean of `Moments`, holds still. Where that cannot
+        be, or a target is beyond its draws, there is a notice. `covariates` maps column names to
+        values, for a model that was trained with them.
         """
         targets = read_targets(self.dim, self.labels, mean, std, entries, groups, blocks, strengths)
         if candidates is not None:
@@ -208,15 +209,18 @@ class Targeted(Generator):
 
 
 class Conditioned(Targeted):
-    """Each draw is the source's candidate nearest to the targets, steered onto them."""
+    """Each draw is the source's candidate nearest to the targets, turned onto them."""
 
     def __init__(self, source: Generator, asked: Targets, candidates: int | None) -> None:
         super().__init__(source, asked, candidates)
-        self._choice = Choice(asked, partial(source.chunks, rng=0), source._most_candidates)
+        self._choice = Choice(
+            asked, partial(source.chunks, rng=0), source._most_candidates, source._exchangeable
+        )
         self._choice.candidates = candidates or self._choice.candidates
         trial = cache(partial(self._draw, self._choose, 1, 1, np.random.default_rng(0)))
         with one_blas_thread():
-            self._targets, lost = with_own(asked, source._own_targets, trial)
+            targets, lost = with_own(asked, source._own_targets, trial)
+            self._turning = Turning(targets, trial)
         self._choice.note_beyond()
         if lost := [*lost, *source._unkept]:
             notify(f"to meet these targets, draws depart from the generator's {' and '.join(lost)}")
@@ -228,11 +232,12 @@ class Conditioned(Targeted):
 
     def _choose(self, out: Array, rng: np.random.Generator) -> None:
         self._choice.fill(out, lambda drawn: self.source._fill(drawn, rng), self._block_size)
+        self._choice.follow(out)
 
     def _steer(self, out: Array, rng: np.random.Generator, redraws: int) -> None:
         """The targets are possible, so a draw that cannot is singled out and replaced."""
         try:
-            out[...] = onto(self._targets, out.copy(), ROUGH)
+            out[...] = self._turning.onto(out.copy())
         except (InfeasibleError, ConvergenceError) as error:
             if not redraws:
                 raise ConvergenceError(

@@ -23,6 +23,8 @@ class BetaVine(Calibrated):
     take `sample_factor`, or set `min_eigenvalue`, which scales every entry by one minus itself.
     """
 
+    _exchangeable = True
+
     def __init__(self, dim: int, alpha: float, beta: float, *, min_eigenvalue: float = 0.0) -> None:
         super().__init__(dim)
         self.alpha = finite_number("alpha", alpha, MIN_SHAPE, MAX_SHAPE)

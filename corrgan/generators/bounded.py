@@ -89,7 +89,7 @@ class Bounded(Generator):
 
     def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
         """Entries alone are just other bounds, which keeps the law exact."""
-        if not targets or not targets.only_entries or targets.has_spread or covariates is not None:
+        if not targets or not targets.is_entries_alone or covariates is not None:
             return super()._given(targets, covariates, candidates)
         entries, known = targets.flattest, targets.known
         low, high = (

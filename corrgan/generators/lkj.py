@@ -7,12 +7,15 @@ import numpy as np
 
 from corrgan.arguments import Seed, finite_number, one_of
 from corrgan.errors import InputError
-from corrgan.generators.base import Generator
+from corrgan.generators.base import Generator, Targeted
 from corrgan.generators.triangles import from_cholesky, lower_triangles, to_unit_rows
 from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, signed_beta
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Matrices
+from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vines import cvine_factor, dvine_factor
+from corrgan.solvers.targets import Targets
+from corrgan.solvers.turning import Turning
 
 METHODS = ("onion", "cvine", "dvine")
 
@@ -28,6 +31,7 @@ class LKJ(Generator):
     """
 
     _block_scale = 2
+    _exchangeable = True
 
     def __init__(self, dim: int, eta: float = 1.0, method: str = "onion") -> None:
         super().__init__(dim)
@@ -61,6 +65,11 @@ class LKJ(Generator):
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         from_cholesky(self._factors(len(out), rng), out)
 
+    def _given(self, targets: Targets | None, covariates: Any, candidates: int | None) -> Generator:
+        if targets and targets.is_entries_alone and covariates is None and candidates is None:
+            return _WithEntries(self, targets)
+        return super()._given(targets, covariates, candidates)
+
     def _factors(self, count: int, rng: np.random.Generator) -> Array:
         if self.method == "onion":
             # The onion's layers are the rows of Bartlett's factor, scaled to unit length.
@@ -72,3 +81,16 @@ class LKJ(Generator):
 
     def _shapes(self, conditioned_on: np.ndarray) -> Array:
         return self.eta + (self.dim - 2 - conditioned_on) / 2
+
+
+class _WithEntries(Targeted):
+    """Any draw turns onto entries as well as any other, so there is no choosing."""
+
+    def __init__(self, source: LKJ, asked: Targets) -> None:
+        super().__init__(source, asked, None)
+        self._turning = Turning(asked)
+
+    def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        self.source._fill(out, rng)
+        with one_blas_thread():
+            out[...] = self._turning.onto(out)

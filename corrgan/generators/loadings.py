@@ -23,6 +23,8 @@ MAX_LOG_RANK = 14.0
 class _ShiftedNormals(Calibrated):
     """Dot products of `x / sqrt(|x|² + noise · uniform)`, with `x` normal about `shift · e₁`."""
 
+    _exchangeable = True
+
     def __init__(self, dim: int, rank: float, noise: float) -> None:
         super().__init__(dim)
         self._rank, self._noise = rank, noise

@@ -66,7 +66,7 @@ class TrainedGenerator(Generator):
         self._request = Request(self.dim, whole_number("window", length, 3, MAX_WINDOW), noise_free)
         self.window = math.inf if noise_free else self._request.window
         self.network, self.record = network.eval().requires_grad_(), record
-        self.kind = record.kind
+        self.kind, self._exchangeable = record.kind, network.any_dim
         self.labels, self.split, self.config = record.labels, record.split, record.config
         self.lineage = [*record.ancestors, record.split]
         self._covariates = Covariates(record.arguments.get("covariates", []))

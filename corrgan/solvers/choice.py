@@ -7,30 +7,56 @@ import numpy as np
 from corrgan.errors import notify
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import name_some
+from corrgan.solvers.cliques import Places
+from corrgan.solvers.common import scale_common
 from corrgan.solvers.targets import Targets
 
 FEWEST_TRIALS, TRIAL_ENTRIES = 16, 2**23
 FEWEST_CANDIDATES = 8
 NEAR = 0.25  # standard deviations from the targets, root mean square
 EXPECTED_NEAR = 1.5  # among the candidates of one draw
+LOOKED_AT = 256  # entries of one candidate, over all the orders of its variables
+MOSTLY, LED_CANDIDATES = 0.5, 12  # a target so tied to the common factor needs little choosing
+CHANCE = 3.0  # standard errors, within which a slope counts as none
 EXACT = 1e-9
 NAMED = 3
 
 
 class Choice:
-    """Trial draws set the scale of each target, and how many `candidates` it takes to come near."""
+    """Trial draws set the scale of each target, and how many `candidates` it takes to come near.
 
-    def __init__(self, targets: Targets, draw: Callable[[int], Iterable[Array]], most: int) -> None:
+    If the law is `exchangeable`, a draw in any order of its variables is a draw too. Targets on
+    entries are then sought in many orders of each candidate, which costs next to nothing.
+    """
+
+    def __init__(
+        self,
+        targets: Targets,
+        draw: Callable[[int], Iterable[Array]],
+        most: int,
+        exchangeable: bool = False,
+    ) -> None:
         self.targets = targets
+        self._orders = _orders(targets, exchangeable)
+        self._entries = [self._orders[:, side] for side in targets.set_entries]
+        self._others = np.ones(targets.dim)
+        self._others[targets.named] = 0.0
         count = min(4 * most, max(FEWEST_TRIALS, TRIAL_ENTRIES // targets.dim**2))
-        trials = np.concatenate([targets.reached(chunk) for chunk in draw(count)])
+        parts = [(self._reached(chunk), self._levels(chunk)) for chunk in draw(count)]
+        looks, levels = map(np.concatenate, zip(*parts, strict=True))
+        trials = looks[:, 0]
         # A target that the generator itself holds still is no ground for choosing.
         scales = trials.std(axis=0)
         self._weights = np.where(scales > EXACT, targets.shares / scales.clip(min=EXACT) ** 2, 0.0)
-        self._ranked, self._range = np.sort(self._misses(trials)), (trials.min(0), trials.max(0))
-        near = max(float(np.mean(self._ranked < NEAR**2)), 1e-3)
+        misses = self._misses(looks)
+        self._ranked, self._range = np.sort(misses.min(axis=1)), (trials.min(0), trials.max(0))
+        # The effective share of near draws, since the near orders crowd into a few of them.
+        hits = (misses < NEAR**2 / np.sqrt(len(self._orders))).sum(axis=1)
+        near = max(float(hits.mean() ** 2 / max(np.mean(hits**2), EXACT)), 1e-3)
         enough = max(FEWEST_CANDIDATES, round(EXPECTED_NEAR / near)) if self._weights.any() else 1
-        self.candidates = min(enough, most)
+        self._sympathy, explained = _slope(trials @ targets.shares, levels)
+        is_led = len(targets.wanted) == 1 and explained > MOSTLY and len(self._orders) == 1
+        self.candidates = min(enough, most, LED_CANDIDATES if is_led else most)
 
     def fill(self, out: Array, draw: Callable[[Array], None], most_at_once: int) -> None:
         """Give each matrix the nearest of its own candidates, so that they stay independent.
@@ -43,14 +69,44 @@ class Choice:
         while left and (count := len(places := np.flatnonzero(least > enough))):
             together = min(left, max(1, most_at_once // count))
             draw(drawn := np.empty((together * count, *out.shape[1:])))
-            misses = self._misses(self.targets.reached(drawn)).clip(min=enough).reshape(-1, count)
+            looks = self._misses(self._reached(drawn))
+            misses = looks.min(axis=1).clip(min=enough).reshape(-1, count)
             better = misses.min(axis=0) < least[places]
-            out[places[better]] = drawn[(misses.argmin(axis=0) * count + np.arange(count))[better]]
+            chosen = (misses.argmin(axis=0) * count + np.arange(count))[better]
+            out[places[better]] = self._in_order(drawn[chosen], looks[chosen].argmin(axis=1))
             least[places] = np.minimum(least[places], misses.min(axis=0))
             left -= together
 
+    def follow(self, stack: Array) -> None:
+        """Move the variables that no target names, as far as they followed it in the trials."""
+        if self._sympathy:
+            misses = (self.targets.wanted - self.targets.reached(stack)) @ self.targets.shares
+            dim = self.targets.dim
+            means = (stack.sum(axis=(1, 2)) - dim) / (dim * (dim - 1))
+            scale_common(stack, (means + self._sympathy * misses)[:, None])
+
+    def _reached(self, stack: Array) -> Array:
+        """By matrix, order and target."""
+        reached = self.targets.reached(stack)[:, None]
+        if len(self._orders) == 1:
+            return reached
+        entries = stack[:, self._entries[0], self._entries[1]]
+        rest = reached[..., entries.shape[2] :]
+        return np.dstack([entries, rest.repeat(len(self._orders), 1)]) if rest.size else entries
+
+    def _in_order(self, stack: Array, looks: Places) -> Array:
+        if len(self._orders) == 1:
+            return stack
+        orders = self._orders[looks]
+        return stack[np.arange(len(stack))[:, None, None], orders[..., None], orders[:, None]]
+
+    def _levels(self, stack: Array) -> Array:
+        """The mean entry among the variables that no target names."""
+        count = self._others.sum()
+        return (stack @ self._others @ self._others - count) / max(1, count * (count - 1))
+
     def _misses(self, reached: Array) -> Array:
-        return (reached - self.targets.wanted) ** 2 @ self._weights
+        return np.einsum("...i,i->...", (reached - self.targets.wanted) ** 2, self._weights)
 
     def note_beyond(self) -> None:
         wanted, (low, high), trials = self.targets.wanted, self._range, len(self._ranked)
@@ -68,3 +124,26 @@ class Choice:
                 f"{name_some(listed, NAMED, '; ')}. The matrices are valid and meet the targets, "
                 "but are extrapolated"
             )
+
+
+def _orders(targets: Targets, exchangeable: bool) -> Places:
+    """Orders of the variables that put different entries in the targets' places, or only theirs."""
+    rows, columns = targets.set_entries
+    own = np.arange(targets.dim)[None]
+    plain = targets.blocks is None and targets.strengths is None
+    if not (exchangeable and plain and 0 < 2 * len(rows) <= LOOKED_AT):
+        return own
+    orders = own.repeat(LOOKED_AT // len(rows), axis=0)
+    np.random.default_rng(0).permuted(orders[1:], axis=1, out=orders[1:])
+    pairs = np.hstack(np.sort([orders[:, rows], orders[:, columns]], axis=0))
+    firsts = {each.tobytes(): place for place, each in reversed(list(enumerate(pairs)))}
+    return orders[sorted(firsts.values())]
+
+
+def _slope(causes: Array, effects: Array) -> tuple[float, float]:
+    """That of the regression line, less what chance could give, and the share that it explains."""
+    if min(causes.std(), effects.std()) < EXACT:
+        return 0.0, 0.0
+    link = np.corrcoef(causes, effects)[0, 1]
+    kept = 1 - CHANCE**2 * (1 - link**2) / (len(causes) * link**2 + EXACT)
+    return float(max(0.0, kept) * link * effects.std() / causes.std()), float(link**2)

@@ -16,7 +16,7 @@ EXACT = 1e-14
 
 
 @np.errstate(all="ignore")  # an average without variance cannot be scaled, and is left as missed
-def scale_common(stack: Array, mean: float) -> NDArray[np.bool_]:
+def scale_common(stack: Array, mean: float | Array) -> NDArray[np.bool_]:
     """Move each matrix onto the mean, in place, and say which could not be, and were left."""
     dim = stack.shape[-1]
     links = stack.mean(axis=2)  # each variable's covariance with the average
@@ -32,7 +32,7 @@ def scale_common(stack: Array, mean: float) -> NDArray[np.bool_]:
         scales = (1 + 2 * shifts) ** -0.5
         sums = row_dots(np.vecdot(stack, scales[:, None]), scales)
         reached = (sums + 2 * row_dots(shifts, scales) * scales.sum(axis=1))[:, None] / dim**2
-        if (met := np.abs(reached[:, 0] - goal) < EXACT).all():
+        if (met := np.abs(reached - goal)[:, 0] < EXACT).all():
             break
         before, misses = misses, _log_odds(reached) - _log_odds(goal)
         slopes = np.where(np.abs(steps) > 1e-9, (misses - before) / steps, slopes)

@@ -58,6 +58,10 @@ class Targets:
     def has_spread(self) -> bool:
         return self.std is not None or self.block_stds is not None
 
+    @property
+    def is_entries_alone(self) -> bool:
+        return self.only_entries and not self.has_spread
+
     @cached_property
     def known(self) -> NDArray[np.bool_]:
         """The entries that are set one by one, and the diagonal."""
@@ -69,6 +73,25 @@ class Targets:
         """The variables of the largest block that is set whole, if it has over `dim` entries."""
         members = max(alike(self.known, np.arange(self.dim)), key=len)
         return members if math.comb(len(members), 2) > self.dim else members[:0]
+
+    @cached_property
+    def named(self) -> Places:
+        """The variables that have a part in a target."""
+        named = (self.known.sum(axis=1) > 1) | (self.mean is not None or self.strengths is not None)
+        if self.groups and self.blocks is not None:
+            named |= ~np.isnan(self.blocks).all(axis=1)[self.groups.index]
+        return np.flatnonzero(named)
+
+    def among_named(self) -> "Targets":
+        """The same linear targets, for a matrix of only those variables."""
+        named, groups, blocks = self.named, None, None
+        if len(named) == self.dim:
+            return self
+        if self.groups and self.blocks is not None:
+            groups = Groups(self.groups.index[named].tolist())
+            blocks = self.blocks[np.ix_(np.array(groups.names, int), np.array(groups.names, int))]
+        entries = None if self.entries is None else self.entries[np.ix_(named, named)]
+        return Targets(len(named), entries=entries, groups=groups, blocks=blocks)
 
     def project(self, matrices: Array) -> Array:
         """The part of symmetric matrices that the linear targets fix."""
@@ -123,7 +146,7 @@ class Targets:
     @cached_property
     def shares(self) -> Array:
         """A weight for each of `wanted`. They sum to 1, and each kind of target has as much."""
-        counts = [len(self._set_entries[0]), len(self._set_blocks[0])]
+        counts = [len(self.set_entries[0]), len(self._set_blocks[0])]
         counts += [self.dim * (self.strengths is not None), self.mean is not None]
         counts += [self.std is not None]
         return np.repeat(1 / np.clip(counts, 1, None) / max(1, np.count_nonzero(counts)), counts)
@@ -146,7 +169,7 @@ class Targets:
         own = variable_names(self.labels, self.dim)
         groups = self.groups.names if self.groups else []
         return [
-            *(f"r({own[i]}, {own[j]})" for i, j in zip(*self._set_entries, strict=True)),
+            *(f"r({own[i]}, {own[j]})" for i, j in zip(*self.set_entries, strict=True)),
             *(f"block ({groups[i]}, {groups[j]})" for i, j in zip(*self._set_blocks, strict=True)),
             *(f"the strength of {name}" for name in own if self.strengths is not None),
             *["the mean"] * (self.mean is not None),
@@ -161,7 +184,7 @@ class Targets:
         mean: Array | float | None,
         std: Array | float | None,
     ) -> Array:
-        (rows, columns), (first, second) = self._set_entries, self._set_blocks
+        (rows, columns), (first, second) = self.set_entries, self._set_blocks
         parts = [
             None if entries is None else entries[..., rows, columns],
             None if blocks is None else blocks[..., first, second],
@@ -172,7 +195,7 @@ class Targets:
         return np.concatenate([part for part in parts if part is not None], axis=-1)
 
     @cached_property
-    def _set_entries(self) -> tuple[NDArray[np.intp], ...]:
+    def set_entries(self) -> tuple[NDArray[np.intp], ...]:
         return _upper_places(self.entries, 1)
 
     @cached_property

@@ -58,7 +58,7 @@ def test_a_stress_spreads_as_in_the_sources_own_draws():
         return entry_moments(stressed.sample(20, rng=0)[:, 4:, 4:])[0].mean()
 
     assert others() == pytest.approx(0.65, abs=0.04)
-    assert others(candidates=1) < 0.55
+    assert others(candidates=1) == pytest.approx(0.65, abs=0.04)
 
 
 @pytest.mark.parametrize("most_at_once", [1, 400, 10_000])
