@@ -16,9 +16,12 @@ from .generators import Bounded as Bounded
 from .generators import Distribution as Distribution
 from .generators import Factor as Factor
 from .generators import Generator as Generator
+from .generators import Graphical as Graphical
 from .generators import LogMatrix as LogMatrix
+from .generators import ModelError as ModelError
 from .generators import Moments as Moments
 from .generators import NoisyTemplate as NoisyTemplate
+from .generators import Posterior as Posterior
 from .generators import RandomVectors as RandomVectors
 from .generators import Spectrum as Spectrum
 from .generators import Strengths as Strengths

@@ -26,6 +26,8 @@ THIRDS, WITHIN = np.arange(DIM) // 20, np.eye(3)
 PARTIAL = np.where(abs(THIRDS[:, None] - THIRDS) < 2, cg.block_template([20] * 3, 0.6, 0.3), np.nan)
 CALM = cg.Moments(DIM, 0.2, 0.2)
 TUNING = cg.distance_template(np.arange(DIM) * 6, length=60, near=0.6, period=360)
+LOADINGS = np.kron(WITHIN, np.linspace(0.5, 0.9, DIM // 3)[:, None])
+RING = np.roll(np.eye(DIM), 1, axis=1)
 GENERATORS = {
     "Moments(mean=0.3, std=0.1)": cg.Moments(DIM, 0.3, 0.1),
     "Moments(mean=0.3, std=0.3)": cg.Moments(DIM, 0.3, 0.3),
@@ -51,13 +53,16 @@ GENERATORS = {
     "Moments(…).given(strengths)": CALM.given(strengths=STRENGTHS),
     "BetaVine.from_moments(0.3, 0.2)": cg.BetaVine.from_moments(DIM, 0.3, 0.2),
     "Factor.from_moments(0.3, 0.2)": cg.Factor.from_moments(DIM, 0.3, 0.2),
+    "Posterior(nested, length=100)": cg.Posterior(SECTORS, 100),
+    "ModelError(three factors, rmsea=0.05)": cg.ModelError(LOADINGS, rmsea=0.05),
+    "Graphical(ring)": cg.Graphical(RING + RING.T),
 }
 
 
 def main() -> None:
-    figure = Figure(figsize=(12, 14.4), layout="constrained")
+    figure = Figure(figsize=(12, 16.2), layout="constrained")
     for panel, (name, generator) in zip(
-        figure.subfigures(8, 3).flat, GENERATORS.items(), strict=True
+        figure.subfigures(9, 3).flat, GENERATORS.items(), strict=True
     ):
         matrices = generator.sample(50, rng=0)
         left, right = panel.subplots(1, 2, width_ratios=[2, 1])

@@ -93,6 +93,42 @@ def _strengths(parser: ArgumentParser) -> Build:
     return lambda o: corrgan.Strengths(sample_sources.mean_matrix(o), o.window)
 
 
+def _posterior(parser: ArgumentParser) -> Build:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--series", metavar="FILE", help="a time-by-variable table")
+    source.add_argument("--like", metavar="FILE", help="a measured matrix, with its --length")
+    parser.add_argument("--kind", help="what the series' values are, as in `corrgan corr`")
+    parser.add_argument("--length", type=float, help="independent observations behind the matrix")
+    add_layout(parser)
+    return sample_sources.posterior
+
+
+def _model_error(parser: ArgumentParser) -> Build:
+    add = parser.add_argument
+    add(
+        "--loadings",
+        metavar="FILE",
+        required=True,
+        help="a table of labels and a column for each factor, or one column",
+    )
+    add("--rmsea", type=float, required=True, help="how badly the model fits")
+    add("--cfi", type=float, help="(default: that which the loadings and the RMSEA give)")
+    add("--factor-correlations", metavar="FILE", help="a matrix (default: uncorrelated factors)")
+    add("--refit", action="store_true", help="scale the loadings, so that a refit finds the CFI")
+    return sample_sources.model_error
+
+
+def _graphical(parser: ArgumentParser) -> Build:
+    parser.add_argument(
+        "--adjacency",
+        metavar="FILE",
+        required=True,
+        help="a matrix or list of pairs, with 1 for an edge",
+    )
+    parser.add_argument("--eta", type=float, default=1.0, help="larger: weaker edges (default: 1)")
+    return lambda o: corrgan.Graphical(sample_sources.adjacency(o.adjacency), eta=o.eta)
+
+
 def _lkj(parser: ArgumentParser) -> Build:
     _add_dim(parser)
     parser.add_argument("--eta", type=float, default=1.0, help=ETA)
@@ -233,6 +269,9 @@ SUBCOMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], Build]]] = {
     "bounded": ("matrices with every entry within bounds, uniform by default", _bounded),
     "blocks": ("matrices with an exact mean and std in each block", _blocks),
     "strengths": ("matrices that keep only a given matrix's row sums", _strengths),
+    "posterior": ("the true matrices that a sample leaves plausible", _posterior),
+    "model-error": ("populations that a factor model fits exactly so well", _model_error),
+    "graphical": ("matrices whose partial correlations are zero off a graph", _graphical),
     "gan": ("matrices like real ones, from a trained generator", _gan),
     "lkj": ("matrices with density det^(eta-1), uniform by default", _lkj),
     "beta-vine": (

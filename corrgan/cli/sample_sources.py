@@ -88,6 +88,37 @@ def mean_matrix(options: Namespace) -> Labelled:
     return Labelled(stack.mean(axis=0), labels)
 
 
+def posterior(options: Namespace) -> Generator:
+    if _has_like(options) != (options.length is not None):
+        raise InputError("--like and --length go together; the length of --series is its rows")
+    if options.series:
+        return corrgan.Posterior(corrgan.read_series(options.series, kind=options.kind))
+    if options.kind:
+        raise InputError("--kind is that of --series; give both or neither")
+    return corrgan.Posterior(_like(options), options.length)
+
+
+def model_error(options: Namespace) -> Generator:
+    if is_one_list(options.loadings):
+        loadings: Any = read_values(Path(options.loadings).expanduser())
+    else:
+        loadings = _labelled_rows(options.loadings, "loading").fillna(0)
+    among = options.factor_correlations
+    return corrgan.ModelError(
+        loadings,
+        rmsea=options.rmsea,
+        cfi=options.cfi,
+        factor_correlations=io.read_matrices(among) if among else None,
+        refit=options.refit,
+    )
+
+
+def adjacency(path: str) -> Labelled:
+    """A blank is no edge, as in a list of pairs."""
+    table, labels = number_or_table(path, "weights")
+    return Labelled(np.nan_to_num(table), labels)
+
+
 def covariates(settings: list[str] | None) -> dict[str, float | str] | None:
     if settings is None:
         return None
@@ -134,6 +165,11 @@ def read_positions(path: str) -> Labelled:
     """One column of numbers; or under a header, a column of labels and one for each coordinate."""
     if is_one_list(path):
         return Labelled(read_values(Path(path).expanduser()), None)
+    table = _labelled_rows(path, "coordinate")
+    return Labelled(table.to_numpy(), list(table.index))
+
+
+def _labelled_rows(path: str, number: str) -> Any:
     table = read_records(path)
     labels = [str(label) for label in table.iloc[:, 0]]
     first, *axes = table.columns
@@ -144,8 +180,8 @@ def read_positions(path: str) -> Labelled:
             f"{path} needs a header row, and the variables' labels as its first column"
         )
     if numbered:
-        notify(f"{path}: took the numbers in its first column as labels, not as a coordinate")
-    return Labelled(table.iloc[:, 1:].to_numpy(), distinct(labels))
+        notify(f"{path}: took the numbers in its first column as labels, not as a {number}")
+    return table.iloc[:, 1:].set_axis(distinct(labels))
 
 
 def _is_number(text: str) -> bool:

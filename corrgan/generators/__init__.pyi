@@ -5,12 +5,15 @@ from .bounded import Bounded as Bounded
 from .distribution import Distribution as Distribution
 from .fitting import FAMILIES as FAMILIES
 from .fitting import fit_generator as fit_generator
+from .graphical import Graphical as Graphical
 from .lkj import LKJ as LKJ
 from .loadings import Factor as Factor
 from .loadings import RandomVectors as RandomVectors
 from .log_matrix import LogMatrix as LogMatrix
+from .model_error import ModelError as ModelError
 from .moments import Moments as Moments
 from .noisy_template import NoisyTemplate as NoisyTemplate
+from .posterior import Posterior as Posterior
 from .spectrum import Spectrum as Spectrum
 from .strengths import Strengths as Strengths
 from .templates import block_template as block_template

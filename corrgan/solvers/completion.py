@@ -39,6 +39,11 @@ def complete(partial: Any) -> Any:
     array([1.  , 0.6 , 0.42])
     """
     given = read_partials(partial)
+    return given.like(completions(given))
+
+
+def completions(given: Matrices) -> Array:
+    """`complete` for symmetric matrices with unit diagonals."""
     stack, labels = given.stack, given.labels
     names, found = variable_names(labels, stack.shape[-1]), np.full_like(stack, np.nan)
     if len(stack) > 1 and len(names) <= SMALL_DIM:
@@ -46,7 +51,7 @@ def complete(partial: Any) -> Any:
     for place in np.flatnonzero(np.isnan(found[:, 0, 0])).tolist():
         with given.naming(place):
             found[place] = completed(stack[place], names)
-    return given.like(found)
+    return found
 
 
 def read_partials(partial: Any) -> Matrices:

@@ -35,11 +35,21 @@ MAKERS = {
     "bounded": lambda dim: cg.Bounded(*[two_blanks(dim)] * 2),
     "blocks": lambda dim: cg.Blocks([dim // 2, dim - dim // 2], [[0.5, 0.2], [0.2, 0.4]], 0.05),
     "strengths": lambda dim: cg.Strengths(cg.toeplitz_template([dim], 0.5), 20),
+    "posterior": lambda dim: cg.Posterior(cg.toeplitz_template([dim], 0.5), 20),
+    "graphical": lambda dim: cg.Graphical(abs(np.arange(dim) - np.arange(dim)[:, None]) % 12 == 1),
+    "model-error": lambda dim: cg.ModelError(np.linspace(0.4, 0.8, dim), rmsea=0.05),
     "given": lambda dim: cg.LKJ(dim).given(entries={(0, dim - 1): 0.05}, candidates=2),
     "spectrum": lambda dim: cg.Spectrum(np.arange(1, dim + 1) * 2 / (dim + 1)),
 }
 
-CONFIGURED = FAMILIES | {"bounded": cg.Bounded, "blocks": cg.Blocks, "strengths": cg.Strengths}
+CONFIGURED = FAMILIES | {
+    "bounded": cg.Bounded,
+    "blocks": cg.Blocks,
+    "strengths": cg.Strengths,
+    "posterior": cg.Posterior,
+    "graphical": cg.Graphical,
+    "model-error": cg.ModelError,
+}
 
 
 @pytest.fixture(params=MAKERS)
@@ -48,11 +58,13 @@ def make(request):
 
 
 def test_every_family_is_covered():
-    assert {type(make(3)) for make in MAKERS.values()} > set(CONFIGURED.values())
+    assert {type(make(4)) for make in MAKERS.values()} > set(CONFIGURED.values())
 
 
 @pytest.mark.parametrize("dim", [2, 3, 17, 150])
 def test_matrices_are_valid(make, dim, assert_valid):
+    if make is MAKERS["model-error"]:
+        dim = max(dim, 4)  # with fewer, a factor leaves no degrees of freedom
     generator = make(dim)
     assert generator.dim == dim
     for size, shape in [(None, ()), (0, (0,)), (1, (1,)), (np.int64(3), (3,))]:
@@ -62,7 +74,7 @@ def test_matrices_are_valid(make, dim, assert_valid):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(MAKERS) - {"moments", "distribution", "blocks", "given"})
+    "name", sorted(set(MAKERS) - {"moments", "distribution", "blocks", "given", "model-error"})
 )
 def test_one_variable(name):
     assert MAKERS[name](1).sample(2, rng=0).tolist() == [[[1.0]]] * 2

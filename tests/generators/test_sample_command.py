@@ -1,8 +1,10 @@
 import io
 import shlex
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from threadpoolctl import threadpool_limits
@@ -173,3 +175,38 @@ def test_positions_lose_no_row_to_the_header_and_no_column_to_the_labels(sample,
 
 def test_one_group_has_no_value_between_groups(sample):
     assert "one number for one group" in sample("blocks --sizes 4 --mean 0.3 0.1 --std 0.05").err
+
+
+def test_a_posterior_comes_from_series_or_from_a_matrix(sample):
+    series = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=list("abc"))
+    series.to_csv("series.csv", index=False)
+    for line, generator in [
+        ("--series series.csv --kind signals", cg.Posterior(series)),
+        ("--like m.csv --length 20", cg.Posterior(TEMPLATE, 20)),
+    ]:
+        printed = pd.read_csv(io.StringIO(sample(f"posterior {line} --seed 0").out), index_col=0)
+        assert list(printed) == list("abc")
+        np.testing.assert_allclose(printed, generator.sample(rng=0), atol=1e-6)
+    assert "--length go together" in sample("posterior --like m.csv").err
+
+
+def test_a_factor_model_comes_from_a_table_with_blanks_for_zeros(sample):
+    loadings = pd.DataFrame(np.kron(np.eye(2), [[0.8], [0.7], [0.6]]), list("abcdef"), ["f", "g"])
+    loadings.mask(loadings == 0).to_csv("loadings.csv", index_label="item")
+    Path("factors.csv").write_text(",g,f\ng,1,.3\nf,.3,1\n")
+    line = "--loadings loadings.csv --factor-correlations factors.csv --rmsea 0.05 --seed 0"
+    printed = pd.read_csv(io.StringIO(sample(f"model-error {line}").out), index_col=0)
+    generator = cg.ModelError(loadings, rmsea=0.05, factor_correlations=[[1, 0.3], [0.3, 1]])
+    pd.testing.assert_frame_equal(printed, generator.sample(rng=0, as_frame=True))
+
+
+@pytest.mark.parametrize(
+    "text", [",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "from,to,weight\na,b,1\nb,c,1\n"]
+)
+def test_a_graph_comes_from_a_matrix_or_a_list_of_pairs(sample, text):
+    Path("graph.csv").write_text(text)
+    result = sample("graphical --adjacency graph.csv --eta 2 --seed 0")
+    printed = pd.read_csv(io.StringIO(result.out), index_col=0)
+    expected = cg.Graphical([[0, 1, 0], [1, 0, 1], [0, 1, 0]], eta=2).sample(rng=0)
+    assert list(printed) == list("abc")
+    np.testing.assert_allclose(printed, expected, atol=1e-15)
