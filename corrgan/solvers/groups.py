@@ -13,7 +13,7 @@ class Groups:
     def __init__(self, members: Sequence[Hashable]) -> None:
         self.members, self.names = list(members), list(dict.fromkeys(members))
         position = {name: index for index, name in enumerate(self.names)}
-        self.index = np.array([position[name] for name in members])
+        self.index = np.array([position[name] for name in members], np.intp)
         self.indicator = np.eye(len(self.names))[self.index]
         sizes = self.indicator.sum(axis=0)
         self.counts = np.outer(sizes, sizes) - np.diag(sizes)
