@@ -179,6 +179,8 @@ def _labelled_rows(path: str, number: str) -> Any:
         raise InputError(
             f"{path} needs a header row, and the variables' labels as its first column"
         )
+    if words := [*table.iloc[:, 1:].select_dtypes(exclude="number")]:
+        raise InputError(f"{path}: coordinates must be numbers, unlike those in {name_some(words)}")
     if numbered:
         notify(f"{path}: took the numbers in its first column as labels, not as a {number}")
     return table.iloc[:, 1:].set_axis(distinct(labels))

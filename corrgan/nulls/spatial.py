@@ -2,6 +2,7 @@
 
 import math
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -127,6 +128,7 @@ def _order(labels: list[str] | None, count: int, observed: Observed) -> Any:
     """Each variable's row: by its label where both sides have labels, and else by its place."""
     wanted = observed.labels
     if labels and wanted:
+        labels, wanted = ([normalize("NFC", name) for name in side] for side in (labels, wanted))
         rows = {label: row for row, label in enumerate(distinct(labels))}
         if not (lacking := [label for label in wanted if label not in rows]):
             notify_about("passed over the positions of", sorted(rows.keys() - set(wanted)))

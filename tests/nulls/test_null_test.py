@@ -195,6 +195,15 @@ def test_the_command_tests_series(command, saved, regions, tmp_path):
     assert (tmp_path / "p.png").stat().st_size
 
 
+def test_a_file_of_positions_may_spell_accents_otherwise(command, saved, regions):
+    matrix = saved(regions.rename(columns={"MT": "\u00e9"}).corr())
+    line = "test", matrix, "--window", 40, "--statistic", "std", "--null", "spatial", "--size", 9
+    text = "name,x\nPCC,4\nV1,0\nV2,1\ne\u0301,2\nFEF,3\n"
+    assert command(*line, "--positions", saved(text, "a.csv")).code == 0
+    worded = saved(text.replace("\n", ",lobe\n"), "b.csv")
+    assert "unlike those in lobe" in command(*line, "--positions", worded).err
+
+
 def test_the_command_tests_a_matrix(command, saved, regions):
     line = "test", saved(regions.corr()), "--statistic", "mean", "--null", "independent"
     assert "p = 0.001" in command(*line, "--window", 40).out
