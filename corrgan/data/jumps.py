@@ -85,13 +85,15 @@ def _undone(moves: Array, size: float) -> Mask:
 def _mixed(moves: Array) -> int:
     """The leaps there and back, if they are too many for one stock.
 
-    A price of a few ticks, such as a rate near zero, moves in nothing but leaps, and passes.
+    A price of a few ticks, such as a rate near zero, passes: all its moves are leaps, and they
+    recur, unlike those of a column of volumes.
     """
     fewest = max(5, 0.01 * len(moves))
     if np.count_nonzero(_undone(moves, LEAP)) < fewest:
         return 0
-    small = np.quantile(np.abs(moves[moves != 0]), 0.1)
-    count = int(np.count_nonzero(_undone(moves, max(LEAP, 2 * STARK * small))))
+    sizes = np.abs(moves[moves != 0])
+    tick = np.quantile(sizes, 0.1) if len({*sizes.round(9)}) < 0.9 * len(sizes) else 0
+    count = int(np.count_nonzero(_undone(moves, max(LEAP, 2 * STARK * tick))))
     return count if count >= fewest else 0
 
 

@@ -14,6 +14,7 @@ PEOPLE, ANIMALS = ("subject", "participant", *SHORT), ("animal", "mouse", "rat")
 RUNS = ("session", "run")
 TICKERS = ("ticker", "symbol", "tscode")
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
+_FOOTER_ROWS = 8  # as many as pandas' describe() adds
 # A spreadsheet runs a cell that starts so. Our own mark is included, so that marking reverses.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
@@ -55,10 +56,10 @@ def as_first_spelled(names: Sequence[str]) -> list[str]:
 
 
 def require_no_total(labels: Sequence[str]) -> None:
-    """It would pass for one huge observation. A word that comes earlier too, is a value."""
-    *others, last = [*filter(None, labels)] or [""]
-    if plain(last) in _SUMMARIES and last not in others:
-        raise InputError(f"the last row, {last}, sums up the others; remove it")
+    """It would pass for one huge observation. A word that comes twice is a value."""
+    for label in [*filter(None, labels)][-_FOOTER_ROWS:]:
+        if plain(label) in _SUMMARIES and labels.count(label) == 1:
+            raise InputError(f"a last row, {label}, sums up the others; remove all such rows")
 
 
 def as_text(name: str) -> str:

@@ -93,7 +93,9 @@ def infer_layout(table: Table, options: Options) -> tuple[Table, Roles]:
         _report(table, [j for j in others if all(j not in own for own, _ in times)])
     if not (time or across or orientation or chosen):
         unnamed = not table.header or all(map(str.isdigit, names.values()))
-        if unnamed or (0 in others and table.is_text(0)):
+        if named_rows := 0 in others and table.is_text(0):
+            roles.require_no_times_across(table, list(names.values()))
+        if unnamed or named_rows:
             require_time_down_the_rows(table.array(values), in_file=True)
     if not time:
         options.refuse(["date_format"], "a table without a time column, which time can name")

@@ -168,9 +168,10 @@ def _one_list(path: Path) -> Array:
         )
     ((position, values),) = columns.items()
     # In a lone column, a mistyped first value has no neighbours to tell it from a header.
-    for cell in (row[position] for row in table.header):
+    for cell in (above := [row[position] for row in table.header]):
         if is_mistyped(cell):
             raise InputError(f"{cell[:40]!r} is not a number; correct or empty that cell")
+    notify_about("took for titles, and not for values", above if above[1:] else [])
     if not table.header and values[0] == 0 and (values[1:] % 1).all():
         notify("took the 0 in the first row as a value; remove it if it is pandas' header")
     return values

@@ -3,9 +3,11 @@
 A name proposes a role, and the values can only rule it out.
 """
 
+import re
+
 import numpy as np
 
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, name_some, notify
 from corrgan.io.columns import ANIMALS, PEOPLE, RUNS, SHORT, TICKERS, is_whole
 from corrgan.io.options import Options
 from corrgan.io.table import Table
@@ -139,6 +141,17 @@ def require_wide(table: Table, others: list[int], values: list[int]) -> None:
                 f"{table.name(j)} may name the variables of a long table; if so, set time to "
                 f"{times[0] if times else 'a column that you add'}, or else set time to false"
             )
+
+
+def require_no_times_across(table: Table, names: list[str]) -> None:
+    """Named rows may be the variables: under years, or under numbered names if they are regions."""
+    dated = all(re.fullmatch(r"(19|20)\d\d([01]\d([0-3]\d)?)?", name) for name in names)
+    numbered = table.words[0] in _SOURCES + TICKERS and all(name[-1].isdigit() for name in names)
+    if names[2:] and (dated or numbered) and table.distinct([0]) == len(table):
+        raise InputError(
+            f"its columns ({name_some(names, 3)}) may be times, and its rows the variables; set "
+            "orientation to variable-by-time if they are, else to time-by-variable"
+        )
 
 
 def _named(table: Table, free: list[int], *words: str) -> list[int]:

@@ -89,7 +89,7 @@ class Table:
 
     def blanks(self, position: int) -> NDArray[np.bool_]:
         if (cells := self.cells[position]).type != pa.string():
-            return cells.is_null().to_numpy()
+            return cells.is_null().to_numpy() if cells.null_count else np.zeros(len(self), bool)
         return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True).to_numpy()
 
     def is_empty(self, position: int) -> bool:
@@ -182,8 +182,7 @@ class Table:
 
     def require_no_totals(self) -> None:
         for j in filter(self.is_text, sorted(self.spelled)):
-            cells = self.text(j).drop_null()
-            require_no_total([*cells[:-1].unique().to_pylist(), cells[-1].as_py()])
+            require_no_total(self.text(j).to_pylist())
 
     @property
     def _mark(self) -> str:

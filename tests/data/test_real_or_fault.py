@@ -213,3 +213,8 @@ def test_cleaning_leaves_its_input_as_it_was(kind, faulty, prices):
     before = values.copy()
     cleaned(pd.DataFrame(values, table.index, table.columns, copy=False)[:200], kind)
     assert_array_equal(values, before)
+
+
+def test_volumes_among_prices_are_left_out(prices):
+    volumes = np.random.default_rng(0).integers(10**6, 3 * 10**6, len(prices))
+    assert "Volume" not in cleaned(prices.assign(Volume=volumes.astype(float)), "prices")

@@ -60,8 +60,8 @@ def test_late_closes_keep_their_date_beside_other_times(freq, clock, prices, ret
 
 
 def test_next_day_is_refused_where_it_could_move_nothing(prices, saved):
-    with pytest.raises(cg.InputError, match="next_day is for daily rows with a late time"):
-        cg.read_series(saved(prices), kind="prices", next_day="AAA")
+    with pytest.raises(cg.InputError, match="next_day is for daily rows with dates"):
+        cg.read_series(saved(prices, index=False), kind="prices", next_day="AAA")
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", None])
@@ -93,3 +93,13 @@ def test_a_midnight_beside_a_late_close_is_asked_about(freq, prices, returns, sa
     with pytest.raises(cg.InputError, match="set next_day"):
         cg.read_series(path)
     assert_allclose(cg.read_series(path, next_day="AAA"), returns[["AAA", "BBB"]], atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["prices", "returns"])
+def test_eastern_midnights_cut_down_to_their_dates_in_utc(kind, prices, returns, saved):
+    table = prices if kind == "prices" else returns
+    path = saved(pd.concat([table.AAA.shift(-1, "D"), table.iloc[:, 1:]], axis=1, sort=True))
+    with pytest.raises(cg.InputError, match=r"weeks of AAA begin on Sunday.*next_day"):
+        cg.read_series(path, kind=kind)
+    assert_allclose(cg.read_series(path, kind=kind, next_day="AAA"), returns, atol=1e-12)
+    assert len(cg.read_series(path, kind=kind, next_day="none")) != len(returns)

@@ -326,7 +326,7 @@ def test_labels_that_only_describe_the_rows_make_no_long_table(regions, saved):
 def test_a_row_of_totals_is_no_sample(regions, saved):
     samples = regions.rename("sample {}".format)
     samples.loc["Total"] = samples.sum()
-    with pytest.raises(cg.InputError, match="the last row, Total, sums up"):
+    with pytest.raises(cg.InputError, match="last row, Total, sums up"):
         cg.read_series(saved(samples), kind="signals")
 
 

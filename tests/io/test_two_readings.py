@@ -12,7 +12,7 @@ from scipy.io import savemat
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.io.records import read_members, read_records
+from corrgan.io.records import read_members, read_records, read_values
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrgan.errors.Notice")
 
@@ -194,7 +194,7 @@ def test_two_triangles_in_memory_are_not_averaged_unasked():
 
 
 def test_a_row_of_totals_is_no_subject(saved):
-    with pytest.raises(cg.InputError, match="the last row, Total, sums up"):
+    with pytest.raises(cg.InputError, match="last row, Total, sums up"):
         read_records(saved("id,age\na,20\nb,30\nTotal,50\n"))
 
 
@@ -371,3 +371,26 @@ def test_groups_below_comments_and_in_another_case(saved):
     path = saved("# Exported: 2021-11-22\nticker,sector\nb,Oil\na,Banks\nc,OIL\n")
     with pytest.warns(cg.Notice, match="one group: Oil and OIL"):
         assert read_members(str(path), None, [*"abc"]) == ["Banks", "Oil", "Oil"]
+
+
+@pytest.mark.parametrize(
+    ("corner", "times"),
+    [("Fund", range(2001, 2004)), ("Fund", range(202401, 202404)), ("ROI", ["t1", "t2", "t3"])],
+)
+def test_named_rows_under_what_may_be_times(corner, times, regions, saved):
+    table = pd.DataFrame(regions.to_numpy().T[:, :3], regions.columns.rename(corner), times)
+    with pytest.raises(cg.InputError, match=r"may be times.*set orientation"):
+        cg.read_series(path := saved(table), kind="signals")
+    found = cg.read_series(path, kind="signals", orientation="variable-by-time")
+    assert_allclose(found[regions.columns], regions[:3])
+
+
+def test_a_footer_of_several_summaries_is_refused(regions, saved):
+    table = pd.concat([regions.rename(index="p{}".format), regions.agg(["mean", "std", "count"])])
+    with pytest.raises(cg.InputError, match="last row, mean, sums up the others"):
+        cg.read_series(saved(table), kind="signals")
+
+
+def test_a_word_between_a_lists_header_and_its_numbers_is_named(saved):
+    with pytest.warns(cg.Notice, match="not for values: value, about 0.25"):
+        assert list(read_values(saved("value\nabout 0.25\n1.5\n1.25\n"))) == [1.5, 1.25]
