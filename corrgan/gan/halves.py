@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from corrgan.networks.devices import side_by_side
+from corrgan.networks.devices import on_two_threads
 
 FEWEST_ENTRIES = 2**16  # below it, the time goes to Python, which threads cannot share
 
@@ -29,12 +29,12 @@ class _Halves(torch.autograd.Function):
     def forward(context: Any, measure: Measure, matrices: Tensor) -> Tensor:
         halves = matrices.detach().chunk(2)
         context.halves = [half.requires_grad_(matrices.requires_grad) for half in halves]
-        context.rows = side_by_side(torch.enable_grad()(measure), context.halves)
+        context.rows = on_two_threads(torch.enable_grad()(measure), context.halves)
         return torch.cat(context.rows)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        parts = side_by_side(
+        parts = on_two_threads(
             torch.autograd.grad, context.rows, context.halves, gradients[0].chunk(2)
         )
         return None, torch.cat([part for (part,) in parts])

@@ -1,5 +1,8 @@
 """Setting a law from the real roots, in closed form and by a few rounds of simulation."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,14 +12,16 @@ from corrgan.mixture.law import LEADING, SIZE, RootLaw
 from corrgan.mixture.roots import MAX_SCORES, Roots
 from corrgan.mixture.states import States, fit_states
 from corrgan.mixture.transport import bands
-from corrgan.networks.devices import side_by_side
+from corrgan.networks.devices import on_two_threads
 from corrgan.networks.layers import unit_diagonal
 from corrgan.networks.primitives import upper_entries
 from corrgan.networks.regimes import RegimePrior
+from corrgan.networks.storage import coarsen
 from corrgan.training.matrices.settings import scaled
 from corrgan.training.matrices.stream import CHUNK_ENTRIES
 
 DRAWS = 2048
+DIM_PER_THINNING = 150  # each so many variables, fewer of the draws are decomposed
 PROBES = 256
 ROUNDS = 8
 MOMENTUM = 0.7  # of corrections: an entry near 1 follows its aim only slowly
@@ -61,31 +66,48 @@ class LawFit:
         roots, (weights, centres, covariances) = self.roots, self.states
         prior.set(weights, centres, covariances, self.regimes)
         law.mean_root, law.patterns, law.overlaps = roots.mean, roots.patterns, roots.overlaps
-        stream = torch.Generator().manual_seed(int(rng.integers(2**63)))
-        self._set_noise(law, stream)
+        self._set_noise(law, rng)
 
         # Evenly spaced, so that a rare state has its share of the draws that set the maps.
         count = min(scaled(DRAWS, roots.dim, fewest=256, power=1), 16 * len(roots.entries))
         states = np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
         regimes = torch.from_numpy(prior.given().within(states, rng)).float()
-        rough = [
-            law.rough_entries(part, law.draw_noise(part, stream)) for part in self._chunks(regimes)
-        ]
-        self._set_maps(law, regimes, torch.cat(rough))
+        rough = torch.cat(self._with_noise(law, law.rough_entries, rng, regimes))
+        self._set_maps(law, regimes, rough)
         self._set_truth(prior, law, rng)
-        self._set_true_rest(prior, law, rng, stream)
+        self._set_true_rest(prior, law, rng)
+        coarsen(law.patterns, torch.int8)
+        coarsen(law.entries.source, torch.int16)
+        coarsen(law.entries.target, torch.int16)
+
+    def _with_noise(
+        self, law: RootLaw, task: Callable[..., Any], rng: np.random.Generator, *rows: Tensor
+    ) -> list[Any]:
+        """`task(regimes, noise, ...)` for each chunk of the regimes and of any further rows."""
+
+        def run(seed: int, regimes: Tensor, *more: Tensor) -> Any:
+            return task(
+                regimes, law.draw_noise(regimes, torch.Generator().manual_seed(seed)), *more
+            )
+
+        chunks = [self._chunks(each) for each in rows]
+        return on_two_threads(run, rng.integers(2**63, size=len(chunks[0])).tolist(), *chunks)
 
     def _chunks(self, rows: Tensor) -> tuple[Tensor, ...]:
         return rows.split(max(1, CHUNK_ENTRIES // self.roots.dim**2))
 
-    def _set_noise(self, law: RootLaw, rng: torch.Generator) -> None:
+    def _set_noise(self, law: RootLaw, rng: np.random.Generator) -> None:
         triangle, rest = self.roots.triangle, self.roots.rest
         law.axes = torch.linalg.eigh(triangle.unpack(law.mean_root))[1].contiguous()
-        turned = (law.axes.T @ triangle.unpack(part) @ law.axes for part in self._chunks(rest))
-        squares = torch.stack([part.square().sum(0) for part in turned]).sum(0)
+
+        def turned_squares(part: Tensor) -> Tensor:
+            return (law.axes.T @ triangle.unpack(part) @ law.axes).square().sum(0)
+
+        squares = torch.stack(on_two_threads(turned_squares, self._chunks(rest))).sum(0)
         law.noise = triangle.pack(squares / len(rest)).sqrt()
         # The patterns take their part out of the noise, which the other directions must make up.
-        drawn = law.draw_noise(torch.zeros(self._probes, LEADING), rng).square().mean()
+        usual = torch.zeros(self._probes, LEADING)
+        drawn = torch.cat(self._with_noise(law, lambda _, noise: noise, rng, usual)).square().mean()
         law.noise *= (self._widening * rest.square().mean() / (drawn + 1e-20)).sqrt()
 
     def _set_maps(self, law: RootLaw, regimes: Tensor, rough: Tensor) -> None:
@@ -96,9 +118,12 @@ class LawFit:
         eigenvalues.target = spectrum_goal = bands(roots.spectra, self.bands)
         law.limits = torch.stack([roots.spectra.amin(0) / MARGIN, roots.spectra.amax(0) * MARGIN])
         law.offsets = roots.spectra.mean(0) / 2 + 1e-3
-        correction = torch.zeros(())
+        thinning = max(1, round(roots.dim / DIM_PER_THINNING))
+        regimes, rough, correction = regimes[::thinning], rough[::thinning], torch.zeros(())
+        # A part of the draws misses the goal by chance too, which is not to be corrected.
+        entry_goal = entry_goal + (bands(rough, self.bands) - entries.source)
         for rounds_left in reversed(range(scaled(ROUNDS, roots.dim, fewest=2, power=1))):
-            parts = dict(enumerate(side_by_side(law.decomposed, self._chunks(rough))))
+            parts = dict(enumerate(on_two_threads(law.decomposed, self._chunks(rough))))
             values = torch.cat([values for values, _ in parts.values()])
             own = law.evened(values), regimes[:, law.drivers]
             law.coupling.fit(
@@ -124,7 +149,7 @@ class LawFit:
             matrices = unit_diagonal(factors @ factors.mT)
             return torch.linalg.eigvalsh(matrices), upper_entries(matrices)
 
-        finished = side_by_side(finish, list(parts), self._chunks(regimes))
+        finished = on_two_threads(finish, list(parts), self._chunks(regimes))
         spectra, entries = zip(*finished, strict=True)
         return torch.cat(spectra), torch.cat(entries)
 
@@ -172,17 +197,18 @@ class LawFit:
             shares, law.true_states = _true_share(within, noise), centres.clone()
         law.true_share = torch.cat([shares, _true_share(*rests)[None]])
 
-    def _set_true_rest(
-        self, prior: RegimePrior, law: RootLaw, rng: np.random.Generator, stream: torch.Generator
-    ) -> None:
+    def _set_true_rest(self, prior: RegimePrior, law: RootLaw, rng: np.random.Generator) -> None:
         """The square of the noise that was taken out is part of the mean matrix."""
-        mixture, gaps = prior.given(), []
+
+        def gap(regimes: Tensor, noise: Tensor, states: Tensor) -> Tensor:
+            scores = regimes[:, law.scores]
+            true = law.true_scores(scores, states, prior.centres[states, law.scores])
+            return (law.squares(scores, noise) - law.truths(true, noise)).sum(0)
+
+        mixture = prior.given()
         states = mixture.states(max(64, 8 * self._probes), rng)
-        for chosen in self._chunks(torch.from_numpy(states)):
-            regimes = torch.from_numpy(mixture.within(chosen.numpy(), rng)).float()
-            scores, noise = regimes[:, law.scores], law.draw_noise(regimes, stream)
-            true = law.true_scores(scores, chosen, prior.centres[chosen, law.scores])
-            gaps.append((law.squares(scores, noise) - law.truths(true, noise)).sum(0))
+        regimes = torch.from_numpy(mixture.within(states, rng)).float()
+        gaps = self._with_noise(law, gap, rng, regimes, torch.from_numpy(states))
         values, vectors = torch.linalg.eigh(torch.stack(gaps).sum(0) / len(states))
         law.true_rest = ((vectors * values.clamp(min=1e-4)) @ vectors.T).float()
 

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from corrgan.data.population import Blocks
 from corrgan.mixture.law import Triangle
+from corrgan.networks.devices import on_two_threads
 from corrgan.networks.primitives import upper_entries
 from corrgan.training.matrices.noise import ZERO
 from corrgan.training.matrices.stream import MatrixStream, require_variety
@@ -37,10 +38,12 @@ class Roots:
     ) -> None:
         """`subjects` says whose each block of the data is, if that is known."""
         self.window, self.dim, self.triangle = window, stream.dim, Triangle(stream.dim)
-        parts = [(*self.measure(chunk), blocks) for chunk, blocks in stream.draws(window, rng)]
+        drawn = [(chunk.astype(np.float32), blocks) for chunk, blocks in stream.draws(window, rng)]
+        parts = on_two_threads(lambda part: (*self.measure(part[0]), part[1]), drawn)
         self.entries, self.spectra, roots, blocks = (
             torch.cat([torch.as_tensor(part) for part in each]) for each in zip(*parts, strict=True)
         )
+        del drawn, parts
         require_variety(self.entries.numpy())
         marks = self.entries[:, :64].round(decimals=5)
         names = marks if subjects is None else torch.tensor(subjects)[blocks]
@@ -74,7 +77,9 @@ class Roots:
         stack = torch.from_numpy(matrices).float()
         values, vectors = torch.linalg.eigh(stack)
         values *= values > ZERO * values[:, -1:].sqrt()
-        roots = (vectors * values.sqrt()[:, None]) @ vectors.mT
+        rank = int(values.count_nonzero(dim=1).max())
+        vectors = vectors[..., -rank:]
+        roots = (vectors * values[:, None, -rank:].sqrt()) @ vectors.mT
         return upper_entries(stack), values, self.triangle.pack(roots)
 
     def _take_apart(self, deviations: Tensor) -> None:
@@ -94,8 +99,9 @@ class Roots:
         seen, unseen = torch.zeros(2, count)
         for fold in range(FOLDS):
             hidden = self.sources % FOLDS == fold
-            centred = roots - roots[~hidden].mean(0)
-            squares = (centred @ _principal(centred[~hidden], count).T).square()
+            known = roots[~hidden]
+            scores = roots @ _principal(known.sub_(known.mean(0)), count).T
+            squares = (scores - scores[~hidden].mean(0)).square()
             seen, unseen = seen + squares[~hidden].mean(0), unseen + squares[hidden].mean(0)
         return (unseen / (seen + 1e-20)).clamp(max=1)
 

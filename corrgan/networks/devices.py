@@ -71,7 +71,7 @@ def shared_threads(count: int, parts: int) -> Iterator[None]:
         _second_thread.reset(before)
 
 
-def side_by_side(task: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+def on_two_threads(task: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
     """As `map`, with every other call on the second of `shared_threads`, if there is one."""
     calls, helper = list(zip(*arguments, strict=True)), _second_thread.get()
     alike = torch.set_grad_enabled(torch.is_grad_enabled())(task)  # each thread has its own mode

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from corrgan.atomic import atomic_write
@@ -16,6 +18,7 @@ from corrgan.networks.migrations import MIGRATIONS
 from corrgan.resources import MODEL_FILE
 
 FORMAT_VERSION = len(MIGRATIONS) + 1
+BULKY = 2**18  # values in a tensor
 
 
 class Contents(NamedTuple):
@@ -30,7 +33,11 @@ def write_tensors(
     path: str | os.PathLike[str], kind: str, tensors: dict[str, Tensor], header: dict[str, Any]
 ) -> None:
     tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
-    text = json.dumps(header)
+    units = {}
+    for name, tensor in tensors.items():
+        if narrow := _narrowed(tensor):
+            tensors[name], units[name] = narrow
+    text = json.dumps(header | {"units": units})
     metadata = {
         "format": f"corrgan {kind}",
         "format_version": str(FORMAT_VERSION),
@@ -57,10 +64,35 @@ def read_tensors(path: Path, kind: str) -> Contents:
     if metadata.get("checksum") != _checksum(tensors, metadata.get("header", "")):
         raise InputError(f"{path} is damaged: its checksum does not match; copy it again")
     header = json.loads(metadata["header"])
+    tensors |= {
+        name: tensors[name].float() * unit for name, unit in header.pop("units", {}).items()
+    }
     migrations = MIGRATIONS[int(metadata["format_version"]) - 1 :]
     for migrate in migrations:
         tensors, header = migrate(kind, tensors, header)
     return Contents(tensors, header, bool(migrations))
+
+
+def coarsen(tensor: Tensor, dtype: torch.dtype) -> None:
+    """Round a bulky tensor in place, so that a file holds it exactly in integers of this type."""
+    if tensor.numel() >= BULKY:
+        unit = _unit(tensor, dtype)
+        tensor.div_(unit).round_().mul_(unit)
+
+
+def _narrowed(tensor: Tensor) -> tuple[Tensor, float] | None:
+    if tensor.numel() >= BULKY and tensor.dtype == torch.float32:
+        for dtype in torch.int8, torch.int16:
+            whole = (tensor / (unit := _unit(tensor, dtype))).to(dtype)
+            if torch.equal(whole.float() * unit, tensor):
+                return whole, unit
+    return None
+
+
+def _unit(tensor: Tensor, dtype: torch.dtype) -> float:
+    """The least power of two in whose multiples the tensor fits the type."""
+    share, exponent = math.frexp(tensor.abs().max().item() / torch.iinfo(dtype).max)
+    return 2.0 ** (exponent - (share == 0.5))
 
 
 def _check_format(path: Path, kind: str, metadata: dict[str, str]) -> None:

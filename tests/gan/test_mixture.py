@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.torch
 import torch
 from scipy.spatial.distance import cdist
 
@@ -223,3 +224,21 @@ def test_a_subject_unlike_the_others_gets_no_pattern_of_its_own(market, count):
     assert cg.train(subjects, window=200, max_steps=1, seed=0).record.network == "mixture"
     subjects[0] = cg.Factor(20, 3).sample(rng=0)
     assert cg.train(subjects, window=200, max_steps=1, seed=0).record.network == "labelled"
+
+
+def test_a_bulky_mixture_is_stored_in_integers_and_draws_as_it_did(copies, tmp_path, monkeypatch):
+    real, path = copies(TRUTHS, 300, 150), tmp_path / "model.safetensors"
+    exact = cg.train(real, window=150, seed=0).sample(200, rng=0)
+    monkeypatch.setattr("corrgan.networks.storage.BULKY", 100)
+    (model := cg.train(real, window=150, seed=0)).save(path)
+    stored = safetensors.torch.load_file(path)
+    assert stored["laws.0.patterns"].dtype == torch.int8
+    assert stored["laws.0.entries.target"].dtype == torch.int16
+    assert np.array_equal(drawn := cg.load(path).sample(200, rng=0), model.sample(200, rng=0))
+    assert 0 < np.abs(drawn - exact).mean() < 0.003
+
+
+def test_maps_from_a_part_of_the_draws_keep_each_entrys_law(copies, monkeypatch):
+    monkeypatch.setattr("corrgan.mixture.fitting.DIM_PER_THINNING", 1)
+    real = copies(TRUTHS, 600, 150)
+    assert entry_gaps(cg.train(real, window=150, seed=0).sample(600, rng=0), real).mean() < 0.12
