@@ -40,7 +40,7 @@ def compose(name: str, overrides: Sequence[str] = ()) -> dict[str, Any]:
         config_errors(),
         hydra.initialize_config_dir(folder, version_base=HYDRA_VERSION),
     ):
-        return plain(hydra.compose(name, quoted(overrides)))
+        return as_dict(hydra.compose(name, quoted(overrides)))
 
 
 @cache
@@ -72,7 +72,7 @@ def checked(schema: type[Settings], values: dict[str, Any], prefix: str = "") ->
     return settings
 
 
-def plain(config: DictConfig) -> dict[str, Any]:
+def as_dict(config: DictConfig) -> dict[str, Any]:
     own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     return cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
 

@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from corrgan.atomic import atomic_write
 from corrgan.cli.user_configs import source_of
-from corrgan.configuration import HYDRA_VERSION, config_errors, plain, quoted
+from corrgan.configuration import HYDRA_VERSION, as_dict, config_errors, quoted
 from corrgan.errors import InputError
 from corrgan.resources import shipped
 
@@ -51,7 +51,7 @@ def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
         with config_errors():
             if options.cfg:
                 config = hydra.compose_config(config_name, overrides, RunMode.RUN)
-                print(OmegaConf.to_yaml(plain(config)))
+                print(OmegaConf.to_yaml(as_dict(config)))
             elif options.multirun:
                 _require_same_numbers(hydra, config_name, overrides)
                 sweep = [*SWEEP, *[REQUEUES] * (ON_SLURM in overrides), *overrides]
@@ -104,7 +104,7 @@ def _search_path(folder: Path | None) -> ConfigSearchPath:
 
 
 def _job(task: Task, config: DictConfig) -> None:
-    settings = plain(config)
+    settings = as_dict(config)
     if not isinstance(out := settings.get("out"), str) or not out:
         raise InputError(f"out must be a folder, not {out!r}")
     settings["out"] = str(Path(out).expanduser())

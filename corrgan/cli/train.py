@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from yaml import YAMLError
 
 from corrgan.cli.hydra_run import run_hydra
-from corrgan.configuration import compose, plain
+from corrgan.configuration import as_dict, compose
 from corrgan.errors import InputError, notify
 from corrgan.networks.migrations import migrate_config
 from corrgan.resources import MODEL_FILE
@@ -81,7 +81,7 @@ def _resumed(config: dict[str, Any]) -> dict[str, Any]:
     for key, value in (values | limits).items():
         if key.partition(".")[0] in config:
             OmegaConf.update(stored, key, value, merge=False)
-    return plain(stored)
+    return as_dict(stored)
 
 
 def _stored(folder: Path) -> Any:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.sources_registry import SourcesRegistry
+from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
@@ -34,5 +34,5 @@ class _UserConfigs(FileConfigSource):
 
 def source_of(folder: Path) -> str:
     """The folder as an entry for Hydra's search path."""
-    SourcesRegistry.instance().register(_UserConfigs)
+    Plugins.instance().register(_UserConfigs)
     return f"{_UserConfigs.scheme()}://{folder.resolve()}"

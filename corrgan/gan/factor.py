@@ -132,7 +132,7 @@ class FactorNetwork(RegimeNetwork):
         return Estimation()
 
     def _held(self, request: Request) -> float:
-        """The share of the sampling layer's common luck that the regime holds already."""
+        """The share of the sampling layer's chance loadings that the regime holds already."""
         return 0.0
 
     def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:

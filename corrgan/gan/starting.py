@@ -9,7 +9,7 @@ from torch import Tensor
 from corrgan.errors import InputError, notify
 from corrgan.gan.anonymous.network import AnonymousNetwork
 from corrgan.gan.anonymous.pooling import at_window_regimes, has_subsets
-from corrgan.gan.anonymous.start import Start
+from corrgan.gan.anonymous.start import ChosenDesign
 from corrgan.gan.factor import FactorNetwork
 from corrgan.gan.features import REGIME_SIZE
 from corrgan.gan.labelled.network import LabelledNetwork
@@ -65,7 +65,7 @@ def _labelled(data: MeasuredDataModule, origin: Origin, design: dict[str, Any]) 
 def _anonymous(data: MeasuredDataModule, origin: Origin, design: dict[str, Any]) -> FactorNetwork:
     stream, resumed = data.stream, origin.resumed
     low_mean = float(data.caches[0].regimes[:, 0].quantile(0.1))
-    start = Start.of(np.array(data.first), low_mean, data.window, data.noise.shrinkage)
+    start = ChosenDesign.of(np.array(data.first), low_mean, data.window, data.noise.shrinkage)
     design = design | start.design | {"clusters": data.settings.clusters, "details": 0}
     if start.is_market and has_subsets(stream):
         components = min(MAX_WINDOW_COMPONENTS, stream.windows // WINDOWS_PER_COMPONENT)

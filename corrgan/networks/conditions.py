@@ -1,7 +1,7 @@
 """Saying when the user asks for draws beyond what the training data showed."""
 
 from corrgan.errors import notify
-from corrgan.networks.regimes import Luck, RegimePrior
+from corrgan.networks.regimes import RegimePrior, SamplingError
 
 UNUSUAL = 4.0  # standard deviations from every regime
 
@@ -12,9 +12,9 @@ def note_extrapolation(
     window: int,
     conditions: dict[str, float],
     distance: float,
-    luck: Luck,
+    error: SamplingError,
 ) -> None:
-    ranges = {name: (value, *prior.seen(name, luck)) for name, value in conditions.items()}
+    ranges = {name: (value, *prior.seen(name, error)) for name, value in conditions.items()}
     if not conditions:  # they come after the plain request, which has had the window's notice
         ranges["window"] = (window, min(windows), max(windows))
     outside = [

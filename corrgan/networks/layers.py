@@ -185,7 +185,7 @@ class SamplingLayer(nn.Module):
     ) -> Tensor:
         """Series from `(batch, dim, factors)` loadings and a root of the residual covariance.
 
-        `held` is the share of `_common_luck` to take out. `longer` is each matrix's share of
+        `held` is the share of `_chance_loadings` to take out. `longer` is each matrix's share of
         effective observations beyond the usual, if that is known. The `slowness` of each of the
         root's columns gathers its power in fewer of them, as in a signal of low frequencies.
         """
@@ -221,15 +221,15 @@ class SamplingLayer(nn.Module):
             residual = _unit(residual * (slowness * (1 - 2 * position / edge).clamp(min=-1)).exp())
         series = root @ residual
         if held:
-            luck = _common_luck(loadings[..., :1], series, common[:, :1], self.training)
-            loadings = loadings - nn.functional.pad(held * luck, (0, factors - 1))
+            chance = _chance_loadings(loadings[..., :1], series, common[:, :1], self.training)
+            loadings = loadings - nn.functional.pad(held * chance, (0, factors - 1))
         return series.baddbmm(loadings, common)
 
 
-def _common_luck(betas: Tensor, residuals: Tensor, market: Tensor, is_training: bool) -> Tensor:
+def _chance_loadings(betas: Tensor, residuals: Tensor, market: Tensor, is_training: bool) -> Tensor:
     """What chance adds to the market loadings, as far as it moves their mean and their spread.
 
-    A regime was measured on real series, and holds that luck already.
+    A regime was measured on real series, and holds that error already.
     """
     # Training saves the time of these small gradients; `rsample` needs them all.
     with torch.set_grad_enabled(torch.is_grad_enabled() and not is_training):

@@ -14,7 +14,7 @@ from corrgan.matrix.entries import Array, entry_moments
 from corrgan.networks.base import MatrixNetwork, Request, Sampler
 from corrgan.networks.conditions import note_extrapolation
 from corrgan.networks.covariates import Covariates
-from corrgan.networks.regimes import NO_LUCK, Luck, RegimeLaw, RegimePrior
+from corrgan.networks.regimes import NO_ERROR, RegimeLaw, RegimePrior, SamplingError
 
 PROBES = 32
 
@@ -44,9 +44,9 @@ class RegimeNetwork(MatrixNetwork):
 
     def sampler(self, request: Request) -> Sampler:
         prior, conditions = self.prior(request.window), request.conditions
-        luck = self._luck(prior, request.dim)
-        law = prior.given(luck, **conditions)
-        note_extrapolation(prior, self.windows, request.window, conditions, law.distance, luck)
+        error = self._sampling_error(prior, request.dim)
+        law = prior.given(error, **conditions)
+        note_extrapolation(prior, self.windows, request.window, conditions, law.distance, error)
         if conditions and request.covariates:  # the regimes are those before covariates act
             shifts = self._shifts(law, request)
             law = prior.given(**{name: goal - shifts[name] for name, goal in conditions.items()})
@@ -64,8 +64,8 @@ class RegimeNetwork(MatrixNetwork):
     def tensor(self, values: Array) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.device)
 
-    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
-        return NO_LUCK
+    def _sampling_error(self, prior: RegimePrior, dim: int) -> SamplingError:
+        return NO_ERROR
 
     @abstractmethod
     def _matrices(

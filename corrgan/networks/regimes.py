@@ -19,8 +19,8 @@ MATRICES_PER_COMPONENT = 10
 EMPHASIS = 3.0  # on the mean, along which rare regimes stand apart
 COORDINATES = {"mean": 0, "std": 1}
 
-Luck = tuple[float, float]  # how far a matrix's mean and std stray from its regime's
-NO_LUCK = (0.0, 0.0)
+SamplingError = tuple[float, float]  # how far a matrix's mean and std stray from its regime's
+NO_ERROR = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,13 @@ class RegimePrior(nn.Module):
         self.covariances.copy_(torch.from_numpy(covariances))
         self.bounds.copy_(torch.stack(regimes.aminmax(dim=0)))
 
-    def seen(self, name: str, luck: Luck = NO_LUCK) -> tuple[float, float]:
+    def seen(self, name: str, error: SamplingError = NO_ERROR) -> tuple[float, float]:
         """The lowest and highest mean, or std, in the training data."""
         low, high = self.bounds[:, COORDINATES[name]].tolist()
-        reach = 2 * luck[COORDINATES[name]]
+        reach = 2 * error[COORDINATES[name]]
         return low - reach, high + reach
 
-    def given(self, luck: Luck = NO_LUCK, /, **conditions: float) -> RegimeLaw:
+    def given(self, error: SamplingError = NO_ERROR, /, **conditions: float) -> RegimeLaw:
         """The mixture at this mean, std or both, or at the nearest that it has seen."""
         weights, centres, covariances, (low, high) = (
             buffer.cpu().double().numpy() for buffer in self.buffers()
@@ -100,7 +100,7 @@ class RegimePrior(nn.Module):
             ..., None
         ]
         across = covariances[:, :, known]
-        precision = np.linalg.inv(across[:, known] + np.diag(np.square(luck)[known]))
+        precision = np.linalg.inv(across[:, known] + np.diag(np.square(error)[known]))
         squares = (gaps.mT @ precision @ gaps)[:, 0, 0]
         evidence = (np.linalg.slogdet(precision)[1] - squares) / 2
         weights = weights * np.exp(evidence - evidence.max())

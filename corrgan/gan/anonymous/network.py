@@ -11,7 +11,7 @@ from corrgan.gan.features import LEVELS_STD, REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import perceptron
 from corrgan.networks.primitives import permutations
-from corrgan.networks.regimes import Luck, RegimePrior
+from corrgan.networks.regimes import RegimePrior, SamplingError
 
 CLUSTERS_PER_SECTOR = 6  # at the start
 TINY = 1e-6
@@ -95,11 +95,11 @@ class AnonymousNetwork(FactorNetwork):
         details = self.for_window(self.details, window)
         return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))
 
-    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
-        return subset_luck(prior, dim) if self.details else super()._luck(prior, dim)
+    def _sampling_error(self, prior: RegimePrior, dim: int) -> SamplingError:
+        return subset_error(prior, dim) if self.details else super()._sampling_error(prior, dim)
 
     def _held(self, request: Request) -> float:
-        """Fewer variables or observations than the regime's have more luck than it holds."""
+        """Fewer variables or observations than the regime's have more error than it holds."""
         window = request.window
         share = min(1.0, request.dim / self.dim) * min(1.0, window / self.nearest_window(window))
         return share if self.details else 0.0
@@ -161,7 +161,7 @@ def residual_correlations(places: Tensor, share: Tensor, most: float) -> Tensor:
     return residual
 
 
-def subset_luck(prior: RegimePrior, dim: int) -> Luck:
+def subset_error(prior: RegimePrior, dim: int) -> SamplingError:
     """The standard error of the variables' levels, which counts twice in the mean."""
     error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
     return 2 * error, error
@@ -170,7 +170,7 @@ def subset_luck(prior: RegimePrior, dim: int) -> Luck:
 def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata: int) -> Tensor:
     """Uniforms as `dim` draws without replacement from a population of `strata` give them.
 
-    A regime already holds the luck of drawing that population, so independent draws would
+    A regime already holds the chance in drawing that population, so independent draws would
     count it twice.
     """
     ranks = permutations(rng, batch, columns, strata)

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.anonymous.network import residual_correlations, subset_luck
+from corrgan.gan.anonymous.network import residual_correlations, subset_error
 from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
 from corrgan.gan.features import REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import SamplingLayer, perceptron, unit_diagonal
 from corrgan.networks.primitives import argsort, permutations, randn
-from corrgan.networks.regimes import Luck, RegimePrior
+from corrgan.networks.regimes import RegimePrior, SamplingError
 
 DATE = REGIME_SIZE  # in a regime: the middle of its window, as a share of the history
 
@@ -41,7 +41,7 @@ class RosterNetwork(FactorNetwork):
     def __init__(self, design: RosterDesign) -> None:
         super().__init__(design)
         self.priors = nn.ModuleList()  # `prior` makes them from the history
-        # Its factors were fitted to each date's window, and so hold that window's luck already.
+        # Its factors were fitted to each date's window, and so hold that window's chance already.
         self.sampling = SamplingLayer(design.width, design.tail_rate, orthogonal=True)
         count, lengths = design.clusters, len(design.windows)
         self.traits = Traits(count, design, design.factors + design.place_size + 2)
@@ -118,8 +118,8 @@ class RosterNetwork(FactorNetwork):
         waves = 2 * (math.pi * pitches * regimes[:, DATE, None]).cos() / pitches.sqrt()
         return self.trunk[1:](self.trunk[0](inputs) + self.calendar(waves))
 
-    def _luck(self, prior: RegimePrior, dim: int) -> Luck:
-        return subset_luck(prior, dim)
+    def _sampling_error(self, prior: RegimePrior, dim: int) -> SamplingError:
+        return subset_error(prior, dim)
 
     def _held(self, request: Request) -> float:
         window = request.window
