@@ -126,9 +126,12 @@ def _parser(config_name: str) -> argparse.ArgumentParser:
         )
         if f"- {group.parts[0]}:" in main
     ]
+    chosen = [each for each in yaml.safe_load(main)["defaults"] if isinstance(each, dict)]
+    files = [f"{group}/{name}.yaml" for each in chosen for group, name in each.items() if name]
+    defaults = [f"\n# {file}\n{(configs / file).read_text(encoding='utf-8')}" for file in files]
     parser = argparse.ArgumentParser(
         prog=f"corrgan {config_name}",
-        epilog="\n  ".join(["config groups:", *groups]) + "\n\n" + main,
+        epilog="\n  ".join(["config groups:", *groups]) + "\n\n" + main + "".join(defaults),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")

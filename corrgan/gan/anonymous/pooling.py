@@ -1,4 +1,7 @@
-"""What several subsets of one window share, and how they differ."""
+"""What several subsets of one window share, and how they differ.
+
+The mean of their statistics is the window's regime, which thus depends on no one subset.
+"""
 
 import torch
 from torch import Tensor

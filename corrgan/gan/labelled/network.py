@@ -1,4 +1,8 @@
-"""The network for variables with names."""
+"""The network for variables with names, which vary around the mean matrix's eigenvectors.
+
+The regime sets each factor's gain, and how slow it is: a slow factor has fewer effective
+observations, as broad brain networks do.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""The network that knows each variable of a market, at each date of its history."""
+"""The network that knows each variable of a market, at each date of its history.
+
+A regime is the statistics of a whole window, and its date. A matrix takes random variables of those
+listed at that date. The factors are drawn orthogonal, since their loadings hold the window's chance
+already. The regimes between two trained lengths of window are blended, date by date.
+"""
 
 import math
 from dataclasses import dataclass, replace
