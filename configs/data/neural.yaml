@@ -19,7 +19,7 @@ column: null
 time: null
 orientation: null
 date_format: null
-next_day: null      # the columns whose late times begin a day; []: none
+next_day: null      # the columns that are dated a day early; []: none
 separator: null
 decimal: null
 header: null

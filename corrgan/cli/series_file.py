@@ -32,7 +32,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--splits", choices=SPLITS, help="what to do with moves that may be unadjusted splits")
     add("--missing-codes", nargs="+", metavar="CODE", help="such as -999, or none if all are real")
     add("--date-format", help="such as %%d/%%m/%%Y; excel or stata for counts of days")
-    add("--next-day", metavar="A,B", help="the columns whose late times begin a day, or none")
+    add("--next-day", metavar="A,B", help="the columns that are dated a day early, or none")
     add_table_options(group)
 
 

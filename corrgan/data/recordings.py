@@ -59,8 +59,7 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         bin_width: The width of the bins for spike times, in their unit.
         condition: The column of trial conditions. Variables are standardised within each.
         date_format: A `strptime` format, for dates such as 01/02/2024.
-        next_day: The columns whose late times begin the next day, as Tokyo's midnights do in
-            UTC; or "none".
+        next_day: The columns dated a day early, as Tokyo's midnights are in UTC; or "none".
         separator: "comma", "semicolon", "tab", "bar" or "space", or that character.
         decimal: "." or ",", for numbers such as 1,234.
         header: Whether a first row of numbers holds names.

@@ -2,11 +2,12 @@
 
 import re
 from itertools import chain
+from math import comb
 
 import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, notify, notify_about
 from corrgan.io.by_shape import Found
 from corrgan.io.columns import as_first_spelled, plain
 from corrgan.io.grid import HEAD_ROWS, Grid
@@ -74,8 +75,17 @@ def from_pairs(
     first = rows[0]
     while first - 1 not in (-1, top) and all(grid.column(j, [first - 1])[0] for j in names):
         first -= 1
-    listed = zip(*(grid.column(j, range(first, len(grid))) for j in (*names, column)), strict=True)
-    return _filled_in(grid, list(listed), partial)
+    columns = (grid.column(j, range(first, len(grid))) for j in (*names, column))
+    listed = list(zip(*columns, strict=True))
+    if top is None and heads[1:] and _has_pandas_header(listed):
+        notify(f"took the row {','.join(listed.pop(0))} for a header; see the header option")
+    return _filled_in(grid, listed, partial)
+
+
+def _has_pandas_header(listed: list[tuple[str, ...]]) -> bool:
+    """As above `corr().stack()`: a 0, and two names that a whole list of pairs never uses."""
+    (*first, entry), used = listed[0], {name for pair in listed[1:] for name in pair[:2]}
+    return entry == "0" and used.isdisjoint(first) and len(listed) > comb(len(used), 2) > 1
 
 
 def _draw_on_one_set(firsts: list[str], seconds: list[str], numeric_columns: int) -> bool:

@@ -118,6 +118,8 @@ def _recordings(
     if (preset := table.preset).missing:
         values = np.where(np.isin(values, preset.missing), np.nan, values / preset.unit)
     table, values = _filled_rows(table, values, time + owners + roles.variable + roles.condition)
+    if not time:
+        _require_no_sums(values)
     index = time_axis(table, time, table.layout.date_format, roles.financial) if time else None
     names = [roles.names.get(j, ticker) for j in used + roles.previous]
     frame = pd.DataFrame(values, index, names, copy=False)
@@ -165,6 +167,13 @@ def _filled_rows(table: Table, values: Array, keys: list[int]) -> tuple[Table, A
     if rows.all():
         return table, values
     return replace(table, cells=table.cells.filter(rows)), values[rows]
+
+
+def _require_no_sums(values: Array) -> None:
+    """A spreadsheet's totals need have no label."""
+    sums = np.nansum(values[:-1], axis=0)
+    if len(values) > 9 and sums.all() and len(sums) > 1 and np.allclose(values[-1], sums, 1e-3, 0):
+        raise InputError("the last row sums up the others; remove it")
 
 
 def _require_no_matrix(table: Table, orientation: str | None) -> None:

@@ -135,7 +135,7 @@ def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
             continue
         if not j and table.header and table.words[0] in ("", "unnamed0", "index", "t", "tr"):
             return [j]
-        even = len(values) >= 10 and _is_even(values, 1)
+        even = len(values) >= 10 and _is_even(values, 0.75 if is_whole(values) else 1)
         # A cash account grows evenly too, but not in whole numbers.
         counted = even and not j and (not financial or is_whole(values) or values[0] <= 1)
         if counted or (_are_within(values, 1700, 2200) and abs(np.diff(values)).min() == 1):

@@ -394,3 +394,25 @@ def test_a_footer_of_several_summaries_is_refused(regions, saved):
 def test_a_word_between_a_lists_header_and_its_numbers_is_named(saved):
     with pytest.warns(cg.Notice, match="not for values: value, about 0.25"):
         assert list(read_values(saved("value\nabout 0.25\n1.5\n1.25\n"))) == [1.5, 1.25]
+
+
+def test_totals_without_a_label_are_refused(regions, saved):
+    table = pd.concat([regions, regions.agg(["sum"])])
+    with pytest.raises(cg.InputError, match="the last row sums up"):
+        cg.read_series(saved(table, index=False), kind="signals")
+
+
+def test_matlabs_days_skip_weekends_and_are_no_prices(prices, returns, saved):
+    path = saved(prices.rename(index=lambda day: day.toordinal() + 366), header=False)
+    assert_allclose(cg.read_series(path, kind="prices"), returns, atol=1e-12)
+
+
+@pytest.mark.parametrize("form", ["series", "frame", "named"])
+def test_the_zero_over_pandas_pairs_is_their_header(form, saved):
+    pairs = pd.DataFrame(MATRIX, [*"abc"], [*"abc"]).stack()
+    pairs.index.names = ["x", "y"] if form == "named" else [None, None]
+    path = saved(pairs.reset_index(), index=False) if form == "frame" else saved(pairs)
+    matrix, labels = cg.read_matrices(path)
+    assert labels == [*"abc"]
+    assert_array_equal(matrix, MATRIX)
+    assert len(cg.read_matrices(saved("x,y,0\na,b,0.5\nb,c,0.2\n")).labels) == 5
