@@ -11,6 +11,7 @@ from corrgan.generators.base import BLOCK_ENTRIES, Generator
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, off_diagonal, seal, unit_rows
 from corrgan.nulls.observed import Observed
+from corrgan.nulls.smoothness import pair_products
 from corrgan.solvers.histograms import match
 from corrgan.solvers.quantiles import QuantileSolver
 from corrgan.solvers.strengths import centre_of
@@ -19,6 +20,8 @@ from corrgan.solvers.targets import Targets
 JITTER = 1e-12
 SHRINKAGE = 1e-4  # so that a singular matrix's strengths have a centre too
 SLACK = 0.05  # draws of nearly singular data may have an eigenvalue this far below the data's
+LEAST_EIGENVALUE = 0.05  # below it, a fitted matrix is too uncertain to divide by
+PILOTS = 4
 CLOSED, MAX_STEPS = 1e-13, 5_000
 
 
@@ -27,10 +30,12 @@ class Null(Generator):
 
     def __init__(self, observed: Observed, centre: Array | None = None) -> None:
         super().__init__(len(observed.matrix))
-        self.labels, self._noise = observed.labels, observed.noise(centre)
+        self.labels, self._unmixing = observed.labels, None
         if centre is not None:
             values, vectors = np.linalg.eigh(centre)
             self._root: Array = vectors * np.sqrt(values.clip(0)) @ vectors.T
+            self._unmixing = vectors / np.sqrt(values.clip(LEAST_EIGENVALUE)) @ vectors.T
+        self._noise = observed.noise(self._unmixing)
 
     @property
     def kept(self) -> str:
@@ -70,15 +75,25 @@ class SameStrengths(Null):
         super().__init__(observed, centre_of(shrunk))
         self._along = sums[:, None] / np.sqrt(max(sums.sum(), JITTER))
         self._sides = np.sqrt(np.maximum(1 - self._along**2, JITTER**2))
+        if observed.series is not None:
+            # Unmixing by a centre that was fitted to them makes series seem rougher than they are.
+            # Trial draws, whose noise is known, show by how much.
+            noise = self._noise.rows(PILOTS, np.random.default_rng(0))
+            found = unit_rows(self._unmixing @ self._rows(noise))
+            true, seeming = (sum(pair_products(x**2).sum() for x in xs) for xs in (noise, found))
+            self._noise = observed.noise(self._unmixing, true / seeming)
 
     def _keeps(self) -> str:
         return "each variable's strength"
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
-        rows = unit_rows(self._root @ self._unmixed(len(out), rng))
+        from_factor(self._rows(self._unmixed(len(out), rng)), out)
+
+    def _rows(self, noise: Array) -> Array:
+        rows = unit_rows(self._root @ noise)
         axis = unit_rows(rows.sum(axis=1, keepdims=True))
         rows -= rows @ axis.mT * axis
-        from_factor(self._closed(rows) + self._along * axis, out)
+        return self._closed(rows) + self._along * axis
 
     def _closed(self, rows: Array) -> Array:
         shares = self._sides / self._sides.sum()

@@ -7,10 +7,13 @@ from scipy import fft
 
 from corrgan.generators.variates import normal_rows
 from corrgan.matrix.entries import Array
-from corrgan.nulls.smoothness import Times, chance_variance, pair_products
+from corrgan.nulls.smoothness import pair_products
 
 TURNS = np.exp(2j * np.pi * (np.arange(256) + 0.5) / 256)  # a random byte picks one
-SHARPEST, HALVINGS = 3.5, 12  # from 4 on, a gain could be negative
+FLOOR = 0.02  # of a spectrum's peaks; what lies below keeps its shape
+BLUNTEST, SHARPEST = -0.5, 1.5  # the least exponent, and the greatest std of the log gains
+HALVINGS = 14
+FLAT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -33,16 +36,16 @@ class WhiteNoise:
 
 
 class RandomPhases:
-    """Each of these series with Fourier phases of its own (Theiler et al. 1992)."""
+    """Each series with Fourier phases of its own (Theiler et al. 1992); r has this `variance`."""
 
     kept = "each series' spectrum"
 
-    def __init__(self, series: Array, times: Times) -> None:
+    def __init__(self, series: Array, variance: float) -> None:
         self.width = series.shape[1] - 1
         power = np.abs(fft.rfft(series, norm="ortho")[:, 1:]) ** 2
         # An even length ends in a wave that has a sign instead of a phase.
         parts = np.where(np.arange(power.shape[1]) < self.width // 2, 2, 1)
-        sizes = np.sqrt(_sharpened(power * parts, parts, chance_variance(series, times)))
+        sizes = np.sqrt(_sharpened(power * parts, parts, variance))
         self._sizes = sizes.repeat(parts, axis=1)
 
     def rows(self, count: int, rng: np.random.Generator) -> Array:
@@ -57,22 +60,22 @@ Noise = WhiteNoise | RandomPhases
 
 
 def _sharpened(power: Array, parts: Array, variance: float) -> Array:
-    """The spectra, with their common peaks raised until r has this variance.
+    """The spectra, times the power of their mean that gives r this variance.
 
     The series' ends and gaps smear a spectrum, so that they seem rougher than they are. With a
     hundred variables, a loss of 2% would pass for a finding.
     """
     pooled = power.mean(axis=0) / parts
-    heights = pooled * (pooled**2).sum() / (pooled**3).sum()
-    # Power moves from the slopes to the peaks. The floor stays, and the least eigenvalues with it.
-    moved = heights * (heights - 1)
+    logs = np.log(pooled + FLOOR * np.average(pooled, weights=pooled**2))
+    logs -= logs.max()
 
-    def raised(amount: float) -> Array:
-        weighted = power * (1 + amount * moved)
+    def raised(exponent: float) -> Array:
+        weighted = power * np.exp(exponent * logs)
         return weighted / weighted.sum(axis=1, keepdims=True)
 
-    amount = 0.0
-    for step in SHARPEST * 0.5 ** np.arange(1, HALVINGS + 1):
-        if pair_products(raised(amount + step)) @ (1 / parts) < variance:
-            amount += step
-    return raised(amount)
+    low, high = BLUNTEST, SHARPEST / max(logs.std(), FLAT)
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        is_short = pair_products(raised(middle)) @ (1 / parts) < variance
+        low, high = (middle, high) if is_short else (low, middle)
+    return raised(middle)

@@ -13,12 +13,11 @@ from corrgan.matrix.entries import Array, from_factor, unit_rows
 from corrgan.matrix.inputs import Labelled, only_matrix, valid_stack
 from corrgan.matrix.labels import Labels, unless_counted
 from corrgan.nulls.noise import Noise, RandomPhases, WhiteNoise
-from corrgan.nulls.smoothness import independent_rows, transient_rows
+from corrgan.nulls.smoothness import chance_variance, independent_rows, transient_rows
 
 LEAST_ROWS = 5
 TINY = 1e-300
 MAX_VALUES = 10**8
-LEAST_EIGENVALUE = 0.05  # below it, a fitted matrix is too uncertain to divide by
 
 
 @dataclass(frozen=True)
@@ -84,8 +83,8 @@ class Observed:
         labels = names and [name for name, kept in zip(names, used, strict=True) if kept]
         return cls(np.asarray(matrix), labels, used, None, series, times)
 
-    def noise(self, centre: Array | None) -> Noise:
-        """Independent series that are as smooth as the data once they are mixed into `centre`."""
+    def noise(self, unmixing: Array | None = None, gain: float = 1.0) -> Noise:
+        """Independent series like the data after `unmixing`, with `gain` times their r²."""
         if self.series is None:
             if self.window is None:
                 raise InputError(
@@ -93,11 +92,8 @@ class Observed:
                     "the number of rows behind it, which for smooth series is effective_length"
                 )
             return WhiteNoise(len(self.matrix), self.window)
-        if centre is None:
-            return RandomPhases(self.series, self.times)
-        values, vectors = np.linalg.eigh(centre)
-        unmixing = vectors / np.sqrt(values.clip(LEAST_EIGENVALUE)) @ vectors.T
-        return RandomPhases(unit_rows(unmixing @ self.series), self.times)
+        series = self.series if unmixing is None else unit_rows(unmixing @ self.series)
+        return RandomPhases(series, gain * chance_variance(series, self.times))
 
 
 def effective_length(series: Any) -> int:
@@ -110,7 +106,7 @@ def effective_length(series: Any) -> int:
 
     >>> white = np.random.default_rng(0).standard_normal((500, 40))
     >>> effective_length(white), effective_length(white.repeat(2, axis=0))
-    (499, 669)
+    (497, 669)
     """
     if _is_matrix(series):
         raise InputError("a correlation matrix does not show its length; give the series")

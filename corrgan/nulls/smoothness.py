@@ -13,6 +13,8 @@ from corrgan.matrix.entries import Array, unit_rows
 
 Times = NDArray[np.intp]
 
+DOUBTFUL = 0.1  # the relative error in the mean r² at which half of the unsteady part counts
+FLAT = 1e-6
 FALSE_ALARM = 4e-3  # for each width that is tried
 LOUD = 0.8  # the quantile of the other stretches that each end must pass
 REACH = 10  # of a transient, in the rows that smoothness adds to each independent one
@@ -26,16 +28,43 @@ def independent_rows(series: Array, times: Times) -> float:
 
 
 def chance_variance(series: Array, times: Times) -> float:
-    """The variance of r between independent series, from the products of their autocorrelations."""
-    times = times - times[0]
-    span = int(times[-1]) + 1
-    size = fft.next_fast_len(2 * span, real=True)
-    filled = np.zeros((len(series) + 1, size))
-    filled[:-1, times], filled[-1, times] = series, 1
-    sums = fft.irfft(np.abs(fft.rfft(filled)) ** 2, size)[:, :span]
-    counts = sums[-1].round()
-    terms = pair_products(sums[:-1, counts > 0]) / counts[counts > 0]
-    return float(max(2 * terms.sum() - terms[0], terms[0] / 2))  # a few rows may give less than 0
+    """The variance of r between independent series that vary in time as these do.
+
+    It is the sum, over every two times, of the product of two series' covariances between them.
+    Bartlett's formula takes those to depend on the lag alone. Detrending, filtering and shared
+    spells of loudness add a few percent, which among a hundred series would pass for a finding.
+    That part is counted as far as it can be told from noise and from true correlation.
+    """
+    filled = np.zeros((len(series) + 1, times[-1] - times[0] + 1))
+    filled[:-1, times - times[0]], filled[-1, times - times[0]] = series, 1
+    level, bend = _by_lag(filled)
+    steady = max(level.sum(), level[0] / 2)  # a few rows may give less than 0
+    # The covariances may bend in time, and the variance may take any course.
+    unsteady = bend[1:].sum() + pair_products(series**2).sum() - level[0]
+    doubt = 2 / len(series) + _true_squares(series, steady + unsteady) / steady
+    return float(max(steady + unsteady / (1 + (doubt / DOUBTFUL) ** 2), level[0] / 2))
+
+
+def _by_lag(filled: Array) -> tuple[Array, Array]:
+    """What each lag adds through its covariance's mean, and through a parabola in time.
+
+    The last row is 1 where the series have values.
+    """
+    ramp = np.linspace(-1, 1, filled.shape[1])
+    sums, ramped = _lagged_sums(filled), _lagged_sums(filled * ramp)
+    counts = np.where(sums[-1] > 0.5, sums[-1], np.inf)
+    means = ramped[-1] / counts
+    spreads = _lagged_sums(filled[-1] * ramp**2) - means * ramped[-1]
+    level = pair_products(sums[:-1]) / counts
+    bend = pair_products((ramped - means * sums)[:-1]) / np.where(spreads > FLAT, spreads, np.inf)
+    level[1:] *= 2  # for the negative lags
+    bend[1:] *= 2
+    return level, bend
+
+
+def _lagged_sums(rows: Array) -> Array:
+    size = fft.next_fast_len(2 * rows.shape[-1], real=True)
+    return fft.irfft(np.abs(fft.rfft(rows, size)) ** 2, size)[..., : rows.shape[-1]]
 
 
 def pair_products(rows: Array) -> Array:
