@@ -1,10 +1,4 @@
-"""Time every feature through Python and through the command, and print a Markdown table.
-
-A cell is milliseconds in Python, once its libraries are loaded, and then through the command. Work
-on series has the rows in the heading, and `fmri` draws as many entries as the column has. Work that
-runs past the time limit is stopped. With `--cpu`, the commands are left out. Training and reports
-have scripts of their own.
-"""
+"""Every feature, through Python and through the command."""
 
 import math
 import multiprocessing
@@ -19,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import stats
-from timing import chosen, ms, print_table, seconds
 
 import corrgan as cg
+from scripts.harness import counts_processor_time, ms, seconds, set_up
 
 CORRGAN = [sys.executable, "-m", "corrgan"]
 SHAPES = [(13, 1, 700), (13, 2000, 20_000), (13, 20_000, 200_000), (137, 10, 2000), (1370, 1, 2000)]
@@ -44,6 +38,9 @@ class Inputs:
         self.valid = cg.Moments(dim, 0.27, 0.12).sample(count, rng=0)
         self.one = self.valid[0]
         self.strengths = 1.2 * (self.one.sum(axis=1) - 1)
+        self.weights = np.full(dim, 1 / dim)
+        self.loadings = 0.6 * np.eye(3)[np.arange(dim) % 3]
+        self.ring = np.roll(np.eye(dim), 1, 0) + np.roll(np.eye(dim), -1, 0)
 
         # A stress by hand: one block raised, and the rest left as it was.
         within = np.outer(*[self.groups == "a"] * 2) & ~np.eye(dim, dtype=bool)
@@ -140,6 +137,14 @@ FEATURES = {
         "noisy-template --template one.npy --epsilon 0.1", lambda x: cg.NoisyTemplate(x.one, 0.1)
     ),
     "spectrum": sampled("spectrum --values spectrum.npy", lambda x: cg.Spectrum(x.spectrum)),
+    "posterior": sampled(
+        "posterior --like one.npy --length 3000", lambda x: cg.Posterior(x.one, 3000)
+    ),
+    "model-error": sampled(
+        "model-error --loadings loadings.npy --rmsea 0.01",
+        lambda x: cg.ModelError(x.loadings, rmsea=0.01),
+    ),
+    "graphical": sampled("graphical --adjacency ring.npy", lambda x: cg.Graphical(x.ring)),
     "gan": sampled(GAN, lambda x: cg.load("equities", dim=x.dim)),
     "gan-mean": sampled(f"{GAN} --mean 0.45", lambda x: cg.load("equities", dim=x.dim, mean=0.45)),
     "gan-truth": sampled(
@@ -168,6 +173,24 @@ FEATURES = {
         lambda x: cg.forecast(x.returns).given(**x.stress).sample(x.count),
         most_matrices=2000,
     ),
+    "forecast-covariance": Feature(
+        "forecast returns.csv --kind returns --covariance out.npy",
+        lambda x: cg.forecast(x.returns).covariance(),
+    ),
+    "forecast-risk": Feature("", lambda x: cg.forecast(x.returns).risk(x.weights)),
+    "forecast-scenario": Feature(
+        "",
+        lambda x: cg.forecast(x.returns).given(portfolio=x.weights, total=-0.1).paths(x.count),
+        most_matrices=2000,
+    ),
+    **{
+        f"test-{null}": Feature(
+            f"test returns.csv --kind returns --statistic clustering --null {null} --size 19",
+            lambda x, null=null: cg.null_test(x.returns, "clustering", null=null, size=19),
+        )
+        for null in ("independent", "strengths", "histogram")
+    },
+    "preview": Feature("preview returns.csv --kind returns", lambda x: None),
     "check": Feature("check valid.npy", lambda x: cg.check(x.valid)),
     "repair": Feature("repair broken.npy --out out.npy", lambda x: cg.nearest(x.broken)),
     "complete": Feature("complete gappy.npy --out out.npy", lambda x: cg.complete(x.gappy)),
@@ -225,8 +248,8 @@ def command_time(command: list[str], folder: Path, budget: float = 0) -> str:
 class Sweep:
     """The work in Python runs in a process of its own, so that it can be stopped."""
 
-    def __init__(self, root: Path, with_commands: bool) -> None:
-        self.root, self.with_commands, self.worker = root, with_commands, self._new_worker()
+    def __init__(self, root: Path) -> None:
+        self.root, self.worker = root, self._new_worker()
 
     def row(self, name: str) -> list[str]:
         return [f"`{name}`", *(self.cell(name, shape) for shape in SHAPES)]
@@ -247,37 +270,39 @@ class Sweep:
         except cg.InputError as error:
             print(f"{name} at {shape}: {error}", file=sys.stderr)
             return "refused"
-        if self.with_commands and words:
+        if words and not counts_processor_time():
             text += f" / {command_time([*CORRGAN, *words], folder)}"
         return text
 
     @staticmethod
     def _new_worker():
-        # `chosen` sets the worker's clock as it did this process's.
-        return multiprocessing.get_context("spawn").Pool(1, chosen, (__doc__, list(FEATURES)))
+        return multiprocessing.get_context("spawn").Pool(1, set_up, (counts_processor_time(),))
 
 
-def starts(folder: Path):
+def starts():
+    """How long the command takes to start, beside importing its libraries."""
     moments = "sample moments --dim 100 --mean 0.3 --std 0.1"
+    yield "Start", "ms"
     for label, command in {
         'python -c "import numpy"': [sys.executable, "-c", "import numpy"],
         'python -c "import scipy.stats"': [sys.executable, "-c", "import scipy.stats"],
         "corrgan --help": [*CORRGAN, "--help"],
         f"corrgan {moments}": [*CORRGAN, *moments.split()],
     }.items():
-        yield f"`{label}`", command_time(command, folder, 0.7)
+        yield f"`{label}`", command_time(command, Path.cwd(), 0.7)
 
 
-def main() -> None:
-    names, with_commands = chosen(__doc__, FEATURES), "--cpu" not in sys.argv
-    header = [f"{count:,} of d = {dim:,}; {length:,} rows" for dim, count, length in SHAPES]
+def sweep(only=tuple(FEATURES)):
+    """Every feature at five sizes: milliseconds in Python, and then through the command.
+
+    Work on series has the rows in the heading, and `fmri` draws as many entries as its column has.
+    Work is stopped after 12 s. With `--cpu`, the commands are left out.
+    """
+    yield "", *(f"{count:,} of d = {dim:,}; {length:,} rows" for dim, count, length in SHAPES)
     with tempfile.TemporaryDirectory() as root:
-        if with_commands:
-            print_table(["Start", "ms"], starts(Path(root)))
-        sweep = Sweep(Path(root), with_commands)
-        print_table(["", *header], map(sweep.row, names))
-        sweep.worker.terminate()
+        table = Sweep(Path(root))
+        yield from map(table.row, only)
+        table.worker.terminate()
 
 
-if __name__ == "__main__":
-    main()
+COMMANDS = starts, sweep

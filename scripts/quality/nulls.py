@@ -1,11 +1,7 @@
-"""How often each null rejects data with nothing in them, and how often it finds a planted effect.
-
-A cell is the share of 400 data sets, of 156 rows and 20 variables, with p ≤ 0.05 among 39 draws.
-"""
+"""The null tests, on data sets of 156 rows and 20 variables."""
 
 import numpy as np
 from scipy import signal
-from timing import chosen, print_table
 
 import corrgan as cg
 from corrgan.evaluation import network
@@ -81,7 +77,11 @@ def rows(null):
     yield row(null, "band-passed", "exponential" if null == "spatial" else None, planted=0.3)
 
 
-if __name__ == "__main__":
-    nulls = chosen(__doc__, ["independent", "strengths", "histogram", "spatial"])
-    header = ["Null", "Data", *STATISTICS, "Any entry"]
-    print_table(header, (line for null in nulls for line in rows(null)))
+def nulls(only=("independent", "strengths", "histogram", "spatial")):
+    """How often each null rejects 400 empty data sets, and finds a planted effect."""
+    yield "Null", "Data", *STATISTICS, "Any entry"
+    for null in only:
+        yield from rows(null)
+
+
+COMMANDS = (nulls,)

@@ -1,14 +1,6 @@
-"""Do the entries that `given` leaves free spread as they do in rejection sampling?
-
-The reference is the 600 plain draws nearest to the targets, with what is left of their misses
-regressed out, and `given` is asked for their average. Entries of one kind, such as those between a
-block and the rest, are pooled. Prints a Markdown table with the worst kind of each case.
-"""
-
-import warnings
+"""The spread that `given` leaves."""
 
 import numpy as np
-from timing import print_table
 
 import corrgan as cg
 from corrgan.solvers.requests import read_targets
@@ -59,7 +51,14 @@ def compared(source: cg.Generator, asked: dict, kept: np.ndarray) -> tuple[float
     return max(ratios, key=lambda ratio: abs(ratio - 1)), max(gaps, key=abs)
 
 
-def rows():
+def given():
+    """Do the entries that `given` leaves free spread as they do in rejection sampling?
+
+    The reference is the 600 plain draws nearest to the targets, with what is left of their misses
+    regressed out, and `given` is asked for their average. Entries of one kind, such as those
+    between a block and the rest, are pooled, and the worst kind is shown.
+    """
+    yield "Generator", "Targets", "Ratio of stds", "Gap in means, in stds"
     for name, source, count, asked in [
         ("`LKJ(10)`", cg.LKJ(DIM), 10**6, cases(0.85, 0.6, (0.2, 0.5), (0.05, 0.2))),
         (
@@ -81,6 +80,4 @@ def rows():
             yield name, case, f"{ratio:.2f}", f"{gap:+.2f}"
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", cg.Notice)
-    print_table(["Generator", "Targets", "Ratio of stds", "Gap in means, in stds"], rows())
+COMMANDS = (given,)
