@@ -46,9 +46,9 @@ def test_the_example_of_covariates_runs():
     exec("".join(python_blocks("docs/training.md", "## Covariates")), {"cg": cg})
 
 
-@pytest.mark.parametrize(("page", "count"), [("examples", 7), ("simulation", 3)])
+@pytest.mark.parametrize(("page", "count"), [("markets", 5), ("brains", 2), ("simulation", 3)])
 def test_the_examples_print_what_the_page_shows(page, count, capsys):
-    preamble = python_blocks("docs/examples.md")[0] if page == "examples" else ""
+    preamble = "" if page == "simulation" else python_blocks(f"docs/{page}.md")[0]
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     examples = re.findall(r"^```python\n([^`]*)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
     assert len(examples) == count
@@ -57,12 +57,13 @@ def test_the_examples_print_what_the_page_shows(page, count, capsys):
         assert capsys.readouterr().out == shown
 
 
-@pytest.mark.parametrize("library", ["skfolio", "nilearn"])
-def test_results_go_into_other_libraries(library, monkeypatch):
+@pytest.mark.parametrize(
+    ("library", "page"), [("skfolio", "docs/markets.md"), ("nilearn", "docs/brains.md")]
+)
+def test_results_go_into_other_libraries(library, page, monkeypatch):
     """They come with the extra `peers`."""
     monkeypatch.setenv("MPLBACKEND", "agg")
     pytest.importorskip(library)
-    page = "docs/examples.md"
     exec(python_blocks(page)[0] + python_blocks(page, f"## Into {library}")[0], {})
 
 
