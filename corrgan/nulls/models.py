@@ -30,12 +30,12 @@ class Null(Generator):
 
     def __init__(self, observed: Observed, centre: Array | None = None) -> None:
         super().__init__(len(observed.matrix))
-        self.labels, self._unmixing = observed.labels, None
+        self.labels, unmixing = observed.labels, None
         if centre is not None:
             values, vectors = np.linalg.eigh(centre)
             self._root: Array = vectors * np.sqrt(values.clip(0)) @ vectors.T
-            self._unmixing = vectors / np.sqrt(values.clip(LEAST_EIGENVALUE)) @ vectors.T
-        self._noise = observed.noise(self._unmixing)
+            self._unmixing = unmixing = vectors / np.sqrt(values.clip(LEAST_EIGENVALUE)) @ vectors.T
+        self._noise = observed.noise(unmixing)
 
     @property
     def kept(self) -> str:

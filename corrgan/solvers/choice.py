@@ -135,7 +135,7 @@ def _orders(targets: Targets, exchangeable: bool) -> Places:
         return own
     orders = own.repeat(LOOKED_AT // len(rows), axis=0)
     np.random.default_rng(0).permuted(orders[1:], axis=1, out=orders[1:])
-    pairs = np.hstack(np.sort([orders[:, rows], orders[:, columns]], axis=0))
+    pairs = np.sort(orders[:, [rows, columns]], axis=1)
     firsts = {each.tobytes(): place for place, each in reversed(list(enumerate(pairs)))}
     return orders[sorted(firsts.values())]
 

@@ -79,7 +79,7 @@ class Targets:
         """The variables that have a part in a target."""
         named = (self.known.sum(axis=1) > 1) | (self.mean is not None or self.strengths is not None)
         if self.groups and self.blocks is not None:
-            named |= ~np.isnan(self.blocks).all(axis=1)[self.groups.index]
+            named |= ~np.isnan(self.blocks[self.groups.index]).all(axis=1)
         return np.flatnonzero(named)
 
     def among_named(self) -> "Targets":

@@ -88,12 +88,13 @@ class Turning:
         """
         if not len(self._core):
             return np.ones(len(matrices), dtype=bool)
-        core = np.ix_(self._core, self._core)
-        centre, known, matrices = self._centre[core], self._own.known[core], matrices[:, *core]
+        rows, columns = core = np.ix_(self._core, self._core)
+        centre, known = self._centre[core], self._own.known[core]
+        matrices = matrices[:, rows, columns]
         own = by_blanks(np.where(known, matrices, np.nan))
         root, found = _power(centre, 0.5), ~np.isnan(own[:, 0, 0])
         own[~found] = centre
-        bases[:, *core] = turns = root @ _power(root @ own @ root, -0.5) @ root
+        bases[:, rows, columns] = turns = root @ _power(root @ own @ root, -0.5) @ root
         gaps = np.linalg.inv(centre) @ (known * (turns @ matrices @ turns - centre))
         return found & (matrix_dots(gaps, gaps.mT) < WIDEST_GAP**2 * len(centre))
 
