@@ -1,12 +1,12 @@
 # @package _global_
-# Rebuilds checkpoints/markets.safetensors; see its model card for the four panels, in this order.
+# Rebuilds checkpoints/markets.safetensors; its model card lists the 16 panels, in this order.
 defaults:
   - override /model: forecast
 
 data:
-  path: ???  # [SP500,BROAD,DOW,MULTI_ASSET]
+  path: ???
 model:
   cases: 20000
-  shares: [0.28, 0.2, 0.27, 0.25]
+  shares: [6, 5, 3, 6, 13, 10, 6, 8, 3, 11, 7, 7, 3, 3, 5, 4]
 trainer:
-  max_steps: 8000
+  max_steps: 6000

@@ -4,5 +4,5 @@ defaults:
   - markets
   - _self_
 
-data:
-  holdout: [2016, 2016, null, 2011]
+data:  # three panels end in 2015
+  holdout: [2016, 2016, null, null, 2016, 2016, 2016, 2016, 2016, 2016, 2016, 2016, null, 2016, 2016, 2016]

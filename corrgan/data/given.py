@@ -150,7 +150,8 @@ def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
             "use sort_index() or, if they are, reset_index(drop=True)"
         )
     ordered = oldest_first(frame)
-    if len(ordered) == len(frame) and not np.array_equal(ordered, frame, equal_nan=True):
+    may_differ = ordered is not frame and len(ordered) == len(frame)
+    if may_differ and not np.array_equal(ordered, frame, equal_nan=True):
         notify("the rows were not oldest first, and have been sorted by their dates")
     return ordered
 

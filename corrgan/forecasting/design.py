@@ -15,11 +15,19 @@ class ForecastDesign:
     unruly: int = 5  # leading axes, whose loadings wobble
     cubed_share: float = 0.1
     daily_memory: float = 0.8
+    # The numbers below were all chosen on dates before 2016.
     # How closely the market's return follows the news on its volatility, where a history leaves no
-    # doubt that it does: over a period, and within a row. Both were chosen on dates before 2016.
-    leverage: float = 0.9
-    daily_leverage: float = 0.35
+    # doubt that it does: over a period, and within a row.
+    leverage: float = 0.97
+    daily_leverage: float = 0.55
+    level_leverage: float = 0.75  # the weight, beside that news, of the news on its correlations
+    burst_leverage: float = 0.45  # how much of the move follows bursts that last some rows
+    panic: float = 0.1  # how much further it moves on bad news than on good
     # A model errs more on new years than on those that it learned, so finished ones draw wider.
-    # Both were chosen on dates that an earlier model had not seen, all before 2016.
     widening: float = 1.2  # of the moves of the whole market
-    level_doubt: float = 0.15  # the std of a lasting error in the market's log strength
+    level_doubt: float = 0.17  # the std of an error in the market's log strength
+    level_memory: float = 60.0  # how long such an error lasts
+    # Where released forecasters differ.
+    long_only: bool = False  # whether it takes every asset for a long position
+    mends: bool = True  # whether it looks for pegs, smoothed returns and coarse rows
+    allocates: bool = True  # whether its covariance has weights of its own

@@ -16,9 +16,8 @@ from corrgan.arguments import Seed, finite_number, random_stream, require_room, 
 from corrgan.data.panels import LONGEST_HORIZON
 from corrgan.display import Facts
 from corrgan.errors import InputError, notify
-from corrgan.forecasting.future import expected_rows, expected_volatilities
-from corrgan.forecasting.holdings import drift_of, weights_of
-from corrgan.forecasting.inputs import checked_history
+from corrgan.forecasting.future import covariance_rows, expected_rows
+from corrgan.forecasting.inputs import checked_history, drift_of, weights_of
 from corrgan.forecasting.network import ForecastNetwork
 from corrgan.forecasting.paths import Paths, Stretch, over_cores
 from corrgan.forecasting.prospect import BLOCK_VALUES, Prospect, middles
@@ -75,7 +74,7 @@ class Forecast(Generator):
         affordable = max(FEWEST_CANDIDATES, CANDIDATE_VALUES // (self.dim * horizon))
         self._most_candidates = min(self._most_candidates, affordable)
         drift = drift_of(drift, history, self.labels)
-        self._prospect = Prospect(history.to_numpy(), horizon, drift, network)
+        self._prospect = Prospect(history, horizon, drift, network)
         self._scenario: Scenario | None = None
         self._steering: Conditioned | None = None
 
@@ -107,19 +106,18 @@ class Forecast(Generator):
         else:
             matrix = (1 - FLOOR) * gram(self._in_closed_form(expected_rows))
             diagonal(matrix)[...] = 1.0
-        columns = self.history.columns
-        return pd.DataFrame(matrix, columns, columns) if self.labels else matrix
+        return self._labelled(matrix)
 
     def volatilities(self) -> Any:
-        """Each asset's std for one row, over the horizon, in the history's units."""
-        if self._scenario or self._steering:
-            raise InputError("after given, take the volatilities and covariance from its paths")
-        sizes = self._in_closed_form(expected_volatilities) * self._prospect.units
+        """Each asset's std for one row, over the horizon: the roots of `covariance`'s diagonal."""
+        sizes = np.linalg.norm(self._covariance_rows(), axis=1)
         return pd.Series(sizes, self.history.columns) if self.labels else sizes
 
     def covariance(self) -> Any:
-        """Of one row, over the horizon: `expected` at the `volatilities`, with no random draws."""
-        return np.outer(*[self.volatilities()] * 2) * self.expected()
+        """Of one row, over the horizon, in the history's units. It is trained for portfolios."""
+        rows = self._covariance_rows()
+        matrix = rows @ rows.T
+        return self._labelled(np.where(np.eye(self.dim), matrix, (1 - FLOOR) * matrix))
 
     def risk(self, weights: Any, *, level: float = 0.99, rng: Seed = None) -> Risk:
         """Of the weighted sum of returns over the horizon. `weights` are as `given`'s portfolio.
@@ -194,6 +192,15 @@ class Forecast(Generator):
         ahead._owes_notice = ahead.may_be_simple = False
         return ahead
 
+    def _labelled(self, matrix: Array) -> Any:
+        columns = self.history.columns
+        return pd.DataFrame(matrix, columns, columns) if self.labels else matrix
+
+    def _covariance_rows(self) -> Array:
+        if self._scenario or self._steering:
+            raise InputError("after given, take the volatilities and covariance from its paths")
+        return self._in_closed_form(covariance_rows) * self._prospect.units[:, None]
+
     def _in_closed_form(self, estimate: Any) -> Array:
         prospect = self._prospect
         leads = middles(even_lengths(self.horizon, min(len(prospect.lengths), AVERAGED_PERIODS)))
@@ -266,11 +273,11 @@ class Forecast(Generator):
     def _stretches(
         self, draws: slice, rng: np.random.Generator
     ) -> Iterable[tuple[Stretch, Tensor]]:
-        plain = (self._scenario or self._prospect).stretches
+        unsteered = (self._scenario or self._prospect).stretches
         if not self._steering:
-            return plain(draws, rng)
+            return unsteered(draws, rng)
         require_room_to_steer(self.dim, self.horizon)
-        return steered_stretches(self._steering, plain, draws, rng)
+        return steered_stretches(self._steering, unsteered, draws, rng)
 
 
 def forecast(
@@ -310,4 +317,5 @@ def _network(model: Model, allow_failed: bool) -> ForecastNetwork:
             f"this {model.record.kind} model is no forecaster: corrgan.load opens it. Use "
             "markets, or train one with `corrgan train model=forecast`"
         )
-    return model.network.requires_grad_(False)
+    is_frozen = not model.network.skew.requires_grad  # freezing takes longer than running it
+    return model.network if is_frozen else model.network.requires_grad_(False)

@@ -5,13 +5,15 @@ about that course. No draw is fed back, so decades stay anchored to the real his
 Tensors are `(case, draw, period, ...)`.
 """
 
+import math
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from corrgan.forecasting.network import ForecastNetwork, Outlook
-from corrgan.forecasting.noise import Noise
-from corrgan.forecasting.periods import Periods, by_case
+from corrgan.forecasting.periods import Noise, Periods, by_case
 
 # Of a standard normal's excess over 1: its mean, its covariance with the normal, and its variance.
 MEAN_EXCESS, EXCESS_COVARIANCE, EXCESS_VARIANCE = 0.0833155, 0.1587, 0.0684
@@ -21,40 +23,61 @@ WILDEST_JUMPS = 3.0
 TAILS = 1.06  # what new factors and sudden crises add to a std in the draws
 
 
+class Shared(NamedTuple):
+    """The processes that move the whole market."""
+
+    log_memory: Tensor
+    doubt: Tensor
+    skew: Tensor
+    turbulence: Tensor  # (process, kind of own process)
+    of_axes: Tensor  # (case, process, axis): how it moves each one's log size
+    of_assets: Tensor
+
+    @classmethod
+    def of(cls, network: ForecastNetwork, outlook: Outlook) -> "Shared":
+        """A finished network's are wider, and one more stands for its error in the market."""
+        own = network.shared_memory, network.shared_doubt, network.skew, network.turbulence
+        moves = torch.stack([outlook.axis["shared"], outlook.asset["shared"]])
+        if network.training:
+            return cls(*own, *moves)
+        design = network.design
+        error = torch.zeros_like(moves[:, :, :1])
+        error[0] = -design.level_doubt / 2
+        error[0, ..., 0] = design.level_doubt / 2
+        values = math.log(design.level_memory), 1, 0, 0
+        own = (torch.cat([x, torch.full_like(x[:1], y)]) for x, y in zip(own, values, strict=True))
+        return cls(*own, *torch.cat([design.widening * moves, error], 2))
+
+
 class Future:
     """Several draws of each case's future, which go on from one call of `periods` to the next."""
 
     def __init__(self, network: ForecastNetwork, outlook: Outlook, noise: Noise) -> None:
         self.network, self.outlook, self.noise = network, outlook, noise
+        self._market = market = Shared.of(network, outlook)
         cases, _, dim = outlook.mixing.shape
         self._unruly = min(dim, network.design.unruly)
         self._kinds = slice(2 + self._unruly)
         self._lead = outlook.mixing.new_zeros(cases, 1)
         own_doubt = network.own_doubt[:, self._kinds, None]
-        self._shared = network.shared_doubt * noise(len(network.skew))
+        self._shared = market.doubt * noise(len(market.doubt))
         self._is_new = True
         self._own = own_doubt * noise(*own_doubt.shape[:2], dim)
-        self._widening, self._tilt = 1.0, outlook.mixing.new_zeros(1)
-        if not network.training:
-            is_market = torch.arange(dim, device=outlook.mixing.device) == 0
-            error = network.design.level_doubt * noise(1, 1)
-            self._widening, self._tilt = network.design.widening, error * (is_market.float() - 0.5)
 
     def periods(self, leads: Tensor) -> Periods:
         """The periods whose middles lie `(case, period)` rows ahead."""
-        outlook, unruly = self.outlook, self._unruly
+        outlook, market, unruly = self.outlook, self._market, self._unruly
         axis, asset = outlook.axis, outlook.asset
         foreseen, doubts = self._foreseen(leads)
         start, (shared, own) = self._shared, self._advance(leads)
-        turbulence = 1 + (shared @ self.network.turbulence[:, self._kinds]).tanh()
+        turbulence = 1 + (shared @ market.turbulence[:, self._kinds]).tanh()
         swings, unrest, wobbles = (own * turbulence[..., None]).split([1, 1, unruly], dim=-2)
         unrest = unrest[..., 0, :]
         wobbles = by_case(wobbles, outlook.history.axes * axis["pliancy"][:, :1].exp())
         sizes, turns, gains, scales = _course(self.network, outlook, leads)
         known = torch.cat([start[:, :, None], shared[:, :, :-1]], 2) * foreseen[:, None]
         falls = self._falls(shared - known, doubts, known, sizes * gains[..., :1], scales)
-        shared = shared * self._widening
-        swings = (by_case(shared, axis["shared"]) + swings[..., 0, :] + self._tilt).exp()
+        swings = (by_case(shared, market.of_axes) + swings[..., 0, :]).exp()
         novelty = axis["novelty"][:, None, :, :unruly] * swings[..., :unruly]
         jumps = sizes * outlook.jumps[:, None] * (unrest * asset["jumps"][:, None, 1:]).exp()
         return Periods(
@@ -65,7 +88,7 @@ class Future:
             novelty,
             gains,
             jumps.clamp(max=WILDEST_JUMPS),
-            scales * by_case(shared, asset["shared"]).exp(),
+            scales * by_case(shared, market.of_assets).exp(),
             falls,
         )
 
@@ -74,30 +97,32 @@ class Future:
 
         Today's state is not known either, so it counts as news of the first period.
         """
-        network, skew = self.network, self.network.skew
-        kept = (-leads.diff(prepend=self._lead)[..., None] / network.shared_memory.exp()).exp()
+        market, skew = self._market, self._market.skew
+        kept = (-leads.diff(prepend=self._lead)[..., None] / market.log_memory.exp()).exp()
         doubts = (1 - kept**2) * (1 + 2 * EXCESS_COVARIANCE * skew + EXCESS_VARIANCE * skew**2)
         is_first = (torch.arange(leads.shape[1], device=leads.device)[:, None] == 0) & self._is_new
         self._is_new = False
-        return kept * ~is_first, doubts + is_first * (kept * network.shared_doubt) ** 2
+        return kept * ~is_first, doubts + is_first * (kept * market.doubt) ** 2
 
     def _falls(
         self, news: Tensor, doubts: Tensor, known: Tensor, sizes: Tensor, scales: Tensor
     ) -> Tensor:
-        """The market's move with the news on its volatility.
+        """The market's move with the news on its volatility, and on its share of all variance.
 
         Its size is set by what was `known` before, so that its mean is exactly 0.
         """
-        outlook, known = self.outlook, known * self._widening
-        first = outlook.history.axes[..., :1]
-        of_axis, of_assets = outlook.axis["shared"][..., :1], outlook.asset["shared"]
-        reach = of_axis + of_assets @ first**2
-        doubt = (doubts @ reach**2)[:, None]
-        surprise = by_case(news, reach) * doubt.rsqrt()
-        swing = (by_case(known, of_axis) + self._tilt[..., :1] + self._widening**2 * doubt).exp()
+        outlook, market, design = self.outlook, self._market, self.network.design
+        first, others = outlook.history.axes[..., :1], outlook.history.spreads[:, 1:, None] ** 2
+        of_first, of_others = market.of_axes.tensor_split([1], -1)
+        of_size = of_first + market.of_assets @ first**2
+        of_share = of_first - of_others @ (others / others.sum(1, keepdim=True))
+        followed = of_size + design.level_leverage * of_share
+        surprise = by_case(news, followed) * (doubts @ followed**2)[:, None].rsqrt()
+        move = (surprise + design.panic * (surprise**2 - 1)) / math.sqrt(1 + 2 * design.panic**2)
+        swing = (by_case(known, of_first) + (doubts @ of_size**2)[:, None]).exp()
         size = swing * by_case(sizes**2, first**2).sqrt()
-        loadings = outlook.mixing[:, None, :1] * scales * by_case(known, of_assets).exp()
-        return outlook.leverage * surprise * size * loadings
+        loadings = outlook.mixing[:, None, :1] * scales * by_case(known, market.of_assets).exp()
+        return outlook.leverage * math.sqrt(1 - outlook.burst_leverage**2) * move * size * loadings
 
     def _advance(self, leads: Tensor) -> tuple[Tensor, Tensor]:
         """The shared processes, and the sum of each fast and slow own one at its size."""
@@ -105,8 +130,8 @@ class Future:
         steps = leads.diff(prepend=self._lead).T[..., None, None]
         self._lead = leads[:, -1:]
         news = self.noise(len(steps), *self._shared.shape[2:]).movedim(2, 0)
-        news = news + network.skew * ((news - 1).relu() - MEAN_EXCESS)  # crises come suddenly
-        shared = _reverting(self._shared, news, steps, network.shared_memory)
+        news = news + self._market.skew * ((news - 1).relu() - MEAN_EXCESS)  # crises come suddenly
+        shared = _reverting(self._shared, news, steps, self._market.log_memory)
         news = self.noise(len(steps), *self._own.shape[2:]).movedim(2, 0)
         # Spelled out for each asset, since torch is slow to broadcast along a short last axis.
         memory = network.own_memory[:, self._kinds, None].expand(news.shape[-3:])
@@ -127,7 +152,14 @@ def expected_rows(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> 
     return normalize(_rows(outlook, sizes, turns, gains[:, None] * centre.exp()), dim=-1)
 
 
-def expected_volatilities(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> Tensor:
+def covariance_rows(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> Tensor:
+    """A row for each asset. Their products are the covariance that serves a portfolio best."""
+    outlook = network.for_portfolios(outlook)
+    sizes = _expected_volatilities(network, outlook, leads)
+    return expected_rows(network, outlook, leads) * sizes[..., None]
+
+
+def _expected_volatilities(network: ForecastNetwork, outlook: Outlook, leads: Tensor) -> Tensor:
     """Each asset's root mean square over those periods and over all draws."""
     *course, scales = (each[:, 0] for each in _course(network, outlook, leads))
     sizes, turns, gains = (each.mean(1) for each in course)
@@ -149,7 +181,7 @@ def expected_volatilities(network: ForecastNetwork, outlook: Outlook, leads: Ten
 
 def _doubts(leads: Tensor, today: Tensor, log_memory: Tensor) -> Tensor:
     """The variance of each process at each lead."""
-    return 1 + (today**2 - 1) * (-2 * leads[..., None] / log_memory.exp()).exp()
+    return (1 + (today**2 - 1) * (-2 * leads[..., None] / log_memory.exp()).exp()).detach()
 
 
 def _rows(outlook: Outlook, sizes: Tensor, turns: Tensor, gains: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 from corrgan.data.gaps import stand_ins
 from corrgan.forecasting.basis import Basis, turns
 from corrgan.forecasting.design import ForecastDesign
-from corrgan.forecasting.traits import features, lean, recent_levels, shares, swings, tails
+from corrgan.forecasting.traits import features, leans, recent_levels, shares, swings, tails
 from corrgan.matrix.entries import Array
 
 OLDEST = 16_000  # rows; their weight has fallen below a hundred-millionth of the newest's
@@ -26,7 +26,7 @@ class History(NamedTuple):
     turns: Any  # (half-life, leading axis, axis): their recent correlations
     links: Any  # (view, axis, axis): what strong pairs say that the axes alone do not
     unique: Any  # (asset,): the std that no other asset explains
-    lean: Any  # (1,): from -1, if volatility surely rises as the first axis falls, to 1
+    leans: Any  # (2,): -1 if volatility surely rises as the first axis falls, by month and by row
     axis_traits: Any
     axis_states: Any
     asset_traits: Any
@@ -46,7 +46,7 @@ def read_history(returns: Array, design: ForecastDesign) -> tuple[History, Array
         turns(basis.along, basis.along**2, memories, design.turning),
         basis.links,
         basis.unique,
-        reading.lean,
+        reading.leans,
         reading.axis_traits(),
         reading.axis_states(),
         reading.asset_traits(),
@@ -75,14 +75,17 @@ class _Reading:
         self.typical = np.log((1.25 * memories @ sizes + 0.01) / counted)
         usual = volatility[design.usual]
         self.volatilities = units * np.exp(usual)
-        # Volatility rises after a fall, of those assets that move with a market of one sign.
         first = basis.axes[:, 0]
-        falls = 2 * (memories[2:4] @ scores) * basis.market * first.sum() / np.abs(first).sum()
+        self.leans = leans(basis.along[:, 0], moves @ first, flatter)
+        # Which way the market falls, and which side of it each asset is on.
+        way, self.sides = -self.leans[0], np.tanh(5 * basis.market)
+        if design.long_only:
+            way, self.sides = first.sum() / np.abs(first).sum(), np.ones(dim)
+        falls = 2 * (memories[2:4] @ scores) * basis.market * way
         others = volatility[: design.usual], volatility[design.usual + 1 :], self.typical[1:]
         self.asset_levels = np.concatenate([np.concatenate(others) - usual, falls])
         self.axis_levels = recent_levels(basis.along**2, memories[1:], weights)
 
-        self.lean = lean(basis.along[:, 0], moves @ first, flatter)
         self.asset_swings, self.asset_lasting = swings(sizes, present, flatter)
         self.axis_swings, self.axis_lasting = swings(
             np.abs(basis.along), np.ones((length, 1)), flatter
@@ -107,7 +110,7 @@ class _Reading:
             2 / (rank + 2),
             rank / (dim - 1),
             np.log(np.square(basis.membership).sum(axis=0) * min(dim, LARGEST_SIZE)) / 2,
-            np.abs(basis.axes.sum(axis=0)) / np.sqrt(dim),
+            np.abs(self.sides @ basis.axes) / np.sqrt(dim),
             self.axis_swings,
             self.axis_lasting,
             tails(np.abs(basis.along), basis.along**2, self.flatter),

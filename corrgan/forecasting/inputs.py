@@ -1,10 +1,12 @@
-"""A user's table as a history: returns, oldest first, with enough of each asset."""
+"""What a user gives a forecast: a table of returns, a portfolio's weights and a drift."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from corrgan.arguments import finite_number
 from corrgan.data.closures import on_trading_days
 from corrgan.data.given import Tables, settled
 from corrgan.data.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
@@ -12,7 +14,9 @@ from corrgan.data.quality import flat_stretches
 from corrgan.errors import InputError, notify_about
 from corrgan.forecasting.history import FAR_OUT, OLDEST
 from corrgan.matrix.entries import Array, row_dots
-from corrgan.matrix.labels import name_some
+from corrgan.matrix.labels import Labels, name_some
+from corrgan.matrix.variables import finder, per_variable
+from corrgan.matrix.vectors import finite_vector
 
 MAX_ASSETS = 5000
 ERROR_CODE, SMALLEST_CODE = 1000, 90  # times an asset's median move; and in itself
@@ -31,7 +35,9 @@ def checked_history(returns: Any) -> pd.DataFrame:
     if len(frame) == assets and np.allclose(frame, frame.T):
         raise InputError("this is a symmetric matrix; a forecast needs the returns behind it")
     frame = on_trading_days(frame)
-    frame = _without_padding(frame[frame.notna().to_numpy().any(axis=1)].iloc[-OLDEST:])
+    if (is_empty := np.isnan(frame.to_numpy()).all(axis=1)).any():
+        frame = frame[~is_empty]
+    frame = _without_padding(frame.iloc[-OLDEST:])
     if len(frame) < FEWEST_ROWS:
         raise InputError(
             f"a history of {len(frame)} rows is too short for a forecast; give at least "
@@ -44,12 +50,12 @@ def checked_history(returns: Any) -> pd.DataFrame:
 
 def _without_padding(frame: pd.DataFrame) -> pd.DataFrame:
     """Zeros before a listing or through a halt are gaps; as returns they would fade its links."""
-    flat = frame.to_numpy() == 0
-    flat &= flat.sum(axis=0) >= FEWEST_VALUES
-    for column in np.flatnonzero(flat.any(axis=0)):
-        flat[:, column] = flat_stretches(flat[:, column])
+    columns = np.pad(frame.to_numpy().T == 0, ((0, 0), (0, 2)))  # no run passes into the next
+    flat = flat_stretches(columns.ravel()).reshape(columns.shape)[:, :-2].T
+    if not flat.any():
+        return frame
     notify_about("took long runs of zeros as missing in", frame.columns[flat.any(axis=0)])
-    return frame.mask(flat) if flat.any() else frame
+    return frame.mask(flat)
 
 
 def _note_gaps(frame: pd.DataFrame) -> None:
@@ -83,7 +89,8 @@ def _check_values(frame: pd.DataFrame) -> None:
     means = (np.nanmean if gaps else np.mean)(series, axis=1, keepdims=True)
     steps, moves = steps / unit, _without_gaps(series - means) / unit
     variation = row_dots(moves, moves)
-    wandering = row_dots(steps, steps) < 0.6 * variation  # returns give 2, and a random walk 0
+    # Returns give 2, smoothed ones under 1, and a random walk the less the longer it is.
+    wandering = row_dots(steps, steps) < (48 / counts).clip(0.3, 0.6) * variation
     _refuse(
         frame,
         wandering | (counts * (means / unit)[:, 0] ** 2 > 2 * variation),
@@ -126,3 +133,33 @@ def _refuse(frame: pd.DataFrame, chosen: Any, fault: str) -> None:
     if len(columns := np.arange(frame.shape[1])[chosen]):
         names = name_some([str(label) for label in frame.columns[columns]])
         raise InputError(f"these columns ({names}) {fault}")
+
+
+def weights_of(portfolio: Any, dim: int, labels: Labels) -> Array:
+    """From one for each asset, a mapping of some assets to theirs, or one asset's label."""
+    if np.ndim(portfolio) == 0 and not hasattr(portfolio, "items"):
+        return np.eye(1, dim, finder(labels, dim, [portfolio])(portfolio))[0]
+    given = per_variable("the portfolio", portfolio, dim, labels)
+    if hasattr(portfolio, "items"):
+        finite_vector("the portfolio", [weight for _, weight in portfolio.items()])
+        if len(portfolio) > sum(each is not None for each in given):
+            unknown = [str(key) for key, _ in portfolio.items() if str(key) not in (labels or ())]
+            raise InputError(f"the portfolio holds {name_some(unknown)}, which the history lacks")
+        given = [each or 0 for each in given]
+    if not (weights := finite_vector("the portfolio", given)).any():
+        raise InputError("the portfolio holds nothing: all its weights are 0")
+    return weights
+
+
+def drift_of(drift: Any, history: pd.DataFrame, labels: Labels) -> Array:
+    dim = history.shape[1]
+    if isinstance(drift, str):
+        if drift != "history":
+            raise InputError(f"drift is a number, one for each asset, or 'history', not {drift!r}")
+        return np.nanmean(history.to_numpy(), axis=0)
+    if isinstance(drift, Real):
+        return np.full(dim, finite_number("drift", drift))
+    given = per_variable("drift", drift, dim, labels)
+    if missing := [str(name) for name, x in zip(history, given, strict=True) if x is None]:
+        raise InputError(f"drift has no value for {name_some(missing)}")
+    return finite_vector("drift", given)

@@ -1,7 +1,7 @@
 """A forecaster's run: its cases, their batches, and the check at the end."""
 
 import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,16 +15,61 @@ from corrgan.forecasting.cases import Cases, draw_cases
 from corrgan.forecasting.learner import ForecastLearner
 from corrgan.forecasting.network import ForecastNetwork
 from corrgan.forecasting.periods import PERIOD
+from corrgan.forecasting.rehearsal import rehearse, usual_matrices
 from corrgan.forecasting.settings import ForecastingSettings
-from corrgan.forecasting.skill import Skill
 from corrgan.networks.checkpoints import Checkpoint
+from corrgan.networks.primitives import upper_entries
 from corrgan.training.batches import Batches
 from corrgan.training.job import DEFAULT_STEPS, Course, Job, Origin
 from corrgan.training.settings import TrainingConfig
 
+BAND_DRAWS = 19  # whose range holds nine outcomes in ten
+LEAST_COVER, WORST_ERROR = 0.6, 1.25
 CASES, FINE_TUNING_CASES, CHECKED_CASES = 12_000, 3000, 240
 FINE_TUNING_STEPS = 600
 SHORT_PERIOD, SHORT_SHARE = 6, 0.12  # of the steps, which teach horizons of a week or two
+
+
+@dataclass(frozen=True)
+class Skill:
+    """Over the next 63 rows. `error` is that of the expected entries, over the history's own."""
+
+    cover: float
+    error: float
+    cases: int
+    held_out: bool
+
+    @classmethod
+    @torch.no_grad()
+    def of(cls, network: ForecastNetwork, groups: list[Cases], held_out: bool) -> "Skill":
+        rng, measured = torch.Generator().manual_seed(0), []
+        for group in groups:
+            for chosen in torch.arange(len(group.gap)).split(max(1, 200 // group.dim)):
+                cases = group.take(chosen)
+                outlook = network(cases.history)
+                windows, (rows, _) = rehearse(network, outlook, cases, BAND_DRAWS, PERIOD, rng)
+                real, drawn = windows.near.entries[:, 0], windows.near.entries[:, 1:]
+                inside = (drawn.amin(1) <= real) & (real <= drawn.amax(1))
+                guesses = rows @ rows.mT, usual_matrices(cases)
+                errors = [(upper_entries(each) - real).square() for each in guesses]
+                measured += torch.stack([inside, *errors]).mean(-1).T.tolist()
+        cover, own, historical = np.mean(measured, axis=0)
+        return cls(float(cover), float(np.sqrt(own / historical)), len(measured), held_out)
+
+    @property
+    def faults(self) -> list[str]:
+        found = {
+            f"its 90% bands hold only {self.cover:.0%} of the entries": self.cover >= LEAST_COVER,
+            f"it errs {self.error:.2f} times as much as the history": self.error <= WORST_ERROR,
+        }
+        return [fault for fault, sound in found.items() if not sound]
+
+    def __str__(self) -> str:
+        return (
+            f"On {self.cases:,} {'held-out' if self.held_out else 'training'} cases, 90% bands "
+            f"held {self.cover:.0%} of the entries, and the expected matrix erred "
+            f"{self.error:.2f} times as much as the history's own"
+        )
 
 
 class CaseBatches(Batches):
@@ -61,14 +106,14 @@ def job(
     groups = draw_cases(training, settings.shares, count, network.design, rng)
     batches = CaseBatches(groups, settings.batch_size, config.seed)
     skill = partial(_skill, panels, config.seed)
-    plain = Job(
+    run = Job(
         "a forecaster",
         network,
         {"split": {"panels": [panel.description for panel in panels]}},
         skill,
         Course(learner, batches, FINE_TUNING_STEPS if fine_tuning else DEFAULT_STEPS),
     )
-    return replace(plain, final=partial(_better, learner, skill)) if fine_tuning else plain
+    return replace(run, final=partial(_better, learner, skill)) if fine_tuning else run
 
 
 def _better(learner: ForecastLearner, skill: Any, tuned: Checkpoint) -> Checkpoint:

@@ -7,13 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
-from corrgan.forecasting.cases import Cases
+from corrgan.forecasting.cases import STRETCH, Cases
+from corrgan.forecasting.future import covariance_rows
 from corrgan.forecasting.history import History
-from corrgan.forecasting.network import ForecastNetwork
+from corrgan.forecasting.network import ForecastNetwork, Outlook
+from corrgan.forecasting.periods import PERIOD
 from corrgan.forecasting.rehearsal import rehearse, usual_matrices
-from corrgan.forecasting.scores import crps, misfit, relative_crps, relative_energy
+from corrgan.forecasting.scores import crps, misfit, portfolio_loss, relative_crps, relative_energy
 from corrgan.forecasting.settings import ForecastingSettings
-from corrgan.forecasting.summaries import CONTEXT, LOOKS, allocation, changes, days, looks
+from corrgan.forecasting.summaries import CONTEXT, LOOKS, allocation, changes, days, falls, looks
 from corrgan.networks.layers import perceptron
 from corrgan.networks.primitives import randn
 from corrgan.training.games import RELATIVISTIC
@@ -25,17 +27,21 @@ FINE_TUNING_RATE = 0.1
 DESCENT = Descent(adam(0.9, 0.99), adam(0.5, 0.99), max_gradient=30.0)
 WINDOW_SHARES = (0.2, 0.4, 0.25, 0.15)
 GRADIENT_PENALTY = 0.1
+# A stretch and its rows. Most portfolios are held for about a month.
+SPANS = [*5 * [(0, 0, PERIOD)], (0, 0, 5), (0, PERIOD, STRETCH), (1, 0, STRETCH)]
 WEIGHTS = {
     "entries": 3.0,
-    "level": 1.0,
-    "hedged": 1.5,
-    "portfolio": 1.0,
+    "level": 2.0,
+    "hedged": 3.0,
+    "portfolio": 2.0,
     "axes": 1.5,
     "volatilities": 1.5,
     "looks": 2.0,
     "joint": 2.0,
-    "changes": 1.0,
+    "changes": 4.0,
     "days": 2.5,
+    "falls": 4.0,
+    "portfolios": 1.0,
     "expected": 4.0,
 }
 
@@ -62,8 +68,9 @@ class ForecastLearner(Learner):
     def play(self, batch: tuple[Cases, int], rng: torch.Generator) -> dict[str, Tensor]:
         cases, length = batch
         blurred = cases._replace(history=_blurred(cases.history, self.settings.blur, rng))
-        windows, expected = rehearse(self.generator, blurred, DRAWS, length, rng)
-        month, near, far, _, known = windows
+        outlook = self.generator(blurred.history)
+        windows, expected = rehearse(self.generator, outlook, blurred, DRAWS, length, rng)
+        month, near, far, _, known, rows = windows
         errors = {
             name: torch.stack([relative_crps(each.views[name]) for each in windows[:4]])
             @ known.new_tensor(WINDOW_SHARES, dtype=torch.float32)
@@ -76,6 +83,8 @@ class ForecastLearner(Learner):
         errors["joint"] = torch.stack([relative_energy(each) for each in (*seen, steps)]).mean()
         errors["changes"] = relative_crps(steps, apart=True)
         errors["days"] = relative_crps(days(near, cases.history.axes), apart=True)
+        errors["falls"] = relative_crps(falls(rows, cases.history.axes), apart=True)
+        errors["portfolios"] = _portfolio_error(self.generator, outlook, cases, rng)
         came = torch.stack([near.matrices[:, 0], far.matrices[:, 0]])
         errors["expected"] = misfit(expected, came, known)
         loss = torch.stack([WEIGHTS[name] * error for name, error in errors.items()]).sum()
@@ -93,13 +102,26 @@ class ForecastLearner(Learner):
         return errors | others
 
     def score(self, batch: tuple[Cases, int], rng: torch.Generator) -> float:
-        windows, _ = rehearse(self.average, batch[0], DRAWS, batch[1], rng)
+        cases, length = batch
+        windows, _ = rehearse(self.average, self.average(cases.history), cases, DRAWS, length, rng)
         return float(np.mean([float(crps(view)) for view in windows.near.views.values()]))
 
     def _anchored(self) -> Tensor:
         network = self.generator
         slopes = network.axis.slopes, network.asset.slopes
         return parameters_to_vector(network.parameters() if self.fine_tuning else slopes)
+
+
+def _portfolio_error(
+    network: ForecastNetwork, outlook: Outlook, cases: Cases, rng: torch.Generator
+) -> Tensor:
+    """Of the covariance, over one of the `SPANS`."""
+    stretch, start, stop = SPANS[
+        int(torch.randint(len(SPANS), (), generator=rng, device=rng.device))
+    ]
+    leads = (start + stop) / 2 + stretch * (STRETCH + cases.gap[:, None])
+    rows = covariance_rows(network, outlook, leads)
+    return portfolio_loss(rows, cases.outcome[:, stretch, start:stop], cases.volatilities)
 
 
 def _blurred(history: History, blur: float, rng: torch.Generator) -> History:

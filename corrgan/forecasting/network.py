@@ -10,6 +10,8 @@ from corrgan.forecasting.history import ASSET_FEATURES, AXIS_FEATURES, History
 from corrgan.networks.base import Network
 from corrgan.networks.layers import perceptron
 
+SHIFTED = "trend", "shock_trend", "turn", "links", "centre", "jumps"  # for portfolios
+
 
 class Reader(nn.Module):
     """Named outputs for each axis or asset.
@@ -44,6 +46,7 @@ class Outlook(NamedTuple):
     jumps: Tensor  # (case, 1, asset): the std of those that no other asset shares
     leverage: Tensor  # (case, 1, 1, 1): how the first axis follows its volatility over a period
     daily_leverage: Tensor  # and within a row
+    burst_leverage: float
 
 
 class ForecastNetwork(Network):
@@ -83,6 +86,11 @@ class ForecastNetwork(Network):
         }
         self.axis = Reader(*AXIS_FEATURES, design.width, axis)
         self.asset = Reader(*ASSET_FEATURES, design.width, asset)
+        if design.allocates:
+            self.axis_shifts, self.asset_shifts = (
+                Reader(*sizes, design.width, {x: [0.0] * len(own[x]) for x in SHIFTED if x in own})
+                for sizes, own in ((AXIS_FEATURES, axis), (ASSET_FEATURES, asset))
+            )
         kinds = 2 + design.unruly  # axes' sizes, assets' unrest, and each unruly axis's loadings
         self.shared_memory = nn.Parameter(torch.tensor([20.0, 150, 900, 20, 150, 900]).log())
         self.own_memory = nn.Parameter(torch.tensor([[25.0], [700]]).log().repeat(1, kinds))
@@ -94,10 +102,30 @@ class ForecastNetwork(Network):
     def forward(self, history: History) -> Outlook:
         axis = self.axis(history.axis_traits, history.axis_states)
         asset = self.asset(history.asset_traits, history.asset_states)
+        return self._outlook(history, axis, asset)
+
+    def for_portfolios(self, outlook: Outlook) -> Outlook:
+        """Shifted to what an optimiser should be told, since it seeks out every error."""
+        if not self.design.allocates:
+            return outlook
+        history = outlook.history
+        shifts = (
+            self.axis_shifts(history.axis_traits, history.axis_states),
+            self.asset_shifts(history.asset_traits, history.asset_states),
+        )
+        axis, asset = (
+            {name: each.detach() + shift.get(name, 0) for name, each in own.items()}
+            for own, shift in zip((outlook.axis, outlook.asset), shifts, strict=True)
+        )
+        return self._outlook(history, axis, asset)
+
+    def _outlook(
+        self, history: History, axis: dict[str, Tensor], asset: dict[str, Tensor]
+    ) -> Outlook:
         axes = history.axes.mT
         trust = axis["links"][..., None] + axis["links"][..., None, :]
         mixing = torch.baddbmm(axes, (trust * history.links).sum(1), axes)
         jumps = history.unique[:, None] * asset["jumps"][:, :1].exp()
-        lean, design = history.lean[:, None, None], self.design
-        leverages = design.leverage * lean, design.daily_leverage * lean
-        return Outlook(history, axis, asset, mixing, jumps, *leverages)
+        (monthly, daily), design = history.leans[:, None, None].split(1, -1), self.design
+        leverages = design.leverage * monthly, design.daily_leverage * daily
+        return Outlook(history, axis, asset, mixing, jumps, *leverages, design.burst_leverage)

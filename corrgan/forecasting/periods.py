@@ -1,19 +1,22 @@
 """The factor model of each period: the rows that it gives, and the covariance behind them."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from corrgan.forecasting.network import Outlook
-from corrgan.forecasting.noise import Noise, normals
+from corrgan.generators.normals import normals as exact_normals
 
 PERIOD = 21  # rows, at most
 BURSTS = 3  # kinds of burst in a row's volatility; the second lasts some rows
 LEAP_STD = 15**0.5
+Noise = Callable[..., Tensor]  # from a shape, to normals of shape `(case, draw, *shape)`
 
 
 class Periods(NamedTuple):
@@ -48,21 +51,22 @@ def draw_rows(
     bursts, leaps = events
     sizes, swings, turns, wobbles, novelty, gains, jumps, scales, falls = periods
     days, dim = bursts.shape[:4], sizes.shape[-1]
-    market_moves = _daily_falls(outlook, periods, bursts)
+    bursts = _lasting(bursts, memory)
+    market_moves = _moves_with_bursts(outlook, periods, bursts, memory)
     cubic = outlook.asset["tails"].exp()[:, None]
     sizes = (sizes * (1 + 6 * cubic + 15 * cubic**2).rsqrt())[..., None, :]
     shocks = normals(rng, *days, dim)
     # In place wherever gradients allow: fresh memory costs more than the arithmetic.
     shocks = shocks.square().mul_(cubic[..., None, :]).add_(1).mul_(shocks).mul_(sizes)
 
-    bursts = by_case(_lasting(bursts, memory), outlook.axis["daily"] / math.log(2)).exp2_()
+    bursts = by_case(bursts, outlook.axis["daily"] / math.log(2)).exp2_()
     calming = (-outlook.axis["daily"].square().sum(1)).exp()[:, None, None]  # to a mean square of 1
     along = by_case(shocks, outlook.history.axes).mul_(bursts)
     along = along.mul_((swings * calming)[..., None, :])
     # What moves with volatility takes the place of as much of the first axis's own noise.
     in_row, in_period = ((1 - x**2).sqrt() for x in (outlook.daily_leverage, outlook.leverage))
-    market = in_row * along[..., 0] + market_moves
-    along[..., 0] = market - (1 - in_period) * market.mean(-1, keepdim=True)
+    market = in_row * along[..., 0]
+    along[..., 0] = market - (1 - in_period) * market.mean(-1, keepdim=True) + market_moves
 
     count = wobbles.shape[-2]
     fresh = normals(rng, *days, count).mul_((novelty * calming[..., :count])[..., None, :])
@@ -110,17 +114,15 @@ def daily_factors(
     outlook: Outlook, periods: Periods, events: Events, memory: float, weights: Tensor
 ) -> tuple[Tensor, Tensor]:
     """What each row's events multiply that variance by, and what they add to the sum's mean."""
-    bursts, leaps = events
+    bursts, leaps = _lasting(events.bursts, memory), events.leaps
     exposures = _exposures(outlook, periods, weights)[0]
     parts = (exposures * periods.swings).square()
     reach = by_case(parts / parts.sum(-1, keepdim=True), outlook.axis["daily"].mT)[..., None, :]
-    factors = (2 * ((_lasting(bursts, memory) - reach) * reach).sum(-1)).exp()
-    in_period = (1 - outlook.leverage**2).sqrt()
-    daily = in_period * exposures[..., :1] * _daily_falls(outlook, periods, bursts)
-    daily = (
-        daily + (leaps @ (weights * periods.scales * periods.jumps / LEAP_STD)[..., None])[..., 0]
-    )
-    return factors, daily + (periods.falls @ weights)[..., None] / bursts.shape[3] ** 0.5
+    factors = (2 * ((bursts - reach) * reach).sum(-1)).exp()
+    jumps = leaps @ (weights * periods.scales * periods.jumps / LEAP_STD)[..., None]
+    moves = exposures[..., :1] * _moves_with_bursts(outlook, periods, bursts, memory)
+    falls = (periods.falls @ weights)[..., None] / bursts.shape[3] ** 0.5
+    return factors, moves + jumps[..., 0] + falls
 
 
 def _exposures(outlook: Outlook, periods: Periods, weights: Tensor) -> tuple[Tensor, Tensor]:
@@ -132,12 +134,17 @@ def _exposures(outlook: Outlook, periods: Periods, weights: Tensor) -> tuple[Ten
     return exposures, wobbled * periods.novelty
 
 
-def _daily_falls(outlook: Outlook, periods: Periods, bursts: Tensor) -> Tensor:
-    """The first axis's move with each row's passing bursts."""
-    reach = normalize(outlook.axis["daily"][:, ::2, :1], dim=1)
+def _moves_with_bursts(outlook: Outlook, periods: Periods, bursts: Tensor, memory: float) -> Tensor:
+    """The first axis's: in each row with passing bursts, and in the period with lasting ones."""
+    reach, rows = outlook.axis["daily"][..., :1], bursts.shape[3]
+    passing = by_case(bursts[..., ::2], normalize(reach[:, ::2], dim=1))[..., 0]
+    lasting, strength = bursts[..., 1], reach[:, 1:2, None]
+    daily = outlook.daily_leverage * passing * (strength * (lasting - strength)).exp()
+    whole = lasting.sum(-1, keepdim=True) / (_smoothing(rows, memory).sum(1).norm() * rows**0.5)
+    whole = outlook.leverage * outlook.burst_leverage * strength.sign() * whole
+    replaced = (1 - (1 - outlook.leverage**2).sqrt()) * daily.mean(-1, keepdim=True)
     size = by_case(periods.sizes**2, outlook.history.axes[..., :1] ** 2).sqrt()
-    burst = by_case(bursts[..., ::2], reach)[..., 0]
-    return outlook.daily_leverage * size * periods.swings[..., :1] * burst
+    return size * periods.swings[..., :1] * (daily - replaced + whole)
 
 
 def _lasting(bursts: Tensor, memory: float) -> Tensor:
@@ -156,3 +163,11 @@ def _smoothing(length: int, memory: float) -> Tensor:
     with torch.inference_mode(False):  # training may use it after sampling has made it
         days = torch.arange(length)
         return torch.linalg.cholesky(memory ** (days - days[:, None]).abs(), upper=True)
+
+
+def normals(rng: torch.Generator, *shape: int) -> Tensor:
+    """With their whole tails, which a table lacks, and faster than torch's on a CPU."""
+    if rng.device.type != "cpu":
+        return torch.randn(shape, generator=rng, device=rng.device)
+    stream = np.random.Generator(np.random.SFC64(int(torch.randint(2**62, (), generator=rng))))
+    return torch.from_numpy(exact_normals(shape, stream, np.float32))

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from corrgan.data.periods import days_apart
 from corrgan.forecasting.future import Future
 from corrgan.forecasting.history import History, read_history
+from corrgan.forecasting.mending import mended
 from corrgan.forecasting.network import ForecastNetwork
-from corrgan.forecasting.noise import Noise, normals
 from corrgan.forecasting.paths import Stretch
-from corrgan.forecasting.periods import PERIOD, Events, draw_rows
+from corrgan.forecasting.periods import PERIOD, Events, Noise, draw_rows, normals
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.networks.devices import one_torch_thread
@@ -21,24 +23,34 @@ from corrgan.simulation.series import even_lengths
 
 BLOCK_VALUES = 2**18
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core
+BRIEF_PERIOD = 4  # rows, which gives weeks and months the changes in volatility that they have
+DAILY = 3  # days between rows, at most
 
 
 class Prospect:
     """Its rows are in `units`, the history's volatilities, and have no `drift` yet."""
 
     def __init__(
-        self, history: Array, horizon: int, drift: Array, network: ForecastNetwork
+        self, history: pd.DataFrame, horizon: int, drift: Array, network: ForecastNetwork
     ) -> None:
         self.dim, self.horizon, self.drift, self.network = len(drift), horizon, drift, network
-        self.lengths = even_lengths(horizon, -(-horizon // PERIOD))
+        returns, period, step = history.to_numpy(), PERIOD, days_apart(history.index)
+        if network.design.mends:
+            returns = mended(history)
+            period = BRIEF_PERIOD if horizon < PERIOD or step > DAILY else PERIOD
+        self.lengths = even_lengths(horizon, -(-horizon // period))
         self.leads = middles(self.lengths)
         self.wanted = torch.from_numpy(np.arange(self.lengths.max()) < self.lengths[:, None])
         self.block_size = max(1, BLOCK_VALUES // (self.dim * horizon + self.dim**2 // 8))
         reader = read_history if self.dim >= THREADED_ASSETS else one_blas_thread()(read_history)
-        read, self.units = reader(history, network.design)
+        read, self.units = reader(returns, network.design)
         with torch.no_grad(), one_torch_thread():
             tensors = (torch.from_numpy(each[None].astype(np.float32)) for each in read)
-            self.outlook = network(History(*tensors))
+            outlook = network(History(*tensors))
+        # A fall takes weeks to unfold: a single day has two long tails.
+        self.outlook = outlook._replace(
+            leverage=outlook.leverage * min(1, horizon * max(step, 1) / PERIOD) ** 0.5
+        )
 
     def future(self, noise: Noise) -> Future:
         return Future(self.network, self.outlook, noise)

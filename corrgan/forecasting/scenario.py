@@ -14,15 +14,22 @@ import torch
 from torch import Tensor
 
 from corrgan.errors import InputError, notify
-from corrgan.forecasting.noise import Noise, normals
 from corrgan.forecasting.paths import Stretch
-from corrgan.forecasting.periods import Events, Periods, daily_factors, draw_rows, exposed_variances
+from corrgan.forecasting.periods import (
+    Events,
+    Noise,
+    Periods,
+    daily_factors,
+    draw_rows,
+    exposed_variances,
+    normals,
+)
 from corrgan.forecasting.prospect import Prospect
 from corrgan.matrix.entries import Array
 
 MAX_SCENARIO_VALUES = 10**7  # assets × horizon
 CANDIDATES, FEWEST_CANDIDATES = 5, 48  # for each path, and for each block of them
-TRIALS = 512
+TRIALS = 192
 SEARCH_STEPS = 12
 BEYOND = 1e-5  # a chance
 

@@ -3,7 +3,10 @@
 import torch
 from torch import Tensor
 
-from corrgan.forecasting.windows import TINY, log_variance, with_ridge
+from corrgan.forecasting.rehearsal import TINY, log_variance, with_ridge
+
+RIDGE = 1e-4
+WORST_SURPRISE = 1000  # a variance over its forecast, from which it counts for ever less
 
 
 def crps(values: Tensor) -> Tensor:
@@ -44,6 +47,38 @@ def misfit(rows: Tensor, came: Tensor, known: Tensor) -> Tensor:
     weights = (precision * known[..., None]).sum(-2) * known
     risk = log_variance(came, weights / (weights.sum(-1, keepdim=True) + TINY)).mean()
     return stein + 10 * (matrices - came).square().mean() + risk / 2
+
+
+def portfolio_loss(rows: Tensor, came: Tensor, volatilities: Tensor) -> Tensor:
+    """Of the covariance that `rows` give, against the `(case, row, asset)` returns that came.
+
+    It is the risk of least-variance portfolios, in the assets' own units and at equal
+    volatilities, with the normal likelihood of those, of single assets and of all together.
+    """
+    came = came.nan_to_num()
+    known = (came != 0).any(-2)
+    rows = rows * known[..., None]
+    sizes = rows.square().sum(-1) + ~known
+    matrices = rows @ rows.mT + torch.diag_embed(RIDGE * sizes + ~known)
+    factor = torch.linalg.cholesky(matrices)
+    budgets = torch.stack([volatilities.amin(-1, keepdim=True) / volatilities, known], -1)
+    budgets = budgets * known[..., None]
+    weights = torch.cholesky_solve(budgets, factor)
+    foretold = 1 / ((weights * budgets).sum(-2) + TINY**2)
+    risks = (came @ weights).square().mean(-2) * foretold**2
+    white = torch.linalg.solve_triangular(factor, came.mT, upper=False).square().mean((-2, -1))
+    parts = [
+        (risks + TINY * foretold.detach()).log().mean(),
+        0.4 * _likelihood(risks / foretold, foretold.log()),
+        0.1 * _likelihood(came.square().mean(-2) / sizes, sizes.log()),
+        0.02 * _likelihood(white, 2 * factor.diagonal(dim1=-2, dim2=-1).log()),
+    ]
+    return torch.stack(parts).sum()
+
+
+def _likelihood(surprises: Tensor, log_variances: Tensor) -> Tensor:
+    """The normal one as a loss, tempered so that no one crash outweighs all other cases."""
+    return (WORST_SURPRISE * (surprises / WORST_SURPRISE).log1p()).mean() + log_variances.mean()
 
 
 def _differences(values: Tensor) -> list[Tensor]:

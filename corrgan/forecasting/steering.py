@@ -18,7 +18,7 @@ Stretches = Callable[[slice, np.random.Generator], Iterable[tuple[Stretch, Tenso
 
 
 def steered_stretches(
-    steering: Conditioned, plain: Stretches, draws: slice, rng: np.random.Generator
+    steering: Conditioned, unsteered: Stretches, draws: slice, rng: np.random.Generator
 ) -> Iterator[tuple[Stretch, Tensor]]:
     """For each matrix of `steering`, the candidate that it came from, with its assets mixed.
 
@@ -27,7 +27,7 @@ def steered_stretches(
     seen: list[tuple[Periods, Tensor, Tensor]] = []
 
     def remember(out: Array, rng: np.random.Generator) -> None:
-        stretches, parts = zip(*plain(slice(0, len(out)), rng), strict=True)
+        stretches, parts = zip(*unsteered(slice(0, len(out)), rng), strict=True)
         fields = zip(*(each.periods for each in stretches), strict=True)
         periods = (
             torch.cat(each, 2).expand(-1, len(out), *[-1] * (each[0].ndim - 2)) for each in fields

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from corrgan.forecasting.windows import TINY, Window, log_variance, with_ridge
+from corrgan.forecasting.periods import by_case
+from corrgan.forecasting.rehearsal import TINY, Window, log_variance, with_ridge
 from corrgan.networks.primitives import upper_entries
 
 LOOKS = 27
@@ -39,6 +40,8 @@ def changes(early: Window, late: Window) -> Tensor:
     """From one window to another, which teaches how long each kind of surprise lasts."""
     steps = {name: late.views[name] - early.views[name] for name in early.views}
     parts = [steps[name][..., 0] for name in ("level", "portfolio", "hedged")]
+    share = steps["axes"][..., 0]
+    parts += [share, steps["portfolio"][..., 0] - 2 * share]  # how the two move together
     parts += [_shape(steps[name])[0] for name in ("entries", "volatilities")]
     return torch.stack([*parts, _likeness(early.entries, late.entries)], dim=-1)
 
@@ -63,6 +66,26 @@ def days(window: Window, axes: Tensor) -> Tensor:
     return torch.stack(parts, dim=-1)
 
 
+def falls(rows: Tensor, axes: Tensor) -> Tensor:
+    """How the market's return in each period goes with its volatility and its share of all.
+
+    Scores of sums and differences teach how two things vary together.
+    """
+    rows = rows.unflatten(3, (3, -1))
+    market = by_case(rows, axes[..., :1])[..., 0]
+    variance = market.var(-1)
+    rest = (rows.var(-2).sum(-1) - variance).clamp(min=0)
+    size, share = (
+        (variance + TINY).log(),
+        ((variance + TINY) / (rest + 0.02 * variance + TINY)).log(),
+    )
+    gain = market.sum(-1) - market.sum(-1).mean((2, 3), keepdim=True)  # draws have no drift
+    usual = size[:, 1:].detach().mean(1, keepdim=True).exp() * market.shape[-1]
+    gain, size, share = (gain * usual.rsqrt())[..., 1:] / 2, size.diff(), share.diff()
+    pairs = (gain, size), (gain, share), (size, share)
+    return torch.cat([share, *(a + sign * b for a, b in pairs for sign in (1, -1))], -1).flatten(2)
+
+
 def allocation(near: Window, far: Window) -> Tensor:
     """Least variance over inverse variance, fitted to one window and held in the other; and
     how far apart the volatilities lie.
@@ -79,11 +102,11 @@ def _race(near: Window, far: Window, few: slice) -> Tensor:
     inverse = 1 / near.volatilities[..., few]
     inverse = inverse / inverse.mean(-1, keepdim=True)
     growth = far.volatilities[..., few] / near.volatilities[..., few]
-    least, plain = (
+    least, unhedged = (
         log_variance(held, growth * weights / (weights * inverse).sum(-1, keepdim=True))
         for weights in (torch.linalg.solve(with_ridge(fitted, 0.02), inverse), inverse)
     )
-    return least - plain
+    return least - unhedged
 
 
 def _shape(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -8,7 +8,11 @@ from corrgan.matrix.entries import Array
 
 MONTH = 21
 PAST_MEMORY, COMING_MEMORY = 10, 5  # half-lives, in rows
-CLEAR = 2.5  # standard errors
+# Of three signs that volatility rises with a series: it did in the same month, it did in the next
+# rows, and the rises were the larger moves. Fitted on dates before 2016.
+LEAN_WEIGHTS = np.array([[5.0, 1.5, 0.0], [0.0, 2.0, 8.0]])
+TRUSTED_ROWS = 150  # at which those signs count half
+STEADY = 2 / MONTH  # the variance of a month's log energy, if volatility never changes
 
 
 def shares(weights: Array) -> Array:
@@ -43,18 +47,29 @@ def swings(sizes: Array, present: Array, weights: Array) -> tuple[Array, Array]:
     return np.log(variance / 0.07), lasting
 
 
-def lean(scores: Array, moves: Array, weights: Array) -> Array:
-    """How surely a series' rises are followed by more volatility, from -1 to 1.
+def leans(scores: Array, moves: Array, weights: Array) -> Array:
+    """How surely a series' rises come with more volatility, over a month and within a row.
 
-    `scores` are its `moves` over their running volatility. Negating both negates the result.
+    Each is from -1 to 1. `scores` are the `moves` over their running volatility, and negating
+    both negates the result.
     """
-    sizes = np.abs(moves) + 0.01
+    sizes, month = np.abs(moves) + 0.01, np.ones(MONTH)
     coming, past = _running(sizes[::-1], COMING_MEMORY)[::-1], _running(sizes, PAST_MEMORY)
-    pair, weights = np.array([scores[:-1], np.log(coming[1:] / past[:-1])]), shares(weights[:-1])
+    totals, energies = (np.convolve(each, month, "valid") for each in (moves, sizes**2))
+    signs = [
+        _correlation(totals, np.log(energies), weights[MONTH - 1 :]),
+        _correlation(scores[:-1], np.log(coming[1:] / past[:-1]), weights[:-1]),
+        _correlation(scores, np.abs(scores), weights),
+    ]
+    changing = np.clip(np.log(energies).var() / STEADY - 1, 0, 1)
+    return changing * np.tanh(LEAN_WEIGHTS @ signs / (1 + TRUSTED_ROWS * weights @ weights))
+
+
+def _correlation(first: Array, second: Array, weights: Array) -> float:
+    pair, weights = np.array([first, second]), shares(weights)
     pair -= (pair @ weights)[:, None]
     products = pair * weights @ pair.T
-    correlation = products[0, 1] / np.sqrt(products.diagonal().prod() + 1e-12)
-    return np.tanh([correlation / np.sqrt(weights @ weights) / CLEAR])
+    return products[0, 1] / np.sqrt(products[0, 0] * products[1, 1] + 1e-12)
 
 
 def _running(values: Array, half_life: float) -> Array:

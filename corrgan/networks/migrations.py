@@ -40,7 +40,17 @@ CONSTANTS: dict[str, dict[str, Any]] = {
 }
 # What designs gained in format 3, at the values that give the networks of format 2.
 _ADDED: dict[str, dict[str, Any]] = {
-    "forecast": {"leverage": 0.0, "daily_leverage": 0.0},
+    "forecast": {
+        "leverage": 0.0,
+        "daily_leverage": 0.0,
+        "level_leverage": 0.0,
+        "burst_leverage": 0.0,
+        "panic": 0.0,
+        "level_memory": 1e12,
+        "long_only": True,
+        "mends": False,
+        "allocates": False,
+    },
     "anonymous": {"projects": True, "details": 0},
     "labelled": {"projects": True, "floored": False, "slow_rate": 0.0, "length_rate": 0.0},
 }

@@ -8,8 +8,7 @@ import pytest
 import torch
 
 import corrgan as cg
-from corrgan.forecasting.noise import normals
-from corrgan.forecasting.periods import Events, Periods, covariances, draw_rows
+from corrgan.forecasting.periods import Events, Periods, covariances, draw_rows, normals
 from corrgan.matrix.entries import off_diagonal
 
 
@@ -24,6 +23,7 @@ def test_rows_have_exactly_the_covariance_that_is_given_for_them(stocks):
     )
     with torch.inference_mode():
         one = ahead._prospect.future(partial(normals, rng, 1, 1)).periods(torch.tensor([[900.0]]))
+        one = one._replace(novelty=torch.ones_like(one.novelty))  # large enough to be seen
         many = Periods(*(each.expand(-1, 40_000, *each.shape[2:]) for each in one))
         rows = (
             draw_rows(

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.base import clone
+from sklearn.covariance import ledoit_wolf
 
 import corrgan as cg
-from corrgan.forecasting.noise import normals
+from corrgan.forecasting.periods import normals
 from corrgan.matrix.entries import off_diagonal
+from corrgan.networks.checkpoints import open_checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,17 @@ def test_markets_fall_as_their_history_does(history, made_up):
     assert np.abs(steady).mean() < 0.2
 
 
+def test_negating_some_assets_only_negates_their_correlations(history):
+    signs = np.array([-1, 1, -1, -1, 1, -1, -1, 1])
+    plain, other = cg.forecast(history), cg.forecast(history * signs)
+    for name in "expected", "covariance":
+        wanted = getattr(plain, name)() * np.outer(signs, signs)
+        np.testing.assert_allclose(getattr(other, name)(), wanted, rtol=1e-3)
+    falls = [each.risk(w, rng=0) for each, w in ((plain, signs**2), (other, signs))]
+    assert falls[0] == pytest.approx(falls[1], rel=0.1)
+    assert other.risk(-signs, rng=0).value_at_risk < 0.8 * falls[1].value_at_risk
+
+
 @pytest.mark.parametrize("drift", [0.0, 0.002, "history", np.linspace(-0.002, 0.002, 8)])
 def test_the_mean_of_the_paths_is_the_drift(history, drift):
     sums = cg.forecast(history, horizon=30, drift=drift).paths(6000, rng=0).returns.mean(axis=1)
@@ -41,6 +54,11 @@ def test_the_mean_of_the_paths_is_the_drift(history, drift):
 def test_falls_leave_a_months_variance_that_of_its_days(history):
     held = cg.forecast(history, horizon=21).paths(20_000, rng=0).returns.mean(-1)
     assert held.sum(-1).var() == pytest.approx(21 * held.var(), rel=0.15)
+
+
+def test_a_single_day_has_two_long_tails(history):
+    held = cg.forecast(history, horizon=1).paths(40_000, rng=0).returns.mean(-1)
+    assert (np.abs(np.quantile(held, [0.001, 0.999])) > 3.2 * held.std()).all()
 
 
 def test_normals_have_their_far_tails():
@@ -61,6 +79,22 @@ def test_the_covariance_is_near_that_of_the_paths_in_any_units(history, horizon)
     units = 10.0 ** np.arange(8)
     scaled = cg.forecast(history.to_numpy() * units, horizon=horizon).covariance()
     np.testing.assert_allclose(scaled / np.outer(units, units), covariance, rtol=1e-3)
+
+
+def test_the_covariance_serves_a_portfolio_better_than_ledoit_wolf(stocks):
+    """On dates that the twin has not seen."""
+    returns, risks, model = stocks.loc["2013":].to_numpy(), [], open_checkpoint("markets_2015")
+    for now in range(756, len(returns) - 21, 21):
+        past = returns[now - 756 : now]
+        for matrix in cg.forecast(past, horizon=21, model=model).covariance(), ledoit_wolf(past)[0]:
+            weights = np.linalg.solve(matrix, np.ones(20))
+            weights /= weights.sum()
+            risks.append(
+                [np.mean((returns[now : now + 21] @ weights) ** 2), weights @ matrix @ weights]
+            )
+    (came, foretold), (theirs, _) = np.reshape(risks, (-1, 2, 2)).transpose(1, 2, 0)
+    assert came.mean() < theirs.mean()
+    assert 0.8 < np.sqrt(np.mean(came / foretold)) < 1.35
 
 
 def test_one_row_has_no_measured_matrix(history):

@@ -47,7 +47,7 @@ def test_a_fall_brings_volatility_and_correlation_and_a_rally_less(history, sile
     ahead = cg.forecast(history)
     with silently():
         fall, rally = (ahead.given(portfolio=EQUAL, total=total) for total in (-0.3, 0.3))
-    sizes = [each.paths(300, rng=0).volatilities.mean() for each in (fall, rally)]
+    sizes = [(each.paths(300, rng=0).returns @ EQUAL).std(axis=1).mean() for each in (fall, rally)]
     assert sizes[0] > 1.3 * sizes[1]
     assert fall.expected().to_numpy().mean() > ahead.expected().to_numpy().mean() + 0.05
     assert fall.risk("AAPL", level=0.9, rng=0).value_at_risk > 0.3

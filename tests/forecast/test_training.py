@@ -9,7 +9,7 @@ import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.data.panels import Panel, PanelSplit, load_panels
 from corrgan.forecasting.cases import _cases_at_one_date
-from corrgan.forecasting.scores import relative_crps, relative_energy
+from corrgan.forecasting.scores import portfolio_loss, relative_crps, relative_energy
 from corrgan.io.options import Options, Recording
 from corrgan.networks.checkpoints import open_checkpoint
 from corrgan.networks.storage import read_tensors, write_tensors
@@ -162,3 +162,14 @@ def test_the_scores_pull_the_spread_towards_the_truth(score, spread):
     size = torch.tensor(spread, requires_grad=True)
     score(torch.cat([values[:, :1], size * values[:, 1:]], dim=1)).backward()
     assert torch.sign(size.grad) == np.sign(spread - 1)
+
+
+def test_the_portfolio_loss_is_least_at_the_true_covariance_whatever_is_missing():
+    rng = torch.Generator().manual_seed(0)
+    rows = (torch.eye(4) + 0.4 * torch.randn(4, 4, generator=rng)).expand(500, 4, 4)
+    came = torch.randn(500, 21, 4, generator=rng) @ rows.mT
+    came[:100, :, 1] = torch.nan
+    sizes = torch.tensor([0.1, 0.2, 0.3, 0.4]).expand(500, 4)
+    guesses = rows, 0.85 * rows, 1.15 * rows, rows + 0.1 * rows.flip(1)
+    true, *others = (portfolio_loss(each, came, sizes) for each in guesses)
+    assert true < min(others)
