@@ -1,9 +1,10 @@
-"""Forecasts beside what came: decades, stresses and the rarest moves."""
+"""Forecasts beside what came: portfolios, falls, decades, stresses and the rarest moves."""
 
 from collections import defaultdict
 
 import numpy as np
 import pandas as pd
+from sklearn.covariance import LedoitWolf
 
 import corrgan as cg
 from corrgan.evaluation.backtest.cases import Plan, case_at, load_panel
@@ -26,6 +27,46 @@ def cut(rows, length):
 
 def correlation(first, second):
     return np.corrcoef(first, second)[0, 1]
+
+
+def cases(prices, horizon, start=None, **sizes):
+    panel = load_panel({"path": prices, "kind": "prices", "holdout": start})
+    plan, rng = Plan.of(panel, horizon, **sizes), np.random.default_rng(0)
+    return (case_at(panel, now, plan, rng) for now in plan.moments(panel))
+
+
+def allocation(prices, dim=100, start="2016", model="markets_2015"):
+    """Minimum-variance portfolios, each fitted to 756 days and held for the next 21."""
+    estimators = {
+        model: cg.ForecastCovariance(horizon=MONTH, model=model),
+        "Ledoit-Wolf": LedoitWolf(),
+    }
+    variances = defaultdict(list)
+    for case in cases(prices, MONTH, start, dim=dim):
+        for name, estimator in estimators.items():
+            covariance = estimator.fit(case.history.loc[:, case.assets]).covariance_
+            weights = np.linalg.solve(covariance, np.ones(len(covariance)))
+            weights /= weights.sum()
+            came = np.square(case.outcome @ weights).mean()
+            variances[name].append([came, came / (weights @ covariance @ weights)])
+    yield "Covariance", "Yearly volatility", "Over the one predicted"
+    for name, each in variances.items():
+        came, surprise = np.sqrt(np.mean(each, axis=0))
+        yield name, f"{came * YEAR**0.5:.1%}", f"{surprise:.2f}"
+
+
+def falls(prices, dim=20, start="2016", model="markets_2015"):
+    """The correlation of a month's return and log volatility, for assets held at equal risk."""
+    months = defaultdict(list)
+    for seed, case in enumerate(cases(prices, MONTH, start or None, dim=dim, cases=300)):
+        paths = cg.forecast(case.history, horizon=MONTH, model=model).paths(20, rng=seed).returns
+        past = case.history.to_numpy()[:, case.assets]
+        weights = 1 / past.std(axis=0)
+        weights /= (past[-QUARTER:] @ weights).std()
+        for name, rows in ("Real", case.outcome[None]), (model, case.scored(paths)):
+            months[name] += [(days.sum(), np.log(days.std())) for days in rows @ weights]
+    yield tuple(months)
+    yield tuple(f"{correlation(*np.transpose(each)):.2f}" for each in months.values())
 
 
 def gain_from_hedging(year, following):
@@ -69,14 +110,11 @@ def decades(prices=None, model="markets"):
         return cg.forecast(history, horizon=horizon, model=model).paths(size, rng=rng).returns
 
     forecasters = {model: forecast, "DCC-GARCH": dcc_garch, "Block bootstrap": block_bootstrap}
-    panel, rng = load_panel({"path": prices, "kind": "prices"}), np.random.default_rng(0)
-    plan = Plan.of(panel, QUARTERS * QUARTER, cases=60)
-    measured = {name: [] for name in ("Real", *forecasters)}
-    for now in plan.moments(panel):
-        case = case_at(panel, now, plan, rng)
+    measured, rng = {name: [] for name in ("Real", *forecasters)}, np.random.default_rng(0)
+    for case in cases(prices, QUARTERS * QUARTER, cases=60):
         measured["Real"].append(figures(case.outcome))
         for name, draw in forecasters.items():
-            futures = draw(case.history, plan.horizon, 1, rng)
+            futures = draw(case.history, QUARTERS * QUARTER, 1, rng)
             measured[name].append(figures(case.scored(futures)[0]))
     table = pd.DataFrame({name: pd.DataFrame(each).median() for name, each in measured.items()})
     yield "", *table.columns
@@ -152,4 +190,4 @@ def tails(prices, end=None):
     yield rarest("`markets`", np.sqrt(np.square(paths).reshape(-1, MONTH, ASSETS).mean(axis=1)))
 
 
-COMMANDS = decades, stress, tails
+COMMANDS = allocation, falls, decades, stress, tails
