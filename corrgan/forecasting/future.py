@@ -45,8 +45,8 @@ class Shared(NamedTuple):
         error[0] = -design.level_doubt / 2
         error[0, ..., 0] = design.level_doubt / 2
         values = math.log(design.level_memory), 1, 0, 0
-        own = (torch.cat([x, torch.full_like(x[:1], y)]) for x, y in zip(own, values, strict=True))
-        return cls(*own, *torch.cat([design.widening * moves, error], 2))
+        more = (torch.cat([x, torch.full_like(x[:1], y)]) for x, y in zip(own, values, strict=True))
+        return cls(*more, *torch.cat([design.widening * moves, error], 2))
 
 
 class Future:

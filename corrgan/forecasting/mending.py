@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from corrgan.errors import notify_about
 from corrgan.forecasting.history import FAR_OUT
@@ -39,7 +40,7 @@ def mended(history: pd.DataFrame) -> Array:
     return returns
 
 
-def _smoothed(roots: Array, returns: Array) -> Array:
+def _smoothed(roots: Array, returns: Array) -> NDArray[np.intp]:
     """The assets whose returns clearly follow their last ones."""
     signed = np.copysign(roots, returns)
     signed -= (roots > 0) * (signed.sum(axis=0) / (counts := (roots > 0).sum(axis=0)))
@@ -59,7 +60,7 @@ def _unsmooth(returns: Array) -> bool:
     return True
 
 
-def _uneven(roots: Array) -> Array:
+def _uneven(roots: Array) -> NDArray[np.intp]:
     """The few assets worth a search for a break, by a look at ages that double."""
     ages = FEWEST_SINCE * 2 ** np.arange(int(np.log2(len(roots) / FEWEST_SINCE)))
     is_later = np.arange(len(roots))[::-1] < ages[:, None]
