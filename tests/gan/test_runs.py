@@ -87,6 +87,7 @@ def test_a_signal_saves_and_a_resume_ends_at_the_same_weights(
     overrides = [*quick, f"model={model}", "trainer.max_steps=12"]
     command("train", *overrides, f"out={tmp_path / 'whole'}")
     batch = Batches.at
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
 
     def interrupting(self, step, rank):
         if step == 5:

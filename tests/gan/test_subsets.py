@@ -17,7 +17,7 @@ from corrgan.gan.features import detailed_features
 from corrgan.gan.halves import in_halves
 from corrgan.gan.losses import energy_score
 from corrgan.gan.measured import Cache
-from corrgan.networks.devices import shared_threads, side_by_side
+from corrgan.networks.devices import on_two_threads, shared_threads
 from corrgan.networks.layers import SamplingLayer, project
 from corrgan.networks.primitives import permutations, sort_correlations
 from corrgan.training.matrices.stream import MatrixStream
@@ -122,7 +122,7 @@ def test_halves_give_the_rows_and_gradients_of_the_whole(market, threads):
 @pytest.mark.parametrize("with_gradients", [True, False])
 def test_the_second_thread_keeps_the_order_and_the_mode_of_the_first(with_gradients):
     with shared_threads(2, parts=2), torch.set_grad_enabled(with_gradients):
-        found = side_by_side(lambda place: (place, torch.is_grad_enabled()), range(5))
+        found = on_two_threads(lambda place: (place, torch.is_grad_enabled()), range(5))
         assert torch.is_grad_enabled() == with_gradients
     assert found == [(place, with_gradients) for place in range(5)]
 

@@ -12,7 +12,7 @@ from corrgan.data.split import stack_split
 from corrgan.evaluation.closeness import closeness, misses
 from corrgan.gan.module import CorrelationGAN
 from corrgan.matrix.entries import entry_moments
-from corrgan.networks.devices import side_by_side
+from corrgan.networks.devices import on_two_threads
 from corrgan.training import settings
 from corrgan.training.learner import Learner
 from corrgan.training.settings import Budget
@@ -164,7 +164,7 @@ def test_the_threads_are_at_most_those_asked_for_and_the_cores(
     market, monkeypatch, threads, expected
 ):
     def recording(self, batch):
-        here, there = side_by_side(lambda _: threading.get_ident(), range(2))
+        here, there = on_two_threads(lambda _: threading.get_ident(), range(2))
         seen.append((torch.get_num_threads(), here != there))
         return step(self, batch)
 
