@@ -100,7 +100,10 @@ class Forecast(Generator):
 
         It is a DataFrame if the history had labels. After `given`, it is the mean of 500 draws.
         """
-        if self._scenario or self._steering:
+        if self._scenario and self.horizon < FEWEST_MEASURED_ROWS:
+            draws = (self._quietly().paths(1, rng=seed) for seed in range(AVERAGED_DRAWS))
+            matrix = tidy(np.divide(sum(each.matrices[0, 0] for each in draws), AVERAGED_DRAWS))
+        elif self._scenario or self._steering:
             total = sum(each.sum(axis=0) for each in self._quietly().chunks(AVERAGED_DRAWS, rng=0))
             matrix = tidy(np.divide(total, AVERAGED_DRAWS))
         else:
@@ -162,6 +165,9 @@ class Forecast(Generator):
         return map(
             self._note_ruin, self._row_chunks(self._seeded_blocks(size, size, random_stream(rng)))
         )
+
+    def _frame_labels(self) -> Any:
+        return self.history.columns if self.labels else None
 
     def _title(self) -> str:
         return f"Forecast({self.dim:,} assets, horizon={self.horizon})"
@@ -277,7 +283,7 @@ class Forecast(Generator):
         if not self._steering:
             return unsteered(draws, rng)
         require_room_to_steer(self.dim, self.horizon)
-        return steered_stretches(self._steering, unsteered, draws, rng)
+        return steered_stretches(self._steering, unsteered, draws, rng, bool(self._scenario))
 
 
 def forecast(

@@ -1,5 +1,6 @@
 """What a user gives a forecast: a table of returns, a portfolio's weights and a drift."""
 
+from collections import Counter
 from numbers import Real
 from typing import Any
 
@@ -96,7 +97,7 @@ def _check_values(frame: pd.DataFrame) -> None:
         wandering | (counts * (means / unit)[:, 0] ** 2 > 2 * variation),
         "look like prices, not returns: they wander, or stay far from 0. For prices, give "
         "read_series(path, kind='prices') or numpy.log(prices).diff(); take 1 from gross "
-        "returns; and leave out cash, volumes and dates",
+        "returns; unsmooth appraised ones; and leave out cash, volumes and dates",
     )
     _check_extremes(frame, series, moves, counts)
 
@@ -137,11 +138,14 @@ def _refuse(frame: pd.DataFrame, chosen: Any, fault: str) -> None:
 
 def weights_of(portfolio: Any, dim: int, labels: Labels) -> Array:
     """From one for each asset, a mapping of some assets to theirs, or one asset's label."""
-    if np.ndim(portfolio) == 0 and not hasattr(portfolio, "items"):
+    is_label = isinstance(portfolio, tuple) and str(portfolio) in (labels or ())
+    if is_label or (np.ndim(portfolio) == 0 and not hasattr(portfolio, "items")):
         return np.eye(1, dim, finder(labels, dim, [portfolio])(portfolio))[0]
     given = per_variable("the portfolio", portfolio, dim, labels)
     if hasattr(portfolio, "items"):
         finite_vector("the portfolio", [weight for _, weight in portfolio.items()])
+        if twice := [key for key, n in Counter(map(str, portfolio.keys())).items() if n > 1]:
+            raise InputError(f"the portfolio lists {name_some(twice)} twice; add up the weights")
         if len(portfolio) > sum(each is not None for each in given):
             unknown = [str(key) for key, _ in portfolio.items() if str(key) not in (labels or ())]
             raise InputError(f"the portfolio holds {name_some(unknown)}, which the history lacks")

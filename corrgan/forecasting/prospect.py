@@ -36,7 +36,7 @@ class Prospect:
         self.dim, self.horizon, self.drift, self.network = len(drift), horizon, drift, network
         returns, period, step = history.to_numpy(), PERIOD, days_apart(history.index)
         if network.design.mends:
-            returns = mended(history)
+            returns = mended(history, horizon)
             period = BRIEF_PERIOD if horizon < PERIOD or step > DAILY else PERIOD
         self.lengths = even_lengths(horizon, -(-horizon // period))
         self.leads = middles(self.lengths)

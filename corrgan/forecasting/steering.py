@@ -1,6 +1,5 @@
 """The paths behind matrices that were steered onto targets."""
 
-import copy
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -18,15 +17,19 @@ Stretches = Callable[[slice, np.random.Generator], Iterable[tuple[Stretch, Tenso
 
 
 def steered_stretches(
-    steering: Conditioned, unsteered: Stretches, draws: slice, rng: np.random.Generator
+    steering: Conditioned,
+    unsteered: Stretches,
+    draws: slice,
+    rng: np.random.Generator,
+    keeps_sums: bool,
 ) -> Iterator[tuple[Stretch, Tensor]]:
     """For each matrix of `steering`, the candidate that it came from, with its assets mixed.
 
-    Each asset keeps its sum and its volatility over the horizon.
+    Each asset keeps its volatility over the horizon, and its sum if a scenario has set those.
     """
     seen: list[tuple[Periods, Tensor, Tensor]] = []
 
-    def remember(out: Array, rng: np.random.Generator) -> None:
+    def remember(out: Array) -> None:
         stretches, parts = zip(*unsteered(slice(0, len(out)), rng), strict=True)
         fields = zip(*(each.periods for each in stretches), strict=True)
         periods = (
@@ -36,22 +39,18 @@ def steered_stretches(
         out[...] = matrices = project_exactly(rows.mT)
         seen.append((Periods(*periods), rows, matrices))
 
-    steering = copy.copy(steering)
-    steering.source = copy.copy(steering.source)
-    steering.source._fill = remember  # type: ignore[method-assign]
     goals = np.empty((draws.stop - draws.start, steering.dim, steering.dim))
-    steering._fill(goals, rng)
+    origins = torch.from_numpy(steering._fill_from(remember, goals))
 
     all_periods, all_rows, all_matrices = zip(*seen, strict=True)
     wanted, matrices = torch.from_numpy(goals), torch.cat(all_matrices)
-    origins = torch.cdist(wanted.flatten(1), matrices.flatten(1)).argmin(1)
     periods = Periods(*(torch.cat(each, 1)[:, origins] for each in zip(*all_periods, strict=True)))
     rows = torch.cat(all_rows)[origins].double()
-    means, spreads = rows.mean(1, keepdim=True), rows.std(1, keepdim=True)
+    kept, spreads = keeps_sums * rows.mean(1, keepdim=True), rows.std(1, keepdim=True)
     mixing = _least_mixing(matrices[origins], wanted) * spreads / spreads.mT
     yield (
         Stretch(draws, slice(0, periods.sizes.shape[2]), periods, mixing),
-        means + (rows - means) @ mixing,
+        kept + (rows - kept) @ mixing,
     )
 
 

@@ -1,6 +1,7 @@
 """What every generator, classical or learned, has in common, and what its `given` returns."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
@@ -22,6 +23,7 @@ from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import to_frame
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice
+from corrgan.solvers.cliques import Places
 from corrgan.solvers.keeping import with_own
 from corrgan.solvers.requests import read_targets
 from corrgan.solvers.targets import Targets
@@ -71,7 +73,7 @@ class Generator(Displayed):
         """
         true_or_false("as_frame", as_frame)
         matrices = self._sample(self._fill, size, rng)
-        return to_frame(matrices, self.labels) if as_frame else matrices
+        return to_frame(matrices, self._frame_labels()) if as_frame else matrices
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         """What a subclass defines: a `(size, dim, dim)` stack. Threads may call it at once."""
@@ -115,6 +117,9 @@ class Generator(Displayed):
             self._draw(self._fill, min(step, size - start), size, stream)
             for start in range(0, size, step)
         )
+
+    def _frame_labels(self) -> Any:
+        return self.labels
 
     def _title(self) -> str:
         """The call that makes it, with the arguments that are short."""
@@ -217,7 +222,7 @@ class Conditioned(Targeted):
             asked, partial(source.chunks, rng=0), source._most_candidates, source._exchangeable
         )
         self._choice.candidates = candidates or self._choice.candidates
-        trial = cache(partial(self._draw, self._choose, 1, 1, np.random.default_rng(0)))
+        trial = cache(partial(self._draw, self._unturned, 1, 1, np.random.default_rng(0)))
         with one_blas_thread():
             targets, lost = with_own(asked, source._own_targets, trial)
             self._turning = Turning(targets, trial)
@@ -226,15 +231,26 @@ class Conditioned(Targeted):
             notify(f"to meet these targets, draws depart from the generator's {' and '.join(lost)}")
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
+        self._fill_from(partial(self.source._fill, rng=rng), out)
+
+    def _fill_from(self, draw: Callable[[Array], None], out: Array) -> Places:
+        """The result says which of `draw`'s candidates, counted from 0, each matrix came from."""
+        choose = partial(self._choose, draw, itertools.count())
         with one_blas_thread():  # the solver would amplify differences in rounding
-            self._choose(out, rng)
-            self._steer(out, rng, REDRAWS)
+            self._steer(out, origins := choose(out), choose, REDRAWS)
+        return origins
 
-    def _choose(self, out: Array, rng: np.random.Generator) -> None:
-        self._choice.fill(out, lambda drawn: self.source._fill(drawn, rng), self._block_size)
+    def _unturned(self, out: Array, rng: np.random.Generator) -> None:
+        self._choose(partial(self.source._fill, rng=rng), itertools.count(), out)
+
+    def _choose(self, draw: Callable[[Array], None], numbers: Iterator[int], out: Array) -> Places:
+        origins = self._choice.fill(out, draw, numbers, self._block_size)
         self._choice.follow(out)
+        return origins
 
-    def _steer(self, out: Array, rng: np.random.Generator, redraws: int) -> None:
+    def _steer(
+        self, out: Array, origins: Places, choose: Callable[[Array], Places], redraws: int
+    ) -> None:
         """The targets are possible, so a draw that cannot is singled out and replaced."""
         try:
             out[...] = self._turning.onto(out.copy())
@@ -244,6 +260,7 @@ class Conditioned(Targeted):
                     f"these targets are out of most draws' reach; for the last one, {error}"
                 ) from None
             if alone := len(out) == 1:
-                self._choose(out, rng)
-            for part in np.array_split(out, 2 - alone):
-                self._steer(part, rng, redraws - alone)
+                origins[...] = choose(out)
+            halves = (np.array_split(each, 2 - alone) for each in (out, origins))
+            for part, places in zip(*halves, strict=True):
+                self._steer(part, places, choose, redraws - alone)

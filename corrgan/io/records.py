@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,7 +69,7 @@ def read_members(path: str, column: str | None, names: list[str]) -> list[Any]:
 
 
 def read_numbers(path: str, labels: Labels, dim: int, no_others: bool = False) -> Any:
-    """Each variable's number, such as its strength. `no_others` refuses rows for other labels."""
+    """Each variable's number, such as its strength. `no_others` refuses any further rows."""
     if is_one_list(path):
         return read_values(Path(path).expanduser())
     names = variable_names(labels, dim)
@@ -140,6 +141,8 @@ def _by_label(
             raise InputError(f"no column has the variables' labels, which are {name_some(names)}")
         if no_others and (others := [each for each in labels if each and each not in names]):
             raise InputError(f"it holds {name_some(others)}, which the data lack")
+        if no_others and (twice := [x for x, n in Counter(labels).items() if x and n > 1]):
+            raise InputError(f"it lists {name_some(twice)} twice; add up the values")
         if column not in [*columns, None] or (column is None and len(columns) > 1):
             raise InputError(
                 f"beside the labels it has the columns {name_some(list(columns), 20)}; keep one, "

@@ -1,6 +1,6 @@
 """Choosing, among a generator's draws, those that are nearest to the targets already."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -58,11 +58,15 @@ class Choice:
         is_led = len(targets.wanted) == 1 and explained > MOSTLY and len(self._orders) == 1
         self.candidates = min(enough, most, LED_CANDIDATES if is_led else most)
 
-    def fill(self, out: Array, draw: Callable[[Array], None], most_at_once: int) -> None:
+    def fill(
+        self, out: Array, draw: Callable[[Array], None], numbers: Iterator[int], most_at_once: int
+    ) -> Places:
         """Give each matrix the nearest of its own candidates, so that they stay independent.
 
         It takes the first that is about as near as the nearest would be, and spares the rest.
+        Each candidate takes one of the `numbers`, and the result has those of the chosen ones.
         """
+        origins = np.empty(len(out), np.intp)
         rank = int(EXPECTED_NEAR * len(self._ranked) / self.candidates)
         enough = self._ranked[:rank].max(initial=0.0)
         least, left = np.full(len(out), np.inf), self.candidates
@@ -74,8 +78,10 @@ class Choice:
             better = misses.min(axis=0) < least[places]
             chosen = (misses.argmin(axis=0) * count + np.arange(count))[better]
             out[places[better]] = self._in_order(drawn[chosen], looks[chosen].argmin(axis=1))
+            origins[places[better]] = np.fromiter(numbers, np.intp, len(drawn))[chosen]
             least[places] = np.minimum(least[places], misses.min(axis=0))
             left -= together
+        return origins
 
     def follow(self, stack: Array) -> None:
         """Move the variables that no target names, as far as they followed it in the trials."""

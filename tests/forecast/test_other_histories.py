@@ -76,3 +76,25 @@ def test_a_stored_forecaster_reads_such_histories_as_it_did(made_up, silently):
         ahead = cg.forecast(history, horizon=12, model=STORED)
     assert list(ahead.paths(1).lengths) == [12]
     assert ahead.volatilities().to_numpy() == pytest.approx(history.std(), rel=0.4)
+
+
+def test_one_row_ahead_needs_no_unsmoothing(made_up, silently):
+    history = made_up(500, 3).rolling(2).mean()[1:]
+    shuffled = history.sample(frac=1, random_state=0).to_numpy()
+    with silently():
+        smooth, rough = (cg.forecast(x, horizon=1).volatilities() for x in (history, shuffled))
+    assert np.mean(smooth / rough) == pytest.approx(1, abs=0.15)
+
+
+def test_a_little_smoothing_gets_a_notice(made_up):
+    history = lfilter([1], [1, -0.28], made_up(3000, 2), axis=0)
+    with pytest.warns(cg.Notice, match="follows the last somewhat: 0, 1"):
+        cg.forecast(history)
+
+
+def test_a_peg_that_ends_is_found_after_wilder_years(made_up):
+    history = made_up(3000, 3)
+    history.iloc[2000:-5, 0] /= 50
+    with pytest.warns(cg.Notice, match="peg begins or ends, in: A0$"):
+        low, high = band(history)
+    assert low < 0.01 < high

@@ -158,3 +158,21 @@ def test_the_command_gives_what_python_gives(command, history, saved, tmp_path):
     fall = ["--portfolio", "equal", "--total", -0.05, "--paths", tmp_path / "p.npy"]
     assert command(*start, *fall).code == 0
     assert np.load(tmp_path / "p.npy").sum() / 8 == pytest.approx(-0.05)
+
+
+def test_an_asset_that_a_portfolio_lists_twice_is_refused(command, history, saved, tmp_path):
+    weights = pd.Series(0.25, ["AAPL", "AMD", "AAPL"], name="weight")
+    with pytest.raises(cg.InputError, match="AAPL twice"):
+        cg.forecast(history).risk(weights)
+    weights.to_csv(held := tmp_path / "weights.csv", index_label="asset")
+    result = command("forecast", saved(history), "--kind", "returns", "--risk", held)
+    assert (result.code, "AAPL twice" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("labels", [[10, 20, 30], [("a", 0), ("a", 1), ("b", 0)]])
+def test_labels_keep_their_type(made_up, labels):
+    history = made_up(200, 3).set_axis(pd.Index(labels), axis=1)
+    ahead = cg.forecast(history)
+    for frame in ahead.expected(), ahead.sample(as_frame=True), ahead.sample(2, as_frame=True):
+        assert list(frame.columns) == labels
+    assert ahead.risk(labels[1], rng=0) == ahead.risk([0, 1, 0], rng=0)

@@ -95,3 +95,19 @@ def test_what_cannot_be_given_is_named(history):
         ahead.given(portfolio=0, total=0).given(portfolio=1, total=0)
     with pytest.warns(cg.Notice), pytest.raises(cg.InputError, match="more than 5 rows"):
         ahead.given(mean=0.5).paths(1)
+
+
+def test_steered_paths_of_two_assets_differ_and_match_rejection_sampling(history):
+    ahead = cg.forecast(history.iloc[:, :2])
+    sums = ahead.given(entries={(0, 1): 0.7}).paths(2000, rng=0).returns.sum(axis=1)
+    assert len(np.unique(sums[:, 0])) == 2000
+    near = np.abs(ahead.sample(40_000, rng=1)[:, 0, 1] - 0.7) < 0.04
+    kept = ahead.paths(40_000, rng=1).returns[near].sum(axis=1)
+    assert np.cov(sums.T) == pytest.approx(np.cov(kept.T), rel=0.2)
+    assert sums.mean(axis=0) == pytest.approx(kept.mean(axis=0), rel=0.25)
+
+
+def test_a_scenario_of_one_row_has_an_expected_matrix(history):
+    ahead = cg.forecast(history, horizon=1)
+    fall = ahead.given(portfolio=EQUAL, total=-0.05).expected()
+    assert cg.check(fall).mean > cg.check(ahead.expected()).mean

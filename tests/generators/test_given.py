@@ -1,5 +1,6 @@
 """`given`: every draw meets the targets, and the rest moves as in the source's own draws."""
 
+import itertools
 import warnings
 
 import numpy as np
@@ -73,7 +74,7 @@ def test_a_choice_is_near_for_half_the_candidates_however_they_are_batched(most_
     trials = np.linspace(-1, 1, 4_000)[:, None, None] * np.ones((2, 2))
     choice = Choice(Targets(2, mean=0.0), lambda _: [trials], most=20)
     choice.candidates = 20
-    choice.fill(chosen := np.empty((400, 2, 2)), draw, most_at_once)
+    choice.fill(chosen := np.empty((400, 2, 2)), draw, itertools.count(), most_at_once)
 
     def law(miss):
         hit = 1 - (1 - miss.clip(min=0.075)) ** 20
