@@ -100,6 +100,12 @@ class Generator(Displayed):
         itself. What it holds exactly, such as the mean of `Moments`, holds still. Where that cannot
         be, or a target is beyond its draws, there is a notice. `covariates` maps column names to
         values, for a model that was trained with them.
+
+        By default a draw may try 8 candidates if the generator often comes near the targets, and up
+        to 64 if it seldom does; or 12, for one target that mostly follows the common factor. It
+        stops at the first that is near enough. Where the order of the variables means nothing,
+        given entries are sought in many orders of each. A draw that turning would flatten, as when
+        many entries contradict a few strong factors, is steered instead.
         """
         targets = read_targets(self.dim, self.labels, mean, std, entries, groups, blocks, strengths)
         if candidates is not None:

@@ -33,7 +33,8 @@ class Blocks(Generator):
 
     `mean` and `std` are `(k, k)` tables for `k` sizes, or one number for every block. The diagonal
     of a table is within the blocks. A group of one variable has no entries within it, and a block
-    of one entry has no spread.
+    of one entry has no spread. DataFrames, and a Series of sizes, are matched by label. Spreads
+    that are wider between blocks than within them are slower, and may raise `ConvergenceError`.
 
     >>> blocks = Blocks([20, 30], mean=[[0.5, 0.2], [0.2, 0.4]], std=[[0.15, 0.05], [0.05, 0.1]])
     >>> between = blocks.sample(rng=0)[:20, 20:]

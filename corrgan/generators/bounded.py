@@ -30,10 +30,12 @@ class Bounded(Generator):
     """Density proportional to `det(C) ** (eta - 1)` within the bounds, so uniform by default.
 
     `low` and `high` are numbers, matrices with NaN for no bound, or mappings from pairs. Equal
-    bounds fix an entry, so `Bounded(partial, partial)` draws completions.
+    bounds fix an entry, so `Bounded(partial, partial)` draws completions. `eta` is 0.5 or more.
 
-    Draws come from a Markov chain, `sweeps` apart. Trial chains set that number so that draws are
-    independent; if they do not mix, the constructor raises `ConvergenceError`.
+    Draws come from a Markov chain, which Numba compiles on first use, `sweeps` passes apart. Trial
+    chains, at the cost of about 60 draws, set that number so that successive draws should correlate
+    by 0.002. If they do not mix, as when several entries are fixed near ±1, the constructor raises
+    `ConvergenceError`.
 
     >>> matrix = Bounded(0.1, 0.6, dim=20).sample(rng=0)
     >>> bool(matrix.min() >= 0.1)

@@ -25,7 +25,11 @@ class Calibrated(Generator):
 
     @classmethod
     def from_moments(cls, dim: int, mean: float, std: float) -> Self:
-        """The member whose entries, pooled over many matrices, have this mean and std."""
+        """The member whose entries, pooled over many matrices, have this mean and std.
+
+        They hold within 0.01, or it refuses and names the closest that it can reach. `LogMatrix` is
+        fitted by simulation, and the other families invert `expected_moments`.
+        """
         dim = whole_number("dim", dim, 2, MAX_DIM)
         mean, std = finite_number("mean", mean, -1, 1), finite_number("std", std, 0, 1)
         member, (reached_mean, reached_std) = cls.closest(dim, mean, std)

@@ -44,9 +44,11 @@ class Distribution(Generator):
     `target` is a frozen SciPy distribution or a flat array of observed values. Entries stay inside
     its support. Most targets are met exactly. If the Wasserstein-1 distance from a matrix's entries
     to the target's midpoint `quantiles` stays above `tolerance`, sampling raises an error.
+    One at the edge of what is possible, such as `uniform(0, 1)`, gives nearly singular matrices.
 
     With `strengths`, each row also has exactly that sum, without the diagonal. The index of a
-    pandas Series, or the keys of a mapping, become the labels.
+    pandas Series, or the keys of a mapping, become the labels. With a dozen variables or fewer,
+    the same matrix may then come more than once.
 
     >>> from scipy.stats import uniform
     >>> matrix = Distribution(50, uniform(0.1, 0.5)).sample(rng=0)

@@ -30,7 +30,9 @@ class Graphical(Generator):
     The entries on the edges are those of an inverse Wishart matrix, scaled to a unit diagonal. Each
     is Beta(eta, eta) between ±0.999, so uniform by default. The other entries are the only ones
     that give the zeros: the completion of largest determinant. On a chordal graph this is the hyper
-    inverse Wishart law (Dawid and Lauritzen 1993).
+    inverse Wishart law (Dawid and Lauritzen 1993), but for that factor of 0.999.
+
+    `adjacency` is a symmetric array, DataFrame or sparse matrix, with any value but 0 for an edge.
 
     >>> chain = Graphical([[0, 1, 0], [1, 0, 1], [0, 1, 0]]).sample(rng=0)
     >>> bool(np.isclose(chain[0, 2], chain[0, 1] * chain[1, 2]))

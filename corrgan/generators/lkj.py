@@ -24,7 +24,7 @@ class LKJ(Generator):
     """Density proportional to `det(C) ** (eta - 1)`; `eta=1` is uniform over all matrices.
 
     Every entry has mean 0 and variance `1 / (2 * eta + dim - 1)`. The three methods draw from the
-    same law, and the onion is the fastest.
+    same law, the onion fastest and the D-vine far more slowly.
 
     >>> LKJ(5, eta=2).sample(100, rng=0).shape
     (100, 5, 5)

@@ -34,6 +34,10 @@ class LogMatrix(Calibrated):
 
     Each is one number, or has a value for each pair: a vector in the order of `to_log_vector`, or a
     symmetric matrix. Every draw is a valid matrix. For two variables this is Fisher's z transform.
+
+    `LogMatrix(dim, to_log_vector(centre), 0.05)` scatters its draws around any positive definite
+    matrix, and the mean and std of a stack's log vectors fit it to that stack. A draw takes three
+    to six eigendecompositions, which is hours at 20,000 variables.
     """
 
     _most_candidates = 16

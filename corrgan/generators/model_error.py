@@ -36,7 +36,16 @@ class ModelError(Generator):
 
     While the model is the best fit, its loadings and the RMSEA fix the CFI, which is then the
     attribute `cfi`. Another `cfi` is met against the model as given, so a refit does a little
-    better. With `refit`, a refit finds both indices, at loadings that are all stronger or weaker.
+    better. With `refit`, a refit finds both indices, at loadings that are all stronger or weaker:
+    those of `best_fit`. `model` is the matrix of the loadings as given.
+
+    For d variables and k factors, df = d (d - 1) / 2 - d k + k (k - 1) / 2, and must be above 0.
+    For an RMSEA of r with a confirmatory model's own df, ask for r sqrt(own df / df).
+
+    Each draw is checked to be a clear local minimum; an error that fails has its extreme
+    eigenvalues drawn in, or is replaced. With weak factors, a search from many starts can still
+    find a slightly better fit. If hardly any error passes, as when a factor has only two variables,
+    there is a notice.
 
     >>> population = ModelError([0.8, 0.7, 0.6, 0.5, 0.4], rmsea=0.05)
     >>> population.df, round(population.cfi, 3)

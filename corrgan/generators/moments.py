@@ -17,6 +17,12 @@ class Moments(Generator):
 
     Each is a fresh random factor model, moved onto the two moments. The number of factors and the
     floor under the eigenvalues are chosen for a bell-shaped histogram and good conditioning.
+    A std above a third of `1 - mean` needs fewer factors, and at the widest the variables fall into
+    two opposed groups. `min_eigenvalue` sets a higher floor.
+
+    The mean must lie between `-1 / (dim - 1)` and 1, and `mean² + std²` below 1; few variables
+    allow less. An impossible std raises `InfeasibleError`, and one that may be possible but is not
+    reached raises `ConvergenceError`. Both state the range that can be had.
 
     >>> entries = Moments(100, mean=0.3, std=0.1).sample(rng=0)[np.triu_indices(100, 1)]
     >>> print(f"{entries.mean():.12f} {entries.std():.12f}")

@@ -27,6 +27,7 @@ class Posterior(InverseWishart):
     The prior is the inverse Wishart with `dim + 1` degrees of freedom, under which each entry is
     uniform (Barnard, McCulloch and Meng 2000). Its scale for a variable is three times the variance
     that its closest partner leaves unexplained, so neither units nor entries near ±1 bias it.
+    Rows with a gap are left out, with a notice. `matrix` and `length` are what it was given.
 
     >>> draws = Posterior([[1, 0.5], [0.5, 1]], 100).sample(10_000, rng=0)
     >>> np.quantile(draws[:, 0, 1], [0.05, 0.95]).round(1)

@@ -31,6 +31,12 @@ def ranges(partial: Any, *, pairs: Any = None) -> tuple[Any, Any]:
     Each range holds for its entry alone: setting one blank narrows the others. `pairs` lists the
     pairs of labels, or of positions from 0, that are wanted; the other blanks then stay NaN.
 
+    A blank whose variables are linked only through one block of known entries has a formula. Any
+    other needs a search, which requires a positive definite completion and is accurate to 2e-6
+    unless a notice says otherwise. Their work, which is limited, is the sum of (m + 3d)³. Here d
+    counts the variables that have blanks, and m their blanks or their known entries, whichever are
+    fewer; m may be at most 3,000.
+
     >>> low, high = ranges([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])
     >>> print(f"{low[0, 2]:.6f} {high[0, 2]:.6f}")
     -0.151314 0.991314

@@ -52,7 +52,10 @@ def steer(
         strengths: Each row's sum, without the diagonal.
 
     With entries, blocks or strengths, the result is the positive definite matrix of least
-    Kullback-Leibler divergence from the given one, so the other entries move in sympathy.
+    Kullback-Leibler divergence from the given one, so the other entries move in sympathy. A `std`
+    beside them scales what they leave free. A singular matrix is infinitely far from all of those,
+    so its smallest eigenvalues are first raised, to at most 0.03. A few targets cost 10 to 40
+    eigendecompositions, and several scattered entries for each variable 60 to 500.
 
     >>> steer([[1, 0.5, 0.4], [0.5, 1, 0.3], [0.4, 0.3, 1]], entries={(0, 1): 0.9}).round(3)
     array([[1.   , 0.9  , 0.44 ],
