@@ -22,6 +22,16 @@ CALLS = {
     "Bounded": (lambda *a: cg.Bounded(*a[:2], dim=a[2], eta=a[3]), [0.1, 0.6, 3, 1.0]),
     "Blocks": (cg.Blocks, [[3, 4], 0.2, 0.1]),
     "Strengths": (cg.Strengths, [MATRIX, 5]),
+    "Posterior": (cg.Posterior, [MATRIX, 30]),
+    "Posterior of series": (cg.Posterior, [np.random.default_rng(0).normal(size=(9, 3))]),
+    "ModelError": (
+        lambda *a: cg.ModelError(a[0], rmsea=a[1], cfi=a[2], factor_correlations=a[3], refit=a[4]),
+        [[0.8, 0.7, 0.6, 0.5, 0.4], 0.05, None, None, False],
+    ),
+    "Graphical": (
+        lambda *a: cg.Graphical(a[0], eta=a[1]),
+        [[[0, 1, 0], [1, 0, 1], [0, 1, 0]], 1.0],
+    ),
     "complete": (cg.complete, [MATRIX]),
     "nearest": (lambda w, *b: cg.nearest(MATRIX, weights=w, bounds=b), [MATRIX, 0.0, 0.4]),
     "targets": (
