@@ -52,8 +52,8 @@ def counts_processor_time():
 
 def seconds(work, budget=1.0):
     """The best of the runs that fit in the budget, and so a single one if that is slow."""
-    times = []
-    while not times or sum(times) < budget:
+    times, end = [], clock() + budget
+    while not times or clock() < end:
         start = clock()
         work()
         times.append(clock() - start)

@@ -70,7 +70,7 @@ def steps_per_second(prices):
     settings = ["data.dim=80", "model.cache_size=512", f"trainer.max_steps={STEPS}"]
     with tempfile.TemporaryDirectory() as out:
         command("train", f"data.path={prices}", f"out={out}", *settings)
-        _, header = read_tensors(Path(out, "resume.safetensors"), "training state")
+        header = read_tensors(Path(out, "resume.safetensors"), "training state").header
     return f"{STEPS / header['standing']['seconds']:.1f}"
 
 
