@@ -15,6 +15,8 @@ from corrgan.matrix.labels import distinct
 def as_table(series: Any) -> pd.DataFrame:
     """A float64 DataFrame with NaN for what is missing. Unnamed columns keep their positions."""
     try:
+        if hasattr(series, "toarray"):  # whether pandas refuses a sparse array varies by version
+            raise TypeError
         frame = pd.DataFrame(series) if np.ndim(series) == 2 else None
     except ValueError as error:
         raise InputError("the rows differ in length; give a time-by-variable table") from error
