@@ -139,7 +139,7 @@ def _refuse(frame: pd.DataFrame, chosen: Any, fault: str) -> None:
 def weights_of(portfolio: Any, dim: int, labels: Labels) -> Array:
     """From one for each asset, a mapping of some assets to theirs, or one asset's label."""
     is_label = isinstance(portfolio, tuple) and str(portfolio) in (labels or ())
-    if is_label or isinstance(portfolio, str) or not np.iterable(portfolio):
+    if is_label or isinstance(portfolio, str) or not hasattr(portfolio, "__len__"):
         return np.eye(1, dim, finder(labels, dim, [portfolio])(portfolio))[0]
     given = per_variable("the portfolio", portfolio, dim, labels)
     if hasattr(portfolio, "items"):
