@@ -1,6 +1,5 @@
 """What a user gives a forecast: a table of returns, a portfolio's weights and a drift."""
 
-from collections import Counter
 from numbers import Real
 from typing import Any
 
@@ -15,7 +14,7 @@ from corrgan.data.quality import flat_stretches
 from corrgan.errors import InputError, notify_about
 from corrgan.forecasting.history import FAR_OUT, OLDEST
 from corrgan.matrix.entries import Array, row_dots
-from corrgan.matrix.labels import Labels, name_some
+from corrgan.matrix.labels import Labels, name_some, repeated
 from corrgan.matrix.variables import finder, per_variable
 from corrgan.matrix.vectors import finite_vector
 
@@ -144,7 +143,7 @@ def weights_of(portfolio: Any, dim: int, labels: Labels) -> Array:
     given = per_variable("the portfolio", portfolio, dim, labels)
     if hasattr(portfolio, "items"):
         finite_vector("the portfolio", [weight for _, weight in portfolio.items()])
-        if twice := [key for key, n in Counter(map(str, portfolio.keys())).items() if n > 1]:
+        if twice := repeated(map(str, portfolio.keys())):
             raise InputError(f"the portfolio lists {name_some(twice)} twice; add up the weights")
         if len(portfolio) > sum(each is not None for each in given):
             unknown = [str(key) for key, _ in portfolio.items() if str(key) not in (labels or ())]

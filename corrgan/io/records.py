@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,7 +23,7 @@ from corrgan.io.numerals import (
 )
 from corrgan.io.opening import readable_as, require_path
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, name_some, variable_names
+from corrgan.matrix.labels import Labels, distinct, name_some, repeated, variable_names
 from corrgan.matrix.variables import per_variable
 
 if TYPE_CHECKING:
@@ -141,7 +140,7 @@ def _by_label(
             raise InputError(f"no column has the variables' labels, which are {name_some(names)}")
         if no_others and (others := [each for each in labels if each and each not in names]):
             raise InputError(f"it holds {name_some(others)}, which the data lack")
-        if no_others and (twice := [x for x, n in Counter(labels).items() if x and n > 1]):
+        if no_others and (twice := repeated(filter(None, labels))):
             raise InputError(f"it lists {name_some(twice)} twice; add up the values")
         if column not in [*columns, None] or (column is None and len(columns) > 1):
             raise InputError(

@@ -90,9 +90,13 @@ def rows_match_columns(matrix: Array) -> bool:
     return bool((np.isclose(matrix, matrix.T) | np.eye(len(matrix), dtype=bool)).all())
 
 
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
 def distinct(labels: list[str]) -> list[str]:
-    if repeated := [name for name, count in Counter(labels).items() if count > 1]:
-        raise InputError(f"more than one variable is named {name_some(repeated)}; rename them")
+    if twice := repeated(labels):
+        raise InputError(f"more than one variable is named {name_some(twice)}; rename them")
     return labels
 
 
