@@ -44,7 +44,7 @@ def test_the_example_of_covariates_runs():
     exec("".join(python_blocks("docs/training.md", "## Covariates")), {"cg": cg})
 
 
-@pytest.mark.parametrize(("page", "count"), [("markets", 5), ("brains", 2), ("simulation", 3)])
+@pytest.mark.parametrize(("page", "count"), [("markets", 4), ("brains", 2), ("simulation", 3)])
 def test_the_examples_print_what_the_page_shows(page, count, capsys):
     preamble = "" if page == "simulation" else python_blocks(f"docs/{page}.md")[0]
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
