@@ -16,7 +16,7 @@ def run(argv: list[str]) -> None:
     parser.add_argument(
         "--ranges",
         metavar="FILE",
-        help="also write each entry's least and greatest possible value, as two matrices",
+        help="also write each entry's least possible value, and below those its greatest",
     )
     options = parser.parse_args(argv)
     given = read_input(options, "ranges", partial=True)

@@ -10,11 +10,9 @@ import pandas as pd
 
 from corrgan.arguments import finite_number, whole_number
 from corrgan.atomic import STDOUT
-from corrgan.cli import portfolios
-from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.cli.progress import with_progress
+from corrgan.cli.outputs import add_out, require_outputs, with_progress
 from corrgan.cli.series_file import add_reader_options, reader_options
-from corrgan.cli.target_options import add_targets, target_keywords
+from corrgan.cli.target_options import PORTFOLIO, add_targets, drift, portfolio, target_keywords
 from corrgan.data.panels import (
     FEWEST_ROWS,
     FEWEST_VALUES,
@@ -52,14 +50,14 @@ def run(argv: list[str]) -> None:
     ahead = forecast(
         returns,
         horizon=options.horizon,
-        drift=portfolios.drift(options.drift, names),
+        drift=drift(options.drift, names),
         model=options.model,
         allow_failed=options.allow_failed,
     )
     targets = target_keywords(options, ahead.dim, ahead.labels)
     if options.portfolio:
-        targets["portfolio"] = portfolios.portfolio(options.portfolio, names)
-    at_risk = options.risk and portfolios.portfolio(options.risk, names)
+        targets["portfolio"] = portfolio(options.portfolio, names)
+    at_risk = options.risk and portfolio(options.risk, names)
     if options.covariance and targets:
         raise InputError("--covariance takes no targets and no scenario; ask for it apart")
     if options.kind == "prices" or not options.paths:  # log returns, or none that the user gets
@@ -149,11 +147,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--paths", metavar="FILE", help="each draw's returns: log returns, for prices")
     add("--expected", metavar="FILE", help="the best single estimate of the matrix")
     add("--covariance", metavar="FILE", help="the best single estimate of one row's covariance")
-    add("--risk", metavar="PORTFOLIO", help=f"print the value at risk of {portfolios.PORTFOLIO}")
+    add("--risk", metavar="PORTFOLIO", help=f"print the value at risk of {PORTFOLIO}")
     add("--level", type=float, help=f"of that value at risk (default: {LEVEL})")
     add("--plot", type=Path, help="the history running into a fan of futures: .png, .svg or .pdf")
     add = add_targets(parser).add_argument
-    add("--portfolio", help=f"{portfolios.PORTFOLIO}, for a scenario")
+    add("--portfolio", help=f"{PORTFOLIO}, for a scenario")
     add("--total", type=float, help="what that portfolio's returns add up to, such as -0.2")
     add_reader_options(parser)
     return parser

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from corrgan.cli.matrix_file import add_table_options
 from corrgan.cli.outputs import require_outputs
-from corrgan.cli.table_options import add_table_options
 from corrgan.errors import InputError, about
 from corrgan.io import write_matrices
 from corrgan.io.columns import column_names

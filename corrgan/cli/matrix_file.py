@@ -4,7 +4,6 @@ import argparse
 from dataclasses import replace
 
 from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.cli.table_options import add_table_options
 from corrgan.errors import without_notice
 from corrgan.io.matrices import MatrixOptions, announced
 from corrgan.matrix.conversion import SOURCES, TRIANGLES, to_correlation
@@ -27,6 +26,14 @@ def matrix_parser(
     if writes:
         add_out(parser)
     return parser
+
+
+def add_table_options(parser: argparse._ActionsContainer) -> None:
+    """Those that settle how a text table is read, be it of matrices or of series."""
+    add = parser.add_argument
+    add("--separator", metavar="NAME", help="comma, semicolon, tab, bar or space")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 holds names")
 
 
 def add_matrix_options(parser: argparse._ActionsContainer) -> None:

@@ -1,11 +1,13 @@
-"""Checking a command's outputs before its work starts."""
+"""A command's outputs: checked before its work starts, and counted as they stream."""
 
+import sys
 from argparse import Namespace, _ActionsContainer
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corrgan.atomic import STDOUT, Location, require_apart, require_writable
 from corrgan.io.writing import require_format, require_picture_format
+from corrgan.matrix.entries import Array
 from corrgan.resources import MODEL_FILE
 
 
@@ -35,6 +37,16 @@ def require_outputs(options: Namespace, *others: str, inputs: Iterable[Location]
     for path in tables + pictures:
         if path != STDOUT:
             require_writable(path)
+
+
+def with_progress(chunks: Iterable[Array], count: int, unit: str) -> Iterator[Array]:
+    from tqdm import tqdm
+
+    interval = 0.1 if sys.stderr.isatty() else 2.0
+    with tqdm(total=count, unit=f" {unit}", delay=0.5, mininterval=interval) as bar:
+        for chunk in chunks:
+            yield chunk
+            bar.update(len(chunk))
 
 
 def _file_or_stdout(text: str) -> str:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from corrgan.arguments import whole_number
 from corrgan.atomic import STDOUT
-from corrgan.cli.outputs import add_out, require_outputs
-from corrgan.cli.progress import with_progress
+from corrgan.cli.outputs import add_out, require_outputs, with_progress
 from corrgan.cli.sample_options import add_generators
 from corrgan.cli.target_options import add_targets, target_keywords
 from corrgan.errors import InputError

@@ -109,7 +109,7 @@ def _model_error(parser: ArgumentParser) -> Build:
         "--loadings",
         metavar="FILE",
         required=True,
-        help="a table of labels and a column for each factor, or one column",
+        help="a table of labels and a column for each factor (a blank is 0), or one column",
     )
     add("--rmsea", type=float, required=True, help="how badly the model fits")
     add("--cfi", type=float, help="(default: that which the loadings and the RMSEA give)")

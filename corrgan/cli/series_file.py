@@ -4,14 +4,14 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from corrgan.cli.table_options import add_table_options
+from corrgan.cli.matrix_file import add_table_options
 from corrgan.io.options import ORIENTATIONS, SAMPLINGS, SPLITS, SUBJECTS_LAST, Options
 
 
 def add_kind_options(parser: argparse.ArgumentParser, kinds: tuple[str, ...]) -> None:
     add = parser.add_argument
     add("--kind", choices=kinds, help="what the values are; needed unless the file says")
-    add("--bin-width", type=float, help="for spikes, in the unit of their times")
+    add("--bin-width", type=float, help="for spikes, in their times' unit (Kilosort's: samples)")
     add("--condition", help="the column of trial conditions; gives noise correlations")
 
 
@@ -21,7 +21,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--columns", nargs="+", metavar="NAME", help="the variables to keep, in this order")
     add("--sampling", choices=SAMPLINGS, help="for prices and returns")
     add("--start", help="the first date or time")
-    add("--end", help="the last date or time")
+    add("--end", help="the last date or time; 2015 takes in all that year")
     add("--no-clean", dest="clean", action="store_false", help="keep faulty columns and values")
     group = parser.add_argument_group("for files that need them")
     add = group.add_argument

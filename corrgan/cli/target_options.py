@@ -1,6 +1,7 @@
-"""Targets on entries, blocks and rows, as options and the files that they name."""
+"""Targets, bounds, portfolios and drifts, as options and the files that they name."""
 
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from corrgan.errors import InputError
 from corrgan.io.matrices import read_pair_values
 from corrgan.io.pairs import CORRELATION
 from corrgan.io.records import read_members, read_numbers
-from corrgan.matrix.labels import Labels, variable_names
+from corrgan.matrix.labels import Labels, name_some, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table
 from corrgan.matrix.variables import finder
 
+PORTFOLIO = "an asset, `equal`, or a table of assets and weights"
 # A list of pairs may hold all of these beside its correlations.
 _TITLES = {
     "weights": ("weight", "weights", "w"),
@@ -71,6 +73,22 @@ def target_keywords(options: Namespace, dim: int, labels: Labels) -> dict[str, A
     if options.strengths:
         keywords["strengths"] = read_numbers(options.strengths, labels, dim)
     return keywords
+
+
+def portfolio(given: str, names: list[str]) -> Any:
+    if given in names:
+        return {name: float(name == given) for name in names}
+    if given == "equal":
+        return [1 / len(names)] * len(names)
+    if not Path(given).expanduser().exists():
+        raise InputError(f"a portfolio is {PORTFOLIO}, not {given}; there are {name_some(names)}")
+    return [weight or 0 for weight in read_numbers(given, names, len(names), no_others=True)]
+
+
+def drift(given: str, names: list[str]) -> Any:
+    value = number_or_file(given)
+    is_file = isinstance(value, str) and value != "history"
+    return read_numbers(given, names, len(names)) if is_file else value
 
 
 def number_or_file(text: str) -> float | str:
