@@ -51,3 +51,8 @@ def test_a_negative_number_may_have_an_exponent(command):
     ]
     assert [result.code for result in results] == [0, 0]
     assert results[0].out == results[1].out
+
+
+def test_help_explains_the_settings_of_the_chosen_groups(command):
+    assert "covariates:" not in command("train", "--help").out
+    assert "covariates:" in command("train", "data=neural", "out=../x", "--help").out

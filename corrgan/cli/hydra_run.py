@@ -42,7 +42,7 @@ ON_SLURM, REQUEUES = "hydra/launcher=submitit_slurm", "hydra.launcher.max_num_ti
 
 def run_hydra(config_name: str, task: Task, argv: list[str]) -> None:
     """Call `task` with the composed config, once or for each job of a sweep."""
-    options = _parser(config_name).parse_intermixed_args(argv)
+    options = _parser(config_name, argv).parse_intermixed_args(argv)
     version.setbase(HYDRA_VERSION)
     # The public hydra.main reads sys.argv, exits, and lets shipped files win over the user's.
     hydra = Hydra.create_main_hydra2(config_name, _search_path(options.config_dir))
@@ -116,7 +116,8 @@ def _job(task: Task, config: DictConfig) -> None:
     task(settings)
 
 
-def _parser(config_name: str) -> argparse.ArgumentParser:
+def _parser(config_name: str, argv: list[str]) -> argparse.ArgumentParser:
+    """Its help shows the shipped files of the groups that `argv` chooses, for their comments."""
     configs = shipped("configs")
     main = (configs / f"{config_name}.yaml").read_text(encoding="utf-8")
     groups = [
@@ -126,8 +127,11 @@ def _parser(config_name: str) -> argparse.ArgumentParser:
         )
         if f"- {group.parts[0]}:" in main
     ]
-    chosen = [each for each in yaml.safe_load(main)["defaults"] if isinstance(each, dict)]
-    files = [f"{group}/{name}.yaml" for each in chosen for group, name in each.items() if name]
+    usual = [each for each in yaml.safe_load(main)["defaults"] if isinstance(each, dict)]
+    chosen = {group: name for each in usual for group, name in each.items()}
+    chosen |= dict(word.partition("=")[::2] for word in argv)
+    on_hand = {file.relative_to(configs).as_posix() for file in configs.rglob("*.yaml")}
+    files = [file for group, name in chosen.items() if (file := f"{group}/{name}.yaml") in on_hand]
     defaults = [f"\n# {file}\n{(configs / file).read_text(encoding='utf-8')}" for file in files]
     parser = argparse.ArgumentParser(
         prog=f"corrgan {config_name}",
