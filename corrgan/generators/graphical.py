@@ -10,12 +10,11 @@ from corrgan.generators.base import Generator, Targeted
 from corrgan.generators.inverse_wishart import InverseWishart
 from corrgan.generators.variates import MAX_SHAPE
 from corrgan.matrix.entries import Array, diagonal, tidy
-from corrgan.matrix.inputs import Labelled, Matrices
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import one_table
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.solvers.cliques import Mask
-from corrgan.solvers.completion import completions
+from corrgan.solvers.sparse import SparseCompletion
 from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
 
@@ -47,6 +46,7 @@ class Graphical(Generator):
         super().__init__(_require_small(len(self.adjacency)))
         self.eta = finite_number("eta", eta, MIN_ETA, MAX_SHAPE)
         self._known = self.adjacency | np.eye(self.dim, dtype=bool)
+        self._completion = SparseCompletion(self._known)
         self._edges = _Edges(np.eye(self.dim), 2 * self.eta)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
@@ -56,9 +56,8 @@ class Graphical(Generator):
 
     def _complete(self, out: Array) -> None:
         """Keep the entries on the edges, and replace the others."""
-        partials = Matrices.of(Labelled(np.where(self._known, out, np.nan), None))
-        # The solver leaves its last error in the zeros. This moves it to the edges.
-        exact = np.linalg.inv(self._known * np.linalg.inv(completions(partials)))
+        # The solver's last error is moved from the zeros to the edges.
+        exact = np.linalg.inv(self._completion.inverses(out))
         scales = diagonal(exact) ** -0.5
         out[...] = tidy(exact * scales[:, None] * scales[..., None])
 

@@ -30,3 +30,12 @@ def conjugate_gradients(
         previous, progress = progress, matrix_dots(residuals, scaled)
         directions *= ratio(progress, previous)
         directions += scaled
+
+
+def solved_to(enough: Map, iterates: Iterator[tuple[Array, Array, Array]]) -> Array:
+    """The first solutions whose errors are down to `enough` of the errors at the start."""
+    goal = enough(next(iterates)[2])
+    for solutions, _, progress in iterates:
+        if (progress <= goal).all():
+            return solutions
+    return solutions

@@ -26,13 +26,14 @@ def peel(known: Mask, kept: tuple[int, ...] = ()) -> tuple[list[Layer], Places]:
     known = known.copy()
     layers: list[Layer] = []
     left = np.ones(len(known), dtype=bool)
-    blank = (~known).astype(np.float32)
+    blank = ~known
     changed = left.copy()
     while True:
         changed[list(kept)] = False
         places = np.flatnonzero(changed & left)
-        rows = known[places].astype(np.float32)
-        ready = places[~((rows @ blank) * rows).any(axis=1)]
+        near = known[places].any(axis=0)
+        rows = known[np.ix_(places, near)].astype(np.float32)
+        ready = places[~((rows @ blank[np.ix_(near, near)]) * rows).any(axis=1)]
         if not len(ready):
             return layers, np.flatnonzero(left)
         changed = known[ready].sum(axis=0) > 0

@@ -25,6 +25,14 @@ def test_zeros_hold_off_any_graph(assert_valid, dim, density, seed):
     assert worst_zero(drawn, upper | upper.T) < 1e-10
 
 
+@pytest.mark.parametrize(("dim", "degree"), [(9, 3), (40, 2), (60, 5), (30, 20)])
+def test_a_draw_is_the_completion_of_the_edges_that_it_began_with(dim, degree):
+    upper = np.triu(np.random.default_rng(0).random((dim, dim)) < degree / dim, 1)
+    graph = cg.Graphical(upper | upper.T)
+    partials = np.where(graph._known, graph._edges.sample(3, rng=0), np.nan)
+    np.testing.assert_allclose(graph.sample(3, rng=0), cg.complete(partials), atol=1e-4)
+
+
 @pytest.mark.parametrize("eta", [1, 4])
 def test_each_edge_has_its_beta_law(eta):
     edges = cg.Graphical(RING, eta=eta).sample(2000, rng=0)[:, np.triu(RING) == 1]
