@@ -24,7 +24,7 @@ from corrgan.solvers.frontier import ROUNDING, widest
 from corrgan.solvers.histograms import AIM, match
 from corrgan.solvers.quantiles import QuantileSolver
 from corrgan.solvers.requests import read_strengths
-from corrgan.solvers.rows import cosines
+from corrgan.solvers.rows import LEAST_FLOOR, cosines
 from corrgan.solvers.strengths import centre_of
 from corrgan.solvers.targets import Targets
 
@@ -33,6 +33,7 @@ GOOD_ENOUGH = 5e-5, 5e-4  # for large and small matrices; above it, further star
 MAX_HOPS, HOP_ENTRIES = 1_500, 600_000
 STALE = 60  # hops without a gain, after which the search begins elsewhere
 GAIN = 0.97  # the factor by which an error must fall to count as lower
+PROMISING = 5.0  # the error, in floors over dim, from which the quantiles are worth a try
 ROUNDED_ONE = 1 + 1e-6
 
 Start = FactorStart | ClusterStart
@@ -121,9 +122,10 @@ class Distribution(Generator):
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         rows = self._fresh(self._starts[0], len(out), rng)
+        floor, lower, *_ = *self._solver.floors, LEAST_FLOOR
+        quick = match(self._solver, rows, out, PROMISING * floor / self.dim, (floor / 2, lower / 2))
         with one_blas_thread():  # the descent would amplify differences in rounding
-            left = enumerate(rows) if self._own_targets else match(self._solver, rows, out)
-            for place, first in left:
+            for place, first in enumerate(rows) if self._own_targets else quick:
                 out[place] = self._solved(first, rng)
 
     def _fresh(self, start: Start, count: int, rng: np.random.Generator) -> Array:

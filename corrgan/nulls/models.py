@@ -4,11 +4,12 @@ A null that is fitted to the data lies closer to them than the truth does, so it
 hardly ever be rejected. Each draw is therefore moved until it has the data's own fitted figures.
 """
 
+import math
+
 import numpy as np
 
 from corrgan.errors import ConvergenceError
 from corrgan.generators.base import BLOCK_ENTRIES, Generator
-from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, off_diagonal, seal, unit_rows
 from corrgan.nulls.observed import Observed
 from corrgan.nulls.smoothness import pair_products
@@ -20,8 +21,9 @@ from corrgan.solvers.targets import Targets
 JITTER = 1e-12
 SHRINKAGE = 1e-4  # so that a singular matrix's strengths have a centre too
 SLACK = 0.05  # draws of nearly singular data may have an eigenvalue this far below the data's
+NEAR = 0.01  # about how far the eigenvalues move when turned noise takes the data's entries
 LEAST_EIGENVALUE = 0.05  # below it, a fitted matrix is too uncertain to divide by
-PILOTS = 4
+PILOTS, PILOT_VARIABLES = 4, 800
 CLOSED, MAX_STEPS = 1e-13, 5_000
 
 
@@ -52,10 +54,10 @@ class Null(Generator):
         rows = self._noise.rows(len(out), rng)
         from_factor(unit_rows(rows, out=rows), out)
 
-    def _unmixed(self, count: int, rng: np.random.Generator) -> Array:
-        """The noise, in no more columns than it needs."""
+    def _unmixed(self, count: int, rng: np.random.Generator, widest: int = 1) -> Array:
+        """The noise, in `dim` columns if it has more than `widest` times as many."""
         rows = self._noise.rows(count, rng)
-        if rows.shape[-1] <= self.dim:
+        if rows.shape[-1] <= widest * self.dim:
             return rows
         products = rows @ rows.mT
         diagonal(products)[...] += JITTER
@@ -78,7 +80,8 @@ class SameStrengths(Null):
         if observed.series is not None:
             # Unmixing by a centre that was fitted to them makes series seem rougher than they are.
             # Trial draws, whose noise is known, show by how much.
-            noise = self._noise.rows(PILOTS, np.random.default_rng(0))
+            pilots = min(PILOTS, math.ceil(PILOT_VARIABLES / self.dim))
+            noise = self._noise.rows(pilots, np.random.default_rng(0))
             found = unit_rows(self._unmixing @ self._rows(noise))
             true, seeming = (sum(pair_products(x**2).sum() for x in xs) for xs in (noise, found))
             self._noise = observed.noise(self._unmixing, true / seeming)
@@ -87,22 +90,32 @@ class SameStrengths(Null):
         return "each variable's strength"
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
-        from_factor(self._rows(self._unmixed(len(out), rng)), out)
+        from_factor(self._rows(self._unmixed(len(out), rng, widest=2)), out)
 
     def _rows(self, noise: Array) -> Array:
-        rows = unit_rows(self._root @ noise)
-        axis = unit_rows(rows.sum(axis=1, keepdims=True))
-        rows -= rows @ axis.mT * axis
-        return self._closed(rows) + self._along * axis
+        rows = self._root @ noise
+        axes = unit_rows(np.vecdot(rows, rows)[:, None] ** -0.5 @ rows)
+        rows -= rows @ axes.mT * axes
+        scales, centres = self._closing(unit_rows(rows, out=rows))
+        rows *= scales
+        weights = np.dstack(np.broadcast_arrays(-scales - self._sides, self._along))
+        rows += weights @ np.hstack([centres, axes])
+        return rows
 
-    def _closed(self, rows: Array) -> Array:
-        shares = self._sides / self._sides.sum()
+    def _closing(self, units: Array) -> tuple[Array, Array]:
+        """Scales q and a centre w, for which the sides are q (u - w) - length · w.
+
+        That is the conformal map of the sphere which closes them. Finding it writes no rows.
+        """
+        centres = np.zeros_like(units[:, :1])
         for _ in range(MAX_STEPS):
-            rows = self._sides * unit_rows(rows)
-            gap = rows.sum(axis=1, keepdims=True)
-            if np.abs(gap).max() < CLOSED * self.dim**0.5:
-                return rows
-            rows -= shares * gap
+            squares = centres @ centres.mT
+            scales = self._sides * (1 - squares) / (1 + squares - 2 * units @ centres.mT)
+            total = scales.sum(axis=1, keepdims=True) + self._sides.sum()
+            gaps = scales.mT @ units - total * centres
+            if np.abs(gaps).max() < CLOSED * self.dim**0.5:
+                return scales, centres
+            centres += gaps / total
         raise ConvergenceError(
             "hardly any other matrix has these strengths, as when a few variables determine each "
             "other; choose another null"
@@ -119,7 +132,8 @@ class SameHistogram(Null):
         dim, entries = len(observed.matrix), np.sort(off_diagonal(observed.matrix))
         super().__init__(observed, seal(np.full((dim, dim), entries.mean())))
         self._solver = QuantileSolver(dim, entries, (entries[0], entries[-1]), headroom=0.0)
-        self._least = min(np.linalg.eigvalsh(observed.matrix)[0] - SLACK, 0)
+        lowest = np.linalg.eigvalsh(observed.matrix)[0]
+        self._floors = min(lowest - 2 * NEAR, 0), min(lowest - SLACK, 0)
         self._missed = 0.0
 
     def _keeps(self) -> str:
@@ -127,8 +141,7 @@ class SameHistogram(Null):
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         rows = unit_rows(self._root @ self._unmixed(len(out), rng))
-        for place, turned in match(self._solver, rows, out):
-            if not clears(out[place], self._least):
-                out[place] = gram(turned)
-                gaps = np.sort(off_diagonal(out[place])) - self._solver.quantiles
-                self._missed = max(np.abs(gaps).mean(), self._missed)
+        for place, turned in match(self._solver, rows, out, NEAR / self.dim**0.5, self._floors):
+            out[place] = gram(turned)
+            gaps = np.sort(off_diagonal(out[place])) - self._solver.quantiles
+            self._missed = max(np.abs(gaps).mean(), self._missed)

@@ -23,7 +23,8 @@ PAIRS_PER_CURVE = 5
 DISTINCT = 1e-4  # a curve that the others give this closely adds nothing
 SOFTNESS = 0.05  # keeps the directions of least variance from deciding everything
 NEAR = 0.25  # the narrowest bell is as wide as the distance within which so many neighbours lie
-ROUNDS, STEPS = 3, 10
+ROUNDS, MAX_STEPS = 3, 10
+CLOSE = 0.01  # the share of its usual error that the fit to a draw may keep
 
 
 class Spatial(Null):
@@ -47,9 +48,9 @@ class Spatial(Null):
         super().__init__(observed, centre)
         # How the centre's square root moves with the weight of each curve.
         roots = np.sqrt(values) + SOFTNESS
-        self._moves = (
-            vectors @ (vectors.T @ curves @ vectors / (roots + roots[:, None])) @ vectors.T
-        )
+        moves = vectors @ (vectors.T @ curves @ vectors / (roots + roots[:, None])) @ vectors.T
+        # The search needs only single precision, since the result's rows are scaled in double.
+        self._moves, self._probes = moves.astype(np.float32), self._probes.astype(np.float32)
 
     def _keeps(self) -> str:
         return "how correlation falls with distance"
@@ -58,22 +59,26 @@ class Spatial(Null):
         return np.tensordot(matrices, self._probes, ((-2, -1), (1, 2)))
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
-        noise = self._unmixed(len(out), rng)
+        noise = self._unmixed(len(out), rng).astype(np.float32)
+        root, fit = self._root.astype(np.float32), self._fit.astype(np.float32)
 
         def rows(weights: Array) -> Array:
-            return (self._root + np.tensordot(weights, self._moves, 1)) @ noise
+            return (root + np.tensordot(weights, self._moves, 1)) @ noise
 
         def missed(matrices: Array) -> tuple[Array, Array]:
-            gaps = self._fitted(matrices) - self._fit
+            gaps = self._fitted(matrices) - fit
             return np.vecdot(gaps, gaps) / 2, np.tensordot(2 * gaps, self._probes, 1)
 
         def objective(weights: Array) -> tuple[Array, Array]:
             values, slopes = loss(missed, 0.0, rows(weights))
             return values, np.tensordot(slopes @ noise.mT, self._moves, ((1, 2), (1, 2)))
 
-        descent = Descent(objective, np.zeros((len(out), len(self._moves))))
-        descent.advance(STEPS)
-        out[...] = gram(rows(descent.points))
+        descent = Descent(objective, np.zeros((len(out), len(fit)), np.float32))
+        enough = CLOSE**2 * descent.values.mean()
+        for _ in range(MAX_STEPS):
+            if descent.values.max() <= enough or not descent.advance(1):
+                break
+        out[...] = gram(rows(descent.points).astype(np.float64))
 
 
 def _curves(distances: Array) -> Array:

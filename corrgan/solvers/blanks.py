@@ -7,6 +7,7 @@ are left to the primal-dual one, which can also prove a contradiction.
 
 import numpy as np
 
+from corrgan.matrix.conjugate import solved_to
 from corrgan.matrix.definite import safe_lengths
 from corrgan.matrix.entries import Array, diagonal, matrix_dots, tidy
 from corrgan.solvers.cliques import Mask
@@ -53,10 +54,7 @@ def _guessed(partials: Array) -> Array:
 
 def _newton_steps(blank: Mask, inverses: Array, slopes: Array) -> Array:
     """The X on the blanks for which K X K has these slopes there, more exactly as they vanish."""
-    iterates = blank_iterates(blank, inverses, slopes)
-    first = next(iterates)[2]
-    enough = (first * first.clip(FINEST, ROUGH)).clip(min=SETTLED**2)
-    for steps, _, progress in iterates:
-        if (progress <= enough).all():
-            return steps
-    return steps
+    return solved_to(
+        lambda first: (first * first.clip(FINEST, ROUGH)).clip(min=SETTLED**2),
+        blank_iterates(blank, inverses, slopes),
+    )

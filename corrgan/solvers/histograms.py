@@ -14,30 +14,33 @@ from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal, row_dots
 from corrgan.solvers.descent import Descent
 from corrgan.solvers.quantiles import QuantileSolver
-from corrgan.solvers.rows import LEAST_FLOOR, MAX_STEPS, loss
+from corrgan.solvers.rows import MAX_STEPS, loss
 
 BINS_PER_VARIABLE = 12
 CHECK_EVERY = 3
 AIM = 1.5  # rows that aim at a higher floor need not come as near
 PROGRESS = 0.9  # the error must fall by this factor from check to check
-PROMISING = 5.0  # the error, in floors over dim, from which the quantiles are worth a try
 
 
-def match(solver: QuantileSolver, rows: Array, out: Array) -> Iterator[tuple[int, Array]]:
-    """Fill `out` from each set of rows. For a set that stalls, yield its place and its rows."""
-    dim, floor, lower = solver.dim, solver.floors[0], max(solver.floors[1:], default=LEAST_FLOOR)
+def match(
+    solver: QuantileSolver, rows: Array, out: Array, near: float, floors: tuple[float, float]
+) -> Iterator[tuple[int, Array]]:
+    """Fill `out` from each set of rows. For a set that fails, yield its place and its rows.
+
+    The quantiles are tried once the error is `near`, and again when it stalls. Each of the two
+    tries has one of the `floors` under its eigenvalues.
+    """
     cost = partial(_by_bins, np.append(0.0, solver.quantiles.cumsum()))
-    descent = Descent(partial(loss, cost, AIM * floor), rows.astype(np.float32))
+    descent = Descent(partial(loss, cost, AIM * solver.floors[0]), rows.astype(np.float32))
     places, before = np.arange(len(rows)), np.full(len(rows), np.inf)
-    for _ in range(0, MAX_STEPS, CHECK_EVERY):
+    for step in range(0, MAX_STEPS + 1, CHECK_EVERY):
         errors = np.sqrt(2 * descent.values)
-        stalled = errors >= PROGRESS * before
+        stalled = (errors >= PROGRESS * before) | (step + CHECK_EVERY > MAX_STEPS)
         done = np.zeros_like(stalled)
-        promising = ~stalled & (errors * dim < PROMISING * floor)
-        for tried, least in (promising, floor / 2), (stalled, lower / 2):
+        for tried, floor in zip((~stalled & (errors < near), stalled), floors, strict=True):
             if tried.any():
                 out[places[tried]] = exact = solver.snapped(descent.points[tried])
-                done[tried] = clears(exact, least)
+                done[tried] = clears(exact, floor)
         for place in np.flatnonzero(stalled & ~done):
             yield places[place], descent.points[place].astype(np.float64)
         going = ~(done | stalled)
@@ -47,7 +50,6 @@ def match(solver: QuantileSolver, rows: Array, out: Array) -> Iterator[tuple[int
             descent.keep(going)
         places, before = places[going], errors[going]
         descent.advance(CHECK_EVERY)
-    yield from zip(places, descent.points.astype(np.float64), strict=True)
 
 
 def _by_bins(running_sums: Array, matrices: Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""The completion of largest determinant on a sparse graph, from a valid one (Dahl et al. 2008).
+"""The completion of largest determinant on a sparse graph, starting from any valid completion.
 
 Variables with few partners are eliminated in turn, and their partners joined to each other. The log
 determinant is then that of the core which is left, plus each one's log variance given its partners.
@@ -8,6 +8,7 @@ Only the blanks inside those blocks are unknown, and Newton's method finds them.
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import heappop, heappush
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Core:
         self.value = np.where(clears(blocks, 0.0), np.linalg.slogdet(blocks)[1], np.nan)
 
     def derivatives(self) -> tuple[Array, Array]:
-        inverses = np.linalg.inv(self._blocks)
+        inverses: Any = np.linalg.inv(self._blocks)
         self._inverses, own = inverses.astype(np.float32), diagonal(inverses)
         return inverses, own[:, None] * own[..., None] + inverses**2
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from corrgan.matrix.conjugate import conjugate_gradients
+from corrgan.matrix.conjugate import conjugate_gradients, solved_to
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal, matrix_dots, row_dots
 from corrgan.matrix.labels import variable_names
@@ -163,10 +163,7 @@ def _pulls(targets: Targets, matrices: Array, gaps: Array) -> Array:
 
     wanted = (gaps + gaps.mT) / -2
     diagonal(wanted)[...] = 0.0
-    iterates = conjugate_gradients(change, np.copy, wanted, MAX_ITERATIONS)
-    first = next(iterates)[2]
-    enough = (first * (first / targets.dim).clip(max=ROUGHEST)).clip(min=SETTLED**2 / 10)
-    for pulls, _, progress in iterates:
-        if (progress <= enough).all():
-            return pulls
-    return pulls
+    return solved_to(
+        lambda first: (first * (first / targets.dim).clip(max=ROUGHEST)).clip(min=SETTLED**2 / 10),
+        conjugate_gradients(change, np.copy, wanted, MAX_ITERATIONS),
+    )
