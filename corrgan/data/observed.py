@@ -23,9 +23,9 @@ def read_observed(
     kept = [j for j, name in enumerate(table.names) if name or not any(table.names)]
     table = table.select(kept, distinct([table.name(j) for j in kept]))
     if wanted is None:
-        wanted = [name for j, name in enumerate(table.names) if not table.is_text(j)]
+        wanted = [column.name for column in table.columns if not column.is_text]
     places = positions_of(wanted, table.names, "the matrix")
-    if words := [name for name, j in zip(wanted, places, strict=True) if table.is_text(j)]:
+    if words := [name for name, j in zip(wanted, places, strict=True) if table.columns[j].is_text]:
         raise InputError(
             f"{name_some(words)} holds words, whose order sets the sign of a correlation; code "
             f"them as numbers, or add --marginals '{words[0]}=bernoulli(0.3)'"

@@ -28,7 +28,7 @@ from corrgan.io.layout import announce, in_common
 from corrgan.io.opening import SHEET_SUFFIXES
 from corrgan.io.options import FINANCIAL, KINDS, TABLE_OPTIONS, Options, Recording, summary
 from corrgan.io.orientation import MatrixError
-from corrgan.io.tabular import read_alike, read_tabular
+from corrgan.io.table_series import read_alike, read_tabular
 from corrgan.resources import shipped
 
 MAX_FILE_BYTES = 4 * 2**30

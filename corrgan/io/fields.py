@@ -1,7 +1,6 @@
 """Choose the one column or field that holds a variable's values, such as the adjusted close."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from corrgan.errors import InputError, held_notices, notify_about
 from corrgan.io.columns import plain
 from corrgan.io.opening import choose
 from corrgan.io.options import Options
-from corrgan.io.table import Table
+from corrgan.io.table import Column, Columns, values_of
 from corrgan.matrix.labels import distinct, name_some
 
 # What a column's name says about its values, the best choice first.
@@ -27,77 +26,74 @@ _DETAILS |= {"adjopen", "adjhigh", "adjlow", "adjvolume", "marketcap", "openint"
 _MOST_FIELDS = 12
 
 
-def single_field(
-    table: Table, values: list[int], long: bool, chosen: bool, options: Options
-) -> int | None:
+def single_field(values: Columns, long: bool, chosen: bool, options: Options) -> Column | None:
     """The column of values, in a long table or one ticker's file; None if each is a variable."""
-    words = {j: table.words[j] for j in values}
-    others = [j for j in words if words[j] not in FIELDS and words[j] not in _DETAILS]
+    others = [each for each in values if each.word not in FIELDS and each.word not in _DETAILS]
     single = long or options.column is not None
-    if not single and (chosen or not _is_one_ticker(table, words, others, options)):
+    if not single and (chosen or not _is_one_ticker(values, others, options)):
         if options.kind == "prices" and not chosen:
-            _require_no_bars(table, values)
+            _require_no_bars(values)
         return None
-    names = [table.names[j] or str(n) for n, j in enumerate(words, 1)]
+    names = variable_titles(values)
     place = value_column(names, list(range(len(names))), options)
     distinct([name for name in names if name == names[place]])
     if options.column is None:
         # Only beside a close are Open and Low sure to be its fields, and not tickers.
-        unused = others if "close" in "".join(words.values()) or long else words
-        notify_about("left out columns", (table.name(j) for j in unused if j != values[place]))
+        unused = others if long or any("close" in each.word for each in values) else values
+        notify_about("left out columns", (each.name for each in unused if each != values[place]))
     return values[place]
+
+
+def variable_titles(values: Columns) -> list[str]:
+    return [column.title or str(number) for number, column in enumerate(values, 1)]
 
 
 def is_adjusted(name: str) -> bool:
     return bool(re.search(r"(?<!un)adj(usted|close|price|$)", plain(name)))
 
 
-def _is_one_ticker(
-    table: Table, words: dict[int, str], others: list[int], options: Options
-) -> bool:
+def _is_one_ticker(values: Columns, others: Columns, options: Options) -> bool:
     """Open, High, Low and Close describe one variable. LOW, OPEN and RET are also tickers."""
-    fields = {
-        word: j for j, word in words.items() if word in FIELDS and not (others and word == "ret")
-    }
+    words = FIELDS - {"ret"} if others else FIELDS
+    fields = {column.word: column for column in values if column.word in words}
     says = {SAYS[word] for word in fields if word in SAYS}
-    if not says or (len(fields) == 1 and len(words) > 1):
+    if not says or (len(fields) == 1 and len(values) > 1):
         return False
     if not others and (options.kind in (None, "returns") or options.kind in says):
         return True
     if {"high", "low"} <= fields.keys():
-        high, low = table.array([fields["high"], fields["low"]]).T
+        high, low = values_of([fields["high"], fields["low"]]).T
         if (high < low).mean() < 0.05:
             return True
     if others and options.may_be_financial:
         raise InputError(
-            f"{name_some([table.name(j) for j in fields.values()])} may describe one ticker, or be "
-            f"variables like {table.name(others[0])}; set column to the one with that ticker's "
+            f"{name_some([each.name for each in fields.values()])} may describe one ticker, or be "
+            f"variables like {others[0].name}; set column to the one with that ticker's "
             "values, or columns to the variables"
         )
     return False
 
 
 @np.errstate(all="ignore")
-def _require_no_bars(table: Table, positions: list[int]) -> None:
+def _require_no_bars(columns: Columns) -> None:
     """Stop if four columns, under names in any language or under none, may be a ticker's bars."""
-    if not 4 <= len(positions) <= _MOST_FIELDS:
+    if not 4 <= len(columns) <= _MOST_FIELDS:
         return
     with held_notices():
-        values = replace(table, cells=table.cells[:250]).array(positions).T
+        values = values_of(columns)[:250].T
     order = np.argsort(np.nansum(values, axis=1) / np.isfinite(values).sum(axis=1))
     for start in range(len(order) - 3):
         four = values[order[start : start + 4]]
         low, first, last, high = four[:, np.isfinite(four).all(axis=0)]
         # Over a few weeks, some four among a dozen named stocks fit by chance.
-        if len(low) < (60 if table.header else 2):
+        if len(low) < (60 if any(column.title for column in columns) else 2):
             continue
         inside = (low <= np.minimum(first, last)) & (np.maximum(first, last) <= high)
         # A bar's range is about one move; a curve's maturities never cross, as open and close do.
         span = (high - low).mean() / abs(np.diff([first, last])).mean()
         crossing = len(low) < 30 or np.diff(np.sign(first - last)).astype(bool).mean() > 0.2
         if inside.mean() > 0.9 and 0.5 < span < 20 and crossing:
-            found = sorted(order[start : start + 4])
-            names = [table.names[positions[n]] or str(n + 1) for n in found]
+            names = [variable_titles(columns)[n] for n in sorted(order[start : start + 4])]
             raise InputError(
                 f"the columns {name_some(names)} look like one ticker's open, high, low and close; "
                 f"set column to {names[3]} if that is the close, or else columns to the variables"

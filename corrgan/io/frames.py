@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from corrgan.errors import InputError
+from corrgan.io.alignment import once_each
 from corrgan.io.columns import plain
 from corrgan.io.dates import LAST_SERIAL, dates_from_numbers, parse_dates
 from corrgan.io.numerals import cell_kind
-from corrgan.io.reshaping import once_each
 from corrgan.io.times import DATES, PERIODS, TIMES, advances, evident_dates
 
 _CONVERT = "convert the index with pandas.to_datetime"

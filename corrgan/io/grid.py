@@ -12,9 +12,9 @@ import numpy as np
 from corrgan.arguments import one_of
 from corrgan.caching import cached_property
 from corrgan.errors import InputError
-from corrgan.io.cells import read_lines
 from corrgan.io.columns import from_text
 from corrgan.io.layout import UNSET, Layout
+from corrgan.io.lines import read_lines
 from corrgan.io.numerals import UNCLEAR, cell_kind, decimal_mark, is_mistyped, to_number
 from corrgan.io.opening import SHEET_SUFFIXES, refuse_options
 from corrgan.matrix.entries import Array

@@ -13,13 +13,13 @@ import numpy as np
 from corrgan.arguments import one_of, true_or_false
 from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.archives import matlab_arrays, numpy_arrays
-from corrgan.io.by_names import by_names
-from corrgan.io.by_shape import Found, by_shape
-from corrgan.io.cells import read_lines, require_saved_values
 from corrgan.io.columns import column_names, from_text, positions_of
 from corrgan.io.grid import Grid
-from corrgan.io.head import find_head
+from corrgan.io.header import find_head
 from corrgan.io.layout import Layout, announce
+from corrgan.io.lines import read_lines, require_saved_values
+from corrgan.io.matrix_by_names import by_names
+from corrgan.io.matrix_by_shape import Found, by_shape
 from corrgan.io.numerals import UNCLEAR_CELL, is_fraction
 from corrgan.io.opening import (
     ARRAY_SUFFIXES,
@@ -296,11 +296,11 @@ def _rows_of_numbers(path: Path, given: Layout) -> tuple[Array, Labels]:
     from corrgan.io.table import read_table
 
     table = read_table(path, given)
-    used = [j for j, name in enumerate(table.names) if name or not table.is_empty(j)]
-    text = [j for j in used if table.is_text(j) or (table.header and not j and not table.names[j])]
-    notify_about("left out columns of text", map(table.name, text[1:]))
-    rows = table.array([j for j in used if j not in text])
-    names = np.array(table.text(text[0]).fill_null("") if text else [""] * len(rows), str)
+    used = [column for column in table.columns if column.title or not column.is_empty]
+    text = [c for c in used if c.is_text or (table.header and not c.position and not c.title)]
+    notify_about("left out columns of text", (column.name for column in text[1:]))
+    rows = table.array([column.position for column in used if column not in text])
+    names = np.array(text[0].text.fill_null("") if text else [""] * len(rows), str)
     filled = (names != "") | ~np.isnan(rows).all(axis=1)
     if 1 in rows[filled].shape:
         return rows[filled].ravel(), None

@@ -8,10 +8,10 @@ import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InputError, notify, notify_about
-from corrgan.io.by_shape import Found
 from corrgan.io.columns import as_first_spelled, plain
 from corrgan.io.grid import HEAD_ROWS, Grid
-from corrgan.io.head import Head
+from corrgan.io.header import Head
+from corrgan.io.matrix_by_shape import Found
 from corrgan.io.numerals import UNCLEAR, cell_kind, is_fraction
 from corrgan.io.opening import choose
 from corrgan.matrix.faults import InvalidMatrixError

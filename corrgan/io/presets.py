@@ -16,29 +16,30 @@ class Preset:
     """What is known of a program's or a vendor's files.
 
     Attributes:
-        mark: A pattern in the file's first page.
-        unit: What divides its values.
+        rewrite: Makes its text a plain table.
+        percent: Whether its values are percent, with Ken French's codes for missing ones.
         adjusted: Whether its prices allow for splits.
-        previous: The plain name of the column of previous closes.
     """
 
     name: str = ""
-    mark: bytes = b""
-    suffix: str = ""
-    rewrite: Callable[[str], str] | None = None
     kind: str | None = None
+    rewrite: Callable[[str], str] | None = None
     orientation: str | None = None
-    missing: tuple[float, ...] = ()
-    unit: float = 1.0
+    percent: bool = False
     adjusted: bool = False
-    previous: str = ""
+
+
+NO_PRESET = Preset()
 
 
 def preset_for(path: Path, start: bytes) -> Preset:
-    for preset in _PRESETS:
-        if re.search(preset.mark, start) if preset.mark else preset.suffix == path.suffix.lower():
-            return preset
-    return Preset()
+    if re.search(rb"(?i)This file was created (by|using) .*database", start):
+        return Preset("Ken French", "returns", _first_french_table, percent=True)
+    if re.match(rb"#\s*File\s+Sub-brick\b", start):
+        return Preset("3dROIstats", "signals", _roi_stats_table)
+    if path.suffix.lower() == ".netts":
+        return Preset("AFNI", "signals", orientation="variable-by-time")
+    return Preset("AFNI", "signals") if path.suffix.lower() == ".1d" else NO_PRESET
 
 
 def _first_french_table(text: str) -> str:
@@ -57,21 +58,6 @@ def _roi_stats_table(text: str) -> str:
     names, _, body = text.partition("Sub-brick")[2].lstrip("# \t\n").partition("\n")
     rows = [line for line in body.splitlines() if not line.startswith("#")]
     return "\n".join("\t".join(line.split()) for line in [names, *rows])
-
-
-_PRESETS = (
-    Preset(
-        "Ken French",
-        rb"(?i)This file was created (by|using) .*database",
-        rewrite=_first_french_table,
-        kind="returns",
-        missing=(-99.99, -999),
-        unit=100.0,
-    ),
-    Preset("3dROIstats", rb"\A#\s*File\s+Sub-brick\b", rewrite=_roi_stats_table, kind="signals"),
-    Preset("AFNI", suffix=".1d", kind="signals"),
-    Preset("AFNI", suffix=".netts", kind="signals", orientation="variable-by-time"),
-)
 
 
 def matrix_lines(lines: list[bytes], key: str | None) -> tuple[list[bytes], str | None]:

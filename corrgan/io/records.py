@@ -11,7 +11,7 @@ import numpy as np
 from corrgan.errors import InputError, about, notify, notify_about
 from corrgan.io.columns import as_first_spelled, require_no_total
 from corrgan.io.grid import Grid
-from corrgan.io.head import find_head
+from corrgan.io.header import find_head
 from corrgan.io.layout import announce
 from corrgan.io.numerals import (
     SHEET_ERRORS,

@@ -1,13 +1,12 @@
 """A table from text, Excel or Parquet, as header rows and Arrow's columns of cells."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import wraps
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,15 +16,15 @@ from numpy.typing import NDArray
 
 from corrgan.caching import cached_property
 from corrgan.errors import InputError, notify
-from corrgan.io.cells import as_lines, opened, rest_of
-from corrgan.io.columns import from_text, plain, positions_of, require_no_total
+from corrgan.io.columns import plain, positions_of, require_no_total
 from corrgan.io.delimited import as_array, parse
-from corrgan.io.grid import Grid, split
-from corrgan.io.head import find_head
+from corrgan.io.grid import Grid
+from corrgan.io.header import header_of_series
 from corrgan.io.layout import UNSET, Layout
+from corrgan.io.lines import as_lines, opened, rest_of
 from corrgan.io.numerals import MISSING, cell_kind, to_number
 from corrgan.io.opening import PARQUET_SUFFIXES, readable_as, refuse_options
-from corrgan.io.presets import Preset, preset_for
+from corrgan.io.presets import NO_PRESET, Preset, preset_for
 from corrgan.matrix.entries import Array
 
 BLOCK_BYTES = 2**23
@@ -33,29 +32,117 @@ _OF_TEXT = ("key", "separator", "decimal", "header")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d")
 _FLOAT = pa.float64()
 
-T = TypeVar("T")
+
+class Column:
+    """Whole numbers stay text until a reader asks, so that the ticker 0700 keeps its zero.
+
+    Attributes:
+        title: What the header has above it, which may be nothing.
+        name: That, or else its number.
+        word: The title without its case, spacing and unit.
+        is_float: Whether its cells are float64 already.
+    """
+
+    def __init__(self, table: "Table", position: int) -> None:
+        self.position, self.cells = position, table.cells.column(position)
+        self.title, self.name = table.names[position], table.name(position)
+        self.word, self.is_float = plain(self.title), self.cells.type.equals(_FLOAT)
+        self._mark, self._rows_before = table.layout.decimal or ".", table.rows_before
+
+    @cached_property
+    def blanks(self) -> NDArray[np.bool_]:
+        if (cells := self.cells).type != pa.string():
+            return cells.is_null().to_numpy() if cells.null_count else np.zeros(len(cells), bool)
+        return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True).to_numpy()
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(self.blanks.all())
+
+    @cached_property
+    def first_cells(self) -> list[str]:
+        """A few that are not blank, unless they are floats."""
+        return [] if self.is_float else _as_text(self.cells[:1000]).drop_null()[:9].to_pylist()
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(cell)) for cell in self.first_cells) > len(self.first_cells)
+
+    @property
+    def holds_dates(self) -> bool:
+        return self.mostly(lambda cell: cell_kind(cell) == "date")
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether it holds words or dates, and no number, with or without a unit."""
+        kinds = set(map(cell_kind, self.first_cells))
+        if not self.is_float and "number" not in kinds and kinds != {"date"}:
+            cells = self.labels.categories[:1000].tolist()
+            kinds = {cell_kind(re.sub(r"(?<=\d) \D+$", "", cell)) for cell in cells}
+        return "number" not in kinds and bool(kinds - {None})
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        """With null for blank cells."""
+        return _as_text(self.cells)
+
+    @cached_property
+    def labels(self) -> pd.Categorical:
+        """Its texts in the order in which they come, and each row's number among them."""
+        column = self.cells.dictionary_encode(null_encoding="encode").combine_chunks()
+        codes, texts = pd.factorize(_as_text(column.dictionary).to_pandas())
+        return pd.Categorical.from_codes(codes[column.indices.to_numpy()], texts, validate=False)
+
+    @cached_property
+    def known(self) -> Array | None:
+        """Its finite values; None if it holds a word, as labels such as 7203, AAPL do."""
+        if self.is_text:
+            return None
+        values, words = self._parsed()
+        return None if words else values[np.isfinite(values)]
+
+    def numbers(self) -> Array:
+        """With NaN for what is missing. A word is refused."""
+        if self.is_text:
+            raise InputError(f"column {self.name} holds text; choose columns of numbers")
+        values, words = self._parsed()
+        # Among fractions, SAS, Stata and CRSP write a letter for why a value is missing.
+        codes = r"[A-Z]|\.[A-Za-z]" if words and (np.nan_to_num(values) % 1).any() else ""
+        if stray := next((cell for cell in words if not re.fullmatch(codes, cell)), None):
+            raise InputError(
+                f"column {self.name} holds {stray[:40]!r} in data row "
+                f"{self._rows_before + pc.index(self.text, stray).as_py() + 1}, which is "
+                f"not a number with the decimal mark {self._mark!r}; correct or empty that cell"
+            )
+        if words:
+            notify(f"took the codes {', '.join(words)} in column {self.name} as missing")
+        return values
+
+    def _parsed(self) -> tuple[Array, list[str]]:
+        """With NaN for the words, and those words. Arrow takes the columns of bare numbers."""
+        if self.is_float or self._mark == ".":
+            with suppress(pa.ArrowInvalid):
+                return self.cells.cast(_FLOAT).to_numpy(), []
+        text = _as_text(self.cells)
+        text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
+        with suppress(pa.ArrowInvalid):
+            if self._mark == "." or not pc.any(pc.match_substring(text, ".")).as_py():
+                return pc.replace_substring(text, self._mark, ".").cast(_FLOAT).to_numpy(), []
+        spellings = text.unique()
+        numbers = {cell: to_number(cell or "", self._mark) for cell in spellings.to_pylist()}
+        values = np.array(list(numbers.values()), np.float64)[pc.index_in(text, spellings)]
+        return values, [cell for cell, number in numbers.items() if number is None]
 
 
-def _remembered(method: Callable[["Table", int], T]) -> Callable[["Table", int], T]:
-    @wraps(method)
-    def remembering(table: "Table", position: int) -> T:
-        if (key := (method.__name__, position)) not in table.memory:
-            table.memory[key] = method(table, position)
-        return table.memory[key]
-
-    return remembering
+Columns = list[Column]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Whole numbers stay text until a reader asks, so that the ticker 0700 keeps its zero."""
-
     cells: pa.Table
     header: list[list[str]]
     layout: Layout = UNSET
-    preset: Preset = field(default_factory=Preset)
+    preset: Preset = NO_PRESET
     rows_before: int = 0
-    memory: dict[tuple[str, int], Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return self.cells.num_rows
@@ -67,142 +154,58 @@ class Table:
         return max(self.header, key=lambda row: len(set(row) - {""}), default=blank)
 
     @cached_property
-    def words(self) -> list[str]:
-        return list(map(plain, self.names))
-
-    @cached_property
-    def spelled(self) -> set[int]:
-        """The columns that are not float64 yet."""
-        return {j for j, kind in enumerate(self.cells.schema.types) if not kind.equals(_FLOAT)}
+    def columns(self) -> Columns:
+        return [Column(self, j) for j in range(len(self.names))]
 
     def name(self, position: int) -> str:
         return self.names[position] or str(position + 1)
 
-    def position(self, name: object, option: str) -> int:
-        """Of the column that an option names. A nameless one goes by its number."""
-        names = list(map(self.name, range(len(self.names))))
+    def column(self, name: object, option: str) -> Column:
+        """The one that an option names."""
+        names = [column.name for column in self.columns]
         alike = [own for own in names if plain(own) == plain(name) != ""]
-        return positions_of(alike if len(alike) == 1 else [name], names, option)[0]
+        return self.columns[positions_of(alike if len(alike) == 1 else [name], names, option)[0]]
 
     def select(self, positions: list[int], names: list[str]) -> "Table":
         return replace(self, cells=self.cells.select(positions), header=[names])
 
-    def blanks(self, position: int) -> NDArray[np.bool_]:
-        if (cells := self.cells[position]).type != pa.string():
-            return cells.is_null().to_numpy() if cells.null_count else np.zeros(len(self), bool)
-        return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True).to_numpy()
-
-    def is_empty(self, position: int) -> bool:
-        return bool(self.blanks(position).all())
-
-    @_remembered
-    def first_cells(self, position: int) -> list[str]:
-        """A few that are not blank, of a column that is no plain numbers."""
-        if position not in self.spelled:
-            return []
-        return _as_text(self.cells[position][:1000]).drop_null()[:9].to_pylist()
-
-    def mostly(self, position: int, test: Callable[[str], object]) -> bool:
-        cells = self.first_cells(position)
-        return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
-
-    def holds_dates(self, position: int) -> bool:
-        return self.mostly(position, lambda cell: cell_kind(cell) == "date")
-
-    @_remembered
-    def is_text(self, position: int) -> bool:
-        """Whether a column holds words or dates, and no number, with or without a unit."""
-        kinds = set(map(cell_kind, self.first_cells(position)))
-        if position in self.spelled and "number" not in kinds and kinds != {"date"}:
-            cells = _as_text(self.cells[position].unique()[:1000]).drop_null().to_pylist()
-            kinds = {cell_kind(re.sub(r"(?<=\d) \D+$", "", cell)) for cell in cells}
-        return "number" not in kinds and bool(kinds - {None})
-
-    @_remembered
-    def text(self, position: int) -> pa.ChunkedArray:
-        """A column as text, with null for blank cells."""
-        return _as_text(self.cells[position])
-
-    @_remembered
-    def labels(self, position: int) -> pd.Categorical:
-        """A column's texts in the order in which they come, and each row's number among them."""
-        column = self.cells[position].dictionary_encode(null_encoding="encode").combine_chunks()
-        codes, texts = pd.factorize(_as_text(column.dictionary).to_pandas())
-        return pd.Categorical.from_codes(codes[column.indices.to_numpy()], texts, validate=False)
-
-    def keys(self, positions: list[int]) -> NDArray[np.intp]:
-        """A number from 0 up for each set of labels in these columns; -1 where one is blank."""
-        keys = np.zeros(len(self), np.intp)
-        for n, labels in enumerate(map(self.labels, positions)):
-            known = (keys >= 0) & (labels.codes >= 0)
-            keys = np.where(known, keys * len(labels.categories) + labels.codes, -1)
-            if n:
-                keys[known] = pd.factorize(keys[known])[0]
-        return keys
-
-    def distinct(self, positions: list[int]) -> int:
-        return int(self.keys(positions).max(initial=-1)) + 1
-
     def numbers(self, position: int) -> Array | None:
-        """A column as float64, or None for one of words or dates. A mixture is refused."""
-        if self.is_text(position):
-            return None
-        values, words = self._parsed(position)
-        # Among fractions, SAS, Stata and CRSP write a letter for why a value is missing.
-        codes = r"[A-Z]|\.[A-Za-z]" if words and (np.nan_to_num(values) % 1).any() else ""
-        if stray := next((cell for cell in words if not re.fullmatch(codes, cell)), None):
-            raise InputError(
-                f"column {self.name(position)} holds {stray[:40]!r} in data row "
-                f"{self.rows_before + pc.index(self.text(position), stray).as_py() + 1}, which is "
-                f"not a number with the decimal mark {self._mark!r}; correct or empty that cell"
-            )
-        if words:
-            notify(f"took the codes {', '.join(words)} in column {self.name(position)} as missing")
-        return values
+        return None if (column := self.columns[position]).is_text else column.numbers()
 
-    @_remembered
-    def known(self, position: int) -> Array | None:
-        """A column's finite values; None if it holds a word, as labels such as 7203, AAPL do."""
-        if self.is_text(position):
-            return None
-        values, words = self._parsed(position)
-        return None if words else values[np.isfinite(values)]
-
-    def array(self, positions: list[int]) -> Array:
-        """Columns of numbers as one time-by-variable array."""
-        cells = self.cells.select(positions)
-        if not self.spelled.isdisjoint(positions):
-            columns = cells.columns
-            for n, j in enumerate(positions):
-                if j in self.spelled and (numbers := self.numbers(j)) is None:
-                    raise InputError(f"column {self.name(j)} holds text; choose columns of numbers")
-                columns[n] = pa.array(numbers) if j in self.spelled else columns[n]
-            cells = pa.table(columns, cells.column_names)
-        return as_array(cells)
+    def array(self, positions: Sequence[int]) -> Array:
+        columns = [self.columns[j] for j in positions]
+        return values_of(columns) if columns else np.empty((len(self), 0))
 
     def require_no_totals(self) -> None:
-        for j in filter(self.is_text, sorted(self.spelled)):
-            require_no_total(self.text(j).to_pylist())
+        for column in self.columns:
+            if column.is_text:
+                require_no_total(column.text.to_pylist())
 
-    @property
-    def _mark(self) -> str:
-        return self.layout.decimal or "."
 
-    def _parsed(self, position: int) -> tuple[Array, list[str]]:
-        """With NaN for the words, and those words. Arrow takes the columns of bare numbers."""
-        column = self.cells[position]
-        if position not in self.spelled or self._mark == ".":
-            with suppress(pa.ArrowInvalid):
-                return column.cast(_FLOAT).to_numpy(), []
-        text = _as_text(column)
-        text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
-        with suppress(pa.ArrowInvalid):
-            if self._mark == "." or not pc.any(pc.match_substring(text, ".")).as_py():
-                return pc.replace_substring(text, self._mark, ".").cast(_FLOAT).to_numpy(), []
-        spellings = text.unique()
-        numbers = {cell: to_number(cell or "", self._mark) for cell in spellings.to_pylist()}
-        values = np.array(list(numbers.values()), np.float64)[pc.index_in(text, spellings)]
-        return values, [cell for cell, number in numbers.items() if number is None]
+def titled(columns: Columns, *words: str) -> Columns:
+    """Those under one of these words, in the order of the words."""
+    found = (column for column in columns if column.word in words)
+    return sorted(found, key=lambda column: words.index(column.word))
+
+
+def values_of(columns: Columns) -> Array:
+    """Their numbers, as one time-by-variable array."""
+    cells = [each.cells if each.is_float else pa.array(each.numbers()) for each in columns]
+    return as_array(pa.table(cells, [""] * len(cells)))
+
+
+def row_keys(columns: Columns) -> NDArray[np.integer]:
+    """A number from 0 up for each set of labels in these columns; -1 where one is blank."""
+    keys = columns[0].labels.codes.astype(np.intp)
+    for labels in (column.labels for column in columns[1:]):
+        known = (keys >= 0) & (labels.codes >= 0)
+        keys = np.where(known, keys * len(labels.categories) + labels.codes, -1)
+        keys[known] = pd.factorize(keys[known])[0]
+    return keys
+
+
+def key_count(columns: Columns) -> int:
+    return int(row_keys(columns).max(initial=-1)) + 1
 
 
 def _as_text(cells: Any) -> Any:
@@ -228,19 +231,7 @@ def read_blocks(path: Path, given: Layout = UNSET, whole: bool = False) -> Itera
         if (preset := preset_for(path, start[:2000])).rewrite:
             start = preset.rewrite("\n".join((start + file.read()).decode().splitlines())).encode()
         grid = Grid(path, given, lines := as_lines(start))
-        if (first := find_head(grid, given.header).first) is None or first == len(grid):
-            raise InputError(
-                "found no rows of numbers; expected a table with a column per variable"
-                if len(grid)
-                else "the file is empty"
-            )
-        while (
-            first
-            and "nan" in (row := [*map(str.lower, grid.row(first - 1))])
-            and not any(map(cell_kind, row))
-        ):
-            first -= 1  # before any variable has a value, as in the first row of returns
-        header = [] if given.header is False else _header(grid, first)
+        header, first = header_of_series(grid, given.header)
         layout = grid.layout("a header" if header else "no header", header=bool(header))
         types = _types(grid, first, given)
         body, rows = b"".join(lines[grid.places[first] :]), 0
@@ -260,45 +251,6 @@ def _types(grid: Grid, first: int, given: Layout) -> list[str]:
         "double" if fraction.fullmatch(cell) else stamps if _STAMP.fullmatch(cell) else "string"
         for cell in last[-1]
     ]
-
-
-def _header(grid: Grid, first: int) -> list[list[str]]:
-    """The rows that stand right above the data and are as wide, as yfinance has three."""
-    header, data = list[list[str]](), grid.row(first)
-    for line in (line.decode().rstrip("\r\n") for line in reversed(grid.lines[:first])):
-        if line.count('"') % 2 and not line.startswith("#"):
-            raise InputError(f"a quoted cell spans several lines at {line[:60]!r}; put it on one")
-        row = split(line.removeprefix("#"), grid.separator)
-        if grid.separator == " " and len(row) >= len(
-            data
-        ):  # names such as Lo 30 are set wider apart
-            wider = re.split(r"\s\s+", line.removeprefix("#").strip())
-            row = wider if len(_fitted(wider, data)) == len(data) and '"' not in line else row
-        if len(row := _fitted(row, data)) == len(data):
-            header.insert(0, [from_text(cell.removeprefix("#")) for cell in row])
-        elif header or len(row) <= 1 or line.startswith("#"):
-            break
-        else:
-            raise InputError(
-                f"the line {line[:60]!r} has {len(row)} cells, but the row below it has "
-                f"{len(data)}; give every column a name, or remove that line"
-            )
-    # Only a name above most columns makes a header: a spreadsheet pads its titles too.
-    named = any(2 * sum(map(bool, row)) >= sum(map(bool, data)) for row in header)
-    return header if named else []
-
-
-def _fitted(row: list[str], data: list[str]) -> list[str]:
-    """A header row without the ways in which writers make it a cell longer or shorter."""
-    if len(row) > len(data) and not any(row[len(data) :]):
-        return row[: len(data)]
-    if len(row) != len(data) - 1 or len(row) < 2:
-        return row
-    if not data[-1]:
-        return [*row, ""]
-    # R writes no name above its row names, nor Ken French above his dates.
-    labels = re.fullmatch(r"1|(19|20)\d\d[01]\d(\d\d)?", data[0]) or cell_kind(data[0]) != "number"
-    return ["", *row] if labels else row
 
 
 def _parquet_blocks(path: Path, whole: bool) -> Iterator[Table]:

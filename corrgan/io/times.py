@@ -16,8 +16,8 @@ from corrgan.io.dates import (
     iso_dates,
     parse_dates,
 )
-from corrgan.io.options import Options
-from corrgan.io.table import Table
+from corrgan.io.opening import refuse_options
+from corrgan.io.table import Column, Columns, Table, key_count, titled
 from corrgan.matrix.entries import Array
 
 DATES = ("date", "dates", "datetime", "tradedate", "datum", "fecha", "timestamp")
@@ -28,45 +28,42 @@ _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.mont
 _BARE_DATE, _BARE_CLOCK = re.compile(r"(19|20)\d{6}"), re.compile(r"[0-2]\d([0-5]\d){2}")
 
 
-def find_time(table: Table, free: list[int], options: Options, financial: bool) -> list[int]:
+def find_time(table: Table, free: Columns, given: object, financial: bool) -> Columns:
     """One column; or a date and a clock; or a year and its parts; or none."""
-    if options.time is False:
+    if given is False:
         return []
-    words = table.words
-    named = sorted((j for j in free if words[j] in TIMES), key=lambda j: TIMES.index(words[j]))
-    ranked = dict.fromkeys(named + [j for j in free if j in table.spelled or "date" in words[j]])
-    clocks = [j for j in ranked if table.mostly(j, CLOCK.fullmatch)]
-    dated = [j for j in ranked if table.holds_dates(j) and j not in clocks]
-    parts = _year_and_parts(table, {words[j]: j for j in named})
-    if options.time is not None:
-        found = [table.position(options.time, "time")]
-    elif not (found := dated or parts or [j for j in ranked if fits_time(table, j)]):
-        found = [j for j in clocks if table.first_cells(j)[0].count(":") > 1]
+    named = titled(free, *TIMES)
+    ranked = dict.fromkeys(named + [c for c in free if not c.is_float or "date" in c.word])
+    clocks = [c for c in ranked if c.mostly(CLOCK.fullmatch)]
+    dated = [c for c in ranked if c.holds_dates and c not in clocks]
+    parts = _year_and_parts({c.word: c for c in named})
+    if given is not None:
+        found = [table.column(given, "time")]
+    elif not (found := dated or parts or list(filter(fits_time, ranked))):
+        found = [c for c in clocks if c.first_cells[0].count(":") > 1]
         found = found or _unnamed_time(table, free, financial)
     if not found:
-        for j in (j for j in named if words[j] in DATES + _MEASURED and not table.is_text(j)):
-            name = table.names[j]
+        for name in (c.title for c in named if c.word in DATES + _MEASURED and not c.is_text):
             notify(f"took {name} as a variable, its values being in no order; see the time option")
         return []
-    first = found[0]
-    if parts[:1] == [first]:
+    if parts[:1] == [first := found[0]]:
         return parts
-    clocks = [j for j in clocks if words[j] == "time" or (not table.header and j == first + 1)]
+    beside = None if table.header else first.position + 1
+    clocks = [c for c in clocks if c.word == "time" or c.position == beside]
     # Stooq gives daily bars a clock such as 000000 too, which never moves.
-    bare = (j for j in named if words[j] == "time" and table.mostly(j, _BARE_CLOCK.fullmatch))
-    clocks += [j for j in bare if table.distinct([j]) > 1]
-    day = first in dated or table.mostly(first, _BARE_DATE.fullmatch)
-    return [first, *clocks[:1]] if day else [first]
+    bare = (c for c in named if c.word == "time" and c.mostly(_BARE_CLOCK.fullmatch))
+    clocks += [c for c in bare if key_count([c]) > 1]
+    return [first, *clocks[:1]] if first in dated or first.mostly(_BARE_DATE.fullmatch) else [first]
 
 
-def fits_time(table: Table, position: int) -> bool:
-    """Whether a column is named as a time and counts like one. DAY and TIME are tickers too."""
-    if (word := table.words[position]) not in TIMES:  # Date.1 and Date_AAPL must spell dates
-        values = table.known(position) if re.search("^date|date$", word) else None
+def fits_time(column: Column) -> bool:
+    """Whether it is named as a time and counts like one. DAY and TIME are tickers too."""
+    if (word := column.word) not in TIMES:  # Date.1 and Date_AAPL must spell dates
+        values = column.known if word.startswith("date") or word.endswith("date") else None
         return values is not None and advances(values, 0.9) and calendar_dates(values) is not None
-    if (values := table.known(position)) is None:
+    if (values := column.known) is None:
         digits = re.compile(r"\d" if word in DATES + _MEASURED else r"\d{4}")
-        return word in DATES + _MEASURED + PERIODS and table.mostly(position, digits.search)
+        return word in DATES + _MEASURED + PERIODS and column.mostly(digits.search)
     if len(values) == 0 or (word in DATES and is_whole(values) and values.min() > 1e4):
         return len(values) > 0
     dates = calendar_dates(values) if word in DATES + PERIODS else None
@@ -80,37 +77,36 @@ def fits_time(table: Table, position: int) -> bool:
     return from_zero or (even and (counts == counts.max()).mean() >= 0.75)
 
 
-def time_axis(table: Table, time: list[int], date_format: str | None, financial: bool) -> pd.Index:
+def time_axis(time: Columns, date_format: str | None, financial: bool) -> pd.Index:
     """The time of each row. None of them is blank."""
     first, *others = time
-    if not others and (date_format in EPOCHS or (not date_format and not table.is_text(first))):
-        values = table.known(first)
-        if values is not None and len(values) < len(table):
-            row = np.isfinite(table.array([first])).argmin() + 1
+    may_count = not others and date_format in (None, *EPOCHS)
+    if may_count and (values := first.known) is not None:
+        if len(values) < len(first.cells):
+            row = np.isfinite(first.numbers()).argmin() + 1
             raise InputError(f"data row {row} has no time; fill it in")
-        if values is not None:
-            dated = date_format or financial or table.words[first] in DATES + PERIODS
-            dates = dates_from_numbers(values, date_format) if dated else None
-            return pd.Index(values, name="time") if dates is None else dates.rename("date")
-    if not (others or date_format) and (dates := iso_dates(table.cells[first])) is not None:
+        dated = date_format or financial or first.word in DATES + PERIODS
+        dates = dates_from_numbers(values, date_format) if dated else None
+        return pd.Index(values, name="time") if dates is None else dates.rename("date")
+    if not (others or date_format) and (dates := iso_dates(first.cells)) is not None:
         return dates.rename("date")
-    text, *parts = (table.text(j).to_pandas() for j in time)
-    if parts and table.words[first] == "year":
-        Options(date_format=date_format).refuse(["date_format"], "a year and its parts")
+    text, *parts = (column.text.to_pandas() for column in time)
+    if parts and first.word == "year":
+        refuse_options("a year and its parts", date_format=date_format)
         parts = [part.str.lower().str[:3].replace(_MONTHS).str.strip("q.") for part in parts]
-        joint = "q" if table.words[others[0]] == "quarter" else "-"
+        joint = "q" if others[0].word == "quarter" else "-"
         text = text.str.removesuffix(".0").str.cat(parts, sep=joint)
     elif parts:
         text = text + " " + parts[0]
     return parse_dates(text, date_format).rename("date")
 
 
-def _year_and_parts(table: Table, named: dict[str, int]) -> list[int]:
+def _year_and_parts(named: dict[str, Column]) -> Columns:
     def within(word: str, low: int, high: int) -> bool:
         if word not in named:
             return False
-        if (values := table.known(j := named[word])) is None:
-            return table.mostly(j, lambda cell: cell[:3].lower() in _MONTHS or cell[0] in "Qq")
+        if (values := named[word].known) is None:
+            return named[word].mostly(lambda cell: cell[:3].lower() in _MONTHS or cell[0] in "Qq")
         return _are_within(values, low, high)
 
     if not within("year", 1000, 2999):
@@ -124,23 +120,24 @@ def _are_within(values: Array, low: int, high: int) -> bool:
     return is_whole(values) and len(values) > 0 and low <= values.min() <= values.max() <= high
 
 
-def _unnamed_time(table: Table, free: list[int], financial: bool) -> list[int]:
+def _unnamed_time(table: Table, free: Columns, financial: bool) -> Columns:
     """An outer column that no name gives away, but that runs as no measured series does."""
-    for j in sorted({0, len(table.names) - 1}.intersection(free)):
-        if (values := table.known(j)) is None or len(values) < 3:
+    for column in (table.columns[0], table.columns[-1]):
+        if column not in free or (values := column.known) is None or len(values) < 3:
             continue
         if financial and evident_dates(values) is not None:
-            return [j]
+            return [column]
         if not advances(values, 1, strictly=True):
             continue
-        if not j and table.header and table.words[0] in ("", "unnamed0", "index", "t", "tr"):
-            return [j]
+        is_first = column.position == 0
+        if is_first and table.header and column.word in ("", "unnamed0", "index", "t", "tr"):
+            return [column]
         even = len(values) >= 10 and _is_even(values, 0.75 if is_whole(values) else 1)
         # A cash account grows evenly too, but not in whole numbers.
-        counted = even and not j and (not financial or is_whole(values) or values[0] <= 1)
+        counted = even and is_first and (not financial or is_whole(values) or values[0] <= 1)
         if counted or (_are_within(values, 1700, 2200) and abs(np.diff(values)).min() == 1):
-            notify(f"took column {table.name(j)} as the time, for its steps; see the time option")
-            return [j]
+            notify(f"took column {column.name} as the time, for its steps; see the time option")
+            return [column]
     return []
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from corrgan.errors import InputError, name_some, notify, notify_about
-from corrgan.io.by_shape import MOST_KEYS, Found, margin, with_subjects
 from corrgan.io.grid import HEAD_ROWS, Grid, ends
+from corrgan.io.matrix_by_shape import MOST_KEYS, Found, margin, with_subjects
 from corrgan.io.numerals import cell_kind, is_fraction, may_be_names
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct, folded, require_same_variables, unless_counted

@@ -1,5 +1,6 @@
 """Tell the title, the header and the data apart, in a table of series, matrices or records."""
 
+import re
 from collections import Counter
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -7,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.io.grid import Grid, ends
+from corrgan.io.columns import from_text
+from corrgan.io.grid import Grid, ends, split
 from corrgan.io.numerals import cell_kind, to_number
 
 Kinds = list[str | None]
@@ -23,11 +25,8 @@ class Head(NamedTuple):
 
     def named(self) -> "Head":
         """With the first row of numbers as its header, if it has no other."""
-        return (
-            Head(self.first, self.first + 1)
-            if self.top is None and self.first is not None
-            else self
-        )
+        is_bare = self.top is None and self.first is not None
+        return Head(self.first, (self.first or 0) + 1) if is_bare else self
 
 
 def find_head(grid: Grid, header: bool | None = False) -> Head:
@@ -72,6 +71,58 @@ def find_head(grid: Grid, header: bool | None = False) -> Head:
         top = None if header else top
     dated = ("date", "date") in zip(map(cell_kind, rows[first]), usual, strict=False)
     return Head(top, first).named() if header and not dated else Head(top, first)
+
+
+def header_of_series(grid: Grid, header: bool | None) -> tuple[list[list[str]], int]:
+    """The rows of names, and the first row of data."""
+    if (first := find_head(grid, header).first) is None or first == len(grid):
+        raise InputError(
+            "found no rows of numbers; expected a table with a column per variable"
+            if len(grid)
+            else "the file is empty"
+        )
+    while first and "nan" in map(str.lower, row := grid.row(first - 1)):
+        if any(map(cell_kind, row)):
+            break
+        first -= 1  # before any variable has a value, as in the first row of returns
+    return [] if header is False else _rows_above(grid, first), first
+
+
+def _rows_above(grid: Grid, first: int) -> list[list[str]]:
+    """The rows that stand right above the data and are as wide, as yfinance has three."""
+    header, data = list[list[str]](), grid.row(first)
+    for line in (line.decode().rstrip("\r\n") for line in reversed(grid.lines[:first])):
+        if line.count('"') % 2 and not line.startswith("#"):
+            raise InputError(f"a quoted cell spans several lines at {line[:60]!r}; put it on one")
+        row = split(line.removeprefix("#"), grid.separator)
+        if grid.separator == " " and len(row) >= len(data):  # names like Lo 30 stand wider apart
+            wider = re.split(r"\s\s+", line.removeprefix("#").strip())
+            row = wider if len(_fitted(wider, data)) == len(data) and '"' not in line else row
+        if len(row := _fitted(row, data)) == len(data):
+            header.insert(0, [from_text(cell.removeprefix("#")) for cell in row])
+        elif header or len(row) <= 1 or line.startswith("#"):
+            break
+        else:
+            raise InputError(
+                f"the line {line[:60]!r} has {len(row)} cells, but the row below it has "
+                f"{len(data)}; give every column a name, or remove that line"
+            )
+    # Only a name above most columns makes a header: a spreadsheet pads its titles too.
+    named = any(2 * sum(map(bool, row)) >= sum(map(bool, data)) for row in header)
+    return header if named else []
+
+
+def _fitted(row: list[str], data: list[str]) -> list[str]:
+    """A header row without the ways in which writers make it a cell longer or shorter."""
+    if len(row) > len(data) and not any(row[len(data) :]):
+        return row[: len(data)]
+    if len(row) != len(data) - 1 or len(row) < 2:
+        return row
+    if not data[-1]:
+        return [*row, ""]
+    # R writes no name above its row names, nor Ken French above his dates.
+    labels = re.fullmatch(r"1|(19|20)\d\d[01]\d(\d\d)?", data[0]) or cell_kind(data[0]) != "number"
+    return ["", *row] if labels else row
 
 
 def _is_comment(row: list[str]) -> bool:

@@ -1,8 +1,9 @@
-"""Read a table as recordings, in the layout that is inferred for it."""
+"""Read a table as recordings, by the roles of its columns."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,19 @@ import pandas as pd
 import pyarrow as pa
 
 from corrgan.errors import InputError, held_notices
-from corrgan.io.alignment import ticker_of
-from corrgan.io.cells import sheets_in
+from corrgan.io.alignment import once_each, pivoted, side_by_side, ticker_of
 from corrgan.io.dates import has_zone, iso_dates
 from corrgan.io.delimited import as_array, parse
 from corrgan.io.grid import SEPARATORS, split
-from corrgan.io.inference import Roles, infer_layout
 from corrgan.io.layout import Layout
+from corrgan.io.lines import sheets_in
 from corrgan.io.opening import PLAIN_SUFFIXES, SHEET_SUFFIXES
 from corrgan.io.options import Options, Recording
 from corrgan.io.orientation import require_no_matrix
-from corrgan.io.reshaping import once_each, pivoted, side_by_side
+from corrgan.io.plain_table import as_plain_table
+from corrgan.io.roles import Roles
 from corrgan.io.spikes import spike_recordings
-from corrgan.io.table import Table, read_table
+from corrgan.io.table import Columns, Table, read_table, row_keys, values_of
 from corrgan.io.times import time_axis
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import distinct
@@ -59,18 +60,17 @@ def read_alike(files: list[Path], options: Options) -> dict[Path, list[Recording
         if len(small) < 4 or options.kind == "spikes":
             return {}
         first = read_table(small[0], Layout.among(options))
-        table, roles = infer_layout(first, options)
+        roles = Roles(table := as_plain_table(first, options), options)
         keys = roles.variable + roles.subject + roles.runs + roles.condition + roles.previous
-        if (
-            not (notices or keys or roles.times[1:] or first.preset.name)
-            and table.cells is first.cells
-        ):
+        is_plain = table.cells is first.cells and not (keys or first.preset.name or notices)
+        if is_plain and not roles.series[1:]:
             return dict(_in_one_parse(small, table, roles))
     return {}
 
 
 def _in_one_parse(files: list[Path], first: Table, roles: Roles) -> Iterator[tuple[Path, Any]]:
-    (time, used), layout, names = roles.times[0], first.layout, pd.Index(roles.names.values())
+    time, used = ([column.position for column in own] for own in roles.series[0])
+    layout, names = roles.layout, pd.Index(roles.names.values())
     texts = {file: file.read_bytes().partition(b"\n") for file in files}
     top, separator = texts[files[0]][0], SEPARATORS[layout.separator or ""]
     named = first.header == [split(top.decode("utf-8-sig"), separator)]
@@ -84,7 +84,7 @@ def _in_one_parse(files: list[Path], first: Table, roles: Roles) -> Iterator[tup
     daily = days is not None and days.is_normalized and not days.hasnans
     if len(cells) != stops[-1] or cells[used[0]].type != pa.float64() or daily != bool(time):
         return
-    values, splits = as_array(cells.select(used)), "name" if roles.adjusted else "ask"
+    values, splits = as_array(cells.select(used)), roles.splits
     for file, rows in zip(bodies, map(slice, [0, *stops], stops), strict=True):
         own, index = values[rows], None if days is None else days[rows].rename("date")
         frame = pd.DataFrame(own, index, names if roles.names else [ticker_of(file)], copy=False)
@@ -101,41 +101,37 @@ def _read(path: Path, options: Options, ticker: str) -> list[Recording]:
         options.refuse(["time", "orientation", "date_format"], "spike times")
         parts = spike_recordings(_cells(table), options)
         return [replace(part, layout=table.layout) for part in parts]
-    table, roles = infer_layout(table, options)
-    parts = [
-        part for own in roles.times for part in _recordings(table, roles, *own, ticker, options)
-    ]
-    if roles.times[1:]:
+    roles = Roles(table := as_plain_table(table, options), options)
+    parts = [p for own in roles.series for p in _recordings(table, roles, *own, ticker, options)]
+    if roles.series[1:]:
         return [replace(parts[0], frame=side_by_side([part.frame for part in parts]))]
     return parts
 
 
 def _recordings(
-    table: Table, roles: Roles, time: list[int], used: list[int], ticker: str, options: Options
+    table: Table, roles: Roles, time: Columns, used: Columns, ticker: str, options: Options
 ) -> Iterator[Recording]:
     """One for each subject's run."""
-    owners, values = roles.subject + roles.runs, table.array(used + roles.previous)
-    if (preset := table.preset).missing:
-        values = np.where(np.isin(values, preset.missing), np.nan, values / preset.unit)
-    table, values = _filled_rows(table, values, time + owners + roles.variable + roles.condition)
+    keys = [time, roles.subject + roles.runs, roles.variable, roles.condition]
+    values = values_of(used + roles.previous)
+    if table.preset.percent:
+        values = np.where(np.isin(values, (-99.99, -999)), np.nan, values / 100)
+    if not (filled := _filled_rows(values, [*chain(*keys)])).all():
+        columns, values = replace(table, cells=table.cells.filter(filled)).columns, values[filled]
+        keys = [[columns[column.position] for column in own] for own in keys]
+    time, owners, variable, condition = keys
     if not time:
         _require_no_sums(values)
-    index = time_axis(table, time, table.layout.date_format, roles.financial) if time else None
-    names = [roles.names.get(j, ticker) for j in used + roles.previous]
+    index = time_axis(time, roles.layout.date_format, roles.financial) if time else None
+    names = [roles.names.get(column, ticker) for column in used + roles.previous]
     frame = pd.DataFrame(values, index, names, copy=False)
-    zoned = bool(time) and has_zone(str(table.cells[time[-1]][0]).strip())
-    keys = table.keys(owners) if owners else None
-    for rows in [slice(None)] if keys is None else frame.groupby(keys).indices.values():
-        own = frame.iloc[rows]
+    for rows in frame.groupby(row_keys(owners)).indices.values() if owners else [slice(None)]:
+        own, labels = frame.iloc[rows], [column.labels[rows][0] for column in owners]
         parts = [own.iloc[:, :1], own.iloc[:, 1:]] if roles.previous else [own]
-        for j in roles.variable:
-            variables = table.labels(j)[rows]
-            parts = [pivoted(part.iloc[:, 0], variables, options.columns) for part in parts]
+        for column in variable:
+            parts = [pivoted(p.iloc[:, 0], column.labels[rows], options.columns) for p in parts]
         wide, *previous = map(once_each, parts)
-        labels = [table.labels(j)[rows][0] for j in owners]
-        conditions = [
-            pd.Series(np.array(table.labels(j)[rows]), own.index) for j in roles.condition
-        ]
+        conditions = [pd.Series(np.array(column.labels[rows]), own.index) for column in condition]
         yield Recording(
             wide,
             roles.kind,
@@ -144,29 +140,26 @@ def _recordings(
             subject="".join(labels[: len(roles.subject)]),
             run=tuple(labels[len(roles.subject) :]),
             previous=previous[0] if previous else None,
-            zoned=zoned,
-            splits="name" if roles.adjusted else "ask",
-            layout=table.layout,
+            zoned=bool(time) and has_zone(str(time[-1].cells[0]).strip()),
+            splits=roles.splits,
+            layout=roles.layout,
         )
 
 
-def _filled_rows(table: Table, values: Array, keys: list[int]) -> tuple[Table, Array]:
-    """Without the empty rows. Each of the others must have its time and its labels."""
-    gaps = {j: table.blanks(j) for j in keys}
-    if gaps and not any(map(np.any, gaps.values())):
-        return table, values
-    rows = ~np.logical_and.reduce([np.isnan(values).all(axis=1), *gaps.values()])
+def _filled_rows(values: Array, keys: Columns) -> np.ndarray:
+    """Those that are not empty. Each of them must have its time and its labels."""
+    if keys and not any(column.blanks.any() for column in keys):
+        return np.ones(len(values), bool)
+    rows = ~np.logical_and.reduce([np.isnan(values).all(axis=1), *(each.blanks for each in keys)])
     if not rows.any():
         raise InputError("the table holds no values")
-    for j, blank in gaps.items():
-        if (blank & rows).any():
+    for column in keys:
+        if (lacking := column.blanks & rows).any():
             raise InputError(
-                f"data row {(blank & rows).argmax() + 1} has values, but nothing in column "
-                f"{table.name(j)}; fill it in or remove the row"
+                f"data row {lacking.argmax() + 1} has values, but nothing in column "
+                f"{column.name}; fill it in or remove the row"
             )
-    if rows.all():
-        return table, values
-    return replace(table, cells=table.cells.filter(rows)), values[rows]
+    return rows
 
 
 def _require_no_sums(values: Array) -> None:
@@ -186,16 +179,13 @@ def _require_no_matrix(table: Table, orientation: str | None) -> None:
             head = replace(table, cells=table.cells.slice(skipped, 50 * dim))
             try:
                 with held_notices():
-                    values = head.array(list(range(width - dim, width)))
+                    values = head.array(range(width - dim, width))
             except InputError:  # a column with words
                 continue
             require_no_matrix(values, orientation)
 
 
 def _cells(table: Table) -> pd.DataFrame:
-    names = distinct([table.name(j) for j in range(len(table.names))])
-    cells = (
-        table.text(j).to_pandas() if table.known(j) is None else table.numbers(j)
-        for j in range(len(names))
-    )
-    return pd.DataFrame(dict(zip(names, cells, strict=True)))
+    distinct([column.name for column in table.columns])
+    cells = {c.name: c.text.to_pandas() if c.known is None else c.numbers() for c in table.columns}
+    return pd.DataFrame(cells)

@@ -10,7 +10,7 @@ import numpy as np
 
 from corrgan.errors import InputError, held_notices, notify, notify_about
 from corrgan.io.grid import HEAD_ROWS, Grid
-from corrgan.io.head import Head
+from corrgan.io.header import Head
 from corrgan.io.numerals import cell_kind, may_be_names
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, distinct, rows_in_column_order, unless_counted
