@@ -67,9 +67,8 @@ def without_days_of_rest(prices: pd.DataFrame, filled_too: bool) -> pd.DataFrame
 def without_holidays(prices: pd.DataFrame) -> pd.DataFrame:
     """Without the dates on which half of the assets were closed, so that returns line up."""
     missing = np.isnan(prices.to_numpy())
-    if not missing.any():
+    if not missing.any() or not (away := holidays(missing)).any():
         return prices
-    away = holidays(missing)
     counts = away.sum(axis=1)
     closed = (counts > 0) & (counts >= (~missing).sum(axis=1))
     notify_about(

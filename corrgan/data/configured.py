@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from corrgan.data.covariates import covariates_by_subject, subject_names
+from corrgan.data.cutting import Cutting, series_split
 from corrgan.data.recordings import raw_recordings
-from corrgan.data.series import Cutting, series_split
 from corrgan.data.sources import Source, find_files
 from corrgan.data.split import Split, share_cut, stack_split
 from corrgan.data.subjects import (

@@ -24,9 +24,10 @@ from corrgan.data.estimators import (
     estimate,
     pairwise_spearman,
 )
+from corrgan.data.frames import as_table, is_many
 from corrgan.data.gaps import complete_rows, long_columns
-from corrgan.data.inputs import as_table, is_many, within_conditions
-from corrgan.data.kinds import any_holds_prices, in_most_columns, is_price
+from corrgan.data.levels import any_holds_prices, in_most_columns, is_price
+from corrgan.data.preparation import within_conditions
 from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.alignment import with_same_variables
 from corrgan.io.options import Recording

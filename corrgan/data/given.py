@@ -10,15 +10,14 @@ import pandas as pd
 
 from corrgan.arguments import true_or_false
 from corrgan.data.covariates import covariates_for
-from corrgan.data.inputs import as_table, is_many
-from corrgan.data.kinds import in_most_columns, is_price
+from corrgan.data.cutting import Cutting, series_split
+from corrgan.data.frames import as_table, is_many, oldest_first
+from corrgan.data.levels import in_most_columns, is_price
 from corrgan.data.periods import days_apart
-from corrgan.data.series import Cutting, series_split
 from corrgan.data.split import Split, stack_split
 from corrgan.data.subjects import bids_subject
-from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.errors import InputError, about, notify_about
 from corrgan.io.columns import PEOPLE, RUNS, is_whole, plain
-from corrgan.io.frames import oldest_first
 from corrgan.io.options import FILE_OPTIONS, Options, Recording, code_values
 from corrgan.io.orientation import require_time_down_the_rows
 from corrgan.matrix.inputs import Matrices, holds_matrices
@@ -56,7 +55,7 @@ def settled(
         name = f"table {number}" if len(tables) > 1 else "the table"
         subject, owner = _subject_and_owner(getattr(table, "attrs", {}))
         with about(name, notices=len(tables) > 1):
-            frame = _in_time_order(_oriented(table, orientation))
+            frame = oldest_first(_oriented(table, orientation))
         recordings.append(Recording(frame, name=name, subject=owner))
         subjects.append(subject)
     return Tables(recordings, subjects if all(subjects) else None)
@@ -141,19 +140,6 @@ def _oriented(table: Any, orientation: str | None) -> pd.DataFrame:
             way_out = "as in overrides=['data.orientation=time-by-variable'], or name the columns"
             raise InputError(f"{error}, {way_out}") from error
     return frame
-
-
-def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
-    if frame.index.nlevels > 1 and not frame.index.is_monotonic_increasing:
-        raise InputError(
-            "the index has several levels and does not rise, so the rows may not be oldest first; "
-            "use sort_index() or, if they are, reset_index(drop=True)"
-        )
-    ordered = oldest_first(frame)
-    may_differ = ordered is not frame and len(ordered) == len(frame)
-    if may_differ and not np.array_equal(ordered, frame, equal_nan=True):
-        notify("the rows were not oldest first, and have been sorted by their dates")
-    return ordered
 
 
 def _of_tables(

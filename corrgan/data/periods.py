@@ -49,8 +49,9 @@ def without_slower_columns(frame: pd.DataFrame) -> pd.DataFrame:
     present = ~np.isnan(frame.to_numpy())
     if present.all():
         return frame
-    present = present[present.any(axis=1)]
-    counts, running = present.sum(axis=0), (present[1:] & present[:-1]).sum(axis=0)
+    if not (rows := present.any(axis=1)).all():
+        present = present[rows]
+    counts, running = (each.sum(0, np.int32) for each in (present, present[1:] & present[:-1]))
     slower = (counts > 5) & (10 * running < counts)
     if 2 * slower.sum() >= np.count_nonzero(counts) > 0:
         raise InputError(

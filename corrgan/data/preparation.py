@@ -8,9 +8,10 @@ import pandas as pd
 from corrgan.arguments import MAX_DIM
 from corrgan.data.closures import without_days_of_rest, without_holidays
 from corrgan.data.codes import without_codes, without_named_codes
-from corrgan.data.inputs import within_conditions, without_infinities
+from corrgan.data.estimators import ROUNDING
+from corrgan.data.frames import without_infinities
 from corrgan.data.jumps import without_jumps
-from corrgan.data.kinds import checked_prices, require_returns
+from corrgan.data.levels import checked_prices, require_returns
 from corrgan.data.periods import (
     compounded,
     last_prices,
@@ -26,6 +27,7 @@ from corrgan.errors import InputError, about
 from corrgan.io.dates import point_in_time
 from corrgan.io.options import FINANCIAL, Options, Recording
 from corrgan.io.spikes import looks_like_spikes
+from corrgan.matrix.batches import BATCH_ENTRIES
 
 _FRENCH_CODES = (-99.99, -999.0, -9999.0)
 
@@ -87,9 +89,32 @@ def between(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
     return frame
 
 
-def log_returns(prices: pd.DataFrame) -> pd.DataFrame:
-    series = np.diff(np.log(prices.to_numpy().T))
-    return pd.DataFrame(series.T, prices.index[1:], prices.columns, copy=False)
+def within_conditions(frame: pd.DataFrame, conditions: np.ndarray) -> pd.DataFrame:
+    """For noise correlations: scores within each condition, so that none outweighs the others."""
+    if conditions.shape != (len(frame),) or pd.isna(conditions).any():
+        raise InputError(f"there must be one condition for each of the {len(frame):,} rows")
+    groups = frame.groupby(conditions)
+    if 2 * groups.ngroups > len(frame):
+        raise InputError(
+            f"{groups.ngroups:,} conditions in {len(frame):,} rows leave too few repeats of each "
+            "for noise correlations; check the column of conditions"
+        )
+    residuals = without_infinities(frame - groups.transform("mean"))
+    # A response that the condition fixes leaves only rounding, which must not count as noise.
+    residuals = residuals.mask(residuals.abs() <= ROUNDING * frame.abs(), 0.0)
+    residuals /= residuals.abs().max().replace(0, 1)  # keeps the squares in range
+    spread = (residuals**2).groupby(conditions).transform("mean") ** 0.5
+    return residuals / spread.replace(0, 1)
+
+
+def _log_returns(prices: pd.DataFrame) -> pd.DataFrame:
+    """A few columns at a time, whose logarithms stay in the cache."""
+    series, step = prices.to_numpy().T, BATCH_ENTRIES // max(len(prices), 1) + 1
+    returns = np.empty_like(series[:, 1:], order="C")
+    for start in range(0, len(series), step):
+        logs = np.log(series[start : start + step])
+        np.subtract(logs[:, 1:], logs[:, :-1], out=returns[start : start + step])
+    return pd.DataFrame(returns.T, prices.index[1:], prices.columns, copy=False)
 
 
 def _require_fitting_options(recording: Recording, options: Options) -> None:
@@ -115,12 +140,12 @@ def _price_returns(prices: pd.DataFrame, options: Options, splits: str) -> pd.Da
     # A holiday costs a week or a month nothing, so those are aligned only once they are formed.
     kept = last_prices(prices, sampling) if sampling else prices
     kept = without_holidays(without_slower_columns(kept) if options.clean else kept)
-    returns = _usable(log_returns(kept))
+    returns = _usable(_log_returns(kept))
     if not options.clean:
         return returns
     if not sampling:
         return without_jumps(returns, kept, splits)
-    fine = log_returns(prices.ffill()).mask(prices.isna())
+    fine = _log_returns(prices.ffill()).mask(prices.isna())
     returns = without_struck_periods(returns, fine, without_jumps(fine, prices, splits))
     listed = prices.notna()[::-1].cummax()[::-1]  # the next price makes up for a gap
     return without_part_periods(returns, listed, sampling)

@@ -49,12 +49,15 @@ def _stale_prices(screen: Screen, coarse: float) -> None:
         unmoved = size < _UNMOVED
         if (idle := np.count_nonzero(unmoved)) < _FLAT_STRETCH:
             continue
-        moved = size >= _UNMOVED
-        if (moves := np.count_nonzero(moved)) >= _FLAT_STRETCH and size[moved].min() > coarse:
+        moves = np.count_nonzero(moved := size >= _UNMOVED)
+        is_stale = idle > moves and _mostly_idle(unmoved, moved)
+        if not (is_stale or b"\1" * _FLAT_STRETCH in unmoved.tobytes()):  # the quickest search
             continue
-        if idle > moves and _mostly_idle(unmoved, moved):
+        if moves >= _FLAT_STRETCH and size[moved].min() > coarse:
+            continue
+        if is_stale:
             screen.drop_column(j, "stale", f"unchanged {idle / (idle + moves):.0%} of the time")
-        elif b"\1" * _FLAT_STRETCH in unmoved.tobytes():  # the quickest search for a run
+        else:
             screen.drop_rows(j, flat_stretches(unmoved), "stretches of stale, flat prices")
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrgan.data.local_days import on_local_days
 from corrgan.data.preparation import all_prepared
 from corrgan.data.sources import Source, find_files
-from corrgan.data.stamps import on_local_days
 from corrgan.data.subjects import (
     bids_subject,
     note_names_in_several_files,

@@ -14,10 +14,14 @@ from corrgan.io.archives import matlab_arrays, numpy_arrays
 from corrgan.io.layout import Layout
 from corrgan.io.opening import choose
 from corrgan.io.options import ORIENTATIONS, SUBJECTS_LAST, Options, Recording
-from corrgan.io.orientation import oriented, require_no_matrix, require_subjects_first
+from corrgan.io.orientation import (
+    require_no_matrix,
+    require_subjects_first,
+    require_time_down_the_rows,
+)
 from corrgan.io.spikes import binned, is_sorter_output, sorted_spikes, spike_recordings
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import distinct, name_some, variable_names
+from corrgan.matrix.labels import distinct, variable_names
 
 _SMALLER = "save a part of it at a time"
 _SUITE2P = ("F", "Fneu", "spks", "F_chan2", "Fneu_chan2")
@@ -49,8 +53,7 @@ def only_cells(frame: pd.DataFrame, iscell: NDArray) -> pd.DataFrame:
             f"iscell marks {kept.sum():,} of {len(kept):,} regions as cells, and the table has "
             f"{frame.shape[1]:,} variables; check the orientation, or set clean to False"
         )
-    if others := list(frame.columns[~kept]):
-        notify(f"left out regions that iscell marks as no cells: {name_some(others)}")
+    notify_about("left out regions that iscell marks as no cells", frame.columns[~kept])
     return frame.loc[:, kept]
 
 
@@ -70,8 +73,11 @@ def _recordings(arrays: Arrays, options: Options) -> list[Recording]:
         array, orientation = np.moveaxis(array, 2, 0), orientation.removesuffix("-by-subject")
     recordings, padded, subjects = [], list[str](), _subjects(arrays, array.shape[0])
     for number, scan in enumerate([array] if array.ndim == 2 else array, 1):
-        frame = oriented(_dense(scan), orientation)
-        frame.columns = _labels(labels, frame.shape[1])
+        require_no_matrix(values := _dense(scan), orientation)
+        if orientation is None:
+            require_time_down_the_rows(values, in_file=True)
+        values = values.T if orientation == ORIENTATIONS[1] else values
+        frame = pd.DataFrame(values, columns=_labels(labels, values.shape[1]))
         if array.ndim != 2:
             subject = subjects[number - 1]
             part = Recording(_unpadded(frame), name=subject or str(number), subject=subject)
@@ -154,10 +160,10 @@ def _labels_of(arrays: Arrays, name: str) -> NDArray | None:
 
 
 def _labels(labels: NDArray | None, count: int) -> list[str]:
-    if labels is not None and labels.shape != (count,):
-        notify(f"numbered the {count:,} variables, as labels has the shape {labels.shape}")
-    elif labels is not None:
+    if labels is not None and labels.shape == (count,):
         return distinct([str(label).strip() for label in labels])
+    if labels is not None:
+        notify(f"numbered the {count:,} variables, as labels has the shape {labels.shape}")
     return variable_names(None, count)
 
 

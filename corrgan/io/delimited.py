@@ -12,7 +12,7 @@ from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import worker_count
 
 _BLOCK_BYTES = 2**20
-_COLUMN_BYTES = 2**13  # each block costs a little per column, so wide tables take long ones
+_COLUMN_BYTES = 2**12  # each block costs a little per column, so wide tables take long ones
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "null"]
 
 

@@ -82,7 +82,8 @@ def as_lines(data: bytes) -> list[bytes]:
     data = data.removeprefix(codecs.BOM_UTF8)
     if not data.isascii():
         data.decode()  # which fails here, where the file is known
-    lines = data.splitlines(keepends=True)
+    # `readlines` is several times as fast, but takes no old Mac's line ends.
+    lines = data.splitlines(keepends=True) if b"\r" in data else io.BytesIO(data).readlines()
     return lines[1:] if lines and re.match(b'"?sep=', lines[0]) else lines
 
 

@@ -120,10 +120,9 @@ def announced(path: Any, options: MatrixOptions, named_notices: bool = False) ->
 
 def described(stack: Named) -> str:
     shape = stack.matrices.shape
+    what = f"{shape[0]:,} matrices" if shape[2:] else "a matrix"
     names = f" ({name_some(stack.labels, 3)})" if stack.labels else ""
-    return (
-        f"{f'{shape[0]:,} matrices' if shape[2:] else 'a matrix'} of {shape[-1]:,} variables{names}"
-    )
+    return f"{what} of {shape[-1]:,} variables{names}"
 
 
 def matrices_in(
@@ -207,9 +206,8 @@ def _read(path: Path, options: MatrixOptions) -> tuple[Named, Layout]:
     _report_dashes(grid, found, options.partial)
     if suffix in (".xlsx", ".xlsm") and np.isnan(np.fmax(found.stack, found.stack.mT)).any():
         require_saved_values(path, sheet)
-    matrices = (
-        found.stack if len(found.stack) > 1 else arranged(found.stack[0], layout_of(found.stack[0]))
-    )
+    first, *others = found.stack
+    matrices = found.stack if others else arranged(first, layout_of(first))
     return Named(matrices, found.labels, found.subjects), grid.layout(found.words)
 
 
@@ -223,9 +221,9 @@ def _report_dashes(grid: Grid, found: Found, partial: bool) -> None:
         matrix, i = divmod(n, dim)
         if i != j and np.isnan(found.stack[matrix, [i, j], [j, i]]).all():
             names = variable_names(found.labels, dim)
-            if partial:
-                raise InputError(f"the pair {names[i]}, {names[j]} has {UNCLEAR_CELL}")
             pair = f"the pair {names[i]}, {names[j]}"
+            if partial:
+                raise InputError(f"{pair} has {UNCLEAR_CELL}")
             notify(f"read dashes or a spreadsheet's errors as blanks, from {pair} on")
             break
 

@@ -21,6 +21,12 @@ SPLITS = ("keep", "remove", "name")
 SAMPLINGS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
 TABLE_OPTIONS = ("time", "date_format", "separator", "decimal", "header")
 FILE_OPTIONS = ("key", "column", "orientation", *TABLE_OPTIONS)
+_CHOICES: dict[str, Collection[str]] = {
+    "kind": KINDS,
+    "sampling": SAMPLINGS,
+    "orientation": ORIENTATIONS + SUBJECTS_LAST,
+    "splits": SPLITS,
+}
 
 
 @dataclass(frozen=True)
@@ -64,19 +70,13 @@ class Options:
         for name in ("key", "column", "condition", "time"):
             if given.get(name) is True or (given.get(name) is False and name != "time"):
                 raise InputError(f"{name} must be a name; put one such as ON or NO in quotes")
-        if "clean" in given:
-            given["clean"] = true_or_false("clean", given["clean"])
+        given["clean"] = true_or_false("clean", given.get("clean", True))
         if given.get("header") is not None:
             given["header"] = true_or_false("header", given["header"])
-        options = cls(**given)
-        choices = {
-            "kind": KINDS,
-            "sampling": SAMPLINGS,
-            "orientation": ORIENTATIONS + SUBJECTS_LAST,
-        }
-        for name, allowed in (*choices.items(), ("splits", SPLITS)):
+        for name, allowed in _CHOICES.items():
             if given.get(name) is not None:
                 one_of(name, given[name], allowed)
+        options = cls(**given)
         if options.bin_width is not None and finite_number("bin_width", options.bin_width) <= 0:
             raise InputError(f"bin_width must be above 0, not {options.bin_width}")
         return options
@@ -132,7 +132,7 @@ def code_values(given: Any) -> tuple[float, ...] | None:
 def summary(recordings: list[Recording]) -> str:
     frame, rows = recordings[0].frame, sum(len(part.frame) for part in recordings)
     text = f"{len(recordings):,} recordings, in all " * (len(recordings) > 1)
-    names = [*map(str, frame.columns)]
+    names = [*map(str, frame.columns.tolist())]
     text += f"{rows:,} rows of {len(names):,} variables ({name_some(names, 3)})"
     if recordings[0].kind:
         text += f" as {recordings[0].kind}"

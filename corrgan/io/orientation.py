@@ -1,12 +1,10 @@
 """Which way time runs in a table that does not say."""
 
 import numpy as np
-import pandas as pd
 
 from corrgan.errors import InputError
 from corrgan.io.options import SUBJECTS_LAST
 from corrgan.matrix.entries import Array, off_diagonal
-from corrgan.matrix.labels import variable_names
 from corrgan.matrix.layouts import has_nilearn_diagonal
 
 _SEEN = 500
@@ -20,15 +18,6 @@ _BEYOND_CHANCE = 5
 
 class MatrixError(InputError):
     """A file holds matrices where series were expected."""
-
-
-def oriented(values: Array, orientation: str | None) -> pd.DataFrame:
-    """A time-by-variable table of an unnamed array. Variables are numbered from 1."""
-    require_no_matrix(values, orientation)
-    if orientation is None:
-        require_time_down_the_rows(values, in_file=True)
-    values = values.T if orientation == "variable-by-time" else values
-    return pd.DataFrame(values, columns=variable_names(None, values.shape[1]))
 
 
 def require_no_matrix(values: Array, orientation: str | None) -> None:

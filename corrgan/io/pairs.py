@@ -44,11 +44,8 @@ def from_pairs(
         names, numeric = numeric[:2], numeric[2:]
     if len(names) < 2 or not numeric:
         return None
-    firsts, seconds, header = (
-        cells[names[0]],
-        cells[names[1]],
-        [] if top is None else grid.names(top),
-    )
+    firsts, seconds = cells[names[0]], cells[names[1]]
+    header = [] if top is None else grid.names(top)
     if [cell_kind(firsts[0]), cell_kind(seconds[0])].count("date") == 1:
         if len(numeric) == 1:
             raise InputError("it is a long table of series; `corrgan corr` makes their matrix")

@@ -74,8 +74,10 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Whether it holds words or dates, and no number, with or without a unit."""
+        if self.is_float:
+            return False
         kinds = set(map(cell_kind, self.first_cells))
-        if not self.is_float and "number" not in kinds and kinds != {"date"}:
+        if "number" not in kinds and kinds != {"date"}:
             cells = self.labels.categories[:1000].tolist()
             kinds = {cell_kind(re.sub(r"(?<=\d) \D+$", "", cell)) for cell in cells}
         return "number" not in kinds and bool(kinds - {None})

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import corrgan as cg
+from corrgan.data.frames import oldest_first
 from corrgan.data.given import as_split
-from corrgan.io.frames import oldest_first
 
 pytestmark = pytest.mark.filterwarnings("ignore:the rows were not oldest first")
 

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import corrgan as cg
 from corrgan.data.configured import load_split
-from corrgan.io.tickers import ticker_list
+from corrgan.io.yahoo import ticker_list
 
 AWKWARD = ["ON", "NO", "NA", "0700.HK", "7203", "^GSPC"]
 
