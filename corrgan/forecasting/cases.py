@@ -10,9 +10,8 @@ from torch import Tensor
 
 from corrgan.data.panels import FEWEST_ROWS, Panel, usable_columns
 from corrgan.errors import InputError
-from corrgan.forecasting.design import ForecastDesign
+from corrgan.forecasting.design import PERIOD, ForecastDesign
 from corrgan.forecasting.history import History, read_history
-from corrgan.forecasting.periods import PERIOD
 from corrgan.matrix.entries import Array, gram
 from corrgan.matrix.threads import one_blas_thread
 

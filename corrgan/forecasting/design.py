@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+PERIOD = 21
+BRIEF_PERIOD = 4  # which gives weeks and months the changes in volatility that they have
+DAILY = 3  # days between rows, at most
+
 
 @dataclass(frozen=True)
 class ForecastDesign:
@@ -29,5 +33,10 @@ class ForecastDesign:
     level_memory: float = 60.0  # how long such an error lasts
     # Where released forecasters differ.
     long_only: bool = False  # whether it takes every asset for a long position
-    mends: bool = True  # whether it looks for pegs, smoothed returns and coarse rows
+    mends: bool = True  # whether it looks for pegs and smoothed returns; see `period` too
     allocates: bool = True  # whether its covariance has weights of its own
+
+    def period(self, horizon: int, days_apart: float) -> int:
+        """The most rows in one. Brief periods came with `mends`, and share its stored switch."""
+        is_brief = self.mends and (horizon < PERIOD or days_apart > DAILY)
+        return BRIEF_PERIOD if is_brief else PERIOD

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,8 @@ from corrgan.forecasting.inputs import checked_history, drift_of, weights_of
 from corrgan.forecasting.network import ForecastNetwork
 from corrgan.forecasting.paths import Paths, Stretch, over_cores
 from corrgan.forecasting.prospect import BLOCK_VALUES, Prospect, middles
-from corrgan.forecasting.scenario import Scenario
+from corrgan.forecasting.risk import TAIL_DRAWS, Risk, risk_of
+from corrgan.forecasting.scenario import MAX_SCENARIO_VALUES, Scenario
 from corrgan.forecasting.steering import require_room_to_steer, steered_stretches
 from corrgan.generators.base import MAX_SIZE, Conditioned, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram, tidy
@@ -40,18 +41,10 @@ AVERAGED_PERIODS = 120  # at most, for the expected matrix
 AVERAGED_DRAWS = 500  # for what is expected under conditions
 FLOOR = 1e-8  # on the expected matrix's eigenvalues, which exact twins would bring to 0
 RARE = 1e-4  # of the drawn returns, which may lie below -100% without a notice
-TAIL_DRAWS = 200  # beyond the value at risk
 HIGHEST_LEVEL = 0.9999
 
 Block = tuple[slice, np.random.Generator]
 Model = str | os.PathLike[str] | Checkpoint
-
-
-class Risk(NamedTuple):
-    """Losses, so that both are positive unless the drift outweighs the risk."""
-
-    value_at_risk: float
-    expected_shortfall: float
 
 
 class Forecast(Generator):
@@ -93,6 +86,7 @@ class Forecast(Generator):
             weights, ahead = weights_of(portfolio, self.dim, self.labels), copy.copy(self)
             with one_torch_thread():
                 ahead._scenario = Scenario(self._prospect, weights, finite_number("total", total))
+                ahead._scenario.note_beyond()
         return Generator.given(ahead, **targets)  # type: ignore[return-value]
 
     def expected(self) -> Any:
@@ -100,11 +94,8 @@ class Forecast(Generator):
 
         It is a DataFrame if the history had labels. After `given`, it is the mean of 500 draws.
         """
-        if self._scenario and self.horizon < FEWEST_MEASURED_ROWS:
-            draws = (self._quietly().paths(1, rng=seed) for seed in range(AVERAGED_DRAWS))
-            matrix = tidy(np.divide(sum(each.matrices[0, 0] for each in draws), AVERAGED_DRAWS))
-        elif self._scenario or self._steering:
-            total = sum(each.sum(axis=0) for each in self._quietly().chunks(AVERAGED_DRAWS, rng=0))
+        if self._scenario or self._steering:
+            total = sum(each.sum(axis=0) for each in self._quietly()._averaged())
             matrix = tidy(np.divide(total, AVERAGED_DRAWS))
         else:
             matrix = (1 - FLOOR) * gram(self._in_closed_form(expected_rows))
@@ -125,13 +116,17 @@ class Forecast(Generator):
     def risk(self, weights: Any, *, level: float = 0.99, rng: Seed = None) -> Risk:
         """Of the weighted sum of returns over the horizon. `weights` are as `given`'s portfolio.
 
-        It draws enough paths for 200 to lie beyond the value at risk.
+        It is as precise as if 200 plain paths lay beyond the value at risk.
         """
-        weights = weights_of(weights, self.dim, self.labels)
-        size = round(TAIL_DRAWS / (1 - finite_number("level", level, 0.5, HIGHEST_LEVEL)))
-        rows = [each @ weights for each in self._quietly().path_chunks(size, rng=rng)]
-        worst = np.sort(np.concatenate(rows).reshape(size, -1).sum(axis=1))[:TAIL_DRAWS]
-        return Risk(-float(worst[-1]), -float(worst.mean()))
+        weights, stream = weights_of(weights, self.dim, self.labels), random_stream(rng)
+        level = finite_number("level", level, 0.5, HIGHEST_LEVEL)
+        if self._scenario or self._steering or self.dim * self.horizon > MAX_SCENARIO_VALUES:
+            size = round(TAIL_DRAWS / (1 - level))
+            rows = [each @ weights for each in self._quietly().path_chunks(size, rng=stream)]
+            sums = np.concatenate(rows).reshape(1, size, -1).sum(axis=-1)
+            return Risk.of(sums, np.ones(size), level)
+        with one_torch_thread():
+            return risk_of(self._prospect, weights, level, stream)
 
     def paths(self, size: int, *, rng: Seed = None) -> Paths:
         """Draws of the returns ahead, with the noise-free matrices and volatilities behind them.
@@ -197,6 +192,12 @@ class Forecast(Generator):
         ahead = copy.copy(self)
         ahead._owes_notice = ahead.may_be_simple = False
         return ahead
+
+    def _averaged(self) -> Iterator[Array]:
+        """Measured matrices or, over too few rows for those, the truths behind them."""
+        if self.horizon >= FEWEST_MEASURED_ROWS:
+            return self.chunks(AVERAGED_DRAWS, rng=0)
+        return (self.paths(1, rng=seed).matrices[0] for seed in range(AVERAGED_DRAWS))
 
     def _labelled(self, matrix: Array) -> Any:
         columns = self.history.columns
@@ -304,8 +305,9 @@ def forecast(
         allow_failed: Use a model that failed the check at the end of its training.
     """
     horizon = whole_number("horizon", horizon, 1, LONGEST_HORIZON)
-    network = _network(model, allow_failed)
-    return Forecast(checked_history(returns), horizon, drift, network)
+    with torch.inference_mode(False):  # risks and scenarios need gradients, whatever the caller's
+        network = _network(model, allow_failed)
+        return Forecast(checked_history(returns), horizon, drift, network)
 
 
 @cache

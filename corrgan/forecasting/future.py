@@ -122,7 +122,7 @@ class Future:
         swing = (by_case(known, of_first) + (doubts @ of_size**2)[:, None]).exp()
         size = swing * by_case(sizes**2, first**2).sqrt()
         loadings = outlook.mixing[:, None, :1] * scales * by_case(known, market.of_assets).exp()
-        return outlook.leverage * math.sqrt(1 - outlook.burst_leverage**2) * move * size * loadings
+        return outlook.leverage * math.sqrt(1 - design.burst_leverage**2) * move * size * loadings
 
     def _advance(self, leads: Tensor) -> tuple[Tensor, Tensor]:
         """The shared processes, and the sum of each fast and slow own one at its size."""

@@ -12,9 +12,9 @@ from torch.nn.utils import vector_to_parameters
 from corrgan.data.panels import PanelSplit
 from corrgan.errors import InputError, notify
 from corrgan.forecasting.cases import Cases, draw_cases
+from corrgan.forecasting.design import PERIOD
 from corrgan.forecasting.learner import ForecastLearner
 from corrgan.forecasting.network import ForecastNetwork
-from corrgan.forecasting.periods import PERIOD
 from corrgan.forecasting.rehearsal import rehearse, usual_matrices
 from corrgan.forecasting.settings import ForecastingSettings
 from corrgan.networks.checkpoints import Checkpoint

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
 from corrgan.forecasting.cases import STRETCH, Cases
+from corrgan.forecasting.design import PERIOD
 from corrgan.forecasting.future import covariance_rows
 from corrgan.forecasting.history import History
 from corrgan.forecasting.network import ForecastNetwork, Outlook
-from corrgan.forecasting.periods import PERIOD
 from corrgan.forecasting.rehearsal import rehearse, usual_matrices
 from corrgan.forecasting.scores import crps, misfit, portfolio_loss, relative_crps, relative_energy
 from corrgan.forecasting.settings import ForecastingSettings

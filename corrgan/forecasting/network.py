@@ -46,7 +46,7 @@ class Outlook(NamedTuple):
     jumps: Tensor  # (case, 1, asset): the std of those that no other asset shares
     leverage: Tensor  # (case, 1, 1, 1): how the first axis follows its volatility over a period
     daily_leverage: Tensor  # and within a row
-    burst_leverage: float
+    design: ForecastDesign
 
 
 class ForecastNetwork(Network):
@@ -128,4 +128,4 @@ class ForecastNetwork(Network):
         jumps = history.unique[:, None] * asset["jumps"][:, :1].exp()
         (monthly, daily), design = history.leans[:, None, None].split(1, -1), self.design
         leverages = design.leverage * monthly, design.daily_leverage * daily
-        return Outlook(history, axis, asset, mixing, jumps, *leverages, design.burst_leverage)
+        return Outlook(history, axis, asset, mixing, jumps, *leverages, design)

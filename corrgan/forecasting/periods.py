@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import normalize
 
 from corrgan.forecasting.network import Outlook
 from corrgan.generators.normals import normals as exact_normals
 
-PERIOD = 21  # rows, at most
 BURSTS = 3  # kinds of burst in a row's volatility; the second lasts some rows
 LEAP_STD = 15**0.5
 Noise = Callable[..., Tensor]  # from a shape, to normals of shape `(case, draw, *shape)`
@@ -44,20 +43,15 @@ class Events(NamedTuple):
         return cls(noise(periods, rows, BURSTS), noise(periods, rows, dim).pow(3))
 
 
-def draw_rows(
-    outlook: Outlook, periods: Periods, events: Events, memory: float, rng: torch.Generator
-) -> Tensor:
-    """The rows of each period, in the history's volatilities. `memory` is that of a burst."""
+def draw_rows(outlook: Outlook, periods: Periods, events: Events, noise: Noise) -> Tensor:
+    """The rows of each period, in the history's volatilities."""
     bursts, leaps = events
     sizes, swings, turns, wobbles, novelty, gains, jumps, scales, falls = periods
-    days, dim = bursts.shape[:4], sizes.shape[-1]
-    bursts = _lasting(bursts, memory)
-    market_moves = _moves_with_bursts(outlook, periods, bursts, memory)
-    cubic = outlook.asset["tails"].exp()[:, None]
-    sizes = (sizes * (1 + 6 * cubic + 15 * cubic**2).rsqrt())[..., None, :]
-    shocks = normals(rng, *days, dim)
-    # In place wherever gradients allow: fresh memory costs more than the arithmetic.
-    shocks = shocks.square().mul_(cubic[..., None, :]).add_(1).mul_(shocks).mul_(sizes)
+    days, dim = bursts.shape[2:4], sizes.shape[-1]
+    bursts, market_moves = with_bursts(outlook, bursts)
+    market_moves = market_moves * first_size(outlook, periods)
+    cubic = outlook.asset["tails"].exp()[:, None, None]
+    shocks = with_tails(noise(*days, dim), cubic, sizes[..., None, :])
 
     bursts = by_case(bursts, outlook.axis["daily"] / math.log(2)).exp2_()
     calming = (-outlook.axis["daily"].square().sum(1)).exp()[:, None, None]  # to a mean square of 1
@@ -69,7 +63,7 @@ def draw_rows(
     along[..., 0] = market - (1 - in_period) * market.mean(-1, keepdim=True) + market_moves
 
     count = wobbles.shape[-2]
-    fresh = normals(rng, *days, count).mul_((novelty * calming[..., :count])[..., None, :])
+    fresh = noise(*days, count).mul_((novelty * calming[..., :count])[..., None, :])
     turned = torch.addcmul(along[..., :count], fresh, bursts[..., :count]) @ wobbles
     along = turned.add_(along).add_(along[..., : turns.shape[-2]] @ turns)
     rows = by_case(along.mul_(gains[..., None, :]), outlook.mixing)
@@ -101,61 +95,37 @@ def covariances(outlook: Outlook, periods: Periods) -> Tensor:
     return result
 
 
-def exposed_variances(outlook: Outlook, periods: Periods, weights: Tensor) -> Tensor:
-    """What a usual row adds to the variance of a portfolio's sum, given the period and events."""
-    exposures, newcomers = _exposures(outlook, periods, weights)
-    left = ((1 - outlook.daily_leverage**2) * (1 - outlook.leverage**2)).sqrt()
-    exposures = torch.cat([left * exposures[..., :1], exposures[..., 1:]], -1) * periods.swings
-    shocks = by_case(exposures, outlook.history.axes.mT) * periods.sizes
-    return shocks.square().sum(-1) + newcomers.square().sum(-1)
+def with_tails(normals: Tensor, cubic: Tensor, sizes: Tensor) -> Tensor:
+    """Each plus that share of its cube, with a std of `sizes`."""
+    sizes = sizes * (1 + 6 * cubic + 15 * cubic**2).rsqrt()
+    # In place wherever gradients allow: fresh memory costs more than the arithmetic.
+    return normals.square().mul_(cubic).add_(1).mul_(normals).mul_(sizes)
 
 
-def daily_factors(
-    outlook: Outlook, periods: Periods, events: Events, memory: float, weights: Tensor
-) -> tuple[Tensor, Tensor]:
-    """What each row's events multiply that variance by, and what they add to the sum's mean."""
-    bursts, leaps = _lasting(events.bursts, memory), events.leaps
-    exposures = _exposures(outlook, periods, weights)[0]
-    parts = (exposures * periods.swings).square()
-    reach = by_case(parts / parts.sum(-1, keepdim=True), outlook.axis["daily"].mT)[..., None, :]
-    factors = (2 * ((bursts - reach) * reach).sum(-1)).exp()
-    jumps = leaps @ (weights * periods.scales * periods.jumps / LEAP_STD)[..., None]
-    moves = exposures[..., :1] * _moves_with_bursts(outlook, periods, bursts, memory)
-    falls = (periods.falls @ weights)[..., None] / bursts.shape[3] ** 0.5
-    return factors, moves + jumps[..., 0] + falls
-
-
-def _exposures(outlook: Outlook, periods: Periods, weights: Tensor) -> tuple[Tensor, Tensor]:
-    """A portfolio's to each axis before it turns, and to the new factors: `draw_rows` backwards."""
-    exposures = by_case(weights * periods.scales, outlook.mixing.mT) * periods.gains
-    turned, wobbled = ((x @ exposures[..., None])[..., 0] for x in (periods.turns, periods.wobbles))
-    for each in turned, wobbled:
-        exposures = exposures + pad(each, (0, exposures.shape[-1] - each.shape[-1]))
-    return exposures, wobbled * periods.novelty
-
-
-def _moves_with_bursts(outlook: Outlook, periods: Periods, bursts: Tensor, memory: float) -> Tensor:
-    """The first axis's: in each row with passing bursts, and in the period with lasting ones."""
-    reach, rows = outlook.axis["daily"][..., :1], bursts.shape[3]
+def with_bursts(outlook: Outlook, bursts: Tensor) -> tuple[Tensor, Tensor]:
+    """The bursts with the second kind made to last; and how the first axis moves with them, in
+    units of `first_size`: in each row with passing bursts, and in the period with lasting ones."""
+    reach, rows, design = outlook.axis["daily"][..., :1], bursts.shape[3], outlook.design
+    smoothing = _smoothing(rows, design.daily_memory).to(bursts.device)
     passing = by_case(bursts[..., ::2], normalize(reach[:, ::2], dim=1))[..., 0]
-    lasting, strength = bursts[..., 1], reach[:, 1:2, None]
+    lasting, strength = bursts[..., 1] @ smoothing, reach[:, 1:2, None]
     daily = outlook.daily_leverage * passing * (strength * (lasting - strength)).exp()
-    whole = lasting.sum(-1, keepdim=True) / (_smoothing(rows, memory).sum(1).norm() * rows**0.5)
-    whole = outlook.leverage * outlook.burst_leverage * strength.sign() * whole
+    whole = lasting.sum(-1, keepdim=True) / (smoothing.sum(1).norm() * rows**0.5)
+    whole = outlook.leverage * design.burst_leverage * strength.sign() * whole
     replaced = (1 - (1 - outlook.leverage**2).sqrt()) * daily.mean(-1, keepdim=True)
-    size = by_case(periods.sizes**2, outlook.history.axes[..., :1] ** 2).sqrt()
-    return size * periods.swings[..., :1] * (daily - replaced + whole)
+    return torch.stack([bursts[..., 0], lasting, bursts[..., 2]], -1), daily - replaced + whole
 
 
-def _lasting(bursts: Tensor, memory: float) -> Tensor:
-    first, second, third = bursts.unbind(-1)
-    smoothing = _smoothing(second.shape[-1], memory).to(bursts.device)
-    return torch.stack([first, second @ smoothing, third], dim=-1)
+def first_size(outlook: Outlook, periods: Periods) -> Tensor:
+    """The std of the shocks along the first axis."""
+    variance = by_case(periods.sizes**2, outlook.history.axes[..., :1] ** 2)
+    return variance.sqrt() * periods.swings[..., :1]
 
 
 def by_case(rows: Tensor, matrices: Tensor) -> Tensor:
     """Every row of a case times that case's matrix."""
-    return torch.bmm(rows.flatten(1, -2), matrices).view(*rows.shape[:-1], -1)
+    products = torch.bmm(rows.reshape(len(matrices), -1, rows.shape[-1]), matrices)
+    return products.view(*rows.shape[:-1], -1)
 
 
 @cache

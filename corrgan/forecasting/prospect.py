@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from corrgan.data.periods import days_apart
+from corrgan.forecasting.design import PERIOD
 from corrgan.forecasting.future import Future
 from corrgan.forecasting.history import History, read_history
 from corrgan.forecasting.mending import mended
 from corrgan.forecasting.network import ForecastNetwork
 from corrgan.forecasting.paths import Stretch
-from corrgan.forecasting.periods import PERIOD, Events, Noise, draw_rows, normals
+from corrgan.forecasting.periods import Events, Noise, Periods, draw_rows, normals
+from corrgan.forecasting.portfolio import Exposure
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.networks.devices import one_torch_thread
@@ -23,8 +25,6 @@ from corrgan.simulation.series import even_lengths
 
 BLOCK_VALUES = 2**18
 THREADED_ASSETS = 200  # from which reading a history gains from more than one core
-BRIEF_PERIOD = 4  # rows, which gives weeks and months the changes in volatility that they have
-DAILY = 3  # days between rows, at most
 
 
 class Prospect:
@@ -34,11 +34,9 @@ class Prospect:
         self, history: pd.DataFrame, horizon: int, drift: Array, network: ForecastNetwork
     ) -> None:
         self.dim, self.horizon, self.drift, self.network = len(drift), horizon, drift, network
-        returns, period, step = history.to_numpy(), PERIOD, days_apart(history.index)
-        if network.design.mends:
-            returns = mended(history, horizon)
-            period = BRIEF_PERIOD if horizon < PERIOD or step > DAILY else PERIOD
-        self.lengths = even_lengths(horizon, -(-horizon // period))
+        returns = mended(history, horizon) if network.design.mends else history.to_numpy()
+        step = days_apart(history.index)
+        self.lengths = even_lengths(horizon, -(-horizon // network.design.period(horizon, step)))
         self.leads = middles(self.lengths)
         self.wanted = torch.from_numpy(np.arange(self.lengths.max()) < self.lengths[:, None])
         self.block_size = max(1, BLOCK_VALUES // (self.dim * horizon + self.dim**2 // 8))
@@ -58,6 +56,9 @@ class Prospect:
     def events(self, noise: Noise, periods: int) -> Events:
         return Events.of(noise, periods, self.wanted.shape[1], self.dim)
 
+    def exposure(self, periods: Periods, weights: Tensor) -> Exposure:
+        return Exposure(self.outlook, periods, weights, self.wanted)
+
     def joined(self, rows: Tensor, span: slice = slice(None)) -> Tensor:
         """`(draw, period, row, asset)` as `(draw, row, asset)`, each period at its own length."""
         wanted = self.wanted[span]
@@ -66,18 +67,14 @@ class Prospect:
     @torch.inference_mode()
     def stretches(self, draws: slice, rng: np.random.Generator) -> Iterator[tuple[Stretch, Tensor]]:
         """With their rows. Only a block of one draw needs more than one stretch."""
-        stream, memory = self.network.torch_stream(rng), self.network.design.daily_memory
-        noise = partial(normals, stream, 1, draws.stop - draws.start)
+        noise = partial(normals, self.network.torch_stream(rng), 1, draws.stop - draws.start)
         future, (count, longest) = self.future(noise), self.wanted.shape
         step = max(12, BLOCK_VALUES // (self.dim * longest) + 1)
         for start in range(0, count, step):
             span = slice(start, min(count, start + step))
-            periods, events = (
-                future.periods(self.leads[:, span]),
-                self.events(noise, span.stop - start),
-            )
-            rows = draw_rows(self.outlook, periods, events, memory, stream)[0]
-            yield Stretch(draws, span, periods), self.joined(rows, span)
+            periods = future.periods(self.leads[:, span])
+            rows = draw_rows(self.outlook, periods, self.events(noise, span.stop - start), noise)
+            yield Stretch(draws, span, periods), self.joined(rows[0], span)
 
 
 def middles(lengths: NDArray[np.intp]) -> Tensor:

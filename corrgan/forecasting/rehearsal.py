@@ -86,9 +86,7 @@ def rehearse(
     far = near + STRETCH + cases.gap[:, None]
     noise = partial(normals, rng, len(cases.gap), draws)
     periods = Future(network, outlook, noise).periods(torch.cat([near, far], dim=1))
-    rows = draw_rows(
-        outlook, periods, Events.of(noise, 6, length, cases.dim), network.design.daily_memory, rng
-    )
+    rows = draw_rows(outlook, periods, Events.of(noise, 6, length, cases.dim), noise)
     expected = torch.stack([expected_rows(network, outlook, leads) for leads in (near, far)])
     return Windows.of(cases, rows.view(*rows.shape[:2], 2, 3 * length, -1)), expected
 

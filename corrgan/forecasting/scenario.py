@@ -7,6 +7,7 @@ onto the total along their covariance with it, as normal values are conditioned.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +16,7 @@ from torch import Tensor
 
 from corrgan.errors import InputError, notify
 from corrgan.forecasting.paths import Stretch
-from corrgan.forecasting.periods import (
-    Events,
-    Noise,
-    Periods,
-    daily_factors,
-    draw_rows,
-    exposed_variances,
-    normals,
-)
+from corrgan.forecasting.periods import Events, Noise, Periods, draw_rows, normals
 from corrgan.forecasting.prospect import Prospect
 from corrgan.matrix.entries import Array
 
@@ -53,47 +46,69 @@ class Scenario:
         self._weights = torch.from_numpy(weights * prospect.units / size)
         self._goal = (total - prospect.horizon * weights @ prospect.drift) / size
         self._shifts = self._likeliest()
-        self._note_beyond()
 
+    @torch.inference_mode(False)
+    @torch.no_grad()
     def stretches(self, draws: slice, rng: np.random.Generator) -> Iterator[tuple[Stretch, Tensor]]:
         prospect, count = self.prospect, draws.stop - draws.start
         stream = prospect.network.torch_stream(rng)
-        with torch.no_grad():
-            pool, log_weights = self._pool(max(FEWEST_CANDIDATES, CANDIDATES * count), stream)
-            shares = (log_weights + pool.log_densities).double().softmax(0).cumsum(0)
-            places = torch.from_numpy((rng.permutation(count) + rng.random()) / count)
-            chosen = torch.searchsorted(shares, places).clamp(max=len(shares) - 1)
-            periods = Periods(*(x[:, chosen] if x.shape[1] > 1 else x for x in pool.periods))
-            memory = prospect.network.design.daily_memory
-            rows = draw_rows(
-                prospect.outlook,
-                periods,
-                Events(*(x[:, chosen] for x in pool.events)),
-                memory,
-                stream,
-            )[0]
-        held = self._weights.float().expand(1, count, len(prospect.lengths), -1).clone()
-        with torch.enable_grad():  # a variance's gradient is twice the covariances with it
-            variances = exposed_variances(prospect.outlook, periods, held.requires_grad_())
-            (slopes,) = torch.autograd.grad(variances.sum(), held)
-        moves = prospect.joined(pool.factors[chosen, ..., None] * slopes[0, :, :, None]).double()
-        rows = prospect.joined(rows).double()
+        noise, log_weights = self.shifted(max(FEWEST_CANDIDATES, CANDIDATES * count), stream)
+        pool = self._candidates(noise)
+        shares = (log_weights + pool.log_densities).double().softmax(0).cumsum(0)
+        places = torch.from_numpy((rng.permutation(count) + rng.random()) / count)
+        chosen = torch.searchsorted(shares, places).clamp(max=len(shares) - 1)
+        periods = Periods(*(x[:, chosen] if x.shape[1] > 1 else x for x in pool.periods))
+        events = Events(*(x[:, chosen] for x in pool.events))
+        rows = draw_rows(prospect.outlook, periods, events, partial(normals, stream, 1, count))[0]
+        moves = pool.factors[chosen, ..., None] * self._covariances(periods)[:, :, None]
+        rows, moves = (prospect.joined(each).double() for each in (rows, moves))
         missed = (self._goal - rows.sum(1) @ self._weights) / (moves.sum(1) @ self._weights)
         whole = Stretch(draws, slice(0, len(prospect.lengths)), periods)
         yield whole, rows.addcmul_(moves, missed[:, None, None])
 
+    def shifted(self, count: int, rng: torch.Generator, share: float = 1) -> tuple[Noise, Tensor]:
+        """Noise about that share of the likeliest; and each draw's log weight, as it is drawn."""
+        shifts, log_weights = (share * each for each in self._shifts), torch.zeros(count)
+
+        def noise(*shape: int) -> Tensor:
+            shift, drawn = next(shifts), normals(rng, 1, count, *shape)
+            log_weights.sub_(drawn.view(count, -1) @ shift.flatten() + shift.square().sum() / 2)
+            return drawn.add_(shift)
+
+        return noise, log_weights
+
+    @torch.no_grad()
+    def note_beyond(self) -> None:
+        count = max(FEWEST_CANDIDATES, min(TRIALS, self.prospect.block_size))
+        noise, log_weights = self.shifted(count, torch.Generator().manual_seed(0))
+        misses = -math.copysign(1, self._goal) * self._candidates(noise).misses
+        log_chance = (log_weights + torch.special.log_ndtr(misses)).logsumexp(0) - math.log(count)
+        if not math.isfinite(log_chance):
+            raise InputError(f"a total of {self.total:g} is out of all reach; check its units")
+        if log_chance < math.log(BEYOND):
+            notify(
+                f"a total of {self.total:g} is beyond what this forecast draws: under one path in "
+                f"{1 / BEYOND:,.0f} goes as far. The paths meet it, but are extrapolated"
+            )
+
     def _candidates(self, noise: Noise) -> Candidates:
-        prospect, weights = self.prospect, self._weights.float()
+        prospect = self.prospect
         periods = prospect.future(noise).periods(prospect.leads)
         events = prospect.events(noise, len(prospect.lengths))
-        memory = prospect.network.design.daily_memory
-        factors, means = daily_factors(prospect.outlook, periods, events, memory, weights)
-        factors, means = factors[0] * prospect.wanted, means[0] * prospect.wanted
-        variances = exposed_variances(prospect.outlook, periods, weights)[0, ..., None] * factors
-        spreads = variances.sum((1, 2)).sqrt()
+        exposure = prospect.exposure(periods, self._weights.float())
+        means, factors = (each[0] for each in exposure.given(events))
+        spreads = (exposure.variances[0, ..., None] * factors).sum((1, 2)).sqrt()
         misses = (self._goal - means.sum((1, 2))) / spreads
         return Candidates(periods, events, factors, misses, -(misses**2) / 2 - spreads.log())
 
+    @torch.enable_grad()
+    def _covariances(self, periods: Periods) -> Tensor:
+        """Twice those of a usual row's assets with the portfolio: the gradient of its variance."""
+        held = self._weights.float().expand_as(periods.scales).clone().requires_grad_()
+        variance = self.prospect.exposure(periods, held).variances.sum()
+        return torch.autograd.grad(variance, held)[0][0]
+
+    @torch.inference_mode(False)
     @torch.enable_grad()
     def _likeliest(self) -> list[Tensor]:
         """The noise that brings the total about with the highest density, by Gauss-Newton steps."""
@@ -117,31 +132,6 @@ class Scenario:
                 break
             found = self._candidates(_in_turn(shifts))
         return [each.detach() for each in shifts]
-
-    def _pool(self, count: int, rng: torch.Generator) -> tuple[Candidates, Tensor]:
-        """With each one's log chance under the forecast, over that under the shifted noise."""
-        shifts, log_weights = iter(self._shifts), torch.zeros(count)
-
-        def shifted(*shape: int) -> Tensor:
-            shift, drawn = next(shifts), normals(rng, 1, count, *shape)
-            log_weights.sub_(drawn.view(count, -1) @ shift.flatten() + shift.square().sum() / 2)
-            return drawn.add_(shift)
-
-        return self._candidates(shifted), log_weights
-
-    @torch.no_grad()
-    def _note_beyond(self) -> None:
-        count = max(FEWEST_CANDIDATES, min(TRIALS, self.prospect.block_size))
-        pool, log_weights = self._pool(count, torch.Generator().manual_seed(0))
-        further = torch.special.log_ndtr(-math.copysign(1, self._goal) * pool.misses)
-        log_chance = float((log_weights + further).logsumexp(0)) - math.log(count)
-        if not math.isfinite(log_chance):
-            raise InputError(f"a total of {self.total:g} is out of all reach; check its units")
-        if log_chance < math.log(BEYOND):
-            notify(
-                f"a total of {self.total:g} is beyond what this forecast draws: under one path in "
-                f"{1 / BEYOND:,.0f} goes as far. The paths meet it, but are extrapolated"
-            )
 
 
 def _in_turn(values: list[Tensor]) -> Noise:

@@ -25,14 +25,9 @@ def test_rows_have_exactly_the_covariance_that_is_given_for_them(stocks):
         one = ahead._prospect.future(partial(normals, rng, 1, 1)).periods(torch.tensor([[900.0]]))
         one = one._replace(novelty=torch.ones_like(one.novelty))  # large enough to be seen
         many = Periods(*(each.expand(-1, 40_000, *each.shape[2:]) for each in one))
-        rows = (
-            draw_rows(
-                outlook, many, Events.of(partial(normals, rng, 1, 40_000), 1, 21, 7), 0.8, rng
-            )
-            .reshape(-1, 7)
-            .double()
-            .numpy()
-        )
+        noise = partial(normals, rng, 1, 40_000)
+        rows = draw_rows(outlook, many, Events.of(noise, 1, 21, 7), noise)
+    rows = rows.reshape(-1, 7).double().numpy()
 
     def miss(periods):
         truth = covariances(outlook, periods)[0, 0].numpy()

@@ -108,13 +108,41 @@ def test_the_estimator_gives_the_forecasts_covariance(history):
     assert list(fitted.feature_names_in_) == list(history)
 
 
-@pytest.mark.parametrize(("horizon", "level"), [(1, 0.99), (10, 0.95)])
-def test_risk_is_the_tail_of_the_paths(history, horizon, level):
-    ahead, weights = cg.forecast(history, horizon=horizon), np.r_[0.5, 0, -0.2, [0] * 5]
-    losses = -(ahead.paths(40_000, rng=1).returns @ weights).sum(axis=1)
-    bound = np.quantile(losses, level)
-    risk = ahead.risk(weights, level=level, rng=0)
-    assert risk == pytest.approx((bound, losses[losses > bound].mean()), rel=0.08)
+@pytest.mark.parametrize(
+    ("horizon", "level", "size"), [(1, 0.995, 300_000), (7, 0.95, 50_000), (43, 0.98, 40_000)]
+)
+def test_risk_is_the_tail_of_the_paths(history, horizon, level, size):
+    """Of the market, one asset and a spread, over periods that differ in length."""
+    ahead = cg.forecast(history.iloc[:, :5], horizon=horizon, drift=0.002)
+    sums = ahead.paths(size, rng=1).returns.sum(axis=1)
+    for weights in [0.2] * 5, [0, 1, 0, 0, 0], [0.5, 0, -0.2, 0, 0]:
+        losses = -sums @ weights
+        bound = np.quantile(losses, level)
+        risk = np.mean([ahead.risk(weights, level=level, rng=seed) for seed in range(3)], axis=0)
+        assert risk == pytest.approx((bound, losses[losses > bound].mean()), rel=0.05)
+
+
+def test_the_risk_of_a_scenario_is_the_tail_of_its_paths(history):
+    fall = cg.forecast(history, horizon=5).given(portfolio="BAC", total=-0.1)
+    worst = np.sort(fall.paths(1000, rng=0).returns[..., 0].sum(axis=1))[:200]
+    assert fall.risk("AAPL", level=0.8, rng=0) == pytest.approx((-worst[-1], -worst.mean()))
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_risk_is_the_same_where_the_caller_has_no_gradients(history, mode):
+    def risks():
+        ahead = cg.forecast(history, horizon=2, model="markets_2015")
+        fall = ahead.given(portfolio="BAC", total=-0.05)
+        return [each.risk("AAPL", level=0.5, rng=0) for each in (ahead, fall)]
+
+    with mode():
+        without = risks()
+    assert without == risks()
+
+
+def test_a_portfolio_may_name_its_assets(history):
+    ahead, level = cg.forecast(history, horizon=1), 0.9
+    risk = ahead.risk(np.r_[0.5, 0, -0.2, [0] * 5], level=level, rng=0)
     named = {history.columns[2]: -0.2, history.columns[0]: 0.5}
     assert (
         risk

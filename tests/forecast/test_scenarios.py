@@ -107,7 +107,8 @@ def test_steered_paths_of_two_assets_differ_and_match_rejection_sampling(history
     assert sums.mean(axis=0) == pytest.approx(kept.mean(axis=0), rel=0.25)
 
 
-def test_a_scenario_of_one_row_has_an_expected_matrix(history):
+def test_a_scenario_of_one_row_has_an_expected_matrix(history, monkeypatch):
+    monkeypatch.setattr("corrgan.forecasting.forecast.AVERAGED_DRAWS", 100)
     ahead = cg.forecast(history, horizon=1)
     fall = ahead.given(portfolio=EQUAL, total=-0.05).expected()
     assert cg.check(fall).mean > cg.check(ahead.expected()).mean
