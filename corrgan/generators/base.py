@@ -25,10 +25,9 @@ from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice
 from corrgan.solvers.cliques import Places
 from corrgan.solvers.keeping import with_own
-from corrgan.solvers.requests import read_targets
+from corrgan.solvers.requests import in_words, read_targets
 from corrgan.solvers.targets import Targets
 from corrgan.solvers.turning import Turning
-from corrgan.solvers.words import in_words
 
 MAX_SIZE = 10**9
 MAX_CANDIDATES = 10_000

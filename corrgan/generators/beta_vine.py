@@ -7,8 +7,7 @@ import numpy as np
 
 from corrgan.arguments import Seed, finite_number
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std, search
-from corrgan.generators.triangles import lower_triangles
-from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, signed_beta
+from corrgan.generators.triangles import MAX_SHAPE, MIN_SHAPE, lower_triangles, signed_beta
 from corrgan.matrix.entries import Array, from_factor, seal
 from corrgan.matrix.vines import cvine_factor
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import InfeasibleError, InputError
 from corrgan.generators.base import Generator
-from corrgan.generators.normals import normals
 from corrgan.generators.templates import block_sizes
 from corrgan.matrix.entries import Array, diagonal, from_factor, unit_rows
 from corrgan.matrix.inputs import is_positions
@@ -57,7 +56,7 @@ class Blocks(Generator):
         self._lengths = lengths[groups.index, :, None]
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
-        noise = normals((len(out), *self._lengths.shape[:2], self._width), rng)
+        noise = rng.standard_normal((len(out), *self._lengths.shape[:2], self._width))
         unit_rows(noise, out=noise)
         noise *= self._lengths
         from_factor(noise.reshape(len(out), self.dim, -1), out)

@@ -1,14 +1,15 @@
 """The LKJ law restricted to bounds on the entries."""
 
+import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.generators.base import Generator
-from corrgan.generators.mixing import CHAINS, MEASURABLE, STATES, memory, run_length
-from corrgan.generators.variates import MAX_SHAPE
+from corrgan.generators.triangles import MAX_SHAPE
 from corrgan.matrix.bounds import Bounds, read_bounds
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array
@@ -24,6 +25,9 @@ MAX_BOUNDED_DIM, MAX_FREE = 500, 20_000  # variables, and entries that are not f
 MIN_ETA = 0.5  # below it, the law has real weight on matrices that are singular to rounding
 MAX_GAP, MAX_GAP_WORK = 2**13, 2**28  # sweeps between a trial's states, and those times dim³
 LEAST_MAX_GAP = 128
+CHAINS, STATES = 4, 48
+MEASURABLE = 0.5  # a trial is too short to measure a greater correlation between its states
+FORGOTTEN = 0.002  # the correlation that may be left between one draw and the next
 
 
 class Bounded(Generator):
@@ -68,8 +72,8 @@ class Bounded(Generator):
         streams = np.random.default_rng(0).spawn(CHAINS)
         while True:
             map_on_threads(self._run, chains, [gap] * CHAINS, states, streams)
-            if (remembered := memory(states, self.low < self.high)) <= MEASURABLE:
-                return states[:, -1].copy(), run_length(gap, remembered)
+            if (remembered := _memory(states, self.low < self.high)) <= MEASURABLE:
+                return states[:, -1].copy(), _run_length(gap, remembered)
             if 2 * gap > min(MAX_GAP, max(MAX_GAP_WORK / self.dim**3, LEAST_MAX_GAP)):
                 raise ConvergenceError(
                     f"the sampler does not mix: matrices {gap:,} sweeps apart still correlate at "
@@ -125,3 +129,25 @@ def _start(bounds: Bounds, fixed: Array, names: list[str]) -> Array:
     # This refuses the bounds if no matrix at all lies within them.
     nearest_within(start, np.ones_like(start), bounds, 0.0, accuracy=INNER_FLOORS[-1] / 10)
     raise InfeasibleError("only matrices that are singular, or nearly, lie within the bounds")
+
+
+def _memory(states: Array, free: NDArray[np.bool_]) -> float:
+    """The greatest correlation between successive states, of shape (chains, states, dim, dim).
+
+    It is taken over every free entry, the rows' sums and squares, and the spectrum. Chains that
+    drift or disagree count as remembering, since the variance is pooled over them all.
+    """
+    spectra, sums, squares = np.linalg.eigvalsh(states), states.sum(-1), (states**2).sum(-1)
+    totals = [np.log(spectra.clip(min=1e-12)), sums, squares]
+    parts = [states[..., np.triu(free)], spectra[..., -3:], sums, squares]
+    figures = np.concatenate([*parts, *(part.sum(-1, keepdims=True) for part in totals)], axis=-1)
+    figures -= figures.mean(axis=(0, 1))
+    variances = (figures**2).mean(axis=(0, 1))
+    moving = variances > 1e-24
+    changes = (np.diff(figures, axis=1) ** 2).mean(axis=(0, 1))
+    return float(np.abs(1 - changes[moving] / variances[moving] / 2).max(initial=0.0))
+
+
+def _run_length(gap: int, remembered: float) -> int:
+    """The sweeps between draws, if states `gap` sweeps apart have this correlation."""
+    return math.ceil(gap * math.log(FORGOTTEN) / math.log(max(remembered, MEASURABLE / 2)))

@@ -13,7 +13,6 @@ import numpy as np
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
-from corrgan.generators.normals import normals
 from corrgan.generators.starts import ClusterStart, FactorStart, with_spare_columns
 from corrgan.matrix.entries import Array, off_diagonal, seal, unit_rows
 from corrgan.matrix.labels import distinct
@@ -21,8 +20,7 @@ from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
 from corrgan.solvers.frontier import ROUNDING, widest
-from corrgan.solvers.histograms import AIM, match
-from corrgan.solvers.quantiles import QuantileSolver
+from corrgan.solvers.histograms import AIM, QuantileSolver, match
 from corrgan.solvers.requests import read_strengths
 from corrgan.solvers.rows import LEAST_FLOOR, cosines
 from corrgan.solvers.strengths import centre_of
@@ -195,7 +193,7 @@ def _shaken(rows: Array, rng: np.random.Generator) -> Array:
     axis = unit_rows(shaken.sum(axis=0))
     chosen = rng.integers(len(rows), size=rng.integers(1, 5))
     shaken[chosen] = 2 * np.outer(shaken[chosen] @ axis, axis) - shaken[chosen]
-    return shaken + normals(rows.shape, rng) * (0.1 / math.sqrt(rows.shape[1]))
+    return shaken + rng.standard_normal(rows.shape) * (0.1 / math.sqrt(rows.shape[1]))
 
 
 def _read_target(target: Any, levels: Array) -> tuple[Array, tuple[float, float]]:

@@ -17,7 +17,7 @@ from corrgan.generators.log_matrix import LogMatrix
 from corrgan.generators.moments import Moments
 from corrgan.generators.noisy_template import NoisyTemplate
 from corrgan.generators.spectrum import Spectrum
-from corrgan.generators.variates import MAX_SHAPE
+from corrgan.generators.triangles import MAX_SHAPE
 from corrgan.matrix.entries import Array, off_diagonal, seal
 from corrgan.matrix.inputs import valid_stack
 from corrgan.matrix.quantiles import midpoints

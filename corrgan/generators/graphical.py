@@ -8,7 +8,7 @@ from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError, notify
 from corrgan.generators.base import Generator, Targeted
 from corrgan.generators.inverse_wishart import InverseWishart
-from corrgan.generators.variates import MAX_SHAPE
+from corrgan.generators.triangles import MAX_SHAPE
 from corrgan.matrix.entries import Array, diagonal, tidy
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import one_table

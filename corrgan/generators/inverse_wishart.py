@@ -10,9 +10,8 @@ import math
 import numpy as np
 
 from corrgan.generators.base import Generator
-from corrgan.generators.normals import normals
-from corrgan.generators.triangles import from_cholesky, to_unit_rows
-from corrgan.matrix.entries import Array
+from corrgan.generators.triangles import from_cholesky
+from corrgan.matrix.entries import Array, unit_rows
 from corrgan.matrix.threads import one_blas_thread
 
 NARROWEST = 12  # columns in a panel
@@ -36,7 +35,7 @@ class InverseWishart(Generator):
         width = -(-dim // panels)
         starts = range(0, dim, width)
         within, below = math.comb(width, 2) * len(starts), sum(dim - each for each in starts[1:])
-        drawn = normals((within + below * width, count), rng, np.float32)
+        drawn = rng.standard_normal((within + below * width, count), np.float32)
         freedoms = self._freedom + np.add.outer(np.arange(width), starts)[..., None]
         squares = rng.chisquare(freedoms, (width, len(starts), count)).astype(np.float32)
         corners = _inverses(1 / np.sqrt(squares), drawn[:within].reshape(-1, len(starts), count))
@@ -47,7 +46,8 @@ class InverseWishart(Generator):
             corners = np.ascontiguousarray(corners.transpose(2, 3, 0, 1))
             with one_blas_thread():  # whose rounding, in single precision, would show
                 factors = self._solved(corners, drawn[within:].reshape(count, below, width))
-        from_cholesky(to_unit_rows(factors.astype(np.float64)), out)
+        factors = factors.astype(np.float64)
+        from_cholesky(unit_rows(factors, out=factors), out)
 
     def _solved(self, corners: Array, noise: Array) -> Array:
         """L T⁻¹, from the inverses of T's diagonal blocks and the normals below them."""

@@ -8,9 +8,15 @@ import numpy as np
 from corrgan.arguments import Seed, finite_number, one_of
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator, Targeted
-from corrgan.generators.triangles import from_cholesky, lower_triangles, to_unit_rows
-from corrgan.generators.variates import MAX_SHAPE, MIN_SHAPE, bartlett, signed_beta
-from corrgan.matrix.entries import Array
+from corrgan.generators.triangles import (
+    MAX_SHAPE,
+    MIN_SHAPE,
+    bartlett,
+    from_cholesky,
+    lower_triangles,
+    signed_beta,
+)
+from corrgan.matrix.entries import Array, unit_rows
 from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vines import cvine_factor, dvine_factor
@@ -73,7 +79,8 @@ class LKJ(Generator):
     def _factors(self, count: int, rng: np.random.Generator) -> Array:
         if self.method == "onion":
             # The onion's layers are the rows of Bartlett's factor, scaled to unit length.
-            return to_unit_rows(bartlett(count, self.dim, 2 * self.eta, rng))
+            factors = bartlett(count, self.dim, 2 * self.eta, rng)
+            return unit_rows(factors, out=factors)
         rows, columns = np.nonzero(np.tri(self.dim, k=-1, dtype=bool))
         shapes = self._shapes(columns if self.method == "cvine" else rows - columns - 1)
         partials = lower_triangles(signed_beta(shapes, shapes, (count, len(shapes)), rng), self.dim)

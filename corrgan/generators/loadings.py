@@ -9,8 +9,7 @@ import numpy as np
 
 from corrgan.arguments import finite_number
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std, search
-from corrgan.generators.normals import normals
-from corrgan.generators.variates import normal_rows
+from corrgan.generators.triangles import normal_rows
 from corrgan.matrix.entries import Array, from_factor, row_dots
 
 MAX_RANK = 1e9
@@ -54,7 +53,7 @@ class _ShiftedNormals(Calibrated):
             out[chosen] = from_factor(self._rows(int(chosen.sum()), rank, rng))
 
     def _rows(self, count: int, rank: int, rng: np.random.Generator) -> Array:
-        shifted = normals((count, self.dim, 1), rng) + self._shift(rank)
+        shifted = rng.standard_normal((count, self.dim, 1)) + self._shift(rank)
         rows = np.concatenate([shifted, normal_rows(count, self.dim, rank - 1, rng)], axis=-1)
         squares = row_dots(rows, rows) + self._noise * rng.random((count, self.dim))
         rows /= np.sqrt(squares)[..., None]

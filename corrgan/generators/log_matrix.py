@@ -9,7 +9,6 @@ import numpy as np
 from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
-from corrgan.generators.normals import normals
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
 from corrgan.matrix.inputs import Labelled, is_frame
@@ -119,7 +118,7 @@ class LogMatrix(Calibrated):
         return max(1, super()._block_size // 2)  # draws are slow, and threads should end together
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
-        entries = self.loc + self.scale * normals((len(out), math.comb(self.dim, 2)), rng)
+        entries = self.loc + self.scale * rng.standard_normal((len(out), math.comb(self.dim, 2)))
         out[...] = unit_exponential(from_off_diagonal(entries, self.dim))
 
 
@@ -141,7 +140,7 @@ def _stratified_logs(count: int, dim: int) -> Array:
     levels = midpoints(count)[:, None]
     entries = ndtri(levels) / math.sqrt(pairs)
     if pairs > 1:
-        noise = normals((count, pairs), rng)
+        noise = rng.standard_normal((count, pairs))
         lengths = np.sqrt(chdtri(pairs - 1, rng.permutation(levels)))
         entries = entries + lengths * unit_rows(noise - noise.mean(axis=1, keepdims=True))
     return from_off_diagonal(entries, dim)

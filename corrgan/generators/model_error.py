@@ -10,7 +10,6 @@ import numpy as np
 from corrgan.arguments import finite_number, true_or_false, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, about, notify
 from corrgan.generators.base import Generator
-from corrgan.generators.normals import normals
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.inputs import is_frame, is_positions, only_matrix, valid_stack
@@ -115,7 +114,7 @@ class ModelError(Generator):
 
         An error that is too large in some direction has its extreme eigenvalues drawn in.
         """
-        places, errors = np.arange(len(out)), normals(out.shape, rng)
+        places, errors = np.arange(len(out)), rng.standard_normal(out.shape)
         if not self._discrepancy:
             out[...] = self.best_fit
             return places[:0]

@@ -9,7 +9,7 @@ from corrgan.arguments import finite_number, whole_number
 from corrgan.caching import cached_property
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
-from corrgan.generators.variates import normal_rows
+from corrgan.generators.triangles import normal_rows
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array, from_factor, seal, unit_rows
 from corrgan.matrix.inputs import only_matrix, valid_stack

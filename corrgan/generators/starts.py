@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from corrgan.generators.normals import normals
 from corrgan.matrix.entries import Array, row_dots, unit_rows
 from corrgan.solvers.frontier import headroom
 
@@ -33,7 +32,7 @@ class FactorStart:
     def rows(self, count: int, rng: np.random.Generator) -> Array:
         # Floors differ between variables, so that no eigenvalue repeats.
         squares = 1 - self._floor * rng.uniform(0.7, 1.3, (count, self.dim))
-        rows = normals((count, self.dim, 1 + self.rank), rng)
+        rows = rng.standard_normal((count, self.dim, 1 + self.rank))
         limit = np.sqrt(squares) * (1 - 1e-12)
         common = (self._loading + self._loading_std * rows[..., 0]).clip(-limit, limit)
         rows[..., 0] = 0.0
@@ -76,7 +75,7 @@ class ClusterStart:
         apart = math.sqrt(self._within - shared)
         together = math.sqrt(max(0.0, self._within + (clusters - 1) * shared))
         centres = apart * members + (together - apart) / clusters
-        own = unit_rows(normals((self.dim, min(self.dim, MAX_CLUSTERS)), rng))
+        own = unit_rows(rng.standard_normal((self.dim, min(self.dim, MAX_CLUSTERS))))
         return np.hstack([centres, own * math.sqrt(1 - self._within)])
 
 
@@ -88,5 +87,5 @@ def with_spare_columns(rows: Array, square: float, rng: np.random.Generator) -> 
     count, dim, rank = rows.shape
     extra = max(0, min(dim, max(WORKING_RANK, 2 * rank)) - rank)
     lacking = (square - row_dots(rows, rows)).clip(min=0.01)
-    spare = normals((count, dim, extra), rng) * np.sqrt(lacking / (extra + 1))[..., None]
+    spare = rng.standard_normal((count, dim, extra)) * np.sqrt(lacking / (extra + 1))[..., None]
     return unit_rows(np.dstack([rows, spare]))

@@ -7,7 +7,7 @@ import numpy as np
 from corrgan.arguments import MAX_SOLVED_DIM, whole_number
 from corrgan.errors import InputError
 from corrgan.generators.base import Generator
-from corrgan.generators.variates import normal_rows
+from corrgan.generators.triangles import normal_rows
 from corrgan.matrix.entries import Array, from_factor, unit_rows
 from corrgan.matrix.inputs import only_matrix, valid_stack
 from corrgan.solvers.strengths import centre_of

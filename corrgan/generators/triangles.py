@@ -1,18 +1,50 @@
-"""Stacks of lower triangular factors, laid out and multiplied so as to skip their zeros."""
+"""Random triangular factors, laid out and multiplied so as to skip their zeros."""
 
 import functools
+import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array, diagonal, from_factor, row_dots, seal
+from corrgan.matrix.entries import Array, diagonal, from_factor, seal
 
+MIN_SHAPE, MAX_SHAPE = 1e-6, 1e12
+NOT_ZERO = 1e-300  # a gamma draw of small shape can underflow, and a row of zeros has no direction
 SMALL_DIM = 16  # up to this, loops that run along the stack beat a call to BLAS for each matrix
 MANY = 200  # matrices, to make those loops long
 PANELLED_DIM = 48  # from here, skipping the zeros repays the extra calls
 NARROW_PANEL, WIDE_PANEL = 32, 64  # columns per step of a product
-LONG_LOOP = 256
 CLEAR_OF_ONE = 1e-5  # a row's last entry; above it, rounding cannot take a correlation past ±1
+
+
+def signed_beta(
+    alpha: Array | float, beta: Array | float, shape: tuple[int, ...], rng: np.random.Generator
+) -> Array:
+    """Beta variates stretched to [-1, 1]."""
+    if np.array_equal(alpha, beta) and np.all(alpha > 0.5):
+        # Ulrich (1984): one coordinate of a point in the unit disc, several times as fast.
+        radius, angle = rng.random((2, *shape))
+        radius = np.sqrt(-np.expm1(np.log(1.0 - radius) / (alpha - 0.5)))
+        return radius * np.sin(np.pi * (angle - 0.5))
+    return 2.0 * rng.beta(alpha, beta, shape) - 1.0
+
+
+def bartlett(count: int, dim: int, freedom: float, rng: np.random.Generator) -> Array:
+    """Cholesky factors of Wishart matrices with `dim - 1 + freedom` degrees of freedom."""
+    below = rng.standard_normal(count * math.comb(dim, 2))
+    order: Any = "F" if runs_along_stack(count, dim) else "C"
+    factors = lower_triangles(below.reshape((count, math.comb(dim, 2)), order=order), dim)
+    squares = rng.chisquare(freedom + np.arange(dim)[::-1], (count, dim))
+    diagonal(factors)[...] = np.sqrt(squares + NOT_ZERO)
+    return factors
+
+
+def normal_rows(count: int, dim: int, width: int, rng: np.random.Generator) -> Array:
+    """Rows with the dot products of `width` standard normals each, in at most `dim` columns."""
+    if width <= dim:
+        return rng.standard_normal((count, dim, width))
+    return bartlett(count, dim, width - dim + 1, rng)
 
 
 def runs_along_stack(count: int, dim: int) -> bool:
@@ -29,17 +61,6 @@ def lower_triangles(values: Array, dim: int) -> Array:
     matrices = np.zeros((len(values), dim, dim))
     matrices.reshape(-1)[_below_diagonal(len(values), dim)] = values.reshape(-1)
     return matrices
-
-
-def to_unit_rows(lower: Array) -> Array:
-    """Scale each row to length 1, in place."""
-    along_stack = runs_along_stack(*lower.shape[:2])
-    scales = np.reciprocal(np.sqrt((row_dots if along_stack else np.vecdot)(lower, lower)))
-    if not along_stack and lower.shape[-1] < LONG_LOOP:
-        return np.multiply(lower, scales[..., None], out=lower)
-    with np.errstate():  # which restores the buffer's size
-        np.setbufsize(LONG_LOOP)  # or NumPy would copy the scales out, to make long loops longer
-        return np.multiply(lower, scales[..., None], out=lower)
 
 
 def from_cholesky(lower: Array, out: Array) -> Array:

@@ -12,7 +12,6 @@ from corrgan.arguments import finite_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.bounds import Bounds, read_bounds
-from corrgan.matrix.constraints import Diagonal, Pattern, holds_singular_block
 from corrgan.matrix.conversion import from_triangle
 from corrgan.matrix.entries import Array, gram, tidy
 from corrgan.matrix.faults import (
@@ -24,7 +23,7 @@ from corrgan.matrix.faults import (
 )
 from corrgan.matrix.inputs import Matrices, as_stack
 from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
-from corrgan.matrix.newton import nearest_factors
+from corrgan.matrix.newton import Diagonal, Pattern, holds_singular_block, nearest_factors
 from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.splitting import nearest_within
 

@@ -13,8 +13,7 @@ from corrgan.generators.base import BLOCK_ENTRIES, Generator
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, off_diagonal, seal, unit_rows
 from corrgan.nulls.observed import Observed
 from corrgan.nulls.smoothness import pair_products
-from corrgan.solvers.histograms import match
-from corrgan.solvers.quantiles import QuantileSolver
+from corrgan.solvers.histograms import QuantileSolver, match
 from corrgan.solvers.strengths import centre_of
 from corrgan.solvers.targets import Targets
 

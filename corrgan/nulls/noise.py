@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from corrgan.generators.variates import normal_rows
+from corrgan.generators.triangles import normal_rows
 from corrgan.matrix.entries import Array
 from corrgan.nulls.smoothness import pair_products
 

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from corrgan.matrix.definite import clears, safe_lengths
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
-from corrgan.solvers.elimination import by_elimination
-from corrgan.solvers.equation import is_settled
+from corrgan.solvers.equation import by_elimination, is_settled
 from corrgan.solvers.targets import Targets
 
 MAX_STEPS = 30

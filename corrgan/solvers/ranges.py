@@ -16,8 +16,7 @@ from corrgan.matrix.threads import map_on_threads
 from corrgan.solvers.cliques import Mask, Places, alike, peel
 from corrgan.solvers.completion import Residuals, completed, read_partials, regression
 from corrgan.solvers.divergence import primal_dual
-from corrgan.solvers.elimination import unknowns
-from corrgan.solvers.equation import MAX_DIRECT, has_few_blanks
+from corrgan.solvers.equation import MAX_DIRECT, has_few_blanks, unknowns
 from corrgan.solvers.targets import Targets
 
 MAX_SEARCHED = 5_000

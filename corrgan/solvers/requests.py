@@ -1,5 +1,6 @@
-"""From the keywords of `steer` and `given` to checked targets."""
+"""From the keywords of `steer` and `given` to checked targets, and from those to words."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from corrgan.solvers.completion import completed
 from corrgan.solvers.frontier import require_reachable
 from corrgan.solvers.groups import Groups
 from corrgan.solvers.targets import Targets
+
+MOST_PAIRS = 3
 
 
 def read_targets(
@@ -124,3 +127,21 @@ def _blocks(given: Any, groups: Groups) -> Array:
                 f"{means[row, column]:g}: {cause}"
             )
     return means
+
+
+def in_words(targets: Targets) -> Iterator[str]:
+    for name, value in (("mean", targets.mean), ("std", targets.std)):
+        if value is not None:
+            yield f"{name} {value:.6g}"
+    if targets.entries is not None:
+        yield _pairs("r", targets.entries, targets.labels or range(targets.dim), offset=1)
+    if targets.groups and targets.blocks is not None:
+        yield _pairs("block mean", targets.blocks, targets.groups.names, offset=0)
+    if targets.strengths is not None:
+        yield f"strengths from {targets.strengths.min():.6g} to {targets.strengths.max():.6g}"
+
+
+def _pairs(what: str, table: Array, names: Sequence[Any], offset: int) -> str:
+    pairs = np.argwhere(np.triu(~np.isnan(table), offset))
+    shown = [f"{what}({names[i]}, {names[j]}) = {table[i, j]:.6g}" for i, j in pairs]
+    return name_some(shown, MOST_PAIRS) or f"no {what}"

@@ -5,7 +5,7 @@ import corrgan as cg
 from corrgan.generators import FAMILIES
 from corrgan.generators.fitting import fit_for_draws
 from corrgan.matrix.entries import off_diagonal
-from corrgan.solvers.quantiles import QuantileSolver
+from corrgan.solvers.histograms import QuantileSolver
 
 TUNABLE = [cg.BetaVine, cg.RandomVectors, cg.Factor, cg.LogMatrix]
 

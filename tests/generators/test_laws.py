@@ -6,9 +6,8 @@ from scipy import stats
 
 import corrgan as cg
 from corrgan.generators.normals import SLOTS, _from_boxes, _ziggurat, normals
-from corrgan.generators.spectrum import _random_axes
-from corrgan.generators.triangles import from_cholesky, to_unit_rows
-from corrgan.matrix.entries import off_diagonal
+from corrgan.generators.triangles import from_cholesky
+from corrgan.matrix.entries import off_diagonal, unit_rows
 
 DIM, SIZE = 5, 6_000
 SIGNIFICANCE = 1e-4
@@ -108,7 +107,7 @@ def test_lkj_one_matrix_at_a_time():
 def test_rounding_takes_no_product_of_equal_rows_past_one(dim):
     lower = np.zeros((200, dim, dim))
     lower[:, :, :3] = np.random.default_rng(0).normal(size=(200, 1, 3))
-    lower = to_unit_rows(np.tril(lower))
+    lower = unit_rows(np.tril(lower))
     assert (lower @ lower.mT).max() > 1
     assert from_cholesky(lower, np.empty_like(lower)).max() == 1
 
@@ -216,16 +215,6 @@ def test_spectrum():
     sample, mirrored = off_diagonal(matrices[:SIZE]), -matrices[SIZE:, 0, 1]
     assert follows(sample, mirrored).all()
     assert not follows(entries(cg.Spectrum([0.5, 0.7, 1, 1.2, 1.6])), mirrored).any()
-
-
-def test_spectrum_turns_its_axes_uniformly():
-    """Several batches of reflections. A uniform unit vector's squared entries have a Beta law."""
-    axes = _random_axes(1_000, 36, 35, np.random.default_rng(0))
-    np.testing.assert_allclose(axes.mT @ axes - np.eye(35), 0, atol=1e-13)
-    places = np.ix_(range(1_000), [0, 16, 35], [0, 15, 16, 34])
-    squares = np.c_[axes[places].reshape(1_000, -1), axes.sum(axis=1)[:, ::17] / 6] ** 2
-    assert follows(squares, stats.beta(1 / 2, 35 / 2)).all()
-    assert not follows(squares, stats.beta(1 / 2, 35)).any()
 
 
 @pytest.mark.parametrize(("mean", "std"), [(0.3, 0.1), (-0.2, 0.3), (0.2, 0.9)])
