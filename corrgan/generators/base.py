@@ -17,9 +17,8 @@ from corrgan.arguments import (
     whole_number,
 )
 from corrgan.display import Displayed, Facts
-from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError, name_some, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import name_some
 from corrgan.matrix.stacked import to_frame
 from corrgan.matrix.threads import map_on_threads, one_blas_thread, worker_count
 from corrgan.solvers.choice import Choice

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
-from corrgan.errors import InfeasibleError, InputError
+from corrgan.errors import InfeasibleError, InputError, name_some
 from corrgan.generators.base import Generator
 from corrgan.generators.templates import block_sizes
 from corrgan.matrix.entries import Array, diagonal, from_factor, unit_rows
 from corrgan.matrix.inputs import is_positions
-from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
+from corrgan.matrix.labels import Labels, aligned, variable_names
 from corrgan.matrix.pairs import is_table, mirrored, one_table
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.solvers.frontier import DEFINITE

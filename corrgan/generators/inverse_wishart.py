@@ -6,6 +6,7 @@ ample for a factor, and the product, in double, is valid whatever the factor's r
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class InverseWishart(Generator):
         width = -(-dim // panels)
         starts = range(0, dim, width)
         within, below = math.comb(width, 2) * len(starts), sum(dim - each for each in starts[1:])
-        drawn = rng.standard_normal((within + below * width, count), np.float32)
+        drawn: Any = rng.standard_normal((within + below * width, count), np.float32)
         freedoms = self._freedom + np.add.outer(np.arange(width), starts)[..., None]
         squares = rng.chisquare(freedoms, (width, len(starts), count)).astype(np.float32)
         corners = _inverses(1 / np.sqrt(squares), drawn[:within].reshape(-1, len(starts), count))

@@ -8,12 +8,17 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number, true_or_false, whole_number
-from corrgan.errors import ConvergenceError, InfeasibleError, InputError, about, notify
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError, about, name_some, notify
 from corrgan.generators.base import Generator
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
-from corrgan.matrix.inputs import is_frame, is_positions, only_matrix, valid_stack
-from corrgan.matrix.labels import Labels, aligned, distinct, name_some, variable_names
+from corrgan.matrix.inputs import (
+    axis_labels,
+    is_frame,
+    only_matrix,
+    valid_stack,
+)
+from corrgan.matrix.labels import Labels, aligned, variable_names
 from corrgan.matrix.vectors import finite_array
 from corrgan.solvers.misfit import Errors, Model, scales_for
 
@@ -95,9 +100,8 @@ class ModelError(Generator):
     def _can_draw(self, checks_fit: bool) -> bool:
         count = np.clip(TRIAL_ENTRIES // self.dim**2, FEWEST_TRIALS, MOST_TRIALS)
         trials = np.empty((count, self.dim, self.dim))
-        return len(self._attempt(trials, np.random.default_rng(0), checks_fit)) < count * (
-            1 - USABLE
-        )
+        failed = self._attempt(trials, np.random.default_rng(0), checks_fit)
+        return len(failed) < count * (1 - USABLE)
 
     def _fill(self, out: Array, rng: np.random.Generator) -> None:
         places = np.arange(len(out))
@@ -185,7 +189,7 @@ def _read_model(loadings: Any, factor_correlations: Any) -> tuple[Model, Labels]
             f"a model of {dim:,} variables (rows) and {factors:,} factors (columns) has no degrees "
             "of freedom, so it has no RMSEA; use more variables or fewer factors"
         )
-    labels = _names(loadings.index) if hasattr(loadings, "iloc") else None
+    labels = axis_labels(loadings.index) if hasattr(loadings, "iloc") else None
     among = _among_factors(factor_correlations, loadings, factors)
     common = table @ among @ table.T
     uniques = 1 - common.diagonal()
@@ -204,12 +208,8 @@ def _among_factors(correlations: Any, loadings: Any, factors: int) -> Array:
         return np.eye(factors)
     with about("factor_correlations", notices=False):
         stack, own = valid_stack(correlations)
-        wanted = _names(loadings.columns) if is_frame(loadings) else None
+        wanted = axis_labels(loadings.columns) if is_frame(loadings) else None
         matrix = only_matrix("it", aligned(stack, own, wanted))
     if len(matrix) != factors or not clears(matrix, 1e-8):
         raise InputError(f"factor_correlations must be {factors} × {factors}, and not singular")
     return matrix
-
-
-def _names(index: Any) -> Labels:
-    return None if is_positions(index) else distinct([str(name) for name in index])

@@ -12,7 +12,7 @@ from corrgan.generators.base import Generator
 from corrgan.generators.triangles import normal_rows
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array, from_factor, seal, unit_rows
-from corrgan.matrix.inputs import only_matrix, valid_stack
+from corrgan.matrix.inputs import valid_matrix
 
 LEAST_MARGIN = 1e-12
 
@@ -26,8 +26,7 @@ class NoisyTemplate(Generator):
     """
 
     def __init__(self, template: Any, epsilon: float, noise_dim: int = 25) -> None:
-        stack, self.labels = valid_stack(template)
-        self.template = only_matrix("the template", stack)
+        self.template, self.labels = valid_matrix("the template", template)
         super().__init__(len(self.template))
         self.epsilon = finite_number("epsilon", epsilon, 0, 1)
         self.noise_dim = whole_number("noise_dim", noise_dim, 1, 10**9)

@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import MAX_DIM, finite_number, whole_number
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, name_some, notify
 from corrgan.generators.inverse_wishart import InverseWishart
 from corrgan.matrix.entries import Array, diagonal, from_factor, row_dots, unit_rows
-from corrgan.matrix.inputs import is_frame, is_positions, only_matrix, valid_stack
-from corrgan.matrix.labels import Labels, distinct, name_some, variable_names
+from corrgan.matrix.inputs import (
+    axis_labels,
+    is_frame,
+    valid_matrix,
+)
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.layouts import real_numbers
 
 FEWEST_ROWS, MOST_ROWS = 3, 1e12
@@ -38,8 +42,7 @@ class Posterior(InverseWishart):
         if length is None:
             self.matrix, length, self.labels = _measured(data)
         else:
-            stack, self.labels = valid_stack(data)
-            self.matrix = only_matrix("the input to Posterior", stack)
+            self.matrix, self.labels = valid_matrix("the input to Posterior", data)
         self.length = finite_number("length", length, FEWEST_ROWS, MOST_ROWS)
         closest = np.square(self.matrix - np.eye(len(self.matrix))).max(axis=1)
         # Taking out the means costs one row.
@@ -54,8 +57,7 @@ def _measured(series: Any) -> tuple[Array, int, Labels]:
     if values.ndim != 2:
         raise InputError(f"series must be one time-by-variable table, not of shape {values.shape}")
     dim = whole_number("the number of variables", values.shape[1], 1, MAX_DIM)
-    named = is_frame(series) and not is_positions(series.columns)
-    labels = distinct([str(name) for name in series.columns]) if named else None
+    labels = axis_labels(series.columns) if is_frame(series) else None
     if len(values) == dim and np.allclose(diagonal(values), 1, atol=1e-3):
         raise InputError("this is a matrix, so give the length of the series behind it too")
     complete = values[np.isfinite(values).all(axis=1)]

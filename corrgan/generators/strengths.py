@@ -9,7 +9,7 @@ from corrgan.errors import InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.triangles import normal_rows
 from corrgan.matrix.entries import Array, from_factor, unit_rows
-from corrgan.matrix.inputs import only_matrix, valid_stack
+from corrgan.matrix.inputs import valid_matrix
 from corrgan.solvers.strengths import centre_of
 from corrgan.solvers.targets import Targets
 
@@ -29,8 +29,7 @@ class Strengths(Generator):
     """
 
     def __init__(self, matrix: Any, window: int) -> None:
-        stack, self.labels = valid_stack(matrix)
-        matrix = only_matrix("the input to Strengths", stack)
+        matrix, self.labels = valid_matrix("the input to Strengths", matrix)
         super().__init__(whole_number("dim, for Strengths,", len(matrix), 1, MAX_SOLVED_DIM))
         self.window = whole_number("window", window, 3, 10**12)
         self.strengths = matrix.sum(axis=1) - 1

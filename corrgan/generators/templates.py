@@ -11,7 +11,7 @@ from corrgan.errors import InfeasibleError, InputError
 from corrgan.matrix.entries import Array, seal
 from corrgan.matrix.faults import TOLERANCE, lowest_eigenvalues
 from corrgan.matrix.variables import require_one_order
-from corrgan.matrix.vectors import finite_array, finite_vector
+from corrgan.matrix.vectors import finite_array, finite_vector, read_points
 
 BLOCK_ADVICE = "weaken the correlations between blocks, or make those within a block more alike"
 
@@ -78,15 +78,13 @@ def distance_template(
     >>> distance_template([0, 90, 350], length=60, near=0.5, period=360)[0].round(3)
     array([1.   , 0.112, 0.423])
     """
-    points = finite_array("positions", positions)
-    if points.ndim not in (1, 2) or not points.size:
-        raise InputError("positions must have a number, or a row of coordinates, for each variable")
+    points = read_points(positions)
     dim = whole_number("the number of variables", len(points), 1, MAX_DIM)
     length = finite_number("length", length, 1e-100)
     near, far = finite_number("near", near, -1, 1), finite_number("far", far, -1, 1)
     period = None if period is None else finite_number("period", period, 1e-100)
     squares = np.zeros((dim, dim))
-    for axis in points.reshape(dim, -1).T:
+    for axis in points.T:
         apart = np.abs(axis[:, None] - axis)
         if period is not None:
             apart %= period

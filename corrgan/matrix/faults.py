@@ -1,16 +1,17 @@
 """Why a matrix is not a correlation matrix, and which variables are involved."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.labels import Labels, variable_names
 
 TOLERANCE = 1e-10
 SINGLE_PRECISION_TOLERANCE = 1e-6
@@ -189,14 +190,14 @@ def _contradiction(matrix: Array, names: list[str]) -> Fault:
     matrix = symmetric_part(matrix)
     values, vectors = np.linalg.eigh(matrix)
     ranked = np.argsort(-np.abs(vectors[:, 0]), kind="stable")
+
+    def contradict(count: int) -> bool:
+        block = matrix[np.ix_(ranked[:count], ranked[:count])]
+        return lowest_eigenvalues(block[None])[0] < -TOLERANCE
+
     # A set that holds a contradiction keeps it as it grows, so the shortest is found by halving.
-    low, high = 1, len(matrix)
-    while low < high:
-        middle = (low + high) // 2
-        block = matrix[np.ix_(ranked[:middle], ranked[:middle])]
-        contradicts = lowest_eigenvalues(block[None])[0] < -TOLERANCE
-        low, high = (low, middle) if contradicts else (middle + 1, high)
-    involved = [names[index] for index in sorted(ranked[:high])]
+    count = bisect_left(range(len(matrix)), True, 1, key=contradict)
+    involved = [names[index] for index in sorted(ranked[:count])]
     return Fault(
         f"it is not positive semi-definite (smallest eigenvalue {values[0]:.4g}): "
         f"the correlations among variables {name_some(involved)} contradict each other",

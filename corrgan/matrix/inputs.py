@@ -138,6 +138,11 @@ def valid_stack(matrices: Any) -> tuple[Array, Labels]:
     return as_stack(Matrices.of(matrices).valid())
 
 
+def valid_matrix(what: str, given: Any) -> tuple[Array, Labels]:
+    stack, labels = valid_stack(given)
+    return only_matrix(what, stack), labels
+
+
 def holds_matrices(data: Any) -> bool:
     """Whether data that are not square are matrices all the same, and not series."""
     if isinstance(data, Labelled) or (is_frame(data) and find_stacked(data)):
@@ -169,6 +174,11 @@ def is_frame(value: Any) -> bool:
 def is_positions(keys: Any) -> bool:
     """Whether an index, or a list of keys, just counts from 0."""
     return list(keys) == list(range(len(keys)))
+
+
+def axis_labels(axis: Any) -> Labels:
+    """The names along one axis of a pandas object, unless it just counts from 0."""
+    return None if is_positions(axis) else distinct([str(name) for name in axis])
 
 
 def _from_array(values: Array, layout: str | None) -> Matrices:

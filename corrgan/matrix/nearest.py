@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.arguments import finite_number
-from corrgan.errors import ConvergenceError, InfeasibleError, InputError, notify
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError, name_some, notify
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.bounds import Bounds, read_bounds
 from corrgan.matrix.conversion import from_triangle
@@ -22,7 +22,7 @@ from corrgan.matrix.faults import (
     lowest_eigenvalues,
 )
 from corrgan.matrix.inputs import Matrices, as_stack
-from corrgan.matrix.labels import Labels, aligned, name_some, variable_names
+from corrgan.matrix.labels import Labels, aligned, variable_names
 from corrgan.matrix.newton import Diagonal, Pattern, holds_singular_block, nearest_factors
 from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.splitting import nearest_within

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number
-from corrgan.errors import InputError, about, notify
+from corrgan.errors import InputError, about, name_some, notify
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE
 from corrgan.matrix.inputs import as_stack, is_frame, is_positions, only_matrix
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.variables import Find, finder
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from corrgan.errors import ConvergenceError, InfeasibleError
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, tidy
+from corrgan.matrix.newton import Pattern
 
 ACCURACY = 5e-11
 MAX_STEPS = 10_000
@@ -30,13 +31,17 @@ def nearest_within(
     """Least Σ weight · change². Bounds hold exactly, and the floor to within `accuracy`."""
     counted = weights[(weights > 0) & (bounds.low < bounds.high)]
     stiffness, point = np.exp(np.log(counted).mean()) if len(counted) else 1.0, target
+    # Without a floor, entries that are fixed may leave every solution singular.
+    decompose = (
+        np.linalg.eigh if floor else Pattern(bounds.low == bounds.high, bounds.low).decompose
+    )
 
     def entries(point: Array) -> Array:
         return (point + weights / (weights + stiffness) * (target - point)).clip(*bounds)
 
     def move(point: Array) -> Array:
         inside = entries(point)
-        values, vectors = np.linalg.eigh(2 * inside - point)
+        values, vectors = decompose(2 * inside - point)
         rows = vectors * np.sqrt(values.clip(min=floor))
         return rows @ rows.T - inside
 

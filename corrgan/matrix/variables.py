@@ -1,15 +1,14 @@
 """Variables that callers name by label or by position, and a value for each of them."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Set
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
 from corrgan.matrix.inputs import is_frame, is_positions
-from corrgan.matrix.labels import Labels, name_some
+from corrgan.matrix.labels import Labels, folded
 
 Find = Callable[[Any], int]
 
@@ -84,10 +83,10 @@ def per_variable(what: str, given: Any, dim: int, labels: Labels) -> list[Any]:
 
 
 def refuse_near_misses(what: str, names: Iterable[str]) -> None:
-    """Two names that differ only in case, width or a final stop are more likely one, mistyped."""
+    """Two names that differ only in case, spacing, width or a final stop may be one, mistyped."""
     seen: dict[str, str] = {}
     for name in names:
-        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(" ."), name)
+        other = seen.setdefault(folded([name])[0], name)
         if other != name and len(name) > 1:
             raise InputError(
                 f"{what}: are {other!r} and {name!r} the same? Spell them alike or apart"

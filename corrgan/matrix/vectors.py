@@ -28,6 +28,14 @@ def finite_array(name: str, values: ArrayLike) -> Array:
     return numbers
 
 
+def read_points(positions: ArrayLike) -> Array:
+    """A row of coordinates for each variable."""
+    points = finite_array("positions", positions)
+    if points.ndim not in (1, 2) or not points.size:
+        raise InputError("positions must have a number, or a row of coordinates, for each variable")
+    return points.reshape(len(points), -1)
+
+
 def finite_vector(name: str, values: ArrayLike) -> Array:
     numbers = finite_array(name, values)
     if numbers.ndim != 1 or numbers.size == 0:

@@ -10,7 +10,7 @@ from corrgan.arguments import finite_number
 from corrgan.data.correlation_matrix import correlation
 from corrgan.errors import InputError, held_notices, notify
 from corrgan.matrix.entries import Array, from_factor, unit_rows
-from corrgan.matrix.inputs import Labelled, only_matrix, valid_stack
+from corrgan.matrix.inputs import Labelled, valid_matrix
 from corrgan.matrix.labels import Labels, unless_counted
 from corrgan.nulls.noise import Noise, RandomPhases, WhiteNoise
 from corrgan.nulls.smoothness import chance_variance, independent_rows, transient_rows
@@ -46,9 +46,9 @@ class Observed:
                 f"window is for one correlation matrix, not for data of shape {_shape(data)}; "
                 "series show their own length, so leave it out"
             )
-        stack, labels = valid_stack(data)
+        matrix, labels = valid_matrix("the data", data)
         rows = None if window is None else round(finite_number("window", window, 3, 1e12))
-        return cls(only_matrix("the data", stack), labels, np.ones(stack.shape[-1], bool), rows)
+        return cls(matrix, labels, np.ones(len(matrix), bool), rows)
 
     @classmethod
     def of_series(cls, data: Any) -> "Observed":

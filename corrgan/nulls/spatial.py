@@ -12,7 +12,7 @@ from corrgan.errors import InputError, name_some, notify_about
 from corrgan.matrix.entries import Array, diagonal, from_off_diagonal, gram, off_diagonal, seal
 from corrgan.matrix.inputs import Labelled
 from corrgan.matrix.labels import distinct, unless_counted, variable_names
-from corrgan.matrix.vectors import finite_array
+from corrgan.matrix.vectors import read_points
 from corrgan.nulls.models import Null
 from corrgan.nulls.observed import Observed
 from corrgan.solvers.descent import Descent
@@ -115,10 +115,7 @@ def _distances(positions: Any, observed: Observed) -> Array:
             positions.to_numpy(float), unless_counted([*map(str, positions.index)])
         )
     points, labels = positions if isinstance(positions, Labelled) else (positions, None)
-    points = finite_array("positions", points)
-    if points.ndim not in (1, 2) or not points.size:
-        raise InputError("positions must have a number, or a row of coordinates, for each variable")
-    points = points.reshape(len(points), -1)
+    points = read_points(points)
     order = _order(labels, len(points), observed)
     if points.shape == points.T.shape and np.allclose(points, points.T):
         if points.diagonal().any() or points.min() < 0:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from corrgan.errors import notify
+from corrgan.errors import name_some, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import name_some
 from corrgan.solvers.cliques import Places
 from corrgan.solvers.common import scale_common
 from corrgan.solvers.targets import Targets

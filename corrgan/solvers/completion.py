@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
-from corrgan.errors import ConvergenceError, InfeasibleError, InputError
+from corrgan.errors import ConvergenceError, InfeasibleError, InputError, name_some
 from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
 from corrgan.matrix.inputs import Matrices
-from corrgan.matrix.labels import name_some, variable_names
+from corrgan.matrix.labels import variable_names
 from corrgan.matrix.nearest import nearest
 from corrgan.matrix.pairs import correlations, mirrored
 from corrgan.solvers.blanks import by_blanks
@@ -39,19 +39,14 @@ def complete(partial: Any) -> Any:
     array([1.  , 0.6 , 0.42])
     """
     given = read_partials(partial)
-    return given.like(completions(given))
-
-
-def completions(given: Matrices) -> Array:
-    """`complete` for symmetric matrices with unit diagonals."""
-    stack, labels = given.stack, given.labels
-    names, found = variable_names(labels, stack.shape[-1]), np.full_like(stack, np.nan)
+    stack = given.stack
+    names, found = variable_names(given.labels, stack.shape[-1]), np.full_like(stack, np.nan)
     if len(stack) > 1 and len(names) <= SMALL_DIM:
         found = by_batches(by_blanks, stack)
     for place in np.flatnonzero(np.isnan(found[:, 0, 0])).tolist():
         with given.naming(place):
             found[place] = completed(stack[place], names)
-    return found
+    return given.like(found)
 
 
 def read_partials(partial: Any) -> Matrices:

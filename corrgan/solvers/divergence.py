@@ -13,9 +13,9 @@ K = R⁻ᵀ Λ R⁻¹. All the matrices of a stack take their steps together.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corrgan.errors import ConvergenceError, InfeasibleError
+from corrgan.errors import ConvergenceError, InfeasibleError, name_some
 from corrgan.matrix.entries import Array, diagonal, matrix_dots
-from corrgan.matrix.labels import name_some, variable_names
+from corrgan.matrix.labels import variable_names
 from corrgan.solvers.equation import Equation, is_settled, is_small
 from corrgan.solvers.multipliers import by_multipliers
 from corrgan.solvers.targets import Targets

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM, finite_number
-from corrgan.errors import InfeasibleError, InputError, notify
+from corrgan.errors import InfeasibleError, InputError, name_some, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import correlations, from_pairs, pair_table, pairs_in
 from corrgan.matrix.variables import per_variable, refuse_near_misses, require_one_order
 from corrgan.matrix.vectors import finite_vector

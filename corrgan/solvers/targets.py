@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.caching import cached_property
-from corrgan.errors import InfeasibleError, InputError
+from corrgan.errors import InfeasibleError, InputError, name_some
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, entry_moments, tidy
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.solvers.cliques import Places, alike
 from corrgan.solvers.groups import Groups
 

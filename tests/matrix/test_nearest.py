@@ -90,11 +90,12 @@ def test_a_perfect_correlation_can_be_held():
     assert repaired == pytest.approx(m3(1, 0.55, 0.55), abs=1e-10)
 
 
-def test_a_singular_block_can_be_held():
+@pytest.mark.parametrize("options", [{}, {"weights": {(20, 21): 5}}, {"bounds": (-0.99, 0.99)}])
+def test_a_singular_block_can_be_held(options):
     rng = np.random.default_rng(0)
     matrix, held = random_entries(rng, 30), np.zeros((30, 30), dtype=bool)
     matrix[:12, :12], held[:12, :12] = np.corrcoef(rng.standard_normal((12, 6))), True
-    repaired = cg.nearest(matrix, fixed=held)
+    repaired = cg.nearest(matrix, fixed=held, **options)
     assert_valid(repaired)
     assert repaired[held] == pytest.approx(matrix[held], abs=1e-15)
 
