@@ -8,6 +8,7 @@ Only the blanks inside those blocks are unknown, and Newton's method finds them.
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import heappop, heappush
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, diagonal
 from corrgan.solvers.cliques import Mask, Places, peel
 
-MOST_PARTNERS = 10
+MOST_PARTNERS = 15
 MAX_STEPS, MAX_HALVINGS, MAX_ITERATIONS = 300, 40, 1_000
 ROUGH, FINEST = 0.1, 1e-4  # the squared relative error of a step, far from the answer and near it
 NEAR = 0.1  # the gain that a step promises, below which all of it is sure to help
@@ -26,9 +27,10 @@ SETTLED = 1e-8  # and below which it is the last
 
 
 class Families:
-    """The blocks of one size that hold a variable after its partners, in some matrices.
+    """Small blocks that each hold a variable after its partners, in some matrices of a stack.
 
-    The stack's axis comes last, since LAPACK is slow on many tiny matrices.
+    `members` has a column for each, which starts with -1 where it is shorter than others. The
+    stack's axis comes last, since LAPACK is slow on many tiny matrices.
     """
 
     @np.errstate(all="ignore")
@@ -39,7 +41,8 @@ class Families:
         self._roots = roots = np.zeros(blocks.shape)  # the inverses of their Cholesky factors
         for row, own in enumerate(blocks):
             links = _times(roots[:row, :row], own[:row])
-            roots[row, :row], roots[row, row] = _times(roots[:row, :row].swapaxes(0, 1), -links), 1
+            roots[row, :row] = _times(roots[:row, :row].swapaxes(0, 1), -links)
+            roots[row, row] = members[row, :, None] >= 0
             roots[row] /= np.sqrt(1 - (links**2).sum(axis=0))
         self.value = -2 * np.log(roots[-1, -1]).sum(axis=0)
 
@@ -152,7 +155,7 @@ class SparseCompletion:
 
 
 def _eliminate(joined: Mask, places: Places) -> tuple[list[Places], Places]:
-    """Join their partners in place, and give the families of each size, as columns, and the core.
+    """Join their partners in place, and give tables of families of about one size, and the core.
 
     Among equals, the one that has waited longest goes first, which keeps chains of families short.
     """
@@ -165,11 +168,12 @@ def _eliminate(joined: Mask, places: Places) -> tuple[list[Places], Places]:
             left[place], turn = False, turn + 1
             partners = np.flatnonzero(joined[place] & left)
             joined[np.ix_(partners, partners)], changed[partners] = True, turn
-            families[len(partners)].append([*partners, place])
+            families[len(partners).bit_length()].append([place, *partners])
             for partner in partners:
                 heappush(queue, (np.count_nonzero(joined[partner] & left), turn, partner))
     joined[np.ix_(left, left)] = True
-    return [np.transpose(each) for each in families.values()], np.flatnonzero(left)
+    tables = [np.array([*zip_longest(*each, fillvalue=-1)])[::-1] for each in families.values()]
+    return tables, np.flatnonzero(left)
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
