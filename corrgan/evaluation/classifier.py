@@ -55,10 +55,7 @@ def classifier_scores(
     from sklearn.linear_model import LogisticRegression
 
     rng, trees = np.random.default_rng(0), _trees(len(firsts))
-    features, unseen = (
-        _rows(sample.features, real.features),
-        _rows(sample.unseen, real.unseen),
-    )
+    features, unseen = _rows(sample.features, real.features), _rows(sample.unseen, real.unseen)
     # A repeated matrix stays in one fold, or it would be learned and then tested.
     places = np.r_[rng.permutation(count), rng.permutation(len(real))][firsts] % FOLDS
     folds = [(places != fold, places == fold) for fold in range(FOLDS)]
@@ -108,10 +105,7 @@ def verdict(row: Mapping[str, Any], is_sound: bool) -> tuple[str, str]:
     if not is_sound or row["repeats"] > MOST_REPEATS:
         return INCONCLUSIVE, "its matrices are not all valid, new and different"
     if row["distinct"] < FEWEST_TO_CLEAR:
-        return (
-            INCONCLUSIVE,
-            f"{found}, but one side has under {FEWEST_TO_CLEAR} matrices",
-        )
+        return INCONCLUSIVE, f"{found}, but one side has under {FEWEST_TO_CLEAR} matrices"
     for key in best, *RANDOM_FOLDS:
         if not low <= ends(key)[0] <= ends(key)[1] <= high:
             return INCONCLUSIVE, f"{told(key)}, which may or may not lie within {low} to {high}"

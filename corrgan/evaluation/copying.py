@@ -27,21 +27,19 @@ class Neighbours:
 
 
 class CopyingCheck:
+    """It looks for copies by position, if the variables are labelled, and in any order."""
+
     def __init__(self, training: Observed, labelled: bool) -> None:
         views = [_by_position, _order_free] if labelled else [_order_free]
         self._searches = {view: Neighbours(view(training), training) for view in views}
 
     def scores(self, sample: Profile) -> dict[str, float]:
-        found = [
-            (search.points.nearest(view(sample))[1], search)
-            for view, search in self._searches.items()
-        ]
-        copies = [gaps < search.copy_within for gaps, search in found]
-        gaps, search = found[0]
-        return {
-            "copied": float(np.any(copies, axis=0).mean()),
-            "novelty": float(np.median(gaps) / search.usual),
-        }
+        copies, novelties = [], []
+        for view, search in self._searches.items():
+            gaps = search.points.nearest(view(sample))[1]
+            copies.append(gaps < search.copy_within)
+            novelties.append(np.median(gaps) / search.usual)
+        return {"copied": np.any(copies, axis=0).mean(), "novelty": novelties[0]}
 
 
 def _by_position(profile: Profile) -> Array:

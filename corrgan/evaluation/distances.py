@@ -33,9 +33,10 @@ def slices(rows: Array, real: Array) -> Array:
 
 def quantile_gap(left: Array, right: Array) -> Array:
     """The Wasserstein-2 distance between matching rows of two arrays, averaged over the rows."""
-    levels = midpoints(min(left.shape[-1], right.shape[-1]))
-    gaps = quantiles(np.sort(left), levels) - quantiles(np.sort(right), levels)
-    return np.sqrt((gaps**2).mean(axis=-1)).mean()
+    fewer, more = sorted((np.sort(left), np.sort(right)), key=np.size)
+    if more.size > fewer.size:
+        more = quantiles(more, midpoints(fewer.shape[-1]))
+    return np.sqrt(np.square(fewer - more).mean(axis=-1)).mean()
 
 
 class Points:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.data.population import Population
+from corrgan.data.population import Blocks, Population
 from corrgan.data.split import Split
 from corrgan.evaluation.bootstrap import FEWEST_BLOCKS, Observed, arrangement
 from corrgan.evaluation.seen import HELD_OUT, IN_SAMPLE
+from corrgan.matrix.entries import Array
 
 HALVED_IN_ALL, MOST_HALVINGS = 1000, 8
 UNITS = {"date": "dates", "time": "times", "subject": "subjects", "matrix": "matrices"}
@@ -32,7 +33,7 @@ class Evidence:
         scored = split.held_out or split.training
         serial = split.description["training"]["unit"] in ("date", "time")
         training = _sample(split.training, draws, serial, rng, shape)
-        if not taken_whole(scored, draws, shape):
+        if not _is_taken_whole(scored, draws, shape):
             real, second = (_sample(scored, count, serial, rng, shape) for count in (draws, size))
             return cls(split, training, real, second)
         real = _sample(scored, draws, serial, rng, shape) if split.held_out else training
@@ -103,7 +104,15 @@ class Evidence:
         return [against, floor, intervals]
 
 
-def taken_whole(population: Population, size: int, shape: dict[str, int]) -> bool:
+def whole_or_drawn(
+    population: Population, size: int, rng: np.random.Generator, **shape: Any
+) -> tuple[Array, Blocks]:
+    if _is_taken_whole(population, size, shape):
+        return population.every()
+    return population.draw(size, rng=rng, **shape)
+
+
+def _is_taken_whole(population: Population, size: int, shape: dict[str, int]) -> bool:
     """Drawing from a few subjects, or from a ready stack, would only repeat them."""
     count = population.count
     is_as_cut = population.window in (None, shape.get("window", population.window))
@@ -118,8 +127,7 @@ def _sample(
         stack = population.every()[0]
         order, in_order, serial = arrangement(stack)
         population = Population.from_matrices(stack[order], population.labels, population.dim)
-    is_whole = taken_whole(population, size, shape)
-    matrices, blocks = population.every() if is_whole else population.draw(size, rng=rng, **shape)
+    matrices, blocks = whole_or_drawn(population, size, rng, **shape)
     return Observed(matrices, blocks if in_order is None else in_order[blocks], serial)
 
 

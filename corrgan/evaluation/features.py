@@ -11,12 +11,11 @@ from corrgan.errors import InputError
 from corrgan.evaluation import network
 from corrgan.evaluation.network import ROUNDING, distances, snapped
 from corrgan.evaluation.unseen import unseen_statistics
-from corrgan.matrix.batches import batches, by_batches
+from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, diagonal, off_diagonal, unit_rows
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, entry_errors
 from corrgan.matrix.inputs import as_stack
 from corrgan.matrix.quantiles import quantiles
-from corrgan.matrix.threads import map_on_threads
 
 LEVELS = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 # Keeps the logarithm of a singular matrix's spectrum from measuring rounding errors.
@@ -77,7 +76,7 @@ class Profile:
             shifted = snapped(block)  # or rounding would choose among equal eigenvalues' vectors
             return np.linalg.solve(shifted, np.linalg.solve(shifted, start))[..., 0]
 
-        vectors = unit_rows(self._shifted(iterated, -self.spectra[:, -1] - 10 * ROUNDING))
+        vectors = unit_rows(self.shifted(iterated, -self.spectra[:, -1] - 10 * ROUNDING))
         return vectors * np.copysign(self.dim**0.5, vectors.sum(axis=1, keepdims=True))
 
     @cached_property
@@ -89,7 +88,7 @@ class Profile:
     def partials(self) -> Array:
         """Partial correlations. A singular matrix has none, so low eigenvalues are first raised."""
         lifts = np.maximum(LEAST_EIGENVALUE - self.spectra[:, 0], 0)
-        return self._shifted(network.partial_correlations, lifts)
+        return self.shifted(network.partial_correlations, lifts)
 
     @cached_property
     def clustering(self) -> Array:
@@ -149,23 +148,13 @@ class Profile:
 
     @cached_property
     def unseen(self) -> Array:
-        count = min(len(self), -(-self.matrices.size // network.ENTRIES_AT_ONCE))
-        parts = np.array_split(self.matrices, count)
-        return np.concatenate(map_on_threads(unseen_statistics, parts))
+        return network.in_parts(unseen_statistics, self.matrices)
 
-    def solved(self, shifts: Array, right: Array) -> Array:
-        """Each matrix's solution for `right`, with its shift added to the diagonal."""
-        return self._shifted(lambda block: np.linalg.solve(block, right), shifts)
-
-    def _shifted(self, function: Callable[[Array], NDArray], shifts: Array) -> Array:
-        def apply(block: Array, shifts: Array) -> Array:
-            shifted = block.copy()
-            diagonal(shifted)[...] += shifts[:, None]
-            return function(shifted)
-
-        parts = batches(self.matrices)
-        own = np.split(shifts, np.cumsum([len(part) for part in parts])[:-1])
-        return np.concatenate(map_on_threads(apply, parts, own))
+    def shifted(self, function: Callable[[Array], NDArray], shifts: Array) -> Array:
+        """A function of each matrix, with its shift added to the diagonal."""
+        matrices = self.matrices.copy()
+        diagonal(matrices)[...] += shifts[:, None]
+        return by_batches(function, matrices)
 
 
 def are_valid(matrices: Array, lowest: Array) -> NDArray[np.bool_]:

@@ -1,5 +1,7 @@
 """A matrix read as a weighted network, as connectome studies do. Each function takes a stack."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,12 @@ ENTRIES_AT_ONCE = 2**19
 # No score reads a difference this small. Single precision errs a hundred times less.
 ROUNDING = 1e-5
 GRID = 2.0**-20
+
+
+def in_parts(function: Callable[[Array], Array], matrices: Array) -> Array:
+    """As `by_batches`, but larger, for functions that loop over the variables."""
+    count = min(len(matrices), -(-matrices.size // ENTRIES_AT_ONCE))
+    return np.concatenate(map_on_threads(function, np.array_split(matrices, count)))
 
 
 def snapped(values: Array) -> Array:
@@ -66,8 +74,7 @@ def clustering(matrices: Array) -> Array:
 
 def modularity(matrices: Array) -> Array:
     """Newman's Q of the best communities found; 0 for a network that has none."""
-    parts = np.array_split(matrices, min(len(matrices), -(-matrices.size // ENTRIES_AT_ONCE)))
-    return np.concatenate(map_on_threads(_annealed, parts)).astype(float)
+    return in_parts(_annealed, matrices).astype(float)
 
 
 def _annealed(matrices: Array) -> Array:

@@ -7,21 +7,18 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from corrgan.arguments import Seed, one_of, random_stream, require_room, true_or_false, whole_number
-from corrgan.data.split import Split
+from corrgan.arguments import Seed, random_stream, require_room, true_or_false, whole_number
 from corrgan.errors import InputError, about
 from corrgan.evaluation.entrants import Entrant, Seeds, fitted, given, resampled
 from corrgan.evaluation.evidence import Evidence
-from corrgan.evaluation.prediction import predictions
 from corrgan.evaluation.report import Report
 from corrgan.evaluation.rows import REAL, RESAMPLED, scored
-from corrgan.evaluation.scope import FIELDS, Scope
+from corrgan.evaluation.scope import Scope
 from corrgan.evaluation.splits import split_of
-from corrgan.evaluation.study import Study
+from corrgan.evaluation.study import Study, predictions
 from corrgan.generators import FAMILIES
-from corrgan.solvers.requests import read_groups
 
-MAX_REPORT_SIZE, MAX_ENTRANTS, MAX_GROUPS = 5_000, 100, 50
+MAX_REPORT_SIZE, MAX_ENTRANTS = 5_000, 100
 FEWEST_REAL = 4
 # Enough windows for a steady reference, and for a copy of any other to be close to one of them.
 FEWEST_DRAWS = 128
@@ -81,7 +78,7 @@ def compare(
     if clashes := [name for name in named if name in (REAL, RESAMPLED, *families)]:
         raise InputError(f"the report has a row of its own named {clashes[0]!r}; rename yours")
     size = _size(size, split.training.dim, rows=len(everyone) + len(families) + 2)
-    scope = _scope(split, field, groups)
+    scope = Scope.of(split.training.labels, field, groups)
     seed = int(random_stream(rng).integers(2**63))
 
     # A stream for each row, so that adding a candidate changes no other row.
@@ -133,19 +130,3 @@ def _size(size: int | None, dim: int, rows: int) -> int:
     size = whole_number("size", size, 10, MAX_REPORT_SIZE)
     require_room((COPIES_PER_ROW * rows * size, dim, dim), "choose a smaller size")
     return size
-
-
-def _scope(split: Split, field: str | None, groups: Any) -> Scope:
-    if field is not None:
-        one_of("field", field, FIELDS)
-    labels = split.training.labels
-    if groups is None:
-        return Scope(labels, field)
-    if not labels:
-        raise InputError("groups need labelled variables, the same in every matrix")
-    members = read_groups(groups, len(labels), labels)
-    whole_number("the number of groups", len({*members.names} - {None}), 1, MAX_GROUPS)
-    scope = Scope(labels, field, members)
-    if not scope.group_pairs:
-        raise InputError("groups must name a group for at least two variables")
-    return scope

@@ -1,13 +1,18 @@
 """What a report is about, and so which of its tables apply."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from corrgan.arguments import one_of, whole_number
+from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels
 from corrgan.solvers.groups import Groups
+from corrgan.solvers.requests import read_groups
 
+MAX_GROUPS = 50
 FINANCE, NEURAL = "finance", "neural"
 # Each field's own tables, as columns.toml names them.
 FIELDS = {FINANCE: ("facts", "portfolio"), NEURAL: ("network",)}
@@ -18,6 +23,20 @@ class Scope:
     labels: Labels = None
     field: str | None = None
     groups: Groups | None = None
+
+    @classmethod
+    def of(cls, labels: Labels, field: str | None, groups: Any) -> "Scope":
+        if field is not None:
+            one_of("field", field, FIELDS)
+        if groups is None:
+            return cls(labels, field)
+        if not labels:
+            raise InputError("groups need labelled variables, the same in every matrix")
+        members = read_groups(groups, len(labels), labels)
+        whole_number("the number of groups", len({*members.names} - {None}), 1, MAX_GROUPS)
+        if not (scope := cls(labels, field, members)).group_pairs:
+            raise InputError("groups must name a group for at least two variables")
+        return scope
 
     @property
     def scored(self) -> tuple[str, ...]:

@@ -174,7 +174,8 @@ def _portfolio(profile: Profile) -> Scores:
     if not (valid := profile.is_valid).any():
         return {}
     shifts = np.where(valid, RIDGE, 1 - profile.spectra[:, 0])
-    unscaled = profile.solved(shifts, np.ones(profile.dim))[valid]
+    unscaled = profile.shifted(lambda each: np.linalg.solve(each, np.ones(profile.dim)), shifts)
+    unscaled = unscaled[valid]
     precision = unscaled.sum(axis=1)
     weights = unscaled / precision[:, None]
     return {
@@ -196,18 +197,15 @@ def _sliced_replicates(sample: Observed, real: Observed) -> Array:
     ours, theirs = (
         slices(side.summaries, real.summaries)[:RESAMPLED_DIRECTIONS] for side in (sample, real)
     )
-    gaps = np.array(
-        [
-            quantile_gap(ours[:, _members(own)], theirs[:, _members(other)])
-            for own, other in zip(sample.weights, real.weights, strict=True)
-        ]
-    )
+    replicates = zip(sample.weights, real.weights, strict=True)
+    gaps = np.array([quantile_gap(_drawn(ours, a), _drawn(theirs, b)) for a, b in replicates])
     return gaps - gaps[0] + sliced_distance(sample.summaries, real.summaries)
 
 
-def _members(weights: Array) -> NDArray[np.intp]:
-    """Positions repeated in proportion to their weights."""
-    return weights.cumsum().searchsorted(midpoints(len(weights)))
+def _drawn(rows: Array, weights: Array) -> Array:
+    """The columns, repeated in proportion to their weights. Unlike an index, `take` leaves each
+    row contiguous, which sorts faster."""
+    return rows.take(weights.cumsum().searchsorted(midpoints(len(weights))), axis=1)
 
 
 def _mean_gap(points: Points) -> float:

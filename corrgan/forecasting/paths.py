@@ -29,11 +29,10 @@ class Stretch(NamedTuple):
 
     def pieces(self, most: int) -> Iterator["Stretch"]:
         """Each has at most so many periods, over all its draws."""
-        (count, length), mixing = self.periods.sizes.shape[1:3], self.mixing
-        whole = [each.expand(-1, count, *each.shape[2:]) for each in self.periods]
+        length, mixing = self.span.stop - self.span.start, self.mixing
         for draws, down in _cuts(self.draws, max(1, most // length)):
             for span, across in _cuts(self.span, most):
-                periods = Periods(*(each[:, down, across] for each in whole))
+                periods = Periods(*(each[:, :, across] for each in self.periods.of_draws(down)))
                 yield Stretch(draws, span, periods, None if mixing is None else mixing[down])
 
 

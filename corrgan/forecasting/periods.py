@@ -31,6 +31,10 @@ class Periods(NamedTuple):
     scales: Tensor  # of each asset
     falls: Tensor  # each asset's move with the news on volatility, over the root of the rows
 
+    def of_draws(self, chosen: Tensor | slice) -> "Periods":
+        """What all draws share is kept once."""
+        return Periods(*(each[:, chosen] if each.shape[1] > 1 else each for each in self))
+
 
 class Events(NamedTuple):
     """What keeps a period's rows from being normal. Each is `(case, draw, period, row, ...)`."""

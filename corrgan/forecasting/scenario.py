@@ -57,7 +57,7 @@ class Scenario:
         shares = (log_weights + pool.log_densities).double().softmax(0).cumsum(0)
         places = torch.from_numpy((rng.permutation(count) + rng.random()) / count)
         chosen = torch.searchsorted(shares, places).clamp(max=len(shares) - 1)
-        periods = Periods(*(x[:, chosen] if x.shape[1] > 1 else x for x in pool.periods))
+        periods = pool.periods.of_draws(chosen)
         events = Events(*(x[:, chosen] for x in pool.events))
         rows = draw_rows(prospect.outlook, periods, events, partial(normals, stream, 1, count))[0]
         moves = pool.factors[chosen, ..., None] * self._covariances(periods)[:, :, None]

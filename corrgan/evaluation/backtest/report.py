@@ -14,8 +14,7 @@ from corrgan.caching import cached_property
 from corrgan.evaluation.backtest.cases import PRESENT, Plan
 from corrgan.evaluation.backtest.peers import PEERS
 from corrgan.evaluation.backtest.plots import QUANTITY_TITLES, plot_bands, plot_reliability
-from corrgan.evaluation.backtest.scores import RISK_ODDS, Marks
-from corrgan.evaluation.backtest.standings import FEWEST_PERIODS, paired, standings
+from corrgan.evaluation.backtest.scores import FEWEST_PERIODS, RISK_ODDS, Marks, paired, standings
 from corrgan.evaluation.columns import Lines, column_groups, text_table
 from corrgan.evaluation.document import chart, filled_page, page_style, write_report
 from corrgan.evaluation.plots import COLOURS
@@ -79,7 +78,7 @@ class Backtest:
         for one, other in combinations(self.exposures, 2):
             unseen = self.exposures[one].unseen & self.exposures[other].unseen
             chosen = unseen if unseen.any() else ~unseen
-            ours, theirs = (Marks(*(x[chosen] for x in self.marks[n])) for n in (one, other))
+            ours, theirs = (self.marks[name].of_cases(chosen) for name in (one, other))
             ratio = paired(ours, theirs, self.cases.row.to_numpy()[chosen], self.plan.horizon)
             dates = "dates unseen by both" if unseen.any() else "all dates"
             found.append({"model": one, "against": other, "dates": dates, **ratio})
@@ -147,7 +146,7 @@ class Backtest:
 
     def _part(self, title: str, chosen: Mask) -> Part:
         cases = self.cases[chosen]
-        marks = {name: Marks(*(x[chosen] for x in each)) for name, each in self.marks.items()}
+        marks = {name: each.of_cases(chosen) for name, each in self.marks.items()}
         table = standings(marks, PEERS, cases.row.to_numpy(), self.plan.horizon)
         verdicts = {name: each.verdict(chosen) for name, each in self.exposures.items()}
         table["dates"] = [verdicts.get(name, "") for name in table.index]
@@ -160,14 +159,9 @@ class Backtest:
         unseen = [part for part in self.parts if part.table.at[name, "dates"] == UNSEEN]
         part = max(unseen or self.parts, key=lambda each: each.chosen.sum())
         row = part.table.loc[name]
-        if not RATIO.interval(row):
-            doubt = ", on too few periods to tell that from chance"
-        elif row.versus_best_low <= 1 <= row.versus_best_high:
-            doubt = f" ({RATIO.interval(row)}), a gap that could be chance"
-        else:
-            doubt = (
-                f" ({RATIO.interval(row)}), so it is {'better' if row.versus_best < 1 else 'worse'}"
-            )
+        low, high = row.versus_best_low, row.versus_best_high
+        doubt = _doubt(low, high)
+        doubt += ", so it is better" if high < 1 else ", so it is worse" if low > 1 else ""
         return (
             f"On {row.dates} dates, {name} has {RATIO.value(row)} times the best peers' "
             f"error{doubt}. Its 90% bands held {COVER.value(row)} of what came."
@@ -216,11 +210,14 @@ class Backtest:
 
 def _contrast(pair: dict[str, Any]) -> str:
     said = "On {dates}, {model} has {ratio:.3f} times the error of {against}".format(**pair)
-    low, high = pair["ratio_low"], pair["ratio_high"]
+    return f"{said}{_doubt(pair['ratio_low'], pair['ratio_high'])}."
+
+
+def _doubt(low: float, high: float) -> str:
     if np.isnan(low):
-        return f"{said}, on too few periods to tell that from chance."
-    doubt = ", a gap that could be chance" if low <= 1 <= high else ""
-    return f"{said} ({low:.3f} to {high:.3f}){doubt}."
+        return ", on too few periods to tell that from chance"
+    chance = ", a gap that could be chance" if low <= 1 <= high else ""
+    return f" ({low:.3f} to {high:.3f}){chance}"
 
 
 def _lines(part: Part) -> Lines:

@@ -45,13 +45,7 @@ def backtest(panel: Panel, models: Mapping[str, Model], plan: Plan) -> Backtest:
             skipped[str(error)] += 1
             continue
         used.update(case.history.columns[case.assets])
-        held, rng = (
-            case.history.loc[:, case.assets].to_numpy().mean(axis=1),
-            np.random.default_rng([plan.seed, number, 0]),
-        )
-        filtered = judge.exceedances(filtered_history(held, len(judge.held), plan.draws, rng))
-        risk = {"risk_rows": len(judge.held), "filtered_exceedances": int(filtered)}
-        facts.append(_facts(case, panel.returns.index) | {"level": judge.level} | risk)
+        facts.append(_facts(case, judge, panel.returns.index, plan, number))
     if not facts:
         raise InputError(f"no case can be scored: {skipped.most_common(1)[0][0]}")
     if not plan.draws_subsets(panel):
@@ -92,7 +86,10 @@ def _first_days(dates: pd.Index, rows: NDArray) -> pd.Index:
     return following.where(following < dates[rows], dates[rows])
 
 
-def _facts(case: Case, dates: pd.Index) -> dict[str, Any]:
+def _facts(case: Case, judge: Judge, dates: pd.Index, plan: Plan, number: int) -> dict[str, Any]:
+    held = case.history.loc[:, case.assets].to_numpy().mean(axis=1)
+    rng = np.random.default_rng([plan.seed, number, 0])
+    filtered = filtered_history(held, len(judge.held), plan.draws, rng)
     return {
         "row": case.now,
         "start": dates[case.now],
@@ -100,4 +97,7 @@ def _facts(case: Case, dates: pd.Index) -> dict[str, Any]:
         "assets": len(case.assets),
         "missing_assets": np.count_nonzero(~case.assets),
         "missing_rows": np.count_nonzero(~case.rows),
+        "level": judge.level,
+        "risk_rows": len(judge.held),
+        "filtered_exceedances": int(judge.exceedances(filtered)),
     }

@@ -11,8 +11,8 @@ from corrgan.evaluation.backtest.scores import (
     Marks,
     below_quantiles,
     crps,
+    standings,
 )
-from corrgan.evaluation.backtest.standings import standings
 from corrgan.evaluation.seen import Exposure
 
 
@@ -74,7 +74,7 @@ def test_the_ratio_is_to_the_best_peer_on_each_score():
 
 
 def test_intervals_hold_although_outcomes_overlap(monkeypatch):
-    monkeypatch.setattr("corrgan.evaluation.backtest.standings.REPLICATES", 100)
+    monkeypatch.setattr("corrgan.evaluation.backtest.scores.REPLICATES", 100)
     rng, held = np.random.default_rng(0), []
     for _ in range(100):
         luck = np.convolve(rng.standard_normal(209), np.full(10, 0.05), "valid")
