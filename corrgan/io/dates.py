@@ -74,7 +74,10 @@ def numeric_format(first: str, cells: pa.ChunkedArray) -> str | None:
 def dates_from_numbers(values: Array, epoch: str | None) -> pd.DatetimeIndex | None:
     """As `calendar_dates`, or the days since an epoch. What may be read in two ways is refused."""
     if epoch:
-        return pd.to_datetime(values, unit="D", origin=EPOCHS[epoch], errors="coerce")
+        days = pd.to_datetime(values, unit="D", origin=EPOCHS[epoch], errors="coerce")
+        if len(far := values[~days.year.isin(range(1, 10**4))]):
+            raise InputError(f"{far[0]:.0f} is no count of days for {epoch}; unset date_format")
+        return days
     dates, whole = calendar_dates(values), not (values % 1).any()
     today = (pd.Timestamp.now() - pd.Timestamp(EPOCHS["stata"])).days
     if dates is not None and whole and 1e4 <= values.min() <= values.max() <= today + 366:

@@ -333,3 +333,24 @@ def test_prices_that_are_marked_as_adjusted_keep_a_halving(shape, prices, saved)
     assert cg.read_series(saved(table), kind="prices").iloc[149, 0] < -0.6
     with pytest.raises(cg.InputError, match="splits"):
         cg.read_series(saved(prices.add_suffix(" unadjusted")), kind="prices")
+
+
+ODD_FILES = {
+    "newest first": lambda rows: rows[::-1],
+    "a repeated row": lambda rows: [*rows, rows[-1]],
+    "an empty line": lambda rows: [*rows[:9], "", *rows[9:]],
+    "a dash": lambda rows: [*rows[:9], rows[9].split(",")[0] + ",-", *rows[10:]],
+    "a time of day": lambda rows: [row.replace(",", " 16:00:00,") for row in rows],
+}
+
+
+@pytest.mark.parametrize("change", ODD_FILES.values(), ids=ODD_FILES)
+def test_an_odd_file_among_many_small_ones_is_read_as_it_is_alone(change, prices, tmp_path):
+    header, *rows = prices.iloc[:40, 0].rename("Close").to_csv().splitlines()
+    for name, own in zip("ABCDE", [rows, rows, change(rows), rows, rows], strict=True):
+        (tmp_path / f"{name}.csv").write_text("\n".join([header, *own]))
+    together = cg.read_series(tmp_path, clean=False)
+    for name in "CE":
+        alone = cg.read_series(tmp_path / f"{name}.csv", clean=False)[name]
+        assert len(alone) >= 38
+        np.testing.assert_array_equal(together[name][alone.index[12:]], alone[12:])

@@ -29,6 +29,12 @@ def test_days_that_fit_excel_and_stata_need_their_epoch(name, epoch, prices, sav
     assert found[0] == pd.Timestamp(epoch) + pd.Timedelta(days=days[1])
 
 
+def test_dates_that_count_no_days_are_refused_under_an_epoch(prices, saved):
+    path = saved(prices.rename_axis("date"), date_format="%Y%m%d")
+    with pytest.raises(cg.InputError, match="no count of days for excel"):
+        cg.read_series(path, kind="prices", date_format="excel")
+
+
 @pytest.mark.parametrize("first", ["1950", "1990", "2020", "2030"])
 def test_years_of_two_digits_run_on_without_a_leap(first, prices, saved):
     months = pd.date_range(first, periods=180, freq="ME", name="Date")
