@@ -197,7 +197,8 @@ class Forecast(Generator):
         """Measured matrices or, over too few rows for those, the truths behind them."""
         if self.horizon >= FEWEST_MEASURED_ROWS:
             return self.chunks(AVERAGED_DRAWS, rng=0)
-        return (self.paths(1, rng=seed).matrices[0] for seed in range(AVERAGED_DRAWS))
+        blocks = self._seeded_blocks(AVERAGED_DRAWS, AVERAGED_DRAWS, random_stream(0))
+        return (self.paths(at.stop - at.start, rng=rng).matrices[:, 0] for at, rng in blocks)
 
     def _labelled(self, matrix: Array) -> Any:
         columns = self.history.columns

@@ -68,8 +68,9 @@ class Future:
         """The periods whose middles lie `(case, period)` rows ahead."""
         outlook, market, unruly = self.outlook, self._market, self._unruly
         axis, asset = outlook.axis, outlook.asset
-        foreseen, doubts = self._foreseen(leads)
-        start, (shared, own) = self._shared, self._advance(leads)
+        steps, self._lead = leads.diff(prepend=self._lead), leads[:, -1:]
+        foreseen, doubts = self._foreseen(steps)
+        start, (shared, own) = self._shared, self._advance(steps.T[..., None, None])
         turbulence = 1 + (shared @ market.turbulence[:, self._kinds]).tanh()
         swings, unrest, wobbles = (own * turbulence[..., None]).split([1, 1, unruly], dim=-2)
         unrest = unrest[..., 0, :]
@@ -92,15 +93,15 @@ class Future:
             falls,
         )
 
-    def _foreseen(self, leads: Tensor) -> tuple[Tensor, Tensor]:
+    def _foreseen(self, steps: Tensor) -> tuple[Tensor, Tensor]:
         """The share of each shared process's last state that lasts, and its news' variance.
 
         Today's state is not known either, so it counts as news of the first period.
         """
         market, skew = self._market, self._market.skew
-        kept = (-leads.diff(prepend=self._lead)[..., None] / market.log_memory.exp()).exp()
+        kept = (-steps[..., None] / market.log_memory.exp()).exp()
         doubts = (1 - kept**2) * (1 + 2 * EXCESS_COVARIANCE * skew + EXCESS_VARIANCE * skew**2)
-        is_first = (torch.arange(leads.shape[1], device=leads.device)[:, None] == 0) & self._is_new
+        is_first = (torch.arange(steps.shape[1], device=steps.device)[:, None] == 0) & self._is_new
         self._is_new = False
         return kept * ~is_first, doubts + is_first * (kept * market.doubt) ** 2
 
@@ -124,11 +125,9 @@ class Future:
         loadings = outlook.mixing[:, None, :1] * scales * by_case(known, market.of_assets).exp()
         return outlook.leverage * math.sqrt(1 - design.burst_leverage**2) * move * size * loadings
 
-    def _advance(self, leads: Tensor) -> tuple[Tensor, Tensor]:
+    def _advance(self, steps: Tensor) -> tuple[Tensor, Tensor]:
         """The shared processes, and the sum of each fast and slow own one at its size."""
         network, axis, asset = self.network, self.outlook.axis, self.outlook.asset
-        steps = leads.diff(prepend=self._lead).T[..., None, None]
-        self._lead = leads[:, -1:]
         news = self.noise(len(steps), *self._shared.shape[2:]).movedim(2, 0)
         news = news + self._market.skew * ((news - 1).relu() - MEAN_EXCESS)  # crises come suddenly
         shared = _reverting(self._shared, news, steps, self._market.log_memory)

@@ -107,8 +107,7 @@ def test_steered_paths_of_two_assets_differ_and_match_rejection_sampling(history
     assert sums.mean(axis=0) == pytest.approx(kept.mean(axis=0), rel=0.25)
 
 
-def test_a_scenario_of_one_row_has_an_expected_matrix(history, monkeypatch):
-    monkeypatch.setattr("corrgan.forecasting.forecast.AVERAGED_DRAWS", 100)
+def test_a_scenario_of_one_row_has_an_expected_matrix(history):
     ahead = cg.forecast(history, horizon=1)
     fall = ahead.given(portfolio=EQUAL, total=-0.05).expected()
     assert cg.check(fall).mean > cg.check(ahead.expected()).mean
