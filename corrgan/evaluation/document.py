@@ -4,8 +4,8 @@ import base64
 import csv
 import io
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -115,8 +115,10 @@ def _templates(package: str) -> jinja2.Environment:
     )
 
 
-def page_style() -> AbstractContextManager[None]:
-    return matplotlib.style.context(["default", _STYLE])
+@contextmanager
+def page_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]):
+        yield
 
 
 def chart(plot: Callable[..., None], *data: Any, width: float = 3.7) -> str:

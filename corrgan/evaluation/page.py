@@ -1,4 +1,4 @@
-"""A comparison's page."""
+"""The figures of a comparison's page."""
 
 from functools import partial
 from typing import Any
@@ -8,15 +8,12 @@ from matplotlib.figure import Figure
 
 from corrgan.evaluation import plots
 from corrgan.evaluation.bootstrap import Observed
-from corrgan.evaluation.classifier import NEAR_CHANCE
-from corrgan.evaluation.columns import GROUPS, HEADLINE
-from corrgan.evaluation.document import chart, filled_page, page_style, png_address, svg_address
-from corrgan.evaluation.pairs import in_words
-from corrgan.evaluation.results import Results
-from corrgan.evaluation.rows import REAL, RESAMPLED
-from corrgan.evaluation.scope import FINANCE, NEURAL
+from corrgan.evaluation.document import chart, page_style, png_address, svg_address
+from corrgan.evaluation.rows import REAL
+from corrgan.evaluation.scope import FINANCE, NEURAL, Scope
 
-FEWEST_FEATURED = 3
+Samples = dict[str, Observed]
+
 EIGENVALUES: dict[str, plots.Plot] = {
     "All eigenvalues": plots.plot_spectrum,
     "The largest eigenvalues": plots.plot_leading_eigenvalues,
@@ -30,77 +27,46 @@ STRUCTURE = EIGENVALUES | {
 PAIRS: dict[str, plots.Plot] = {"Means": plots.plot_edges, "Spreads": plots.plot_edge_spreads}
 
 
-def render(report: Results) -> str:
-    featured = _featured(report)
-    with page_style():
-        figures = _figures(report, featured)
-    rows = report.table.to_dict("index")
-    return filled_page(
-        __package__,
-        report=report,
-        field=report.scope.field,
-        rows=rows,
-        real_first={name: rows[name] for name in [REAL, RESAMPLED, *report.contenders]},
-        groups=GROUPS,
-        headline=HEADLINE,
-        featured=featured,
-        near_chance=NEAR_CHANCE,
-        in_words=in_words,
-        blocks=_blocks(report, featured),
-        **figures,
-    )
+@page_style()
+def figures(
+    samples: Samples, featured: list[str], paired: list[str], scope: Scope, window: int | None
+) -> dict[str, Any]:
+    """All `samples` get small figures, the `featured` all others, and the `paired` their pairs'."""
+    real, sections = samples[REAL], _field_plots(scope.field, window)
+    charts = {table: _charts(samples, section, featured) for table, section in sections.items()}
+    if paired:
+        charts["edges"] = _charts(samples, PAIRS, paired)
+    beside = {name: {"real": real, "generated": samples[name]} for name in samples if name != REAL}
+    return {
+        "charts": charts,
+        "means": {name: chart(plots.plot_means, beside[name]) for name in featured},
+        "histograms": {name: _small_histogram(stacks) for name, stacks in beside.items()},
+        "heatmaps": [("real data" if n == REAL else n, _heatmap(x)) for n, x in samples.items()],
+        "blocks": _blocks(scope, [samples[name] for name in [REAL, *featured]]),
+    }
 
 
-def _featured(report: Results) -> list[str]:
-    """The user's own rows and the best others: more lines in one plot cannot be followed."""
-    others = [name for name in report.contenders if name not in report.own]
-    chosen = report.own + others[: max(FEWEST_FEATURED - len(report.own), 1)]
-    return [name for name in report.contenders if name in chosen]
-
-
-def _field_plots(report: Results) -> dict[str, dict[str, plots.Plot]]:
+def _field_plots(field: str | None, window: int | None) -> dict[str, dict[str, plots.Plot]]:
     """By the table that they stand above."""
-    if report.scope.field == FINANCE:
-        with_noise = partial(plots.plot_spectrum, window=report.window)
+    if field == FINANCE:
+        with_noise = partial(plots.plot_spectrum, window=window)
         facts = {
             f"{number}. {title}": with_noise if plot is plots.plot_spectrum else plot
             for number, (title, plot) in enumerate(plots.STYLISED_FACTS.items(), 1)
         }
         return {"facts": facts}
-    if report.scope.field == NEURAL:
+    if field == NEURAL:
         return {"network": plots.NETWORK_MEASURES | EIGENVALUES}
     return {"facts": STRUCTURE, "network": plots.NETWORK_MEASURES}
 
 
-def _figures(report: Results, featured: list[str]) -> dict[str, Any]:
-    charts = {
-        table: _charts(report, section, featured) for table, section in _field_plots(report).items()
-    }
-    if report.pairs:
-        charts["edges"] = _charts(report, PAIRS, list(report.pairs))
-    ranked = report.contenders
-    return {
-        "charts": charts,
-        "means": {name: chart(plots.plot_means, _beside_real(report, name)) for name in featured},
-        "histograms": {name: _small_histogram(_beside_real(report, name)) for name in ranked},
-        "heatmaps": [
-            ("real data" if name == REAL else name, _heatmap(report.samples[name]))
-            for name in [REAL, *ranked]
-        ],
-    }
-
-
-def _charts(report: Results, section: dict[str, plots.Plot], names: list[str]) -> dict[str, Any]:
-    stacks = {"real data": report.samples[REAL]}
-    stacks |= {f"line {place}": report.samples[name] for place, name in enumerate(names)}
+def _charts(samples: Samples, section: dict[str, plots.Plot], names: list[str]) -> dict[str, Any]:
+    stacks = {"real data": samples[REAL]}
+    stacks |= {f"line {place}": samples[name] for place, name in enumerate(names)}
     return {
         "legend": [("real data", plots.REFERENCE_COLOUR), *zip(names, plots.COLOURS, strict=False)],
         "figures": {title: chart(plot, stacks) for title, plot in section.items()},
     }
-
-
-def _beside_real(report: Results, name: str) -> plots.Stacks:
-    return {"real": report.samples[REAL], "generated": report.samples[name]}
 
 
 def _small_histogram(stacks: plots.Stacks) -> str:
@@ -122,10 +88,10 @@ def _heatmap(sample: Observed) -> str:
     return png_address(figure, dpi=min(sample.dim, 240))
 
 
-def _blocks(report: Results, featured: list[str]) -> list[tuple[str, str, Any]]:
-    """Each two groups, with the mean and std over matrices of each featured row's block."""
-    if not report.scope.groups:
+def _blocks(scope: Scope, samples: list[Observed]) -> list[tuple[Any, ...]]:
+    """Each two groups, with the mean and std over matrices of each sample's block."""
+    if not scope.groups:
         return []
-    means = [report.scope.group_means(report.samples[name].matrices) for name in [REAL, *featured]]
+    means = [scope.group_means(each.matrices) for each in samples]
     cells = np.transpose([(each.mean(axis=0), each.std(axis=0)) for each in means], (2, 0, 1))
-    return [(*pair, row) for pair, row in zip(report.group_means.index, cells, strict=True)]
+    return [(*pair, row) for pair, row in zip(scope.pair_names, cells, strict=True)]

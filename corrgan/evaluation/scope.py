@@ -52,6 +52,11 @@ class Scope:
         pairs = [(a, b) for a in named for b in named if a <= b and self.groups.counts[a, b]]
         return sorted(pairs, key=lambda pair: pair[0] != pair[1])
 
+    @property
+    def pair_names(self) -> list[tuple[str, ...]]:
+        names = self.groups.names if self.groups else []
+        return [tuple(str(names[place]) for place in pair) for pair in self.group_pairs]
+
     def group_means(self, matrices: Array) -> Array:
         """The mean entry of each of the `group_pairs`, along the last axis."""
         assert self.groups

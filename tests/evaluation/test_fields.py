@@ -23,7 +23,7 @@ def test_only_finance_hears_of_markets(market, monkeypatch, field, shows_markets
     monkeypatch.setattr("corrgan.evaluation.document._address", lambda *_, **__: "")
     monkeypatch.setattr(page, "chart", lambda *_: "")
     report = cg.compare(market(9, 1), {"mine": market(9, 2)}, field=field, **FEW)
-    html = page.render(report)
+    html = report._page()
     assert bool(re.search(MARKETS, html)) == shows_markets
     assert ("Modularity" in html) == ("modularity" in report.table) == shows_networks
     assert ("portfolio_risk" in report.table) == (field != "neural")
