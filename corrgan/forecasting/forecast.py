@@ -75,7 +75,9 @@ class Forecast(Generator):
         """The futures in which a portfolio's returns add up to `total`, or that meet `targets`.
 
         `portfolio` has a weight for each asset, or maps some assets to theirs, or is one asset's
-        label. The `targets` are those of any generator's `given`.
+        label. The `targets` are those of any generator's `given`. Each path then has exactly such
+        a matrix, and its assets keep their volatilities, and in a scenario their sums. That takes
+        more rows than assets.
         """
         ahead: Any = self
         if portfolio is not None or total is not None:
@@ -116,7 +118,9 @@ class Forecast(Generator):
     def risk(self, weights: Any, *, level: float = 0.99, rng: Seed = None) -> Risk:
         """Of the weighted sum of returns over the horizon. `weights` are as `given`'s portfolio.
 
-        It is as precise as if 200 plain paths lay beyond the value at risk.
+        It is as precise as if 200 plain paths lay beyond the value at risk. For speed, a row's
+        many shocks are drawn as one of the same variance and kurtosis, which can move a 99% figure
+        by 3%. After `given` it draws whole paths, which is far slower.
         """
         weights, stream = weights_of(weights, self.dim, self.labels), random_stream(rng)
         level = finite_number("level", level, 0.5, HIGHEST_LEVEL)
@@ -303,7 +307,13 @@ def forecast(
             may have its own units. Give log returns if you will compound the paths.
         drift: The mean return of a row: a number, one for each asset, or "history" for theirs.
         model: A shipped model's name, or what `corrgan train model=forecast` wrote.
-        allow_failed: Use a model that failed the check at the end of its training.
+        allow_failed: Use a model that failed the check at the end of its training: its 90% bands
+            held under 60% of the entries, or it erred 1.25 times as much as the history's matrix.
+
+    Each asset needs 20 returns that differ, and a return counts as at most 20 typical moves. Rows
+    over ten years old hardly count. A peg's start takes 21 rows to be seen, and its end 3 rows
+    that are 24 times as large; a rate that never moves counts as a gap. With weekly or monthly
+    dates, or a horizon under 21, volatility changes every 4 rows, and otherwise every 21.
     """
     horizon = whole_number("horizon", horizon, 1, LONGEST_HORIZON)
     with torch.inference_mode(False):  # risks and scenarios need gradients, whatever the caller's

@@ -47,9 +47,10 @@ def simulate(
     Args:
         marginals: A SciPy distribution or observed values: one for all, one each, a mapping from
             labels, or a table with a column each. They transform normals whose matrix is solved
-            for (NORTA; Cario and Nelson 1997).
+            for (NORTA; Cario and Nelson 1997), to 0.0001, or past ±0.999 to 0.001.
         measure: "pearson" or "spearman": which correlation the series are to have.
-        autocorrelation: Each variable's correlation with its previous row, by that measure.
+        autocorrelation: Each variable's correlation with its previous row, by that measure. At
+            longer lags, binary and rare counts forget much more slowly than a Markov chain would.
         tolerance: The largest miss to accept where the pairs cannot all be met at once. By
             default 3 / sqrt(length), which sampling noise hides, kept between 0.005 and 0.02.
 
