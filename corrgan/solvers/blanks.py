@@ -1,6 +1,6 @@
 """The completion of largest determinant by Newton's method on the blanks themselves.
 
-A guess at the blanks is seldom positive definite, so the diagonal starts raised, and each step
+Zeros in the blanks seldom make a valid matrix, so the diagonal starts raised, and each step
 takes back as much of that as it safely can. Entries that leave little room jam this method, and
 are left to the primal-dual one, which can also prove a contradiction.
 """
@@ -15,7 +15,6 @@ from corrgan.solvers.equation import blank_iterates
 
 MAX_STEPS = 30
 ROOM = 0.05  # the least eigenvalue of a start
-FAINT = 0.05  # a mean below which the guess is zero
 ROUGH, FINEST = 0.01, 1e-8  # the squared relative error of a step, far from the answer and near it
 SETTLED = 1e-10  # the error that the last step leaves
 SINGULAR = 1e8  # the trace of an inverse, beyond which rounding spoils the steps
@@ -24,7 +23,7 @@ SINGULAR = 1e8  # the trace of an inverse, beyond which rounding spoils the step
 def by_blanks(partials: Array) -> Array:
     """Each matrix of the stack completed, or all NaN where this method jams."""
     results, places = np.full_like(partials, np.nan), np.arange(len(partials))
-    blank, eye, matrices = np.isnan(partials), np.eye(partials.shape[-1]), _guessed(partials)
+    blank, eye, matrices = np.isnan(partials), np.eye(partials.shape[-1]), np.nan_to_num(partials)
     raised = (ROOM - 2 * np.linalg.eigvalsh(matrices)[:, :1, None]).clip(min=0)
     for _ in range(MAX_STEPS):
         inverses = np.linalg.inv(definite := matrices + raised * eye)
@@ -41,15 +40,6 @@ def by_blanks(partials: Array) -> Array:
         matrices, raised = (matrices + scales * steps)[going], ((1 - scales) * raised)[going]
         places, blank = places[going], blank[going]
     return results
-
-
-def _guessed(partials: Array) -> Array:
-    """The blanks as one common factor would have them."""
-    known = ~np.isnan(partials)
-    rows = (np.nansum(partials, axis=2) - 1) / (known.sum(axis=2) - 1).clip(min=1)
-    means = rows.mean(axis=1, keepdims=True)
-    loadings = (rows / np.sqrt(np.where(means > FAINT, means, np.inf))).clip(-1, 1)
-    return np.where(known, partials, loadings[:, None] * loadings[..., None])
 
 
 def _newton_steps(blank: Mask, inverses: Array, slopes: Array) -> Array:
