@@ -97,7 +97,8 @@ class Generator(Displayed):
         entries have the mean and spread that they have when this generator meets the targets by
         itself. What it holds exactly, such as the mean of `Moments`, holds still. Where that cannot
         be, or a target is beyond its draws, there is a notice. `covariates` maps column names to
-        values, for a model that was trained with them.
+        values, for a model that was trained with them. A second `given` keeps the first's targets.
+        `LKJ` has its exact law given entries on a chordal pattern, such as blocks, bands or trees.
 
         By default a draw may try 8 candidates if the generator often comes near the targets, and up
         to 64 if it seldom does; or 12, for one target that mostly follows the common factor. It

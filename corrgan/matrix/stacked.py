@@ -34,13 +34,16 @@ def to_frame(matrices: Array, labels: Any, keys: Any = None) -> Any:
     """One matrix as a DataFrame, or a stack laid out as pandas' `rolling().corr()` is."""
     import pandas as pd
 
-    names = pd.RangeIndex(matrices.shape[-1]) if labels is None else pd.Index(labels)
+    labels = range(matrices.shape[-1]) if labels is None else labels
+    names = labels if isinstance(labels, pd.Index) else pd.Index(labels)  # keeps a MultiIndex
     if matrices.ndim == 2:
         return pd.DataFrame(matrices, names, names, copy=False)
     keys = pd.RangeIndex(len(matrices), name="draw") if keys is None else keys
-    outer = [keys.get_level_values(level).repeat(len(names)) for level in range(keys.nlevels)]
-    inner = names[np.tile(np.arange(len(names)), len(matrices))].rename("variable")
-    rows = pd.MultiIndex.from_arrays([*outer, inner])
+    outer = keys.repeat(len(names))
+    inner = names[np.tile(np.arange(len(names)), len(matrices))]
+    inner = inner.rename("variable") if inner.nlevels == 1 else inner
+    levels = [part.get_level_values(at) for part in (outer, inner) for at in range(part.nlevels)]
+    rows = pd.MultiIndex.from_arrays(levels)
     return pd.DataFrame(matrices.reshape(-1, len(names)), rows, names, copy=False)
 
 

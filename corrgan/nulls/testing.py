@@ -47,6 +47,7 @@ def null_test(
 
     Args:
         data: A time-by-variable table, whose smoothness every named null keeps; or a matrix.
+            Rows with a missing value are left out, and count as gaps in time.
         statistic: A function from a `(dim, dim)` array to a number or an array; the name of one of
             the report's, such as "modularity"; or "eigenvalues", "strengths" or "entries".
         null: "independent" keeps no correlation, "strengths" the row sums, "histogram" the entries
@@ -54,6 +55,7 @@ def null_test(
             `Generator` are taken as they are.
         window: For a matrix, how many independent rows lie behind it.
         positions: For "spatial", each variable's coordinates, or a matrix of their distances.
+            A DataFrame, a Series or a dict is matched by label.
         alternative: Whether to ask if the statistic is "greater" than by chance, "less", or either
             ("two-sided").
 

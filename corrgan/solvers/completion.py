@@ -33,7 +33,9 @@ def complete(partial: Any) -> Any:
     """Fill the blanks (NaN) so that the determinant is largest; for a stack, in each matrix.
 
     That adds the least information: each blank pair is independent given all the other variables.
-    One of a mirrored pair is enough, and the diagonal may be blank.
+    One of a mirrored pair is enough, and the diagonal may be blank. To add a variable to a matrix,
+    give it a row with the few entries that you know. The result is positive definite, unless the
+    given entries allow only singular matrices.
 
     >>> complete([[1, 0.6, np.nan], [0.6, 1, 0.7], [np.nan, 0.7, 1]])[0].round(9)
     array([1.  , 0.6 , 0.42])

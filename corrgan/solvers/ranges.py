@@ -29,6 +29,7 @@ def ranges(partial: Any, *, pairs: Any = None) -> tuple[Any, Any]:
 
     Each range holds for its entry alone: setting one blank narrows the others. `pairs` lists the
     pairs of labels, or of positions from 0, that are wanted; the other blanks then stay NaN.
+    The ranges in a part of the matrix are quicker, and contain the true ones.
 
     A blank whose variables are linked only through one block of known entries has a formula. Any
     other needs a search, which requires a positive definite completion and is accurate to 2e-6

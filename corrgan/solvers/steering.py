@@ -51,6 +51,9 @@ def steer(
         blocks: A mapping from pairs of groups to the mean of their entries.
         strengths: Each row's sum, without the diagonal.
 
+    Labelled targets are matched by label. An entry need only be given on one side of the diagonal,
+    and `entries` and `groups` may cover only some of the variables.
+
     With entries, blocks or strengths, the result is the positive definite matrix of least
     Kullback-Leibler divergence from the given one, so the other entries move in sympathy. A `std`
     beside them scales what they leave free. A singular matrix is infinitely far from all of those,
