@@ -11,8 +11,6 @@ from corrgan.errors import InputError
 from corrgan.matrix.entries import Array
 from corrgan.matrix.threads import worker_count
 
-_BLOCK_BYTES = 2**20
-_COLUMN_BYTES = 2**12  # each block costs a little per column, so wide tables take long ones
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "null"]
 
 
@@ -21,7 +19,8 @@ def parse(data: bytes | memoryview, separator: str, mark: str, types: list[str])
     if separator == " ":
         data = b"".join(b" ".join(line.split()) + b"\n" for line in bytes(data).splitlines())
     kinds = {str(j): kind for j, kind in enumerate(types)}
-    size = min(max(_BLOCK_BYTES, _COLUMN_BYTES * len(kinds)), 2**27)
+    # A block costs a little for each column, and a long one costs fresh memory.
+    size = int(2**18 * max(len(kinds), 16) ** 0.5)
     misfits: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
