@@ -21,6 +21,7 @@ JITTER = 1e-12
 SHRINKAGE = 1e-4  # so that a singular matrix's strengths have a centre too
 SLACK = 0.05  # draws of nearly singular data may have an eigenvalue this far below the data's
 NEAR = 0.01  # about how far the eigenvalues move when turned noise takes the data's entries
+SINGULAR = 1e-3  # an eigenvalue of the data, below which hardly any such draw is valid
 LEAST_EIGENVALUE = 0.05  # below it, a fitted matrix is too uncertain to divide by
 PILOTS, PILOT_VARIABLES = 4, 800
 CLOSED, MAX_STEPS = 1e-13, 5_000
@@ -132,7 +133,8 @@ class SameHistogram(Null):
         super().__init__(observed, seal(np.full((dim, dim), entries.mean())))
         self._solver = QuantileSolver(dim, entries, (entries[0], entries[-1]), headroom=0.0)
         lowest = np.linalg.eigvalsh(observed.matrix)[0]
-        self._floors = min(lowest - 2 * NEAR, 0), min(lowest - SLACK, 0)
+        # Stopping early must not cost a draw its validity, where the data leave room for that.
+        self._floors = 0.0 if lowest > SINGULAR else lowest - 2 * NEAR, min(lowest - SLACK, 0)
         self._missed = 0.0
 
     def _keeps(self) -> str:

@@ -60,6 +60,12 @@ def test_the_nulls_keep_what_they_say(noise, rows, centred):
     assert min(strengths.draws[:, 0, 1].std(), histogram.draws[:, 0, 1].std()) > 0.03
 
 
+def test_a_histogram_s_search_goes_on_until_its_draws_are_valid():
+    rng = np.random.default_rng(0)
+    series = rng.standard_normal((50, 40)) + 0.6 * rng.standard_normal((50, 1))
+    assert quick(series, np.linalg.eigvalsh, "histogram").draws.min() > 0
+
+
 def test_a_histogram_with_two_peaks_has_valid_draws():
     series = cg.simulate(cg.block_template([6, 6], 0.7, -0.6), 300, rng=0)
     test = quick(series, "entries", "histogram", size=5)
