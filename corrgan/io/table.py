@@ -258,6 +258,7 @@ def _types(grid: Grid, first: int, given: Layout) -> list[str]:
 def _parquet_blocks(path: Path, whole: bool) -> Iterator[Table]:
     import pyarrow.parquet
 
+    pa.array(pd.array([], "period[D]"))  # until pandas has shown Arrow a period, it reads numbers
     with readable_as("Parquet"), pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
         if not file.metadata.num_rows:
             raise InputError("the table has no rows")

@@ -1,5 +1,8 @@
 """A column takes a role only when its name and its values both fit."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -284,6 +287,14 @@ def test_a_parquet_index_of_durations_or_a_named_range_is_the_time(index, region
     assert_array_equal(
         cg.read_series(tmp_path / "a.parquet", kind="signals", start=110), regions[100:]
     )
+
+
+def test_a_parquet_index_of_months_is_dated_by_a_process_that_wrote_none(regions, tmp_path):
+    months = pd.period_range("2001-01", periods=len(regions), freq="M")
+    regions.set_axis(months).to_parquet(tmp_path / "a.parquet")
+    script = "import corrgan; print(corrgan.read_series('a.parquet', kind='signals').index[1])"
+    shown = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert shown.startswith("2001-02-01")
 
 
 @pytest.mark.parametrize(
