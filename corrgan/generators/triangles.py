@@ -1,4 +1,4 @@
-"""Random triangular factors, laid out and multiplied so as to skip their zeros."""
+"""Random triangular factors and their variates, laid out and multiplied to skip their zeros."""
 
 import functools
 import math

@@ -1,4 +1,4 @@
-"""Lists of numbers that callers pass: eigenvalues, observed entries, block correlations."""
+"""Lists of numbers that callers pass: eigenvalues, entries, block correlations, positions."""
 
 from typing import Any
 
