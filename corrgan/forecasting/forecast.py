@@ -26,6 +26,7 @@ from corrgan.forecasting.scenario import MAX_SCENARIO_VALUES, Scenario
 from corrgan.forecasting.steering import require_room_to_steer, steered_stretches
 from corrgan.generators.base import MAX_SIZE, Conditioned, Fill, Generator
 from corrgan.matrix.entries import Array, diagonal, gram, tidy
+from corrgan.matrix.stacked import to_frame
 from corrgan.matrix.threads import worker_count
 from corrgan.networks.checkpoints import Checkpoint, open_checkpoint
 from corrgan.networks.devices import one_torch_thread
@@ -205,8 +206,7 @@ class Forecast(Generator):
         return (self.paths(at.stop - at.start, rng=rng).matrices[:, 0] for at, rng in blocks)
 
     def _labelled(self, matrix: Array) -> Any:
-        columns = self.history.columns
-        return pd.DataFrame(matrix, columns, columns) if self.labels else matrix
+        return to_frame(matrix, self.history.columns) if self.labels else matrix
 
     def _covariance_rows(self) -> Array:
         if self._scenario or self._steering:

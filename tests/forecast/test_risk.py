@@ -203,4 +203,5 @@ def test_labels_keep_their_type(made_up, labels):
     ahead = cg.forecast(history)
     for frame in ahead.expected(), ahead.sample(as_frame=True), ahead.sample(2, as_frame=True):
         assert list(frame.columns) == labels
+        assert frame.columns.nlevels == history.columns.nlevels
     assert ahead.risk(labels[1], rng=0) == ahead.risk([0, 1, 0], rng=0)
