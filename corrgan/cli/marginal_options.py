@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from corrgan.errors import InputError, about
-from corrgan.matrix.labels import Labels, distinct, name_some
+from corrgan.errors import InputError, about, name_some
+from corrgan.matrix.labels import Labels, distinct
 
 # A label may hold = and brackets, as EURUSD=X does, and so may the parameters.
 _MARGINAL = re.compile(r"(?:(?P<label>.+)=)??\s*(?P<law>\w+(\([^()]*\))?|\[[^][]*\])\s*")

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from corrgan.atomic import STDOUT
 from corrgan.cli.matrix_file import matrix_parser, read_input
 from corrgan.cli.target_options import add_bounds, number_or_table
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
 from corrgan.io import write_matrices
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE
-from corrgan.matrix.labels import name_some, variable_names
+from corrgan.matrix.labels import variable_names
 from corrgan.matrix.nearest import nearest
 
 CHANGES_LISTED = 10

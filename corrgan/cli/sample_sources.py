@@ -10,13 +10,13 @@ import corrgan
 from corrgan import io
 from corrgan.cli.marginal_options import parse_marginal
 from corrgan.cli.target_options import number_or_file, number_or_table
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, name_some, notify
 from corrgan.generators.base import Generator
 from corrgan.io.records import is_one_list, read_numbers, read_records, read_values
 from corrgan.matrix.bounds import read_bounds
 from corrgan.matrix.entries import off_diagonal
 from corrgan.matrix.inputs import Labelled, valid_stack
-from corrgan.matrix.labels import distinct, name_some, variable_names
+from corrgan.matrix.labels import distinct, variable_names
 from corrgan.matrix.pairs import pair_table, widest_variables
 
 TEMPLATE_OPTIONS = {

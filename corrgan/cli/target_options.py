@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
 from corrgan.io.matrices import read_pair_values
 from corrgan.io.pairs import CORRELATION
 from corrgan.io.records import read_members, read_numbers
-from corrgan.matrix.labels import Labels, name_some, variable_names
+from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import from_pairs, pair_table
 from corrgan.matrix.variables import finder
 

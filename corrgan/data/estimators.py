@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import InputError
-from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, diagonal, row_dots, seal, tidy
+from corrgan.matrix.threads import BATCH_ENTRIES
 
 SHRINKERS = ("ledoit-wolf", "oas")
 ESTIMATORS = ("pearson", "spearman", *SHRINKERS)

@@ -27,7 +27,7 @@ from corrgan.errors import InputError, about
 from corrgan.io.dates import point_in_time
 from corrgan.io.options import FINANCIAL, Options, Recording
 from corrgan.io.spikes import looks_like_spikes
-from corrgan.matrix.batches import BATCH_ENTRIES
+from corrgan.matrix.threads import BATCH_ENTRIES
 
 _FRENCH_CODES = (-99.99, -999.0, -9999.0)
 

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corrgan.matrix.entries import Array
-from corrgan.matrix.quantiles import midpoints, quantiles
+from corrgan.matrix.entries import Array, midpoints, quantiles
 
 DIRECTIONS = 256
 DISTANCES_AT_ONCE = 2**22

@@ -16,7 +16,7 @@ from corrgan.evaluation.features import are_valid
 from corrgan.evaluation.seen import basis, least_held_out
 from corrgan.generators import Generator
 from corrgan.generators.fitting import fit_for_draws
-from corrgan.matrix.entries import Array
+from corrgan.matrix.entries import Array, midpoints
 from corrgan.matrix.faults import (
     LARGEST_REPAIRABLE_ENTRY,
     entry_errors,
@@ -25,7 +25,6 @@ from corrgan.matrix.faults import (
 )
 from corrgan.matrix.inputs import as_stack
 from corrgan.matrix.labels import Labels, aligned, variable_names
-from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.threads import map_on_threads
 
 # Up to here a first call's imports would swamp the time per matrix; beyond it, one costs too much.

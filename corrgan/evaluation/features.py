@@ -11,11 +11,10 @@ from corrgan.errors import InputError
 from corrgan.evaluation import network
 from corrgan.evaluation.network import ROUNDING, distances, snapped
 from corrgan.evaluation.unseen import unseen_statistics
-from corrgan.matrix.batches import by_batches
-from corrgan.matrix.entries import Array, diagonal, off_diagonal, unit_rows
+from corrgan.matrix.entries import Array, diagonal, off_diagonal, quantiles, unit_rows
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, entry_errors
 from corrgan.matrix.inputs import as_stack
-from corrgan.matrix.quantiles import quantiles
+from corrgan.matrix.threads import by_batches
 
 LEVELS = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 # Keeps the logarithm of a singular matrix's spectrum from measuring rounding errors.

@@ -11,14 +11,14 @@ import pandas as pd
 from corrgan.arguments import one_of, whole_number
 from corrgan.caching import cached_property
 from corrgan.display import printable
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
 from corrgan.evaluation.bootstrap import Observed
 from corrgan.evaluation.classifier import APART, NEAR_CHANCE
 from corrgan.evaluation.columns import GROUPS, HEADLINE, Lines, text_table
 from corrgan.evaluation.pairs import in_words, is_measured, worst_pairs
 from corrgan.evaluation.rows import REAL, RESAMPLED, alarms
 from corrgan.evaluation.scope import Scope
-from corrgan.matrix.labels import Labels, name_some
+from corrgan.matrix.labels import Labels
 
 EDGE_MARGIN = 0.02
 MOST_OWN = 4  # of the user's rows, for a closer look

@@ -12,8 +12,7 @@ from corrgan.evaluation.distances import Points, coverage, quantile_gap, sliced_
 from corrgan.evaluation.features import Profile
 from corrgan.evaluation.network import ROUNDING, row_correlation
 from corrgan.evaluation.scope import Scope
-from corrgan.matrix.entries import Array
-from corrgan.matrix.quantiles import midpoints, quantiles
+from corrgan.matrix.entries import Array, midpoints, quantiles
 
 # A singular matrix has riskless portfolios, so each variable gets this much variance of its own.
 RIDGE = 0.01

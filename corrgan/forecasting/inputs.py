@@ -11,10 +11,10 @@ from corrgan.data.closures import on_trading_days
 from corrgan.data.given import Tables, settled
 from corrgan.data.panels import FEWEST_ROWS, FEWEST_VALUES, RECENT_ROWS
 from corrgan.data.quality import flat_stretches
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, name_some, notify_about
 from corrgan.forecasting.history import FAR_OUT, OLDEST
 from corrgan.matrix.entries import Array, row_dots
-from corrgan.matrix.labels import Labels, name_some, repeated
+from corrgan.matrix.labels import Labels, repeated
 from corrgan.matrix.variables import finder, per_variable
 from corrgan.matrix.vectors import finite_vector
 

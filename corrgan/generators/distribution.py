@@ -14,9 +14,8 @@ from corrgan.arguments import MAX_SOLVED_DIM, finite_number, whole_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError
 from corrgan.generators.base import Generator
 from corrgan.generators.starts import ClusterStart, FactorStart, with_spare_columns
-from corrgan.matrix.entries import Array, off_diagonal, seal, unit_rows
+from corrgan.matrix.entries import Array, midpoints, off_diagonal, quantiles, seal, unit_rows
 from corrgan.matrix.labels import distinct
-from corrgan.matrix.quantiles import midpoints, quantiles
 from corrgan.matrix.threads import one_blas_thread
 from corrgan.matrix.vectors import finite_vector
 from corrgan.solvers.frontier import ROUNDING, widest

@@ -18,9 +18,8 @@ from corrgan.generators.moments import Moments
 from corrgan.generators.noisy_template import NoisyTemplate
 from corrgan.generators.spectrum import Spectrum
 from corrgan.generators.triangles import MAX_SHAPE
-from corrgan.matrix.entries import Array, off_diagonal, seal
+from corrgan.matrix.entries import Array, midpoints, off_diagonal, seal
 from corrgan.matrix.inputs import valid_stack
-from corrgan.matrix.quantiles import midpoints
 from corrgan.solvers.frontier import widest
 
 FAMILIES: dict[str, type[Generator]] = {

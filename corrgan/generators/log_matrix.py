@@ -9,13 +9,12 @@ import numpy as np
 from corrgan.arguments import finite_number, whole_number
 from corrgan.errors import InputError
 from corrgan.generators.calibration import Calibrated, Pair, mean_and_std
-from corrgan.matrix.batches import by_batches
-from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, unit_rows
+from corrgan.matrix.entries import Array, from_off_diagonal, midpoints, off_diagonal, unit_rows
 from corrgan.matrix.inputs import Labelled, is_frame
 from corrgan.matrix.logmap import unit_exponential
 from corrgan.matrix.pairs import is_table, one_table, pair_table
-from corrgan.matrix.quantiles import midpoints
 from corrgan.matrix.stacked import paired_labels
+from corrgan.matrix.threads import by_batches
 from corrgan.matrix.vectors import finite_array
 from corrgan.solvers.frontier import constant_eigenvalues
 

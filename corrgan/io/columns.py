@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from corrgan.errors import InputError
+from corrgan.errors import InputError, name_some
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import folded, name_some
+from corrgan.matrix.labels import folded
 
 SHORT = ("subj", "sub")  # which may also be a subjective rating, the subiculum or a ticker
 PEOPLE, ANIMALS = ("subject", "participant", *SHORT), ("animal", "mouse", "rat")

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from corrgan.errors import InputError, held_notices, notify_about
+from corrgan.errors import InputError, held_notices, name_some, notify_about
 from corrgan.io.columns import plain
 from corrgan.io.opening import choose
 from corrgan.io.options import Options
 from corrgan.io.table import Column, Columns, values_of
-from corrgan.matrix.labels import distinct, name_some
+from corrgan.matrix.labels import distinct
 
 # What a column's name says about its values, the best choice first.
 SAYS = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corrgan.errors import InputError, about, notify, notify_about
+from corrgan.errors import InputError, about, name_some, notify, notify_about
 from corrgan.io.columns import as_first_spelled, require_no_total
 from corrgan.io.grid import Grid
 from corrgan.io.header import find_head
@@ -23,7 +23,7 @@ from corrgan.io.numerals import (
 )
 from corrgan.io.opening import readable_as, require_path
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, name_some, repeated, variable_names
+from corrgan.matrix.labels import Labels, distinct, repeated, variable_names
 from corrgan.matrix.variables import per_variable
 
 if TYPE_CHECKING:

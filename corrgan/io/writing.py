@@ -9,12 +9,12 @@ import numpy as np
 
 from corrgan.arguments import MAX_DIM, whole_number
 from corrgan.atomic import STDOUT, Location, atomic_write, is_stream
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, name_some, notify
 from corrgan.io.formats import WRITERS, Content
 from corrgan.io.opening import require_path
 from corrgan.matrix.entries import Array
 from corrgan.matrix.inputs import Matrices
-from corrgan.matrix.labels import distinct, name_some, unless_counted
+from corrgan.matrix.labels import distinct, unless_counted
 from corrgan.matrix.layouts import real_numbers
 
 Destination = Location | None

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.data.estimators import PairSums
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, name_some, notify
 from corrgan.io.columns import positions_of
 from corrgan.io.layout import UNSET, Layout, announce
 from corrgan.io.table import Table, read_blocks
 from corrgan.linear.accumulator import Accumulator
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import distinct, name_some
+from corrgan.matrix.labels import distinct
 
 MAX_COLUMNS = MAX_SOLVED_DIM
 PLOTTED_POINTS = 3000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from corrgan.display import Displayed, Facts
-from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, entry_moments
 from corrgan.matrix.faults import TOLERANCE, find_faults, is_faulty, symmetric_part
 from corrgan.matrix.inputs import Matrices
+from corrgan.matrix.threads import by_batches
 
 MOST_CAUSES = 10
 

@@ -42,6 +42,19 @@ def entry_moments(matrices: Array) -> tuple[Array, Array]:
     return entries.mean(axis=-1), entries.std(axis=-1)
 
 
+def quantiles(ordered: Array, levels: Array) -> Array:
+    """By Hazen's midpoint rule, along a last axis that is sorted, which NumPy would sort again."""
+    last = ordered.shape[-1] - 1
+    places = np.clip(levels * (last + 1) - 0.5, 0, last)
+    below = places.astype(int)
+    low, high = ordered[..., below], ordered[..., np.minimum(below + 1, last)]
+    return low + (places - below) * (high - low)
+
+
+def midpoints(count: int) -> Array:
+    return (np.arange(count) + 0.5) / count
+
+
 def tidy(matrices: Array) -> Array:
     """A copy with rounding removed: symmetric to the bit, unit diagonal, entries in [-1, 1]."""
     exact = matrices + matrices.mT

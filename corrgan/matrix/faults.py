@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrgan.errors import InputError, name_some
-from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array
 from corrgan.matrix.labels import Labels, variable_names
+from corrgan.matrix.threads import by_batches
 
 TOLERANCE = 1e-10
 SINGLE_PRECISION_TOLERANCE = 1e-6

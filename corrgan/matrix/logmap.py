@@ -8,10 +8,10 @@ import numpy as np
 
 from corrgan.arguments import MAX_DIM, require_room, whole_number
 from corrgan.errors import ConvergenceError, InputError
-from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, diagonal, dim_with, from_off_diagonal, off_diagonal, tidy
 from corrgan.matrix.inputs import Matrices, is_frame
 from corrgan.matrix.stacked import pair_index, paired_labels, to_frame
+from corrgan.matrix.threads import by_batches
 from corrgan.matrix.vectors import finite_array
 
 MAX_LOG_ENTRY = 100.0

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from corrgan.arguments import finite_number
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, name_some, notify
-from corrgan.matrix.batches import by_batches
 from corrgan.matrix.bounds import Bounds, read_bounds
 from corrgan.matrix.conversion import from_triangle
 from corrgan.matrix.entries import Array, gram, tidy
@@ -26,6 +25,7 @@ from corrgan.matrix.labels import Labels, aligned, variable_names
 from corrgan.matrix.newton import Diagonal, Pattern, holds_singular_block, nearest_factors
 from corrgan.matrix.pairs import pair_table
 from corrgan.matrix.splitting import nearest_within
+from corrgan.matrix.threads import by_batches
 
 MAX_REPAIR_DIM, MAX_WEIGHTED_DIM = 10_000, 2_000
 CHOLESKY_FLOOR = 1e-8

@@ -6,9 +6,9 @@ import numpy as np
 
 from corrgan.arguments import one_of
 from corrgan.errors import InputError
-from corrgan.matrix.batches import by_batches
 from corrgan.matrix.entries import Array, diagonal, from_factor, gram, tidy
 from corrgan.matrix.inputs import Matrices
+from corrgan.matrix.threads import by_batches
 from corrgan.matrix.vines import cvine_factor, cvine_partials, dvine_factor, dvine_partials
 
 KINDS = ("cvine", "dvine", "full")

@@ -9,7 +9,12 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
+
+from corrgan.matrix.entries import Array
+
+BATCH_ENTRIES = 2**16  # so that the temporaries of a batch stay in the cache
 
 Result = TypeVar("Result")
 
@@ -73,3 +78,14 @@ def map_on_threads(task: Callable[..., Result], *arguments: Iterable[object]) ->
     workers = worker_count()
     with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         return list((pool.map if workers > 1 else map)(task, *arguments))
+
+
+def batches(stack: Array) -> list[Array]:
+    size = max(1, BATCH_ENTRIES // stack.shape[-1] ** 2)
+    return [stack[start : start + size] for start in range(0, len(stack), size)]
+
+
+def by_batches(function: Callable[[Array], NDArray], stack: Array) -> NDArray:
+    """`function(stack)`, for a function of each matrix, with small temporaries on every core."""
+    parts = batches(stack)
+    return np.concatenate(map_on_threads(function, parts)) if len(parts) > 1 else function(stack)

@@ -12,11 +12,10 @@ import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import InfeasibleError, InputError, notify
-from corrgan.matrix.batches import BATCH_ENTRIES, batches
 from corrgan.matrix.definite import all_clear
 from corrgan.matrix.entries import Array, from_off_diagonal, off_diagonal, seal
 from corrgan.matrix.labels import Labels, variable_names
-from corrgan.matrix.threads import map_on_threads
+from corrgan.matrix.threads import BATCH_ENTRIES, batches, map_on_threads
 from corrgan.simulation.compromise import compromise
 from corrgan.simulation.links import HermiteLink, NormalLink
 from corrgan.simulation.marginals import read_marginals

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfc, ndtr
 
-from corrgan.errors import InputError, notify
-from corrgan.matrix.batches import BATCH_ENTRIES
+from corrgan.errors import InputError, name_some, notify
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import name_some
+from corrgan.matrix.threads import BATCH_ENTRIES
 from corrgan.simulation.laws import CELL, Law
 
 Index = NDArray[np.intp]

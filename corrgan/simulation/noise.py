@@ -3,10 +3,9 @@
 import numpy as np
 
 from corrgan.generators.normals import normals
-from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE
-from corrgan.matrix.threads import map_on_threads
+from corrgan.matrix.threads import BATCH_ENTRIES, map_on_threads
 
 SHORTEST_SIDE = 256  # of a block, for matrix products to run at full speed
 

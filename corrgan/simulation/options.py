@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number, require_room, whole_number
-from corrgan.errors import InputError, notify_about
+from corrgan.errors import InputError, name_some, notify_about
 from corrgan.matrix.entries import Array
-from corrgan.matrix.labels import Labels, distinct, name_some
+from corrgan.matrix.labels import Labels, distinct
 from corrgan.matrix.variables import per_variable
 from corrgan.matrix.vectors import finite_array
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from corrgan.arguments import MAX_SOLVED_DIM
 from corrgan.errors import ConvergenceError, InfeasibleError, InputError, name_some
-from corrgan.matrix.batches import by_batches
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, TOLERANCE, lowest_eigenvalues
@@ -17,6 +16,7 @@ from corrgan.matrix.inputs import Matrices
 from corrgan.matrix.labels import variable_names
 from corrgan.matrix.nearest import nearest
 from corrgan.matrix.pairs import correlations, mirrored
+from corrgan.matrix.threads import by_batches
 from corrgan.solvers.blanks import by_blanks
 from corrgan.solvers.cliques import Places, peel
 from corrgan.solvers.divergence import Contradiction, largest_determinant

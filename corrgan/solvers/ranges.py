@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import ConvergenceError, InputError, notify
-from corrgan.matrix.batches import BATCH_ENTRIES
 from corrgan.matrix.entries import Array, row_dots
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.pairs import pair_table
-from corrgan.matrix.threads import map_on_threads
+from corrgan.matrix.threads import BATCH_ENTRIES, map_on_threads
 from corrgan.solvers.cliques import Mask, Places, alike, peel
 from corrgan.solvers.completion import Residuals, completed, read_partials, regression
 from corrgan.solvers.divergence import primal_dual

@@ -7,8 +7,7 @@ import numpy as np
 
 from corrgan.errors import ConvergenceError
 from corrgan.matrix.definite import clears
-from corrgan.matrix.entries import Array, diagonal, entry_moments, matrix_dots, unit_rows
-from corrgan.matrix.quantiles import midpoints
+from corrgan.matrix.entries import Array, diagonal, entry_moments, matrix_dots, midpoints, unit_rows
 from corrgan.solvers.groups import Groups
 from corrgan.solvers.rows import LEAST_FLOOR, cosines, rows_of, turn
 from corrgan.solvers.targets import EXACT, Targets

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from corrgan.errors import InputError
-from corrgan.matrix.batches import batches
 from corrgan.matrix.bounds import Bounds
 from corrgan.matrix.entries import Array, diagonal, entry_moments
 from corrgan.matrix.inputs import Matrices
-from corrgan.matrix.threads import map_on_threads
+from corrgan.matrix.threads import batches, map_on_threads
 from corrgan.solvers.divergence import ACCURACY, Contradiction, least_divergent
 from corrgan.solvers.frontier import (
     DEFINITE,
