@@ -14,7 +14,7 @@ from corrgan.mixture.states import States, fit_states
 from corrgan.mixture.transport import bands
 from corrgan.networks.devices import on_two_threads
 from corrgan.networks.layers import unit_diagonal
-from corrgan.networks.primitives import upper_entries
+from corrgan.networks.primitives import product, upper_entries
 from corrgan.networks.regimes import RegimePrior
 from corrgan.networks.storage import coarsen
 from corrgan.training.matrices.settings import scaled
@@ -37,7 +37,7 @@ ALL_NOISE = 1.25  # a variance this near that of estimation noise is nothing els
 class LawFit:
     def __init__(self, roots: Roots) -> None:
         self.roots = roots
-        sizes = roots.rest.square().mean(1) + 1e-20
+        sizes = roots.rest_sizes + 1e-20
         moments = [roots.entries.mean(1), roots.entries.std(1, correction=0)]
         leading = torch.stack([*moments, (sizes / sizes.mean()).log() / 2], dim=1)
         more = roots.independent // WINDOWS_PER_STATE_SCORE if roots.overlap else MAX_SCORES
@@ -101,14 +101,14 @@ class LawFit:
         law.axes = torch.linalg.eigh(triangle.unpack(law.mean_root))[1].contiguous()
 
         def turned_squares(part: Tensor) -> Tensor:
-            return (law.axes.T @ triangle.unpack(part) @ law.axes).square().sum(0)
+            return product(product(law.axes.T, triangle.unpack(part)), law.axes).square().sum(0)
 
         squares = torch.stack(on_two_threads(turned_squares, self._chunks(rest))).sum(0)
         law.noise = triangle.pack(squares / len(rest)).sqrt()
         # The patterns take their part out of the noise, which the other directions must make up.
         usual = torch.zeros(self._probes, LEADING)
         drawn = torch.cat(self._with_noise(law, lambda _, noise: noise, rng, usual)).square().mean()
-        law.noise *= (self._widening * rest.square().mean() / (drawn + 1e-20)).sqrt()
+        law.noise *= (self._widening * self.roots.rest_sizes.mean() / (drawn + 1e-20)).sqrt()
 
     def _set_maps(self, law: RootLaw, regimes: Tensor, rough: Tensor) -> None:
         """Each map disturbs what the other has set, so both are corrected in turn."""
@@ -146,7 +146,7 @@ class LawFit:
 
         def finish(place: int, chunk: Tensor) -> tuple[Tensor, Tensor]:
             factors = law.factors(*parts.pop(place), chunk)
-            matrices = unit_diagonal(factors @ factors.mT)
+            matrices = unit_diagonal(product(factors, factors.mT))
             return torch.linalg.eigvalsh(matrices), upper_entries(matrices)
 
         finished = on_two_threads(finish, list(parts), self._chunks(regimes))
@@ -187,7 +187,7 @@ class LawFit:
         centres = prior.centres[:, law.scores]
         within = prior.weights @ prior.covariances.diagonal(dim1=1, dim2=2)[:, law.scores]
         whole = within + prior.weights @ centres.square()
-        rests = roots.rest.square().sum(1).mean(), rest.square().sum(1).mean()
+        rests = rest.shape[1] * roots.rest_sizes.mean(), rest.square().sum(1).mean()
         if roots.overlap:  # their noise is shared, and so lies between the states too
             shares = _true_share(
                 whole, _gathered(noise, whole, noise.sum() + rests[1] - min(rests))

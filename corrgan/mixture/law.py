@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from corrgan.mixture.transport import QuantileMap, Recoupling
 from corrgan.networks.layers import perceptron, unit_diagonal
-from corrgan.networks.primitives import randn, upper_entries
+from corrgan.networks.primitives import product, randn, upper_entries
 
 # A regime is the mean, the std, the log size of the noise, the drivers, and then the scores.
 SIZE, LEADING = 2, 3
@@ -30,7 +30,8 @@ class Triangle(nn.Module):
         return matrices.flatten(-2).index_select(-1, self.positions)
 
     def unpack(self, packed: Tensor) -> Tensor:
-        return packed.index_select(-1, self.places.flatten()).unflatten(-1, self.places.shape)
+        places = self.places.flatten().expand(*packed.shape[:-1], -1)
+        return packed.gather(-1, places).unflatten(-1, self.places.shape)
 
 
 class RootLaw(nn.Module):
@@ -91,13 +92,13 @@ class RootLaw(nn.Module):
 
     def draw_noise(self, regimes: Tensor, rng: torch.Generator) -> Tensor:
         along_axes = self.triangle.unpack(self.noise * randn(rng, len(regimes), len(self.noise)))
-        noise = self.triangle.pack(self.axes @ along_axes @ self.axes.T)
+        noise = self.triangle.pack(product(product(self.axes, along_axes), self.axes.T))
         noise -= (noise @ self.patterns.T * self.overlaps) @ self.patterns
         return noise * regimes[:, SIZE, None].exp()
 
     def squares(self, scores: Tensor, noise: Tensor) -> Tensor:
         roots = self.triangle.unpack(torch.addmm(self.mean_root + noise, scores, self.patterns))
-        return roots @ roots
+        return product(roots, roots.mT)
 
     def rough_entries(self, regimes: Tensor, noise: Tensor) -> Tensor:
         return upper_entries(unit_diagonal(self.squares(regimes[:, self.scores], noise)))

@@ -7,7 +7,7 @@ from torch import Tensor
 from corrgan.data.population import Blocks
 from corrgan.mixture.law import Triangle
 from corrgan.networks.devices import on_two_threads
-from corrgan.networks.primitives import upper_entries
+from corrgan.networks.primitives import product, upper_entries
 from corrgan.training.matrices.noise import ZERO
 from corrgan.training.matrices.stream import MatrixStream, require_variety
 
@@ -30,6 +30,7 @@ class Roots:
         independent: About how many share no data, which overlapping windows do.
         scores: On the patterns, shrunk to the spread that an unseen matrix has along each. At
             their full size, a few matrices' patterns would add up to those matrices again.
+        rest_sizes: For each matrix, the mean square of what the patterns leave.
         singles_out: Whether the patterns would give away a source that is unlike the others.
     """
 
@@ -38,12 +39,12 @@ class Roots:
     ) -> None:
         """`subjects` says whose each block of the data is, if that is known."""
         self.window, self.dim, self.triangle = window, stream.dim, Triangle(stream.dim)
-        drawn = [(chunk.astype(np.float32), blocks) for chunk, blocks in stream.draws(window, rng)]
+        drawn = stream.draws(window, rng)
         parts = on_two_threads(lambda part: (*self.measure(part[0]), part[1]), drawn)
         self.entries, self.spectra, roots, blocks = (
             torch.cat([torch.as_tensor(part) for part in each]) for each in zip(*parts, strict=True)
         )
-        del drawn, parts
+        del parts
         require_variety(self.entries.numpy())
         marks = self.entries[:, :64].round(decimals=5)
         names = marks if subjects is None else torch.tensor(subjects)[blocks]
@@ -64,7 +65,7 @@ class Roots:
     @property
     def explained(self) -> float:
         """The share of the roots' variation that the patterns carry."""
-        scores, rest = self.scores.square().sum(), self.rest.square().sum()
+        scores, rest = self.scores.square().sum(), self.rest_sizes.sum() * self.triangle.size
         return float(scores / (scores + rest))
 
     @property
@@ -78,9 +79,8 @@ class Roots:
         values, vectors = torch.linalg.eigh(stack)
         values *= values > ZERO * values[:, -1:].sqrt()
         rank = int(values.count_nonzero(dim=1).max())
-        vectors = vectors[..., -rank:]
-        roots = (vectors * values[:, None, -rank:].sqrt()) @ vectors.mT
-        return upper_entries(stack), values, self.triangle.pack(roots)
+        halves = vectors[..., -rank:] * values[:, None, -rank:] ** 0.25
+        return upper_entries(stack), values, self.triangle.pack(product(halves, halves.mT))
 
     def _take_apart(self, deviations: Tensor) -> None:
         """Into scores on patterns, and the rest, which overwrites them."""
@@ -93,10 +93,14 @@ class Roots:
         self.singles_out = _singles_out(scores, deviations, self.sources)
         self.scores, self.overlaps = scores * kept.sqrt(), 1 - (1 - kept).sqrt()
         self.rest = deviations.addmm_(scores * self.overlaps, self.patterns, alpha=-1)
+        self.rest_sizes = self.rest.norm(dim=1).square() / self.triangle.size
 
     def _unseen_share(self, roots: Tensor, count: int) -> Tensor:
         """Each pattern's variance in matrices that did not help to find it, over that in those."""
         seen, unseen = torch.zeros(2, count)
+        if roots.shape[1] > 2 * len(roots):  # shorter rows with the same products do as well
+            values, vectors = torch.linalg.eigh(product(roots, roots.T))
+            roots = vectors * values.clamp(min=0).sqrt()
         for fold in range(FOLDS):
             hidden = self.sources % FOLDS == fold
             known = roots[~hidden]

@@ -5,10 +5,12 @@ import torch
 from scipy.special import ndtr
 from torch import Tensor, nn
 
+from corrgan.networks.devices import on_two_threads
 from corrgan.networks.primitives import band_weights
 
 RIDGE = 1e-3
 TINY = 1e-7
+SORTED_VALUES = 2**18  # at a time, which stay in the cache
 
 
 def bands(values: Tensor, count: int) -> Tensor:
@@ -18,8 +20,12 @@ def bands(values: Tensor, count: int) -> Tensor:
     """
     reach = np.interp(count, [3, 24], [0.43, 2.65])
     edges = len(values) * ndtr(np.linspace(-reach, reach, count - 1))
-    ordered = np.sort(np.ascontiguousarray(values.numpy().T))
-    return torch.from_numpy(ordered) @ band_weights(len(values), edges)
+    weights = band_weights(len(values), edges)
+
+    def of(columns: Tensor) -> Tensor:
+        return torch.from_numpy(np.sort(np.ascontiguousarray(columns.numpy().T))) @ weights
+
+    return torch.cat(on_two_threads(of, values.split(max(1, SORTED_VALUES // len(values)), dim=1)))
 
 
 class QuantileMap(nn.Module):
@@ -34,14 +40,15 @@ class QuantileMap(nn.Module):
         self.register_buffer("target", torch.zeros(columns, count))
 
     def forward(self, values: Tensor) -> Tensor:
-        source, target, columns = self.source, self.target, values.T.contiguous()
-        inside = columns.clamp(source[:, :1], source[:, -1:])
-        above = torch.searchsorted(source, inside).clamp_(min=1)
-        low, high = source.gather(1, above - 1), source.gather(1, above)
-        share = (inside - low) / (high - low + TINY)
-        mapped = torch.lerp(target.gather(1, above - 1), target.gather(1, above), share)
-        slope = (target[:, -1:] - target[:, :1]) / (source[:, -1:] - source[:, :1] + TINY)
-        return mapped.addcmul_(columns - inside, slope.clamp(max=1)).T
+        source, target = self.source.T.contiguous(), self.target.T.contiguous()
+        inside = values.clamp(source[0], source[-1])
+        slope = (target[-1] - target[0]) / (source[-1] - source[0] + TINY)
+        mapped = torch.addcmul(target[0], values - inside, slope.clamp(max=1))
+        # A sum of ramps, since a pass over each of so few is far quicker than a search among them.
+        ramps = source[:-1], source.diff(dim=0) + TINY, target.diff(dim=0)
+        for start, width, rise in zip(*ramps, strict=True):
+            mapped.addcmul_((inside - start).div_(width).clamp_(0, 1), rise)
+        return mapped
 
     def aim_off(self, miss: Tensor) -> None:
         """Make up for what later layers undo."""

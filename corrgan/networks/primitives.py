@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,6 +25,44 @@ def randn(rng: torch.Generator, *shape: int) -> Tensor:
         piece = slice(start, start + PIECE)
         _quantiles().take(levels[piece], out=values[piece], mode="wrap")
     return torch.from_numpy(values.reshape(shape))
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`. NumPy's BLAS computes only half of a symmetric one, and suits more CPUs."""
+    if left.is_cpu and not (left.requires_grad or right.requires_grad):
+        return torch.from_numpy(left.numpy() @ right.numpy())
+    return left @ right
+
+
+class _Gram(torch.autograd.Function):
+    """`rows @ rows.mT`, whose gradient takes one product where autograd takes two."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor) -> Tensor:
+        context.save_for_backward(rows)
+        return rows @ rows.mT
+
+    @staticmethod
+    def backward(context: Any, *slopes: Tensor) -> Tensor:
+        return (slopes[0] + slopes[0].mT) @ context.saved_tensors[0]
+
+
+class _Inverse(torch.autograd.Function):
+    """Of positive definite matrices. Its gradient need not pass through their factors."""
+
+    @staticmethod
+    def forward(context: Any, matrices: Tensor) -> Tensor:
+        inverses = torch.cholesky_inverse(torch.linalg.cholesky(matrices)).mT
+        context.save_for_backward(inverses)
+        return inverses
+
+    @staticmethod
+    def backward(context: Any, *slopes: Tensor) -> Tensor:
+        (inverses,) = context.saved_tensors
+        return -(inverses @ slopes[0] @ inverses)
+
+
+gram, inverse = _Gram.apply, _Inverse.apply
 
 
 def argsort(values: Tensor) -> Tensor:
