@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from corrgan.errors import InputError
-from corrgan.gan.halves import Measure, in_halves
+from corrgan.gan.features import Measure
 from corrgan.networks.base import Request
+from corrgan.networks.devices import is_worth_halving, joined
 from corrgan.networks.layers import mirrored, unit_diagonal
 
 
@@ -16,6 +17,7 @@ from corrgan.networks.layers import mirrored, unit_diagonal
 class Batch:
     """Real ones may come with `known` statistics, and without their matrices if no part reads any.
 
+    The statistics may go on, `count` rows at a time, with other matrices of the same regimes.
     `shape` numbers their size and window among those of the run. A generator that does not end in
     the projection layer gives matrices that are not `valid`.
     """
@@ -49,7 +51,11 @@ class Batch:
         """A row for each matrix, computed once for all the parts that ask."""
         if measure not in self.known:
             matrices = self.whole() if self.valid else _clipped(mirrored(self.whole()))
-            self.known[measure] = in_halves(measure, matrices)
+            if is_worth_halving(matrices.device, *matrices.shape[:2]):
+                halves = matrices.chunk(2)
+                self.known[measure] = joined(measure, halves, halves)
+            else:
+                self.known[measure] = measure(matrices)
         return self.known[measure]
 
 

@@ -6,8 +6,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.features import detailed_features
-from corrgan.gan.halves import Measure
+from corrgan.gan.features import Measure, detailed_features
 from corrgan.matrix.inputs import valid_stack
 from corrgan.networks.layers import Whitening, perceptron
 from corrgan.networks.primitives import randn

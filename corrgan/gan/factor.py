@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.errors import InputError
-from corrgan.gan.features import REGIME_SIZE
+from corrgan.gan.features import LEVELS_STD, REGIME_SIZE
 from corrgan.networks.base import Request
+from corrgan.networks.devices import is_worth_halving, joined
 from corrgan.networks.layers import (
     ProjectionLayer,
     SamplingLayer,
@@ -23,7 +25,7 @@ from corrgan.networks.layers import (
 )
 from corrgan.networks.primitives import randn
 from corrgan.networks.regime_network import RegimeDesign, RegimeNetwork
-from corrgan.networks.regimes import RegimeLaw, RegimePrior
+from corrgan.networks.regimes import NO_ERROR, RegimeLaw, RegimePrior, SamplingError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ class FactorNetwork(RegimeNetwork):
     """A regime sets a factor model, series are drawn from it, and projection makes the matrix."""
 
     apart: tuple[int, ...] = (0,)  # the coordinates of a regime that its prior splits along first
+    of_subsets = False  # a regime is a whole window's, and its draws differ as its subsets do
+    varies_little = False  # its matrices differ by little but their mean and their estimation noise
 
     def __init__(self, design: FactorDesign, regime_size: int = REGIME_SIZE) -> None:
         priors = [RegimePrior(design.components, regime_size) for _ in design.windows]
@@ -100,14 +104,21 @@ class FactorNetwork(RegimeNetwork):
         """What all the variables of a matrix have in common."""
         span = regimes.new_full((len(regimes), 1), math.log(self.nearest_window(window) / 252))
         inputs = [self.whitening(regimes[:, :REGIME_SIZE]), 0.3 * noise, 2 * span]
-        return self._state(regimes, window, torch.cat(inputs, dim=1))
+        first = self.trunk[0](torch.cat(inputs, dim=1))
+        return self.trunk[1:](first + self._particulars(regimes, window))
 
     def fakes(
         self, count: int, request: Request, regimes: Tensor | None, rng: torch.Generator
     ) -> Tensor:
-        """Two at the regime of each real matrix."""
+        """Two at the regime of each real matrix, and of its own variables if it names them."""
         if regimes is None:
             raise InputError("this network needs its data's regimes: use corrgan.train, with init")
+        if is_worth_halving(regimes.device, 2 * count, request.dim):
+            seeds = torch.randint(2**62, (2,), generator=rng).tolist()
+            streams = [torch.Generator().manual_seed(seed) for seed in seeds]
+            return joined(partial(self, regimes, request), streams, self.parameters())
+        if request.variables is not None:
+            request = replace(request, variables=request.variables.repeat(2, 1))
         return self(regimes.repeat(2, 1), request, rng)
 
     def transferable(self, window: int) -> dict[str, Tensor]:
@@ -125,15 +136,26 @@ class FactorNetwork(RegimeNetwork):
     ) -> tuple[Tensor, Tensor]:
         """Loadings on the common factors, and a root of the residual covariance."""
 
-    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
-        return self.trunk(inputs)
+    def _particulars(self, regimes: Tensor, window: int) -> Tensor | float:
+        """What the coordinates after a regime's statistics add to the trunk's first layer."""
+        return 0.0
 
     def _estimation(self, state: Tensor, regimes: Tensor) -> Estimation:
         return Estimation()
 
     def _held(self, request: Request) -> float:
-        """The share of the sampling layer's chance loadings that the regime holds already."""
-        return 0.0
+        """The share of the sampling layer's chance loadings that a window's regime holds already.
+
+        Fewer variables or observations than the regime's have more error than it holds.
+        """
+        window = request.window
+        share = min(1.0, request.dim / self.dim) * min(1.0, window / self.nearest_window(window))
+        return share if self.of_subsets else 0.0
+
+    def _sampling_error(self, prior: RegimePrior, dim: int) -> SamplingError:
+        """The standard error of the variables' levels, which counts twice in the mean."""
+        error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
+        return (2 * error, error) if self.of_subsets else NO_ERROR
 
     def _finished(self, series: Tensor, mean: Tensor, dim: int) -> Tensor:
         """The series, or their factors, as they go into the projection."""

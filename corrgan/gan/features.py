@@ -1,5 +1,6 @@
 """What the critic sees of a matrix: statistics that do not depend on the order of its variables."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -7,13 +8,22 @@ import torch
 from torch import Tensor
 
 from corrgan.networks.layers import unit_diagonal
-from corrgan.networks.primitives import argsort, band_weights, sort_correlations, upper_entries
+from corrgan.networks.primitives import (
+    argsort,
+    band_weights,
+    gram,
+    inverse,
+    sort_correlations,
+    upper_entries,
+)
 
 REGIME_SIZE, BROAD_SIZE = 7, 38
 LEVELS_STD = 3  # in a regime: the spread of the rows' means
 RANKED_ROW_FEATURES = 5
 TINY = 1e-6
 RIDGE = 0.002  # added to eigenvalues, so that singular matrices have logs and inverses
+
+Measure = Callable[[Tensor], Tensor]  # gives a row for each matrix
 
 
 def regime(matrices: Tensor) -> Tensor:
@@ -24,7 +34,7 @@ def regime(matrices: Tensor) -> Tensor:
 def detailed_features(matrices: Tensor) -> Tensor:
     """For each matrix, the laws of its entries, eigenvalues and rows, its inverse and sectors."""
     identity = torch.eye(matrices.shape[-1], device=matrices.device)
-    precision = torch.cholesky_inverse(torch.linalg.cholesky(matrices + RIDGE * identity))
+    precision = inverse(matrices + RIDGE * identity)
     partials = identity - unit_diagonal(precision)
     weights = precision.sum(-1)
     total = weights.sum(-1, keepdim=True)
@@ -33,7 +43,7 @@ def detailed_features(matrices: Tensor) -> Tensor:
         precision.diagonal(dim1=1, dim2=2).log(),
         partials.amax(-1),
         weights * total.rsqrt(),
-        (residuals @ residuals).square().sum(-1) ** (1 / 4),
+        gram(residuals).square().sum(-1) ** (1 / 4),
     ]
     squares = partials.square()
     powers = [(each.mean((1, 2)) + TINY**2).log() for each in (squares, squares.square())]
@@ -87,7 +97,7 @@ def _row_features(matrices: Tensor, residuals: Tensor) -> Tensor:
         (nearest.sum(-2) + 0.1).sqrt(),
         ranked[:, -1],
         residual[:, -1],
-        (((ties @ ties) * ties).sum(-1) + TINY) ** (1 / 6),  # triangles: how tight its group is
+        ((gram(ties) * ties).sum(-1) + TINY) ** (1 / 6),  # triangles: how tight its group is
         (near.sum(-2) + 0.1).sqrt(),
         (nearest * nearest.mT).sum(-1),
     ]

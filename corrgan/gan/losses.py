@@ -9,9 +9,8 @@ from torch import Tensor, nn
 
 from corrgan.gan.batch import Batch
 from corrgan.gan.critics import statistics_of, whitening_of
-from corrgan.gan.features import BROAD_SIZE, detailed_features
-from corrgan.gan.halves import Measure
-from corrgan.gan.labelled.edges import EdgeMoments, centred_entries, edge_loss
+from corrgan.gan.edges import EdgeMoments, centred_entries, edge_loss
+from corrgan.gan.features import BROAD_SIZE, Measure, detailed_features
 from corrgan.networks.base import Request
 from corrgan.networks.layers import Whitening
 
@@ -148,9 +147,10 @@ def marginal_distance(real: Tensor, fake: Tensor) -> Tensor:
 
 
 def energy_score(real: Tensor, fake: Tensor) -> Tensor:
-    """How far two fakes per regime lie from its real matrix, less how far they lie apart.
+    """How far two fakes per regime lie from its real matrices, less how far they lie apart.
 
     The second term makes it least at the true spread, where a plain distance would reward none.
     """
     pair = fake.unflatten(0, (2, -1))
-    return (pair - real).norm(dim=-1).mean() - (pair[0] - pair[1]).norm(dim=-1).mean() / 2
+    misses = pair - real.unflatten(0, (-1, 1, pair.shape[1]))
+    return misses.norm(dim=-1).mean() - (pair[0] - pair[1]).norm(dim=-1).mean() / 2

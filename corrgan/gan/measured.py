@@ -1,6 +1,7 @@
 """The data module of `corrgan train`, which measures a bounded number of real matrices once."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +15,22 @@ from corrgan.gan.anonymous.template import ALIGNED
 from corrgan.gan.batch import Batch
 from corrgan.gan.datamodule import CorrelationDataModule
 from corrgan.gan.dcgan import in_cluster_order
-from corrgan.gan.features import REGIME_SIZE, detailed_features, regime
-from corrgan.gan.halves import Measure, in_halves
-from corrgan.gan.labelled.edges import EdgeMoments
-from corrgan.gan.labelled.floors import floor_statistics
+from corrgan.gan.edges import EdgeMoments
+from corrgan.gan.features import Measure, detailed_features, regime
 from corrgan.gan.settings import GanSettings
 from corrgan.matrix.entries import Array
 from corrgan.networks.base import Request
+from corrgan.networks.devices import on_two_threads
+from corrgan.networks.layers import shrinkage_per_noise
 from corrgan.training.batches import Batches
+from corrgan.training.matrices.noise import ranks_of
 from corrgan.training.matrices.settings import Shape, scaled
 from corrgan.training.matrices.stream import KEPT_ENTRIES, MatrixStream, require_variety
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 VALIDATION_MATRICES = 256  # of each shape
 DECOYS, DECOY_REGIMES = 256, 8
+PIECE_ENTRIES = 2**18  # measured at a time, so that they stay in the processor's cache
 
 
 class Cache(NamedTuple):
@@ -41,6 +44,8 @@ class MeasuredDataModule(CorrelationDataModule):
     """Its batches carry their statistics, and hold matrices only for a part that reads them.
 
     Attributes:
+        subsets: How many matrices of each regime's window a batch has the statistics of. They cost
+            nothing, and the losses on all of them are far less noisy than on one.
         first: A few matrices of the first window.
         edges: Each entry's mean and variance at that window, if the variables have labels.
         floors: Their matrices' `floor_statistics` in chunks, if most are short of full rank.
@@ -55,6 +60,7 @@ class MeasuredDataModule(CorrelationDataModule):
         largest = max(shape.dim for shape in self.shapes)
         self.stream = MatrixStream(population, largest, settings.cache_size)
         self.measure: Measure = detailed_features
+        self.subsets = 1
         self.first: list[Array] = []
         self.edges = EdgeMoments(largest) if population.labels else None
         self.floors: list[Tensor] = []
@@ -102,7 +108,11 @@ class MeasuredDataModule(CorrelationDataModule):
         elif self.settings.reads_matrices:
             drawn = self.population.sample(count, rng=rng, dim=dim, window=window)
             matrices = torch.from_numpy(drawn).float()
-        known = {self.measure: cache.features[chosen]}
+        rows = chosen
+        if self.subsets > 1:
+            windows = self.stream.windows
+            rows = (chosen + windows * np.arange(self.subsets)[:, None]) % (self.subsets * windows)
+        known = {self.measure: cache.features[rows.ravel()]}
         return Batch(count, Request(dim, window), matrices, number, cache.regimes[chosen], known)
 
     def _count_at(self, dim: int) -> int:
@@ -115,21 +125,24 @@ class MeasuredDataModule(CorrelationDataModule):
 
     def _measured(self, shapes: list[Shape]) -> dict[Shape, Cache]:
         """Those of one window. Smaller ones are parts of the largest, and share its regimes."""
-        stream, window, parts = self.stream, shapes[0].window, []
+        stream, window = self.stream, shapes[0].window
         rng = np.random.default_rng([self.seed, window])
-        rows: dict[Shape, list[Tensor]] = {shape: [] for shape in shapes}
-        whole = next((rows[shape] for shape in shapes if shape.dim == stream.dim), None)
-        for chunk in stream.chunks(window, rng):
-            matrices = torch.from_numpy(chunk).float()
-            if window == self.window:
-                self._observe(matrices)
-            for shape, found in rows.items():
-                subset = np.sort(rng.choice(stream.dim, shape.dim, replace=False))
-                found.append(in_halves(self.measure, matrices[:, subset][:, :, subset]))
-            parts.append(whole[-1][:, :REGIME_SIZE] if whole else regime(matrices))
-        regimes = torch.cat(parts)
+
+        def pieces() -> Iterator[list[Tensor]]:
+            for chunk, _ in stream.draws(window, rng):
+                matrices = torch.from_numpy(chunk).float()
+                if window == self.window:
+                    self._observe(matrices)
+                subsets = [np.sort(rng.choice(stream.dim, s.dim, replace=False)) for s in shapes]
+                for piece in matrices.split(max(1, PIECE_ENTRIES // stream.dim**2)):
+                    yield [piece, *(piece[:, subset][:, :, subset] for subset in subsets)]
+
+        def measure(piece: list[Tensor]) -> list[Tensor]:
+            return [regime(piece[0]), *map(self.measure, piece[1:])]
+
+        regimes, *rows = map(torch.cat, zip(*on_two_threads(measure, pieces()), strict=True))
         require_variety(regimes.numpy())
-        return {shape: Cache(regimes, torch.cat(found)) for shape, found in rows.items()}
+        return {shape: Cache(regimes, each) for shape, each in zip(shapes, rows, strict=True)}
 
     def _observe(self, matrices: Tensor) -> None:
         self.first.extend(matrices[: ALIGNED - len(self.first)].double().numpy())
@@ -141,3 +154,16 @@ class MeasuredDataModule(CorrelationDataModule):
             share = KEPT_ENTRIES / (self.stream.count * self.stream.dim**2)
             kept = matrices[: math.ceil(len(matrices) * share)].numpy()
             self.images.extend(torch.from_numpy(in_cluster_order(kept)))
+
+
+def floor_statistics(matrices: Tensor, window: int) -> Tensor:
+    """Each matrix's share of effective observations, and the noise that its shrinkage implies.
+
+    Scanners and filters give these a few exact values, which the losses hardly see. So the regime
+    carries them, and the layers take them as they are.
+    """
+    spectra, dim = torch.linalg.eigvalsh(matrices.double()), matrices.shape[-1]
+    floors = spectra[:, 0].clamp(0, 0.999)
+    unshrunk = (spectra - floors[:, None]) / (1 - floors[:, None])
+    noise = floors / shrinkage_per_noise(unshrunk.square().mean(1) / dim, dim)
+    return torch.stack([torch.from_numpy(ranks_of(spectra.numpy())) / window, noise], 1).float()

@@ -20,8 +20,7 @@ from corrgan.networks.checkpoints import Record
 from corrgan.networks.generator import TrainedGenerator
 from corrgan.training.games import GAMES
 from corrgan.training.learner import Learner
-from corrgan.training.optimisers import Descent, adam
-from corrgan.training.soap import Soap
+from corrgan.training.optimisers import Descent, Soap, adam
 
 OPTIMISERS = {
     "soap": Descent(partial(Soap, betas=(0.8, 0.99)), adam(0.0, 0.99), max_gradient=5.0),
@@ -126,7 +125,8 @@ class CorrelationGAN(Learner):
 def _seen(critic: nn.Module, batch: Batch, copies: int, rng: torch.Generator) -> Tensor:
     """The usual critic starts from the statistics, which the losses need too."""
     if isinstance(critic, StatisticsCritic):
-        return critic.view(batch.measured(critic.measure).repeat(copies, 1), rng)
+        rows = batch.measured(critic.measure).repeat(copies, 1)
+        return critic.view(rows[: copies * batch.count], rng)
     return batch.whole().repeat(copies, 1, 1)
 
 

@@ -75,9 +75,9 @@ def losses_for(data: MeasuredDataModule, network: Any, origin: Origin) -> dict[s
     """Those that this generator can use. Any with a weight of 0 still count in validation."""
     settings, rows = data.settings, [cache.features for cache in data.caches]
     # A regime that is only noise is drawn anew, so following the real one's would add to it.
-    is_paired = isinstance(network, FactorNetwork) and not getattr(network, "varies_little", False)
+    is_paired = isinstance(network, FactorNetwork) and not network.varies_little
     scales: dict[str, list[Whitening]] = {"pairing": [whitening_of(each) for each in rows]}
-    if getattr(network.design, "details", 0) or isinstance(network, RosterNetwork):
+    if is_paired and network.of_subsets:
         windows = data.stream.windows
         scales = {
             name: [scales_within_windows(each[:, :size], windows) for each in rows]

@@ -1,5 +1,6 @@
 """Choosing a factor network for the data, and bringing it near them before its first step."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from torch import Tensor
 from corrgan.errors import InputError, notify
 from corrgan.gan.anonymous.network import AnonymousNetwork
 from corrgan.gan.anonymous.pooling import at_window_regimes, has_subsets
-from corrgan.gan.anonymous.start import ChosenDesign
+from corrgan.gan.anonymous.template import Template, excess_variance, find_template
 from corrgan.gan.factor import FactorNetwork
 from corrgan.gan.features import REGIME_SIZE
-from corrgan.gan.labelled.network import LabelledNetwork
+from corrgan.gan.labelled import LabelledNetwork
 from corrgan.gan.measured import Cache, MeasuredDataModule
+from corrgan.matrix.entries import off_diagonal
 from corrgan.matrix.labels import same_variables
 from corrgan.networks.checkpoints import Stored
 from corrgan.networks.layers import Whitening
@@ -24,6 +26,8 @@ from corrgan.training.matrices.effects import Effects
 REGIME_FLOOR = 0.01
 DETAILS = 12
 WINDOWS_PER_COMPONENT, MAX_WINDOW_COMPONENTS = 5, 256
+WEAK_MARKET = 0.03  # a mean correlation
+MARKET_SPREAD = 0.08  # of the true correlations, at the network's start with a variety of 1
 
 
 def factor_network(
@@ -63,11 +67,25 @@ def _labelled(data: MeasuredDataModule, origin: Origin, design: dict[str, Any]) 
 
 
 def _anonymous(data: MeasuredDataModule, origin: Origin, design: dict[str, Any]) -> FactorNetwork:
-    stream, resumed = data.stream, origin.resumed
-    low_mean = float(data.caches[0].regimes[:, 0].quantile(0.1))
-    start = ChosenDesign.of(np.array(data.first), low_mean, data.window, data.noise.shrinkage)
-    design = design | start.design | {"clusters": data.settings.clusters, "details": 0}
-    if start.is_market and has_subsets(stream):
+    stream, resumed, matrices = data.stream, origin.resumed, np.array(data.first)
+    means = off_diagonal(matrices).mean(axis=1, keepdims=True)
+    none = Template(np.empty((0, 0)), excess_variance(matrices, means, data.window))
+    loadings, excess, flips = find_template(matrices, data.window) or none
+    variety = math.sqrt(max(excess, 0.05 / data.window)) / MARKET_SPREAD
+    is_uniform = variety < 0.5 or loadings.size > 0
+    # In a market the variables differ, and have much in common.
+    is_market = not is_uniform and data.caches[0].regimes[:, 0].quantile(0.1) >= WEAK_MARKET
+    has_level = not (is_market or flips)
+    design = design | {
+        "flips": flips,
+        "template": loadings.shape[1],
+        "variety": min(1.0, variety) if is_uniform else 1.0,
+        "level": 1 / (1 - data.noise.shrinkage) if has_level else 0.0,
+        "lowest_mean": 1e-4 if has_level else 0.01,
+        "clusters": data.settings.clusters,
+        "details": 0,
+    }
+    if is_market and has_subsets(stream):
         components = min(MAX_WINDOW_COMPONENTS, stream.windows // WINDOWS_PER_COMPONENT)
         design |= {"details": DETAILS, "components": components}
     network = origin.build(AnonymousNetwork, **design)
@@ -75,11 +93,12 @@ def _anonymous(data: MeasuredDataModule, origin: Origin, design: dict[str, Any])
         if resumed and resumed.config["model"]["cache_size"] != data.settings.cache_size:
             raise InputError("this run's regimes depend on model.cache_size; leave it as it was")
         data.caches = at_window_regimes(data.shapes, data.caches, stream.windows, details)
+        data.subsets = stream.count // stream.windows
     if not resumed:
         _start(network, data, origin.parent, stream.windows if details else stream.count)
         network.start_at(data.caches[0].regimes, data.noise.window)
         if network.design.template:
-            network.template.copy_(torch.from_numpy(start.loadings))
+            network.template.copy_(torch.from_numpy(loadings))
     return network
 
 

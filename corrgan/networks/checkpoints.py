@@ -20,7 +20,7 @@ from corrgan.resources import MODEL_FILE, shipped
 NETWORKS = {
     "anonymous": ("gan", "corrgan.gan.anonymous.network:AnonymousNetwork"),
     "roster": ("gan", "corrgan.gan.roster.network:RosterNetwork"),
-    "labelled": ("gan", "corrgan.gan.labelled.network:LabelledNetwork"),
+    "labelled": ("gan", "corrgan.gan.labelled:LabelledNetwork"),
     "dcgan": ("dcgan", "corrgan.gan.dcgan:DcganNetwork"),
     "custom": ("custom", "corrgan.gan.custom:CustomNetwork"),
     "mixture": ("mixture", "corrgan.mixture.network:MixtureNetwork"),

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from corrgan.arguments import finite_number
-from corrgan.errors import InputError
+from corrgan.errors import InputError, notify
 from corrgan.matrix.entries import Array
-from corrgan.networks.conditions import notify_extrapolated, outside_range
 
 FURTHEST = 10  # widths of a number's range
 EFFECTS = ["shrunk", "observed"]
@@ -70,3 +69,11 @@ def _checked(covariate: dict[str, Any], value: Any) -> Any:
     if not low <= number <= high:
         notify_extrapolated(f"{name} {number:g} is {outside}")
     return number
+
+
+def outside_range(low: float, high: float) -> str:
+    return f"outside the range this model was trained on ({low:g} to {high:g})"
+
+
+def notify_extrapolated(cause: str) -> None:
+    notify(f"{cause}; the matrices are valid, but extrapolated")

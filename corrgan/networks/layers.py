@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.matrix.entries import from_factor, unit_rows
-from corrgan.networks.primitives import randn
+from corrgan.networks.primitives import gram, randn
 
 SMALLEST_SCALE = 1e-3
 CACHED_VALUES = 2**15
@@ -70,10 +70,8 @@ def mirrored(images: Tensor) -> Tensor:
     return upper + upper.mT + torch.eye(images.shape[-1], device=images.device)
 
 
-def _squashed(series: Tensor) -> Tensor:
+def _squashed(covariances: Tensor) -> Tensor:
     """What stands in for `project` to show its worth: the covariances' tanh, which is not valid."""
-    centred = series - series.mean(-1, keepdim=True)
-    covariances = centred @ centred.mT
     return (covariances / covariances.diagonal(dim1=1, dim2=2).mean(1)[:, None, None]).tanh()
 
 
@@ -121,8 +119,11 @@ class ProjectionLayer(nn.Module):
 
     def forward(self, state: Tensor, series: Tensor, noise: Tensor | None = None) -> Tensor:
         """Each matrix's `noise`, if it is known, takes the place of the learned shrinkage."""
-        exact = project if self.training else project_exactly
-        matrices = exact(series) if self.projects else _squashed(series)
+        if self.projects and not self.training:
+            matrices = project_exactly(series)
+        else:
+            covariances = gram(series - series.mean(-1, keepdim=True))
+            matrices = unit_diagonal(covariances) if self.projects else _squashed(covariances)
         if self.shrinkage is None:
             return matrices
         # Shrinkage estimators shrink less the stronger the correlations are.

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
@@ -12,11 +13,11 @@ from torch import Tensor, nn
 
 from corrgan.matrix.entries import Array, entry_moments
 from corrgan.networks.base import MatrixNetwork, Request, Sampler
-from corrgan.networks.conditions import note_extrapolation
-from corrgan.networks.covariates import Covariates
+from corrgan.networks.covariates import Covariates, notify_extrapolated, outside_range
 from corrgan.networks.regimes import NO_ERROR, RegimeLaw, RegimePrior, SamplingError
 
 PROBES = 32
+UNUSUAL = 4.0  # standard deviations from every regime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,10 @@ class RegimeNetwork(MatrixNetwork):
         prior, conditions = self.prior(request.window), request.conditions
         error = self._sampling_error(prior, request.dim)
         law = prior.given(error, **conditions)
-        note_extrapolation(prior, self.windows, request.window, conditions, law.distance, error)
+        ranges = {name: (value, *prior.seen(name, error)) for name, value in conditions.items()}
+        # Conditions come after the request without them, which has had the window's notice.
+        window = {"window": (request.window, min(self.windows), max(self.windows))}
+        _note_extrapolation(ranges or window, law.distance)
         if conditions and request.covariates:  # the regimes are those before covariates act
             shifts = self._shifts(law, request)
             law = prior.given(**{name: goal - shifts[name] for name, goal in conditions.items()})
@@ -82,11 +86,11 @@ class RegimeNetwork(MatrixNetwork):
     def _shifts(self, prior: RegimeLaw, request: Request) -> dict[str, float]:
         """What the covariates add to the mean and the std, on the same few draws."""
         mixing = self._mixing(request, PROBES, np.random.default_rng(0))
-        mixed, plain = (
+        mixed, unmixed = (
             self._matrices(prior, request, each, PROBES, np.random.default_rng(0)).cpu().numpy()
             for each in (mixing, None)
         )
-        gaps = np.subtract(entry_moments(mixed), entry_moments(plain)).mean(axis=1)
+        gaps = np.subtract(entry_moments(mixed), entry_moments(unmixed)).mean(axis=1)
         return dict(zip(("mean", "std"), gaps.tolist(), strict=True))
 
     def _mixing(self, request: Request, count: int, rng: np.random.Generator) -> Tensor:
@@ -99,3 +103,17 @@ class RegimeNetwork(MatrixNetwork):
     ) -> Tensor:
         mixing = self._mixing(request, count, rng) if self.covariates.size else None
         return self._matrices(prior, request, mixing, count, rng)
+
+
+def _note_extrapolation(ranges: Mapping[str, tuple[float, ...]], distance: float) -> None:
+    """`ranges` has each value that was asked for, and the lowest and highest that were seen."""
+    outside = [
+        f"{name} {value:g} is {outside_range(round(low, 4), round(high, 4))}"
+        for name, (value, low, high) in ranges.items()
+        if not low <= value <= high
+    ]
+    if not outside and distance > UNUSUAL:
+        asked = " with ".join(f"{name} {value:g}" for name, (value, *_) in ranges.items())
+        outside = [f"{asked} is outside the regimes this model was trained on"]
+    if outside:
+        notify_extrapolated(" and ".join(outside))

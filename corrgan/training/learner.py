@@ -4,7 +4,7 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -13,16 +13,55 @@ import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 
-from corrgan.errors import ConvergenceError
+from corrgan.errors import ConvergenceError, notify
 from corrgan.networks.base import Network
 from corrgan.networks.devices import seeded
 from corrgan.training.batches import Batches
 from corrgan.training.optimisers import Descent
-from corrgan.training.standing import Standing
 
 FADING = 0.995  # of the caution, at each sound step; each setback adds 1
 REPEATED, HOPELESS = 2.0, 8.0
 STEPS_PER_LOG = 25
+# Scores this close are a tie, which the later weights win: the falling learning rate removes
+# small biases that a classifier sees and the validation score does not.
+TIE = 0.02
+LOST = 3.0  # times the best score: the weights have diverged, though every number is finite
+
+
+@dataclass
+class Standing:
+    """How far a run has come, and what its validation scores say about its weights."""
+
+    step: int = 0
+    seconds: float = 0.0
+    validated_step: int = 0
+    best_score: float | None = None
+    setbacks: int = 0  # batches that diverged, and count as no step
+    caution: float = 0.0  # each unit of it halves the learning rates
+    start_is_best: bool = False
+    looks: list[float] = field(default_factory=list)  # the scores at each doubling of the steps
+    length: int | None = None  # in steps, once a run without limits has converged
+
+    @property
+    def batches(self) -> int:
+        return self.step + self.setbacks
+
+    def is_lost(self, score: float) -> bool:
+        return not math.isfinite(score) or score > LOST * (self.best_score or 0) > 0
+
+    def takes_as_best(self, score: float) -> bool:
+        best = score if self.best_score is None else self.best_score
+        if is_best := score <= best + TIE * abs(best):
+            self.best_score, self.start_is_best = min(best, score), not self.step
+        return is_best
+
+    def note_setbacks(self) -> None:
+        if self.setbacks:
+            notify(f"training recovered from {self.setbacks:,} diverging steps")
+
+    def forget_scores(self) -> None:
+        """Those of another measure, or of other matrices, must not bar new weights."""
+        self.best_score, self.looks = None, []
 
 
 class _DivergenceError(ArithmeticError):

@@ -72,7 +72,7 @@ def fit(
 
 
 def job_of(model: str) -> Any:
-    return resolve_name(f"corrgan.{MODELS[model]}.job:job")
+    return resolve_name(f"corrgan.{MODELS[model][0]}.job:job")
 
 
 def _prepared(

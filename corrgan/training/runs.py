@@ -20,9 +20,8 @@ from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.resources import MODEL_FILE
 from corrgan.training import slurm
 from corrgan.training.job import Job
-from corrgan.training.learner import Learner
+from corrgan.training.learner import Learner, Standing
 from corrgan.training.settings import ModelSettings, TrainingConfig
-from corrgan.training.standing import Standing
 
 COPIES = ("generator", "average", "best")
 SAVED = (*COPIES, "critic")

@@ -13,11 +13,11 @@ from corrgan.configuration import between, checked, group_defaults
 from corrgan.errors import InputError
 from corrgan.generators import FAMILIES
 
-# The package of each `model=`. It has `NameSettings` in `settings.py`, and `job` in `job.py`.
+# For each `model=`: the package whose `job.py` puts its run together, and its settings' class.
 MODELS = {
-    **dict.fromkeys(["auto", "factor", "dcgan", "custom"], "gan"),
-    "mixture": "mixture",
-    "forecast": "forecasting",
+    **dict.fromkeys(["auto", "factor", "dcgan", "custom"], ("gan", "gan.settings:GanSettings")),
+    "mixture": ("mixture", "training.matrices.settings:MatrixSettings"),
+    "forecast": ("forecasting", "forecasting.settings:ForecastingSettings"),
 }
 # Whoever sets one of these wants the GAN, so that `model=auto` has nothing to choose.
 OF_THE_GAN = ("generator", "critic", "adversarial", "game", "optimiser")
@@ -47,7 +47,7 @@ class ModelSettings(ABC):
 
     @property
     def parts(self) -> int:
-        """Those of a batch that can run side by side, without a change in the result."""
+        """Those of a batch that can run on threads of their own, without a change in the result."""
         return 1
 
     @property
@@ -192,8 +192,7 @@ class Budget:
 
 
 def _settings_class(name: str) -> Any:
-    package = MODELS[name]
-    return resolve_name(f"corrgan.{package}.settings:{package.title()}Settings")
+    return resolve_name(f"corrgan.{MODELS[name][1]}")
 
 
 def _group(values: dict[str, Any], name: str) -> dict[str, Any]:

@@ -6,8 +6,8 @@ import torch
 
 import corrgan as cg
 from corrgan.data.estimators import estimate
-from corrgan.gan.labelled.floors import floor_statistics
 from corrgan.gan.losses import energy_score, marginal_distance
+from corrgan.gan.measured import floor_statistics
 from corrgan.networks.layers import SamplingLayer
 from corrgan.training.matrices.noise import ranks_of
 

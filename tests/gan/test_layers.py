@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import cophenet, linkage
 import corrgan as cg
 from corrgan.data.population import Population
 from corrgan.gan.dcgan import DcganDesign, DcganNetwork, in_cluster_order
+from corrgan.gan.edges import edge_loss
 from corrgan.gan.features import detailed_features, regime
-from corrgan.gan.labelled.edges import edge_loss
 from corrgan.gan.losses import energy_score
 from corrgan.gan.trees import tree_distances
 from corrgan.matrix.entries import entry_moments, gram, off_diagonal

@@ -12,16 +12,18 @@ from corrgan.data.configured import load_split
 from corrgan.data.population import Population
 from corrgan.evaluation.distances import sliced_distance
 from corrgan.evaluation.features import summaries
+from corrgan.gan import factor
 from corrgan.gan.anonymous.pooling import _regimes, scales_within_windows
+from corrgan.gan.batch import Batch
 from corrgan.gan.features import detailed_features
-from corrgan.gan.halves import in_halves
 from corrgan.gan.losses import energy_score
 from corrgan.gan.measured import Cache
+from corrgan.networks.base import Request
 from corrgan.networks.devices import on_two_threads, shared_threads
 from corrgan.networks.layers import SamplingLayer, project
-from corrgan.networks.primitives import permutations, sort_correlations
+from corrgan.networks.primitives import gram, inverse, permutations, sort_correlations
 from corrgan.training.matrices.stream import MatrixStream
-from corrgan.training.soap import TURN_STEPS, Soap
+from corrgan.training.optimisers import TURN_STEPS, Soap
 
 PARENT = Path(__file__).parent / "stored" / "2" / "stirred" / "steady.safetensors"
 SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024", "model.width=16"]
@@ -47,10 +49,9 @@ def test_fine_tuning_starts_from_the_parents_average_window(command, tmp_path):
     still = ["trainer.max_steps=1", "model.generator_rate=0", f"init={PARENT}"]
     assert command("train", *SMALL[:-1], shapes, *still, f"out={tmp_path}").code == 0
     parent, child = (cg.load(each, allow_failed=True).network for each in (PARENT, tmp_path))
-    inputs, regimes = torch.ones(1, 16), torch.ones(1, 19)
-    torch.testing.assert_close(
-        child._state(regimes, 252, inputs), parent._state(0 * regimes, 252, inputs)
-    )
+    noise, regimes = torch.ones(1, 8), torch.ones(1, 19)
+    average = regimes * (torch.arange(19) < 7)
+    torch.testing.assert_close(child.state(regimes, 252, noise), parent.state(average, 252, noise))
 
 
 def test_a_stack_that_alternates_shows_both_its_sides(market):
@@ -106,17 +107,47 @@ def test_held_luck_steadies_the_mean_and_leaves_each_variable_its_noise():
 def test_halves_give_the_rows_and_gradients_of_the_whole(market, threads):
     def measure(half):
         seen.add((threading.get_ident(), torch.get_num_threads()))
+        at_once.wait()
         return detailed_features(half)
 
-    seen = set()
+    seen, at_once = set(), threading.Barrier(threads, timeout=60)
     matrices = torch.tensor(market(41, dim=40), dtype=torch.float32, requires_grad=True)
     with shared_threads(threads, parts=2):
-        whole, halved = detailed_features(matrices), in_halves(measure, matrices)
+        whole, halved = detailed_features(matrices), Batch.of(matrices).measured(measure)
         weights = torch.rand(whole.shape, generator=torch.manual_seed(0))
         gradients = [torch.autograd.grad(rows, matrices, weights)[0] for rows in (whole, halved)]
     assert [count for _, count in seen] == [1] * threads
     torch.testing.assert_close(halved, whole, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-2)
+
+
+def test_fakes_drawn_apart_differ_and_give_the_weights_their_gradients(monkeypatch):
+    def drawn(threads):
+        with shared_threads(threads, parts=2):
+            fakes = network.fakes(4, Request(100, 60), regimes, torch.Generator().manual_seed(0))
+            loss = fakes.square().mean()
+            return fakes, torch.autograd.grad(loss, network.parameters(), materialize_grads=True)
+
+    network = cg.load(PARENT, allow_failed=True).network.train()
+    regimes = network.prior(252).centres[:4]
+    (fakes, gradients), alone = drawn(2), drawn(1)
+    torch.testing.assert_close((fakes, gradients), alone, atol=0, rtol=0)
+    assert (fakes[:4] - fakes[4:]).abs().mean() > 0.03
+    monkeypatch.setattr(factor, "joined", lambda task, parts, _: torch.cat([*map(task, parts)]))
+    torch.testing.assert_close(gradients, drawn(1)[1], atol=1e-5, rtol=1e-3)
+
+
+def test_the_score_of_several_real_rows_of_a_regime_is_the_mean_of_theirs():
+    real, fake = torch.randn(40, 6, generator=torch.manual_seed(0)).split([30, 10])
+    each = torch.stack([energy_score(rows, fake) for rows in real.split(5)])
+    torch.testing.assert_close(energy_score(real, fake), each.mean())
+
+
+@pytest.mark.parametrize("function", [gram, lambda rows: inverse(rows @ rows.mT)])
+def test_short_cuts_have_the_true_gradients(function):
+    rows = torch.randn(2, 3, 7, dtype=torch.float64, generator=torch.manual_seed(0))
+    assert torch.autograd.gradcheck(function, rows.requires_grad_())
+    assert torch.autograd.gradgradcheck(function, rows)
 
 
 @pytest.mark.parametrize("with_gradients", [True, False])

@@ -164,7 +164,8 @@ def test_the_threads_are_at_most_those_asked_for_and_the_cores(
     market, monkeypatch, threads, expected
 ):
     def recording(self, batch):
-        here, there = on_two_threads(lambda _: threading.get_ident(), range(2))
+        at_once = threading.Barrier(1 + expected[1], timeout=60)
+        here, there = on_two_threads(lambda _: (threading.get_ident(), at_once.wait())[0], range(2))
         seen.append((torch.get_num_threads(), here != there))
         return step(self, batch)
 

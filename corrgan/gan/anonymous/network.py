@@ -7,11 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
-from corrgan.gan.features import LEVELS_STD, REGIME_SIZE
+from corrgan.gan.features import REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import perceptron
 from corrgan.networks.primitives import permutations
-from corrgan.networks.regimes import RegimePrior, SamplingError
 
 CLUSTERS_PER_SECTOR = 6  # at the start
 TINY = 1e-6
@@ -32,8 +31,7 @@ class AnonymousDesign(FactorDesign):
 class AnonymousNetwork(FactorNetwork):
     """Any number of exchangeable variables. Those with nearby places share their residuals.
 
-    With `details`, it learned subsets of a wider market. A regime is then a whole window's, and
-    its draws differ only as that window's subsets do.
+    With `details`, it learned subsets of a wider market.
     """
 
     name = "anonymous"
@@ -44,7 +42,8 @@ class AnonymousNetwork(FactorNetwork):
 
     def __init__(self, design: AnonymousDesign) -> None:
         super().__init__(design, REGIME_SIZE + design.details)
-        clusters = design.clusters
+        clusters, self.of_subsets = design.clusters, bool(design.details)
+        self.varies_little = bool(design.template) or design.variety < 1
         self.traits = Traits(clusters, design, design.factors + design.place_size + 2)
         sectors = torch.randn(clusters // CLUSTERS_PER_SECTOR + 1, design.place_size)
         scatter = 0.25 * torch.randn(clusters, design.place_size)
@@ -58,11 +57,6 @@ class AnonymousNetwork(FactorNetwork):
             for _ in design.windows
             if design.details
         )
-
-    @property
-    def varies_little(self) -> bool:
-        """Whether its matrices differ by little but their mean and their estimation noise."""
-        return bool(self.design.template) or self.design.variety < 1
 
     def start_at(self, regimes: Tensor, window: int) -> None:
         """Where correlations of both signs are strong, start with loadings of both signs."""
@@ -89,20 +83,10 @@ class AnonymousNetwork(FactorNetwork):
         for each in self.details.parameters():
             each.data.zero_()
 
-    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+    def _particulars(self, regimes: Tensor, window: int) -> Tensor | float:
         if not self.details:
-            return self.trunk(inputs)
-        details = self.for_window(self.details, window)
-        return self.trunk[1:](self.trunk[0](inputs) + details(regimes[:, REGIME_SIZE:]))
-
-    def _sampling_error(self, prior: RegimePrior, dim: int) -> SamplingError:
-        return subset_error(prior, dim) if self.details else super()._sampling_error(prior, dim)
-
-    def _held(self, request: Request) -> float:
-        """Fewer variables or observations than the regime's have more error than it holds."""
-        window = request.window
-        share = min(1.0, request.dim / self.dim) * min(1.0, window / self.nearest_window(window))
-        return share if self.details else 0.0
+            return 0.0
+        return self.for_window(self.details, window)(regimes[:, REGIME_SIZE:])
 
     def _factor_model(
         self, state: Tensor, market: Tensor, request: Request, rng: torch.Generator
@@ -159,12 +143,6 @@ def residual_correlations(places: Tensor, share: Tensor, most: float) -> Tensor:
     residual = (weight * weight.mT) * apart.reciprocal().square()
     residual.diagonal(dim1=1, dim2=2).fill_(1.0)
     return residual
-
-
-def subset_error(prior: RegimePrior, dim: int) -> SamplingError:
-    """The standard error of the variables' levels, which counts twice in the mean."""
-    error = float(prior.weights @ prior.centres[:, LEVELS_STD]) / math.sqrt(dim)
-    return 2 * error, error
 
 
 def _stratified(rng: torch.Generator, batch: int, columns: int, dim: int, strata: int) -> Tensor:

@@ -39,8 +39,8 @@ def find_template(matrices: Array, window: int) -> Template | None:
         found = _template(matrices * signs[:, None] * signs[..., None], window, most_left)
         if found:
             lean = max(0.0, (signs.shape[1] * balance.mean() - 1) / (signs.shape[1] - 1)) ** 0.5
-            plain = _template(matrices, window, found.left + 0.05 * within)
-            return plain or found._replace(flips=(1 - lean) / 2)
+            unsigned = _template(matrices, window, found.left + 0.05 * within)
+            return unsigned or found._replace(flips=(1 - lean) / 2)
     return _template(matrices, window, most_left)
 
 

@@ -13,12 +13,11 @@ from corrgan.errors import InputError
 from corrgan.gan.anonymous.pooling import has_subsets
 from corrgan.gan.batch import Batch
 from corrgan.gan.features import regime
-from corrgan.gan.halves import in_halves
-from corrgan.gan.measured import Cache, MeasuredDataModule
+from corrgan.gan.measured import PIECE_ENTRIES, Cache, MeasuredDataModule
 from corrgan.gan.settings import GanSettings
 from corrgan.networks.base import Request
+from corrgan.networks.devices import on_two_threads
 from corrgan.training.matrices.settings import Shape
-from corrgan.training.matrices.stream import CHUNK_ENTRIES
 
 
 class Calendar(NamedTuple):
@@ -66,11 +65,10 @@ class RosterDataModule(MeasuredDataModule):
         for shape in shapes:
             order = np.argsort(rng.random(usable[dates].shape) - usable[dates], axis=1)
             variables = self.variables[shape] = order[:, : shape.dim].copy()
-            step = max(1, CHUNK_ENTRIES // (4 * shape.dim**2))
-            rows = [
-                in_halves(self.measure, self._matrices(first[dates[some]], window, variables[some]))
-                for some in np.split(np.arange(len(dates)), range(step, len(dates), step))
-            ]
+            step = max(1, PIECE_ENTRIES // shape.dim**2)
+            pieces = np.split(np.arange(len(dates)), range(step, len(dates), step))
+            matrices = (self._matrices(first[dates[n]], window, variables[n]) for n in pieces)
+            rows = on_two_threads(self.measure, matrices)
             caches[shape] = Cache(regimes[dates], torch.cat(rows))
         return caches
 

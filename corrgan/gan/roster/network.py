@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corrgan.gan.anonymous.network import residual_correlations, subset_error
+from corrgan.gan.anonymous.network import residual_correlations
 from corrgan.gan.factor import FactorDesign, FactorNetwork, Traits
 from corrgan.gan.features import REGIME_SIZE
 from corrgan.networks.base import Request
 from corrgan.networks.layers import SamplingLayer, perceptron, unit_diagonal
 from corrgan.networks.primitives import argsort, permutations, randn
-from corrgan.networks.regimes import RegimePrior, SamplingError
+from corrgan.networks.regimes import RegimePrior
 
 DATE = REGIME_SIZE  # in a regime: the middle of its window, as a share of the history
 
@@ -39,7 +39,7 @@ class RosterNetwork(FactorNetwork):
 
     name = "roster"
     Design = RosterDesign
-    any_dim = True
+    any_dim = of_subsets = True
     history: Tensor  # for each length of window, the regime of each date
     listed: Tensor  # for each length of window, each variable's first and last date
 
@@ -76,14 +76,6 @@ class RosterNetwork(FactorNetwork):
             request = replace(request, variables=self._chosen(regimes[:, DATE, None], request, rng))
         return super().forward(regimes, request, rng, mixing)
 
-    def fakes(
-        self, count: int, request: Request, regimes: Tensor | None, rng: torch.Generator
-    ) -> Tensor:
-        """Two of each real matrix's own variables."""
-        assert request.variables is not None
-        twice = replace(request, variables=request.variables.repeat(2, 1))
-        return super().fakes(count, twice, regimes, rng)
-
     def expected(self, regimes: Tensor, request: Request) -> Tensor:
         """The true correlations of the request's variables, with the noise at zero."""
         assert request.variables is not None
@@ -118,17 +110,10 @@ class RosterNetwork(FactorNetwork):
         count, order = self.design.clusters, permutations(rng, len(dates), request.dim)
         return argsort(keys).gather(1, order % count) + order // count * count
 
-    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+    def _particulars(self, regimes: Tensor, window: int) -> Tensor:
         pitches = torch.arange(1, self.design.waves + 1, device=regimes.device)
         waves = 2 * (math.pi * pitches * regimes[:, DATE, None]).cos() / pitches.sqrt()
-        return self.trunk[1:](self.trunk[0](inputs) + self.calendar(waves))
-
-    def _sampling_error(self, prior: RegimePrior, dim: int) -> SamplingError:
-        return subset_error(prior, dim)
-
-    def _held(self, request: Request) -> float:
-        window = request.window
-        return min(1.0, request.dim / self.dim) * min(1.0, window / self.nearest_window(window))
+        return self.calendar(waves)
 
     def _factor_model(
         self, state: Tensor, market: Tensor, request: Request, rng: torch.Generator

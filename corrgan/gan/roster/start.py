@@ -11,7 +11,7 @@ from corrgan.gan.roster.data import Calendar, RosterDataModule
 from corrgan.gan.roster.network import DATE, RosterNetwork
 from corrgan.gan.starting import regime_whitening
 from corrgan.training.job import Origin
-from corrgan.training.soap import Soap
+from corrgan.training.optimisers import Soap
 
 DATES_PER_COMPONENT = 4
 STEPS_PER_VARIABLE, RATE = 16, 5e-3

@@ -76,12 +76,12 @@ def _guess(matrices: Array, spectra: Array, slack: float) -> int:
     # Most partial correlations are noise, of variance 1/(window - dim).
     spread = 1.4826 * np.median(np.abs(partial - np.median(partial, axis=0)))
     length = 1 / max(spread, ZERO) ** 2
-    if (steady := _by_steadiness(matrices, spectra)) > 1.2 * (length + dim):
-        length = 1.15 * steady
+    if (implied := _by_variances(matrices, spectra)) > 1.2 * (length + dim):
+        length = 1.15 * implied
     return min(dim + round(max(min(slack * length, USUAL_GUESS), length)), MAX_WINDOW)
 
 
-def _by_steadiness(matrices: Array, spectra: Array) -> float:
+def _by_variances(matrices: Array, spectra: Array) -> float:
     """From how little the sum and the log determinant vary, which needs no order of variables."""
     sums = matrices.sum(axis=-1)
     slopes = sums[:, None] - sums[..., None] * matrices

@@ -27,11 +27,8 @@ class MatrixStream:
         needed = population.count or max(FEWEST_WINDOWS, population.independent)
         self.windows = min(self.count, max(needed, self.count // SUBSETS))
 
-    def chunks(self, window: int, rng: np.random.Generator) -> Iterator[Array]:
-        return (matrices for matrices, _ in self.draws(window, rng))
-
     def draws(self, window: int, rng: np.random.Generator) -> Iterator[tuple[Array, Blocks]]:
-        """With each matrix's subject or period."""
+        """Chunks of them, with each matrix's subject or period."""
         draw = partial(self.population.draw, rng=rng, dim=self.dim, window=window)
         real, step = self.count, max(1, CHUNK_ENTRIES // self.dim**2)
         usual = self.dim == self.population.dim and self.population.window in (None, window)

@@ -60,11 +60,10 @@ class LabelledNetwork(FactorNetwork):
         if self.design.slow_rate:  # broad factors are slower than a single variable's noise
             self.slowness.get_parameter("0.bias").data = 0.3 * (sizes.flip(0)[1:] + 0.3).log()
 
-    def _state(self, regimes: Tensor, window: int, inputs: Tensor) -> Tensor:
+    def _particulars(self, regimes: Tensor, window: int) -> Tensor | float:
         if not self.design.floored:
-            return self.trunk(inputs)
-        longer = self.design.length_rate * regimes[:, REGIME_SIZE, None]
-        return self.trunk[1:](self.trunk[0](inputs) + longer * self.lengths)
+            return 0.0
+        return self.design.length_rate * regimes[:, REGIME_SIZE, None] * self.lengths
 
     def _estimation(self, state: Tensor, regimes: Tensor) -> Estimation:
         rate = self.design.slow_rate

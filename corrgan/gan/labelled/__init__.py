@@ -1,1 +1,0 @@
-"""A factor model of named variables in a fixed order."""
