@@ -17,7 +17,9 @@ from corrgan.networks.primitives import (
     upper_entries,
 )
 
-REGIME_SIZE, BROAD_SIZE = 7, 38
+# The first statistics: the regime; then the laws of the entries and of the eigenvalues; and then
+# the tree's misfit and the means of the single row features, which say how the variables cluster.
+REGIME_SIZE, BROAD_SIZE, SUMMARY_SIZE = 7, 38, 46
 LEVELS_STD = 3  # in a regime: the spread of the rows' means
 RANKED_ROW_FEATURES = 5
 TINY = 1e-6

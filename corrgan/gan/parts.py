@@ -12,7 +12,7 @@ from corrgan.gan.critics import OUTLYING, StatisticsCritic, whitening_of
 from corrgan.gan.custom import CustomDesign, CustomNetwork
 from corrgan.gan.dcgan import DcganNetwork, ImageCritic
 from corrgan.gan.factor import FactorNetwork
-from corrgan.gan.features import BROAD_SIZE
+from corrgan.gan.features import SUMMARY_SIZE
 from corrgan.gan.losses import EdgeLoss, LikelihoodLoss, Loss, MarginalLoss, OwnLoss, StatisticsLoss
 from corrgan.gan.measured import MeasuredDataModule
 from corrgan.gan.roster.data import RosterDataModule
@@ -81,7 +81,7 @@ def losses_for(data: MeasuredDataModule, network: Any, origin: Origin) -> dict[s
         windows = data.stream.windows
         scales = {
             name: [scales_within_windows(each[:, :size], windows) for each in rows]
-            for name, size in (("pairing", None), ("regime", BROAD_SIZE))
+            for name, size in (("pairing", None), ("regime", SUMMARY_SIZE))
         }
     elif is_paired:
         scales["regime"] = [regime_whitening(data, OUTLYING)] * len(rows)

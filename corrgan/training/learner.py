@@ -26,6 +26,7 @@ STEPS_PER_LOG = 25
 # small biases that a classifier sees and the validation score does not.
 TIE = 0.02
 LOST = 3.0  # times the best score: the weights have diverged, though every number is finite
+SCORING = 1  # raise it when a validation score changes its meaning
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Standing:
     start_is_best: bool = False
     looks: list[float] = field(default_factory=list)  # the scores at each doubling of the steps
     length: int | None = None  # in steps, once a run without limits has converged
+    scoring: int = 0  # the `SCORING` that its scores come from
 
     @property
     def batches(self) -> int:
@@ -61,7 +63,7 @@ class Standing:
 
     def forget_scores(self) -> None:
         """Those of another measure, or of other matrices, must not bar new weights."""
-        self.best_score, self.looks = None, []
+        self.best_score, self.looks, self.scoring = None, [], SCORING
 
 
 class _DivergenceError(ArithmeticError):
@@ -90,7 +92,7 @@ class Learner(LightningModule, ABC):
         self.average = copy.deepcopy(generator).requires_grad_(False).eval()
         self.best = copy.deepcopy(self.average)
         self.players = {"generator": generator} | ({} if critic is None else {"critic": critic})
-        self.standing, self.progress = Standing(), 0.0
+        self.standing, self.progress = Standing(scoring=SCORING), 0.0
         self.restored_moments: dict[str, dict[int, Any]] = {name: {} for name in self.players}
         self._first_critic = {} if critic is None else copy.deepcopy(critic.state_dict())
         self._unlogged: defaultdict[str, list[Tensor]] = defaultdict(list)

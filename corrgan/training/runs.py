@@ -20,7 +20,7 @@ from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.resources import MODEL_FILE
 from corrgan.training import slurm
 from corrgan.training.job import Job
-from corrgan.training.learner import Learner, Standing
+from corrgan.training.learner import SCORING, Learner, Standing
 from corrgan.training.settings import ModelSettings, TrainingConfig
 
 COPIES = ("generator", "average", "best")
@@ -141,7 +141,7 @@ def _restore_learner(learner: Learner, state: State) -> None:
         else:
             notify("this run had another critic, so its critic starts afresh")
     learner.standing = state.standing
-    if state.is_migrated:
+    if state.standing.scoring != SCORING:
         learner.standing.forget_scores()
 
 

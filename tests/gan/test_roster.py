@@ -102,14 +102,16 @@ def test_a_run_resumes(command, tmp_path):
     assert 0 < np.abs(cg.load(tmp_path).sample(5, rng=0) - before).max() < 0.05
 
 
-def test_an_anonymous_network_starts_from_its_variables_at_an_average_date(market, model):
+def test_an_anonymous_network_starts_from_its_variables_at_an_average_date(
+    market, model, monkeypatch
+):
     still = ["data.dim=8", "model.cache_size=1024", "model.generator_rate=0"]
     child = cg.train(market, window=100, init=model, max_steps=1, seed=0, overrides=still).network
-    parent, inputs = model.network, torch.ones(1, 16)
+    parent, regimes, noise = model.network, torch.ones(1, 19), torch.ones(1, 8)
     assert child.name == "anonymous"
     torch.testing.assert_close(child.places, parent.places)
-    average = parent.trunk[1:](parent.trunk[0](inputs) + parent.calendar(torch.zeros(64)))
-    torch.testing.assert_close(child._state(torch.ones(1, 19), 100, inputs), average)
+    monkeypatch.setattr(parent, "_particulars", lambda *_: parent.calendar(torch.zeros(64)))
+    torch.testing.assert_close(child.state(regimes, 100, noise), parent.state(regimes, 100, noise))
 
 
 @pytest.mark.filterwarnings("ignore::corrgan.Notice")

@@ -11,7 +11,7 @@ import torch
 import corrgan as cg
 from corrgan.configuration import compose
 from corrgan.gan import starting
-from corrgan.networks.storage import read_tensors
+from corrgan.networks.storage import read_tensors, write_tensors
 from corrgan.training.loop import fit
 from corrgan.training.settings import TrainingConfig
 
@@ -48,6 +48,16 @@ def test_a_stored_run_resumes(version, tmp_path):
     counters = [key for key in stored if key.endswith("/step")]
     assert any(key.startswith("optimiser/generator/") for key in counters)
     assert {float(tensors[key]) for key in counters} == {3}
+
+
+def test_a_best_score_of_an_earlier_measure_bars_no_new_weights(tmp_path):
+    tensors, header, _ = read_tensors(STORED / "3" / "resume.safetensors", "training state")
+    header["standing"]["best_score"] = 1e-3
+    write_tensors(state := tmp_path / "resume.safetensors", "training state", tensors, header)
+    overrides = ["model.width=4", "resume=true", f"out={tmp_path}"]
+    matrices = np.load(STORED / "3" / "matrices.npy")
+    cg.train(matrices, window=40, seed=0, max_steps=3, overrides=overrides)
+    assert read_tensors(state, "training state").header["standing"]["best_score"] > 1
 
 
 def test_a_stored_run_on_subsets_resumes_at_the_regimes_that_it_learned(tmp_path, monkeypatch):
