@@ -21,6 +21,7 @@ from corrgan.training.settings import TrainingConfig
 
 # It starts near the data, and a few subjects have soon taught all that holds for unseen ones.
 STEPS_PER_LABELLED_MATRIX, FEWEST_STEPS = 20, 512
+RATE, RATE_ON_SUBSETS = 3e-3, 5e-3  # several real matrices to a regime give quieter gradients
 TITLES = {"dcgan": "a dcgan", "custom": "a custom GAN"}
 
 
@@ -53,6 +54,7 @@ def _gan(
     data = module(adjusted, settings, settings.window or origin.window, config.seed)
     network = generator_for(data, effects, origin)
     losses = losses_for(data, network, origin)
+    rate = RATE_ON_SUBSETS if data.subsets > 1 else RATE
     gan = CorrelationGAN(
         network,
         critic_for(data, origin),
@@ -61,7 +63,7 @@ def _gan(
         game=settings.game,
         penalty=settings.penalty,
         optimiser=settings.optimiser or ("soap" if isinstance(network, FactorNetwork) else "adam"),
-        generator_rate=settings.generator_rate,
+        generator_rate=rate if settings.generator_rate is None else settings.generator_rate,
         critic_rate=settings.critic_rate,
         averaging=settings.averaging,
         seed=config.seed,

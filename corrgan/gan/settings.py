@@ -32,7 +32,7 @@ class GanSettings(MatrixSettings):
     width: int = between(4, 1024)
     clusters: int = between(4, 4096)
     batch_size: int = between(4, 4096)
-    generator_rate: float = between(0)
+    generator_rate: float | None = between(0)
     critic_rate: float = between(0)
     averaging: float = between(0, 1)
     adversarial: float = between(0)

@@ -68,7 +68,7 @@ def test_a_time_limit_ends_the_run(command, quick, tmp_path):
 def test_the_cache_is_bounded():
     population = load_split(dim=5, start="2000-01-01").training
     stream = MatrixStream(population, 5, 64)
-    assert sum(map(len, stream.chunks(252, np.random.default_rng(0)))) == 64
+    assert sum(len(chunk) for chunk, _ in stream.draws(252, np.random.default_rng(0))) == 64
 
 
 def test_each_step_and_rank_has_its_own_batch(market):

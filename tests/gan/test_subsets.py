@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import corrgan as cg
+from corrgan.configuration import compose
 from corrgan.data.configured import load_split
 from corrgan.data.population import Population
 from corrgan.evaluation.distances import sliced_distance
@@ -16,14 +17,17 @@ from corrgan.gan import factor
 from corrgan.gan.anonymous.pooling import _regimes, scales_within_windows
 from corrgan.gan.batch import Batch
 from corrgan.gan.features import detailed_features
+from corrgan.gan.job import job
 from corrgan.gan.losses import energy_score
 from corrgan.gan.measured import Cache
 from corrgan.networks.base import Request
 from corrgan.networks.devices import on_two_threads, shared_threads
 from corrgan.networks.layers import SamplingLayer, project
 from corrgan.networks.primitives import gram, inverse, permutations, sort_correlations
+from corrgan.training.job import Origin
 from corrgan.training.matrices.stream import MatrixStream
 from corrgan.training.optimisers import TURN_STEPS, Soap
+from corrgan.training.settings import TrainingConfig
 
 PARENT = Path(__file__).parent / "stored" / "2" / "stirred" / "steady.safetensors"
 SMALL = ["data=finance", "data.dim=8", "data.start=2012", "model.cache_size=1024", "model.width=16"]
@@ -71,7 +75,18 @@ def test_windows_are_spread_evenly_and_taken_in_turn(market):
     assert not np.allclose(matrices[0], matrices[stream.windows])
 
 
-def test_a_windows_regime_leaves_out_the_luck_of_its_subsets():
+def test_a_batch_has_the_statistics_of_every_subset_of_its_windows():
+    config = TrainingConfig.of(compose("train", [*SMALL, "model.cache_size=1100"]))
+    data = job(config.model, config.model.load(config.data), config, Origin()).course.batches
+    batch, (regimes, features) = data.at(0, 0), data.caches[0]
+    rows = batch.known[data.measure].unflatten(0, (4, batch.count))
+    for regime, own in zip(batch.regimes, rows.unbind(1), strict=True):
+        places = (features == own[:, None]).all(-1).nonzero()[:, 1]
+        assert len(places.unique()) == 4
+        assert (regimes[places] == regime).all()
+
+
+def test_a_windows_regime_leaves_out_the_chance_of_its_subsets():
     rng = torch.Generator().manual_seed(0)
     shared = torch.randn(200, 8, generator=rng).repeat(8, 1)
     features = torch.randn(1600, 50, generator=rng)
@@ -89,7 +104,7 @@ def test_a_windows_regime_leaves_out_the_luck_of_its_subsets():
     assert error(0) - error(20) > 1.5
 
 
-def test_held_luck_steadies_the_mean_and_leaves_each_variable_its_noise():
+def test_held_chance_steadies_the_mean_and_leaves_each_variable_its_noise():
     layer, loadings = SamplingLayer(4, 3.0), torch.linspace(0.3, 1, 60).expand(300, 1, 60).mT
     sectors = torch.kron(torch.eye(4), torch.ones(15, 15)) * 0.4 + 0.6 * torch.eye(60)
     root = torch.linalg.cholesky(sectors).expand(300, 60, 60)
