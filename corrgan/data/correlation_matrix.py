@@ -53,8 +53,9 @@ def correlation(
 
     Args:
         estimator: "pearson", "spearman", "ledoit-wolf" or "oas".
-        missing: "complete" uses the rows that every variable has. "pairwise" uses the rows that
-            each pair has, and then the nearest valid matrix.
+        missing: "complete" uses the rows that every variable has, first leaving out those that
+            would cost half of the usual history. "pairwise" uses the rows that each pair has, and
+            then the nearest valid matrix.
         conditions: A column's name, or one label per row. Gives noise correlations.
         as_frame: Gives a stack as a DataFrame too, indexed by (subject, variable).
     """

@@ -49,14 +49,17 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         kind: "prices" (gives log returns), "returns", "signals" or "spikes" (gives counts).
             It is needed unless the file says which it holds.
         simple: True gives the prices' simple returns, which add up across a portfolio.
-        sampling: "daily", "weekly" or "monthly", for prices and returns.
+        sampling: "daily", "weekly" or "monthly": each period's last price, or its simple returns
+            compounded. A period of which a column has under half is missing in that column, but
+            the table's last period counts, however short.
         start, end: The first and last date or time to keep.
         key: The sheet, array, NWB series or EDF sampling rate, in a file that has several.
         column: The column of values in a long table or a ticker's file, if not the adjusted close.
         columns: The variables to keep, in this order.
         time: The column of dates or times, or False if the table has none.
         orientation: "time-by-variable" or "variable-by-time".
-        bin_width: The width of the bins for spike times, in their unit.
+        bin_width: The width of the bins for spike times, in their unit. Bins include their
+            start, and begin at 0 unless a long silence follows.
         condition: The column of trial conditions. Variables are standardised within each.
         date_format: A `strptime` format, for dates such as 01/02/2024.
         next_day: The columns dated a day early, as Tokyo's midnights are in UTC; or "none".
@@ -64,7 +67,8 @@ def read_series(path: Source, *, kind: str | None = None, **options: Any) -> pd.
         decimal: "." or ",", for numbers such as 1,234.
         header: Whether a first row of numbers holds names.
         clean: False keeps constant, stale, duplicate and corrupt columns.
-        splits: "keep" or "remove", for moves that may be unadjusted splits.
+        splits: "keep", "remove", or "name" to keep them with a notice, for moves that may be
+            unadjusted splits: tenfold ones, and those from 3-for-2 up that stand out.
         missing_codes: The values that mean a missing one, such as `[-9]`, or "none".
     """
     recordings = read_recordings(path, kind=kind, **options)

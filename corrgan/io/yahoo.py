@@ -54,6 +54,7 @@ def download_prices(
 
     `tickers` is a list, a string of them, or the path of a file of them. Either every ticker
     arrives or this raises. Each one's whole history is cached, so later calls work offline.
+    The cache is in your user's cache folder, or in `cache`.
     """
     dates = pd.DatetimeIndex([])
     first = None if start is None else point_in_time("start", start, dates)
