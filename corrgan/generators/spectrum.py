@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from corrgan.errors import InfeasibleError, notify
 from corrgan.generators.base import Generator
-from corrgan.matrix.entries import Array, from_factor, row_dots
+from corrgan.matrix.entries import Array, diagonal, from_factor, row_dots
 from corrgan.matrix.vectors import finite_vector
 
 UNSEEN = 1e-5  # an error in the mean eigenvalue that is put right without a notice
 UNIT_TOLERANCE = 1e-14
+FEWEST_MIRRORS, MOST_MIRRORS = 16, 64  # reflections that one product applies
 
 
 class Spectrum(Generator):
@@ -45,9 +46,8 @@ class Spectrum(Generator):
         # The smallest eigenvalue needs no eigenvectors: it is a multiple of the identity.
         floor = self.eigenvalues.min()
         excess = self.eigenvalues[self.eigenvalues > floor] - floor
-        # The axes are uniformly random but for their signs, which no product shows.
-        axes = np.linalg.qr(rng.standard_normal((len(out), self.dim, len(excess)))).Q
-        rows = np.multiply(axes, np.sqrt(excess), order="C")
+        rows = _random_axes(len(out), self.dim, len(excess), rng)
+        rows *= np.sqrt(excess)
         _equalise(rows, excess.sum() / self.dim)
         from_factor(rows, out)
 
@@ -58,6 +58,27 @@ def _rounding(values: Array) -> float:
     for decimals in (4, 3, 2):
         errors[np.abs(values - values.round(decimals)) < 1e-12] = 0.5 / 10**decimals
     return float(errors.mean())
+
+
+def _random_axes(count: int, dim: int, width: int, rng: np.random.Generator) -> Array:
+    """Uniformly random orthonormal columns, but for their signs (Stewart 1980).
+
+    The reflections in the QR decomposition of normals come from independent normal vectors, so
+    they are drawn at once, which leaves half the work.
+    """
+    axes = np.zeros((count, dim, width))
+    diagonal(axes)[...] = 1.0
+    step = min(max(dim // 8, FEWEST_MIRRORS), MOST_MIRRORS)
+    for start in reversed(range(0, width, step)):
+        mirrors = np.tril(rng.standard_normal((count, dim - start, min(step, width - start))))
+        leads = diagonal(mirrors)
+        leads += np.copysign(np.sqrt(row_dots(mirrors.mT, mirrors.mT)), leads)
+        # Reflecting in each column of M in turn is I - M S⁻¹ Mᵀ, for this triangle S.
+        overlaps = np.triu(mirrors.mT @ mirrors)
+        diagonal(overlaps)[...] /= 2
+        moved = axes[:, start:, start:]
+        moved -= mirrors @ (np.linalg.inv(overlaps) @ (mirrors.mT @ moved))
+    return axes
 
 
 def _equalise(rows: Array, square: float) -> None:
