@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from corrgan.forecasting.network import Outlook
-from corrgan.generators.normals import normals as exact_normals
 
 BURSTS = 3  # kinds of burst in a row's volatility; the second lasts some rows
 LEAP_STD = 15**0.5
@@ -144,4 +143,4 @@ def normals(rng: torch.Generator, *shape: int) -> Tensor:
     if rng.device.type != "cpu":
         return torch.randn(shape, generator=rng, device=rng.device)
     stream = np.random.Generator(np.random.SFC64(int(torch.randint(2**62, (), generator=rng))))
-    return torch.from_numpy(exact_normals(shape, stream, np.float32))
+    return torch.from_numpy(stream.standard_normal(shape, np.float32))

@@ -6,8 +6,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from corrgan.errors import InputError, notify
-from corrgan.errors import name_some as name_some
+from corrgan.errors import InputError, name_some, notify
 from corrgan.matrix.entries import Array
 
 Labels = list[str] | None

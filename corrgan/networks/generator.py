@@ -13,15 +13,14 @@ from torch import Tensor
 
 from corrgan.arguments import MAX_WINDOW, Seed, one_of, random_stream, require_room, whole_number
 from corrgan.display import Facts
-from corrgan.errors import InputError, notify
+from corrgan.errors import InputError, name_some, notify
 from corrgan.generators.base import MAX_SIZE, Fill, Generator, Targeted
 from corrgan.matrix.entries import Array, off_diagonal, tidy
-from corrgan.matrix.labels import name_some
 from corrgan.networks.base import MatrixNetwork, Network, Request
 from corrgan.networks.checkpoints import Checkpoint, OwnGenerator, Record, open_checkpoint
 from corrgan.networks.covariates import EFFECTS, Covariates
 from corrgan.networks.devices import checked_device, one_torch_thread, single_precision
-from corrgan.solvers.common import scale_common
+from corrgan.solvers.common_factor import scale_common
 from corrgan.solvers.steering import onto
 from corrgan.solvers.targets import Targets
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from corrgan.generators.normals import normals
 from corrgan.matrix.entries import Array
 from corrgan.matrix.faults import TOLERANCE
 from corrgan.matrix.threads import BATCH_ENTRIES, map_on_threads
@@ -33,7 +32,7 @@ def draw(mixing: Array, length: int, df: float | None, rng: np.random.Generator)
 
     def fill(start: int, seed: int) -> None:
         block, stream = series[start : start + step], np.random.Generator(np.random.SFC64(seed))
-        noise = normals((len(block), rank), stream)
+        noise = stream.standard_normal((len(block), rank))
         if df is not None:
             noise *= np.sqrt((df - 2) / stream.chisquare(df, (len(block), 1)))
         for part, width in panels:

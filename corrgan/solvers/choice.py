@@ -7,7 +7,7 @@ import numpy as np
 from corrgan.errors import name_some, notify
 from corrgan.matrix.entries import Array
 from corrgan.solvers.cliques import Places
-from corrgan.solvers.common import scale_common
+from corrgan.solvers.common_factor import scale_common
 from corrgan.solvers.targets import Targets
 
 FEWEST_TRIALS, TRIAL_ENTRIES = 16, 2**23

@@ -15,7 +15,7 @@ from corrgan.matrix.entries import Array, diagonal, matrix_dots, row_dots
 from corrgan.matrix.labels import variable_names
 from corrgan.solvers.blanks import by_blanks
 from corrgan.solvers.cliques import Mask, Places, peel
-from corrgan.solvers.common import scale_common
+from corrgan.solvers.common_factor import scale_common
 from corrgan.solvers.completion import completed
 from corrgan.solvers.spreads import meet_spreads
 from corrgan.solvers.steering import ROUGH, onto

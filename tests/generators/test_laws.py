@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 import corrgan as cg
-from corrgan.generators.normals import SLOTS, _from_boxes, _ziggurat, normals
 from corrgan.generators.triangles import from_cholesky
 from corrgan.matrix.entries import off_diagonal, unit_rows
 
@@ -52,39 +51,6 @@ def textbook_beta_vine(alpha, beta):
             value = first * second + value * np.sqrt((1 - first**2) * (1 - second**2))
         plain.append(value)
     return np.array(plain)[rng.integers(len(plain), size=SIZE), np.arange(SIZE)]
-
-
-def test_normals_are_normal_and_independent():
-    first, second = normals((2, 50_000), np.random.default_rng(0))
-    assert follows(np.c_[first, second, (first + second) / 2**0.5], stats.norm()).all()
-    assert follows(np.c_[first**2 + second**2], stats.chi2(2)).all()
-    assert not follows(np.c_[first], stats.norm(0, 1.1)).any()
-
-
-def test_normals_are_right_in_the_tails_and_at_the_peak():
-    """The ziggurat's rare cases lie there, where Kolmogorov's test sees little."""
-    edges = np.array([0, 0.01, 0.05, 0.12, 0.3, 1, 2, 3, 3.5, 3.8, 4.04, 4.3, 4.6, np.inf])
-    edges = np.r_[-edges[:0:-1], edges]
-    values = normals((4_000_000,), np.random.default_rng(0))
-    counts = np.histogram(values, edges)[0]
-    for scale, fits in (1, True), (1.01, False):
-        expected = len(values) * np.diff(stats.norm.cdf(edges, 0, scale))
-        assert (stats.chisquare(counts, expected).pvalue > SIGNIFICANCE) == fits
-
-
-def test_the_ziggurats_boxes_make_up_what_its_layers_lack():
-    """They get one draw in 300, so that an error in them would hide in a sample of normals."""
-    widths = 2.0**63 * _ziggurat().scales[np.isfinite(_ziggurat().scales)]
-    edges = np.r_[np.arange(0, 0.2, 0.01), np.arange(0.2, 5.3, 0.1), np.inf]
-    edges = np.r_[-edges[:0:-1], edges]
-    in_layers = np.diff((edges[:, None] / widths).clip(-1, 1).sum(axis=1)) / 2
-    values = _from_boxes(1_000_000, np.random.default_rng(0))
-    counts = np.histogram(values, edges)[0]
-    for scale, fits in (1, True), (1.0001, False):
-        lacking = SLOTS * np.diff(stats.norm.cdf(edges, 0, scale)) - in_layers
-        expected = len(values) * lacking / (SLOTS - len(widths))
-        assert (stats.chisquare(counts, expected).pvalue > SIGNIFICANCE) == fits
-    assert _ziggurat().ends[-1] < 1
 
 
 @pytest.mark.parametrize(("dim", "size"), [(12, 6_000), (40, 600), (90, 300), (260, 45)])
