@@ -1,4 +1,4 @@
-"""The path from a regime to a matrix, which the anonymous and the labelled network share."""
+"""The path from a regime to a matrix, which the anonymous, labelled and roster networks share."""
 
 import math
 from abc import abstractmethod
