@@ -101,8 +101,8 @@ def test_steered_paths_of_two_assets_differ_and_match_rejection_sampling(history
     ahead = cg.forecast(history.iloc[:, :2])
     sums = ahead.given(entries={(0, 1): 0.7}).paths(2000, rng=0).returns.sum(axis=1)
     assert len(np.unique(sums[:, 0])) == 2000
-    near = np.abs(ahead.sample(40_000, rng=1)[:, 0, 1] - 0.7) < 0.04
-    kept = ahead.paths(40_000, rng=1).returns[near].sum(axis=1)
+    near = np.abs(ahead.sample(100_000, rng=1)[:, 0, 1] - 0.7) < 0.04
+    kept = ahead.paths(100_000, rng=1).returns[near].sum(axis=1)
     assert np.cov(sums.T) == pytest.approx(np.cov(kept.T), rel=0.2)
     assert sums.mean(axis=0) == pytest.approx(kept.mean(axis=0), rel=0.25)
 
