@@ -32,6 +32,8 @@ OPTIMISERS = {
 class CorrelationGAN(Learner):
     """Trains under any `lightning.Trainer`, on batches of `(batch, dim, dim)` matrices.
 
+    It logs `loss/generator` and `loss/critic`. Under a plain trainer, its rates do not fall.
+
     Args:
         generator: Maps noise of shape `(batch, dim, noise_size)`, where `noise_size` is its
             attribute, to series of shape `(batch, dim, length)`. Those are projected.

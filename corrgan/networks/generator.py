@@ -241,7 +241,8 @@ def load(
 ) -> TrainedGenerator:
     """Open a shipped model (`"equities"`, `"fmri"`), a checkpoint, or the folder of a run.
 
-    With `mean` or `std`, every matrix has exactly that value, and looks like the data at it.
+    `dim` is the number of variables, for an anonymous model. With `mean` or `std`, every matrix has
+    exactly that value, and looks like the data at it. On a GPU `device`, a seed gives other draws.
     `window=math.inf` gives the positive definite matrices behind the samples, free of their noise.
     A model that failed the check at the end of its training needs `allow_failed`.
     One with your own `generator` needs that too: a module like the trained one, which is copied,

@@ -42,6 +42,7 @@ def train(
     Args:
         data: An `(n, dim, dim)` stack or a list of square DataFrames. Or a time-by-variable table
             of returns or signals, or a list of one for each subject, which is cut into windows.
+            Rows dated a day or more apart count as returns; prices need `data.kind=prices`.
         model: "factor" for the GAN, "mixture", "dcgan" or "custom". The default is "auto", which
             looks at the data, or "custom" if you give a network.
         generator: Your own, which maps noise of shape `(batch, dim, noise_size)` to series of
@@ -51,12 +52,14 @@ def train(
             anonymous, and `load` can draw from it at any size.
         covariates: A DataFrame of classes and numbers, with a row for each matrix or subject,
             at which `given(covariates=...)` then draws. Where the data name their subjects, it is
-            joined by its index or `subject` column.
+            joined by its index or `subject` column. A blank counts as the average.
         window: Observations behind each matrix. By default estimated from matrices, and for
             a table as in `corrgan train`.
-        init: A model to fine-tune, such as `"equities"`.
-        max_seconds: A limit on the time. With neither this nor `max_steps`, a run takes the
-            steps that its model needs, so that a busy machine gives the same one.
+        init: A model to fine-tune, such as `"equities"`. Only some layers carry over to other
+            named variables, and none to a mixture.
+        max_seconds: A limit on the time, less reading and the final check. With neither this nor
+            `max_steps`, a run takes the steps that its model needs,
+            so that a busy machine gives the same one.
         labels: The variables' names. By default the DataFrames' columns, or "1", "2" and so on.
         overrides: Any other settings of `corrgan train`, such as `["augment.generator=factor"]`.
             Nothing is written to disk unless they set `out`.
