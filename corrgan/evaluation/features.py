@@ -14,7 +14,7 @@ from corrgan.evaluation.unseen import unseen_statistics
 from corrgan.matrix.entries import Array, diagonal, off_diagonal, quantiles, unit_rows
 from corrgan.matrix.faults import SINGLE_PRECISION_TOLERANCE, entry_errors
 from corrgan.matrix.inputs import as_stack
-from corrgan.matrix.threads import by_batches
+from corrgan.matrix.threads import batches, by_batches, map_on_threads
 
 LEVELS = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 # Keeps the logarithm of a singular matrix's spectrum from measuring rounding errors.
@@ -151,9 +151,15 @@ class Profile:
 
     def shifted(self, function: Callable[[Array], NDArray], shifts: Array) -> Array:
         """A function of each matrix, with its shift added to the diagonal."""
-        matrices = self.matrices.copy()
-        diagonal(matrices)[...] += shifts[:, None]
-        return by_batches(function, matrices)
+
+        def apply(batch: Array, shifts: Array) -> Array:
+            shifted = batch.copy()
+            diagonal(shifted)[...] += shifts[:, None]
+            return function(shifted)
+
+        parts = batches(self.matrices)
+        own = np.split(shifts, np.cumsum([len(part) for part in parts])[:-1])
+        return np.concatenate(map_on_threads(apply, parts, own))
 
 
 def are_valid(matrices: Array, lowest: Array) -> NDArray[np.bool_]:
