@@ -120,18 +120,17 @@ def _parser(config_name: str, argv: list[str]) -> argparse.ArgumentParser:
     """Its help shows the shipped files of the groups that `argv` chooses, for their comments."""
     configs = shipped("configs")
     main = (configs / f"{config_name}.yaml").read_text(encoding="utf-8")
+    on_hand = {file.relative_to(configs) for file in configs.glob("*/**/*.yaml")}
     groups = [
-        f"{group.as_posix()}: {', '.join(sorted(f.stem for f in (configs / group).glob('*.yaml')))}"
-        for group in sorted(
-            {file.parent.relative_to(configs) for file in configs.glob("*/**/*.yaml")}
-        )
+        f"{group.as_posix()}: {', '.join(sorted(f.stem for f in on_hand if f.parent == group))}"
+        for group in sorted({file.parent for file in on_hand})
         if f"- {group.parts[0]}:" in main
     ]
     usual = [each for each in yaml.safe_load(main)["defaults"] if isinstance(each, dict)]
     chosen = {group: name for each in usual for group, name in each.items()}
     chosen |= dict(word.partition("=")[::2] for word in argv)
-    on_hand = {file.relative_to(configs).as_posix() for file in configs.rglob("*.yaml")}
-    files = [file for group, name in chosen.items() if (file := f"{group}/{name}.yaml") in on_hand]
+    named = (f"{group}/{name}.yaml" for group, name in chosen.items())
+    files = [file for file in named if Path(file) in on_hand]
     defaults = [f"\n# {file}\n{(configs / file).read_text(encoding='utf-8')}" for file in files]
     parser = argparse.ArgumentParser(
         prog=f"corrgan {config_name}",
