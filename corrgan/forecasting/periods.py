@@ -139,7 +139,7 @@ def _smoothing(length: int, memory: float) -> Tensor:
 
 
 def normals(rng: torch.Generator, *shape: int) -> Tensor:
-    """With their whole tails, which a table lacks, and faster than torch's on a CPU."""
+    """NumPy's on a CPU, for their whole tails, though torch's are quicker."""
     if rng.device.type != "cpu":
         return torch.randn(shape, generator=rng, device=rng.device)
     stream = np.random.Generator(np.random.SFC64(int(torch.randint(2**62, (), generator=rng))))
