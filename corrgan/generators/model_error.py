@@ -12,12 +12,7 @@ from corrgan.errors import ConvergenceError, InfeasibleError, InputError, about,
 from corrgan.generators.base import Generator
 from corrgan.matrix.definite import clears
 from corrgan.matrix.entries import Array, tidy
-from corrgan.matrix.inputs import (
-    axis_labels,
-    is_frame,
-    only_matrix,
-    valid_stack,
-)
+from corrgan.matrix.inputs import axis_labels, is_frame, only_matrix, valid_stack
 from corrgan.matrix.labels import Labels, aligned, variable_names
 from corrgan.matrix.vectors import finite_array
 from corrgan.solvers.misfit import Errors, Model, scales_for

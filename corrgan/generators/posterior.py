@@ -8,11 +8,7 @@ from corrgan.arguments import MAX_DIM, finite_number, whole_number
 from corrgan.errors import InputError, name_some, notify
 from corrgan.generators.inverse_wishart import InverseWishart
 from corrgan.matrix.entries import Array, diagonal, from_factor, row_dots, unit_rows
-from corrgan.matrix.inputs import (
-    axis_labels,
-    is_frame,
-    valid_matrix,
-)
+from corrgan.matrix.inputs import axis_labels, is_frame, valid_matrix
 from corrgan.matrix.labels import Labels, variable_names
 from corrgan.matrix.layouts import real_numbers
 

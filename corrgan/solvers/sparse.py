@@ -112,16 +112,12 @@ class SparseCompletion:
         for _ in range(MAX_STEPS):
             terms = self._terms(stack, places)
             steps, gains = self._newton_steps(terms, len(places))
-            before, starts = (
-                sum(term.value for term in terms),
-                stack[places[:, None], rows, columns],
-            )
+            before = sum(term.value for term in terms)
+            starts = stack[places[:, None], rows, columns]
             tried = np.arange(len(places))
             for length in 0.5 ** np.arange(MAX_HALVINGS):
-                at = places[tried, None]
-                stack[at, rows, columns] = stack[at, columns, rows] = (starts + length * steps)[
-                    tried
-                ]
+                at, moved = places[tried, None], starts[tried] + length * steps[tried]
+                stack[at, rows, columns] = stack[at, columns, rows] = moved
                 if not len(tried := tried[gains[tried] > NEAR]):
                     break
                 after = sum(term.value for term in self._terms(stack, places[tried]))

@@ -58,8 +58,7 @@ def train(
         init: A model to fine-tune, such as `"equities"`. Only some layers carry over to other
             named variables, and none to a mixture.
         max_seconds: A limit on the time, less reading and the final check. With neither this nor
-            `max_steps`, a run takes the steps that its model needs,
-            so that a busy machine gives the same one.
+            `max_steps`, a run takes the steps that its model needs, however busy the machine is.
         labels: The variables' names. By default the DataFrames' columns, or "1", "2" and so on.
         overrides: Any other settings of `corrgan train`, such as `["augment.generator=factor"]`.
             Nothing is written to disk unless they set `out`.
